@@ -1,0 +1,1 @@
+"""One conversation: the hook handlers and the slash commands."""

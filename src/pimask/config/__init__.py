@@ -1,0 +1,1 @@
+"""Each config format, compiled to the one Policy."""

@@ -1,0 +1,1 @@
+"""Masking, restoring and the guards, with no files and no Pi."""

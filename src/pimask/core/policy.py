@@ -1,0 +1,127 @@
+"""What to protect and how. Every config format compiles to these types."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import blake2s
+from typing import Literal
+
+from pimask.core.fault import Problem
+
+Origin = Literal["project", "global", "secret-mask", "protecter", "environment", "built-in"]
+Format = Literal["masking", "envguard", "secret-mask", "protecter"]
+Level = Literal["global", "project", "explicit"]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Where a value may be restored. `None` sets no limit."""
+
+    destinations: tuple[str, ...] | None = None
+    tools: tuple[str, ...] | None = None
+    mode: Literal["permissive", "semi-strict", "strict"] = "permissive"
+    on_refuse: Literal["ask", "block"] = "ask"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One reason to mask. At most one of `literal`, `pattern` and `detector` is set; none while `variable` is unset."""
+
+    id: str
+    label: str
+    origin: Origin = "global"
+    file: str = ""
+    number: int = 0  # counted from 1 in its file
+    enabled: bool = True
+
+    literal: str | None = field(default=None, repr=False)
+    variable: str | None = None
+    ignore_case: bool = False  # of a literal; a pattern has flags
+
+    pattern: str | None = field(default=None, repr=False)  # JavaScript source, known to compile
+    flags: str = ""
+    group: int | None = None  # None: every group that took part, or else the whole match
+
+    detector: str | None = None
+
+    placeholder: str | None = field(default=None, repr=False)
+    keep_prefix: bool | int = False
+    keep_octets: int = 0
+    reference: bool = False  # the model sees a [secret_ref …] marker
+    disclose: bool = False  # the guidance lists its placeholder
+    scope: Scope | None = None
+
+    @cached_property
+    def key(self) -> str:
+        """Names what the rule matches, whatever it is called and wherever it stands. Sessions store it."""
+        if self.detector:
+            return self.detector
+        matches = ascii((self.literal, self.ignore_case, self.pattern, self.flags, self.group))
+        return "#" + blake2s(matches.encode(), digest_size=8).hexdigest()
+
+
+@dataclass(frozen=True)
+class Allowed:
+    """An allowlist entry."""
+
+    text: str = field(repr=False)
+    ignore_case: bool = False
+
+
+@dataclass(frozen=True)
+class EnvGuard:
+    """pi-envguard's settings, resolved against the environment."""
+
+    variables: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # protected names and values, by name
+    filter_bash: bool = True
+    redact_bash: bool = True
+    redact_builtin: bool = False
+    redact_third_party: bool = False
+    minimum_length: int = 8
+    prefix: int = 4
+    suffix: int = 0
+    marker: str = "****"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A config file that exists. `data` is None when it could not be read, and `errno` names the cause."""
+
+    format: Format
+    level: Level
+    path: str
+    data: bytes | None = field(repr=False)
+    errno: str = ""
+
+    @cached_property
+    def digest(self) -> str:
+        return blake2s(self.data or b"").hexdigest()
+
+
+@dataclass(frozen=True)
+class Unconfirmed:
+    """A project's file that asks for more than new rules. What it asks is not in force."""
+
+    source: Source
+    asks: tuple[str, ...]  # field names, such as "enabled" and "allowlist"
+
+
+@dataclass(frozen=True)
+class Policy:
+    """Everything that the config files and the environment decide. Rules are in order of rank."""
+
+    rules: tuple[Rule, ...] = ()
+    enabled: bool = True
+    allowlist: tuple[Allowed, ...] = ()
+    trusted_destinations: tuple[str, ...] = ()
+    show_status: bool = True
+    guidance: bool = False
+    persist_history: bool = True
+    envguard: EnvGuard | None = None
+    references: bool = False
+    audit_log: str | None = None  # a file name in Pi's agent directory
+    attachments: Literal["allow", "ask", "deny"] = "allow"
+    compaction: Literal["protected", "ask", "off"] = "protected"
+    unconfirmed: tuple[Unconfirmed, ...] = ()
+    warnings: tuple[Problem, ...] = ()

@@ -1,0 +1,1 @@
+"""What pimask reads from and keeps on disk."""

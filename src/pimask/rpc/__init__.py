@@ -1,0 +1,1 @@
+"""JSON-RPC on stdio, between the shim and the engine."""

@@ -1,0 +1,1 @@
+"""Panels, dialogs and messages, as plain data."""

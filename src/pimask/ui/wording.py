@@ -1,0 +1,23 @@
+"""The shape of a diagnostic's text, and the choice of its language."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+Language = Literal["en", "zh"]
+
+
+class Wording(NamedTuple):
+    """Each text may use {hint} and {field}."""
+
+    reason: str
+    action: str
+    reason_zh: str
+    action_zh: str
+
+
+def language(env: Mapping[str, str], runtime_locale: str = "") -> Language:
+    names = ("PI_PROTECTER_LANG", "LC_ALL", "LC_MESSAGES", "LANG", "LANGUAGE")
+    chosen = next((env[name] for name in names if env.get(name)), runtime_locale)
+    return "zh" if chosen.lower().startswith("zh") else "en"
