@@ -1,0 +1,48 @@
+"""The entries of a list of destinations, and the hosts that each covers."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from contextlib import suppress
+from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
+
+# Resolvers read a name that ends in a number as an address, in octal or hexadecimal if need be.
+_DOMAIN = re.compile(r"(?:\*\.)?(?:[\w-]{1,63}\.)*(?!(?:\d+|0x[\da-f]*)\Z)[\w-]{1,63}", re.ASCII)
+_LEADING_OCTETS = re.compile(r"((?:\d+\.){1,3})\*(?:\.\*){0,2}")
+
+
+def canonical(host: str) -> str:
+    """One spelling for each host. Other scripts become punycode, so that a look-alike shows as one."""
+    with suppress(ValueError):
+        return str(ip_address(host.removeprefix("[").removesuffix("]")))
+    labels = unicodedata.normalize("NFKC", host).lower().replace("。", ".").removesuffix(".").split(".")
+    return ".".join(label if label.isascii() else "xn--" + label[:63].encode("punycode").decode() for label in labels)
+
+
+def valid_destination(entry: str) -> bool:
+    """A domain, `*.domain`, an IP address, leading octets such as `10.0.*`, or a CIDR range."""
+    return _network(entry) is not None or _DOMAIN.fullmatch(canonical(entry)) is not None
+
+
+def covers(entry: str, host: str) -> bool:
+    network = _network(entry)
+    if network is not None:
+        try:
+            return ip_address(host) in network
+        except ValueError:
+            return False
+    domain = canonical(entry)
+    if not _DOMAIN.fullmatch(domain):
+        return False
+    return host == domain or host.endswith("." + domain.removeprefix("*."))
+
+
+def _network(entry: str) -> IPv4Network | IPv6Network | None:
+    if leading := _LEADING_OCTETS.fullmatch(entry):
+        octets = leading[1].split(".")[:-1]
+        entry = ".".join([*octets, "0", "0", "0"][:4]) + f"/{8 * len(octets)}"
+    try:
+        return ip_network(entry.removeprefix("[").removesuffix("]"), strict=False)
+    except ValueError:
+        return None
