@@ -1,0 +1,105 @@
+"""A tree as source for `regex`, with JavaScript's meaning. It relies on no flag and on none of `regex`'s classes."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from .parser import Parsed
+from .properties import Property
+from .ranges import EVERYTHING, WORD, Ranges, complement, difference
+from .tree import (
+    UNBOUNDED,
+    Backreference,
+    Boundary,
+    Chars,
+    Choice,
+    Edge,
+    Forget,
+    Group,
+    Look,
+    Node,
+    Repeat,
+    Series,
+)
+
+ANY = r"(?s:.)"
+
+
+def exact_source(parsed: Parsed) -> str:
+    writer = _Writer(parsed.properties)
+    source = writer.write(parsed.root)
+    numbers = list(range(1, parsed.groups + 1))
+    if list(dict.fromkeys(writer.captured)) == numbers:
+        return source
+    # `regex` numbers groups as it meets their names, and rewriting a repeat can drop or reorder them.
+    return "(?:" + "".join(f"(?P<g{number}>)" for number in numbers) + "){0}" + source
+
+
+class _Writer:
+    def __init__(self, properties: tuple[Property, ...]) -> None:
+        self._properties = properties
+        self.captured: list[int] = []
+
+    def write(self, node: Node) -> str:
+        match node:
+            case Chars():
+                return _chars(node.ranges, self._properties)
+            case Series():
+                return "".join(map(self.write, node.parts))
+            case Choice():
+                return "(?:" + "|".join(map(self.write, node.parts)) + ")"
+            case Repeat():
+                body = self.write(node.body)
+                count = f"{{{node.least},{'' if node.most == UNBOUNDED else node.most}}}{'?' * node.lazy}"
+                return body + count if isinstance(node.body, (Chars, Choice, Group)) else f"(?:{body}){count}"
+            case Group():
+                self.captured.append(node.number)
+                return f"(?P<g{node.number}>{self.write(node.body)})"
+            case Look():
+                return f"(?{'<' * node.behind}{'!' if node.negated else '='}{self.write(node.body)})"
+            case Edge():
+                return r"\Z" if node.end else r"\A"
+            case Boundary():
+                return _boundary(node)
+            case Backreference():
+                return f"(?({node.number})(?{'i' * node.ignore_case}:\\g<{node.number}>))"
+            case Forget():
+                # A group cannot be unset again. To a back-reference, and for masking, empty is as good.
+                self.captured.append(node.number)
+                return f"(?({node.number})(?P<g{node.number}>))"
+        raise TypeError(type(node).__name__)
+
+
+def _boundary(node: Boundary) -> str:
+    if node.word == WORD:
+        return r"(?a:\B)" if node.negated else r"(?a:\b)"
+    word = _chars(node.word, ())
+    after_word, after_other = "=!" if node.negated else "!="
+    return f"(?:(?<={word})(?{after_word}{word})|(?<!{word})(?{after_other}{word}))"
+
+
+@lru_cache(maxsize=4096)
+def _chars(ranges: Ranges, properties: tuple[Property, ...]) -> str:
+    if not ranges:
+        return "(?!)"
+    if ranges == EVERYTHING:
+        return ANY
+    if len(ranges) == 1 and ranges[0][0] == ranges[0][1]:
+        return _character(ranges[0][0])
+    return min(f"[{_members(ranges, properties)}]", f"[^{_members(complement(ranges), properties)}]", key=len)
+
+
+def _members(ranges: Ranges, properties: tuple[Property, ...]) -> str:
+    """`regex` tries a class's ranges one by one, but looks a property up in a table."""
+    named, rest = "", ranges
+    for known in properties:
+        if len(rest) > 8 and not difference(known.ranges, ranges):
+            named, rest = rf"{named}\p{{{known.name}}}", difference(rest, known.ranges)
+    return named + "".join(_character(low) + (f"-{_character(high)}" if high > low else "") for low, high in rest)
+
+
+def _character(code: int) -> str:
+    char = chr(code)
+    if char.isalnum():
+        return char
+    return f"\\x{code:02x}" if code < 0x100 else f"\\U{code:08x}"
