@@ -1,0 +1,76 @@
+"""What sort of text a value is."""
+
+from __future__ import annotations
+
+import re
+
+MIN_FOLLOWED = 8
+MIN_FRAGMENT = 12
+
+_WORD = re.compile(r"[A-Z]?[a-z]{1,15}|[A-Z]{1,16}")
+_UNSPEAKABLE = re.compile(r"[^aeiouy]{5}|q[^u]|[jxz][^aeiouyzctph]", re.IGNORECASE)
+_PATH = re.compile(r"(?:~|\.{1,2}|[A-Za-z]:)?(?:[/\\][\w.@ -]+)+[/\\]?")
+_FOLDER = re.compile(r"[/\\]\.?[a-z]{3,}[/\\]")
+_TURN = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])|[!#$%&*+;<>?^|~'\"\\]")
+_LETTERS = re.compile(r"[A-Za-z]{12,}")
+
+OCTET = r"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
+IPV4 = re.compile(rf"{OCTET}(?:\.{OCTET}){{3}}")
+
+_SUFFIXES = (
+    "com|net|org|edu|gov|mil|int|info|biz|app|dev|cloud|tech|xyz|online|site"
+    "|internal|local|lan|corp|home|intra|intranet|test|example|invalid|[a-z]{2}"
+)
+HOST = re.compile(rf"(?:[a-z0-9](?:[a-z0-9-]{{0,62}})\.)+(?:{_SUFFIXES})", re.IGNORECASE | re.ASCII)
+EMAIL = re.compile(rf"([^\s@:/]+)@({HOST.pattern})", re.IGNORECASE)
+HEX = re.compile(r"(?=.*[0-9])(?:(?=.*[a-f])[0-9a-f:.-]{8,}|(?=.*[A-F])[0-9A-F:.-]{8,})")
+
+
+def followable(value: str) -> bool:
+    """Whether the value can be masked wherever it appears without catching ordinary text."""
+    if len(value) < MIN_FOLLOWED:
+        return False
+    if _WORD.fullmatch(value):
+        return _UNSPEAKABLE.search(value) is not None
+    if _PATH.fullmatch(value):
+        return random_looking(value) and not _FOLDER.search(value)
+    return True
+
+
+def random_looking(value: str) -> bool:
+    """Whether a piece of the value would mean nothing but the value."""
+    if len(value) <= MIN_FRAGMENT or "://" in value or EMAIL.fullmatch(value) or HOST.fullmatch(value):
+        return False
+    if len(_TURN.findall(value)) >= max(3, len(value) // 7):
+        return True
+    return any(len(_UNSPEAKABLE.findall(run)) >= 2 + len(run) // 40 for run in _LETTERS.findall(value))
+
+
+def caseless(value: str) -> bool:
+    """Whether the value means the same in another case."""
+    return bool(HOST.fullmatch(value) or EMAIL.fullmatch(value) or HEX.fullmatch(value))
+
+
+def fold(text: str) -> str:
+    """Lower case with every character left in its place."""
+    if text.isascii():
+        return text.lower()
+    return text.replace("İ", "i").lower().replace("ς", "σ")
+
+
+def recase(text: str, model: str, like: str) -> str:
+    """`text`, changed in case the way `like` differs from `model`."""
+    if like == model:
+        return text
+    if like == model.upper():
+        return text.upper()
+    if like == model.lower():
+        return text.lower()
+    if len(text) == len(like):
+        return "".join(c.upper() if other.isupper() else c.lower() for c, other in zip(text, like, strict=True))
+    return text.title() if like == model.title() else text[:1].upper() + text[1:]
+
+
+def preview(value: str) -> str:
+    """Enough of a value to recognise it: five characters, and never more than half."""
+    return value[: min(5, len(value) // 2)] + "***"
