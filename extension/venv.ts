@@ -9,6 +9,9 @@ export type Progress = (step: string) => void;
 /** Its message is written here and never quotes a tool, whose output can hold an index's credentials. */
 export class SetupError extends Error {}
 
+/** Another Python on this machine may do better. The newest, for one, gets its wheels months late. */
+class UnsuitablePython extends SetupError {}
+
 type Command = [program: string, ...args: string[]];
 
 interface Outcome {
@@ -51,12 +54,28 @@ export function interpreterIn(folder: string): string {
 export async function populate(folder: string, requirements: string, progress: Progress): Promise<string> {
   progress("looking for Python");
   const hasUv = (await run(["uv", "--version"], folder, PROBE_LIMIT_MS)).ok;
-  const base = await findBase(folder, hasUv);
 
   const lines = requirements.split(/\r?\n/);
   writeFileSync(join(folder, "required.txt"), lines.filter((line) => !OPTIONAL.test(line)).join("\n"));
   writeFileSync(join(folder, "optional.txt"), lines.filter((line) => OPTIONAL.test(line)).join("\n"));
 
+  let failure: SetupError | undefined;
+  for await (const base of basePythons(folder, hasUv)) {
+    const result = await installOn(base, folder, hasUv, progress);
+    if (!result) return base.landmark;
+    if (!(result instanceof UnsuitablePython)) throw result;
+    failure ??= result;
+  }
+  const how = hasUv ? "Run `uv python install`" : "Install it and put it on PATH";
+  throw failure ?? new SetupError(`pimask needs Python 3.10 or later and found none. ${how}, or ${OWN_PYTHON}.`);
+}
+
+async function installOn(
+  base: BasePython,
+  folder: string,
+  hasUv: boolean,
+  progress: Progress,
+): Promise<SetupError | undefined> {
   let failure: SetupError | undefined;
   // pip gets a turn after uv, which does not read pip's settings and so may not know the user's index.
   for (const { name, create, install } of hasUv ? [uv(base, folder), pip(base, folder)] : [pip(base, folder)]) {
@@ -77,9 +96,9 @@ export async function populate(folder: string, requirements: string, progress: P
 
     // The engine works without these, only more slowly, so they are not worth a compiler or a failure.
     await run([...install, "--only-binary", ":all:", "-r", "optional.txt"], folder, INSTALL_LIMIT_MS);
-    return base.landmark;
+    return undefined;
   }
-  throw failure;
+  return failure;
 }
 
 function uv(base: BasePython, folder: string): Installer {
@@ -98,21 +117,24 @@ function pip(base: BasePython, folder: string): Installer {
   };
 }
 
-async function findBase(folder: string, hasUv: boolean): Promise<BasePython> {
+async function* basePythons(folder: string, hasUv: boolean): AsyncGenerator<BasePython> {
+  const seen = new Set<string>();
   for await (const candidate of candidates(folder, hasUv)) {
     const probed = await run([...candidate, "-I", "-S", "-c", PROBE], folder, PROBE_LIMIT_MS);
-    const answer = probed.ok && probed.stdout.match(/^\{"executable".*\}/m);
-    if (answer) return JSON.parse(answer[0]);
+    const answer = probed.ok && probed.stdout.match(/^\{"executable".*\}/m)?.[0];
+    if (!answer || seen.has(answer)) continue;
+    seen.add(answer);
+    yield JSON.parse(answer);
   }
-  const how = hasUv ? "Run `uv python install`" : "Install it and put it on PATH";
-  throw new SetupError(`pimask needs Python 3.10 or later and found none. ${how}, or ${OWN_PYTHON}.`);
 }
 
 async function* candidates(folder: string, hasUv: boolean): AsyncGenerator<Command> {
   if (process.platform === "win32") yield ["py", "-3"];
   yield ["python3"];
   yield ["python"];
-  for (let minor = 20; minor >= 10; minor--) yield [`python3.${minor}`];
+  for (let minor = 20; minor >= 10; minor--) {
+    yield process.platform === "win32" ? ["py", `-3.${minor}`] : [`python3.${minor}`];
+  }
   if (!hasUv) return;
   const found = await run(["uv", "python", "find", "--no-project", "--system", ">=3.10"], folder, PROBE_LIMIT_MS);
   if (found.ok) yield [found.stdout.trim()];
@@ -121,7 +143,7 @@ async function* candidates(folder: string, hasUv: boolean): AsyncGenerator<Comma
 function explainCreation(outcome: Outcome, base: BasePython): SetupError {
   return (
     explainFullDisk(outcome) ??
-    new SetupError(
+    new UnsuitablePython(
       `Python ${base.version} could not create an environment for pimask. ` +
         `Install its venv module (python3-venv on Debian and Ubuntu) or uv, or ${OWN_PYTHON}.`,
     )
@@ -130,12 +152,16 @@ function explainCreation(outcome: Outcome, base: BasePython): SetupError {
 
 function explainInstallation(outcome: Outcome, base: BasePython): SetupError {
   const unbuildable = /failed (to build|building)|subprocess-exited-with-error/i.test(outcome.stderr);
-  const message = unbuildable
-    ? `A package that pimask needs has no build for Python ${base.version} on this system. ` +
-      `Put another version of Python first on PATH, or ${OWN_PYTHON}.`
-    : "pimask could not download its Python packages, which it does once. " +
-      `Check the network and pip's proxy and index settings, then try again, or ${OWN_PYTHON}.`;
-  return explainFullDisk(outcome) ?? new SetupError(message);
+  const cause = unbuildable
+    ? new UnsuitablePython(
+        `A package that pimask needs has no ready build for Python ${base.version} on this system. ` +
+          `Install another version of Python, or Rust and a C compiler, or ${OWN_PYTHON}.`,
+      )
+    : new SetupError(
+        "pimask could not download its Python packages, which it does once. " +
+          `Check the network and pip's proxy and index settings, then try again, or ${OWN_PYTHON}.`,
+      );
+  return explainFullDisk(outcome) ?? cause;
 }
 
 function explainFullDisk({ stdout, stderr }: Outcome): SetupError | undefined {
