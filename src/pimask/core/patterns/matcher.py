@@ -2,27 +2,48 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 
 import regex
 
 from .errors import Runaway
+from .narrow import narrow_text
 from .pattern import Pattern
+from .search import Search
 
-FAST_PATH = False
+try:
+    from .sieve import Sieve, locator_for
+except ImportError:  # google-re2 has no wheel for some systems
+    FAST_PATH = False
+else:
+    FAST_PATH = True
+
+_SHORT_TEXT = 256
 
 
 class Matcher:
-    def __init__(self, patterns: Sequence[Pattern], *, fast: bool = True) -> None:
+    def __init__(
+        self, patterns: Sequence[Pattern], *, fast: bool = True, clock: Callable[[], float] = time.monotonic
+    ) -> None:
         self._patterns = tuple(patterns)
+        self._sieve = Sieve(self._patterns) if fast and FAST_PATH and self._patterns else None
+        self._clock = clock
 
     def find(
         self, text: str, checkpoint: Callable[[], None] = lambda: None
     ) -> Iterator[tuple[int, list[regex.Match[str]]]]:
-        for index, pattern in enumerate(self._patterns):
-            checkpoint()
+        """Each matching pattern's index, in order, with what JavaScript's `matchAll` gives. Raises `Runaway`.
+
+        `checkpoint` is called often, and cancels by raising.
+        """
+        narrow = narrow_text(text) if self._sieve else b""
+        for index in self._sieve.candidates(narrow, checkpoint) if self._sieve else range(len(self._patterns)):
+            pattern = self._patterns[index]
+            locator = locator_for(pattern) if len(narrow) > _SHORT_TEXT else None
             try:
-                matches = list(pattern.exact.finditer(text, timeout=1 + len(text) / 2e6))
+                search = Search(pattern, text, checkpoint, self._clock)
+                matches = search.located(locator, narrow) if locator else search.plain()
             except (TimeoutError, MemoryError):
                 raise Runaway(index) from None
             if matches:

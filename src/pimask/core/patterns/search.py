@@ -1,0 +1,128 @@
+"""One pattern's matches in one text, within a time limit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import regex
+
+from .pattern import STRIDE, Pattern
+
+if TYPE_CHECKING:
+    from .sieve import Locator
+
+_LEAST_SECONDS = 1.0
+_SECONDS_PER_CHARACTER = 1e-6
+_BURST_SECONDS = 0.02
+_NEAR = 256  # `regex` reads about this far in the time that one call of RE2 takes
+_STREAK = 16
+_MATCHES_PER_CHECKPOINT = 4096
+
+
+class Search:
+    """Raises `TimeoutError`. How it alternates between the engines depends on time, but what it finds does not."""
+
+    def __init__(self, pattern: Pattern, text: str, checkpoint: Callable[[], None], clock: Callable[[], float]) -> None:
+        self._pattern = pattern
+        self._exact = pattern.exact
+        self._text = text
+        self._checkpoint = checkpoint
+        self._clock = clock
+        self._deadline = clock() + max(_LEAST_SECONDS, len(text) * _SECONDS_PER_CHARACTER)
+        self._position = 0  # every match that starts before it is found
+        self._matches: list[regex.Match[str]] = []
+
+    def plain(self) -> list[regex.Match[str]]:
+        if self._pattern.parsed.root.size.least > 0:
+            self._sweep(self._time_left())
+            return self._matches
+        # After an empty match JavaScript moves on, where `finditer` tries for a longer one in the same place.
+        while self._position <= len(self._text):
+            if not self._keep(self._exact.search(self._text, self._position, timeout=self._time_left())):
+                break
+        return self._matches
+
+    def located(self, locator: Locator, narrow: bytes) -> list[regex.Match[str]]:
+        may_burst = self._pattern.parsed.root.size.least > 0
+        patience, near_hits, near_misses = _STREAK, 0, 0
+        while self._position <= len(self._text) and (span := locator.next_span(narrow, self._position)):
+            start, end = span
+            if start - self._position > _NEAR:
+                near_hits = near_misses = 0
+            self._position = max(self._position, start)
+            if self._decide(start + locator.lead, end, hurry=near_misses > _STREAK):
+                near_hits, near_misses = near_hits + 1, 0
+            else:
+                near_misses += 1
+            if may_burst and near_hits > patience:
+                if self._burst():
+                    break
+                patience, near_hits = patience * 2, 0
+        return self._matches
+
+    def _decide(self, last_start: int, end: int, *, hurry: bool) -> bool:
+        """Tries the starts that a loose match allows. One start too many can cost a pass over a long line."""
+        if hurry or last_start - self._position > 1:
+            found = self._stride()
+        else:
+            found = self._step() or (self._position <= last_start and self._step())
+        # Asked about each start inside a long false match, RE2 would read to its end each time.
+        while not found and end - self._position >= STRIDE:
+            found = self._stride()
+        return found
+
+    def _step(self) -> bool:
+        return self._attempt(self._exact, 1)
+
+    def _stride(self) -> bool:
+        before = self._clock()
+        striding = self._pattern.striding
+        self._deadline += self._clock() - before  # compiling is not the text's fault
+        return self._attempt(striding, STRIDE)
+
+    def _attempt(self, compiled: regex.Pattern[str], starts: int) -> bool:
+        if self._position > len(self._text):
+            return False
+        if self._keep(compiled.match(self._text, self._position, timeout=self._time_left())):
+            return True
+        self._position += starts
+        return False
+
+    def _burst(self) -> bool:
+        """Does without RE2 for as long as matches come thick. Says whether that reached the end of the text."""
+        while True:
+            before = len(self._matches)
+            seconds = min(_BURST_SECONDS, self._time_left())
+            try:
+                self._sweep(seconds)
+            except TimeoutError:
+                if len(self._matches) - before < 1000:
+                    return False
+            else:
+                return True
+
+    def _sweep(self, seconds: float) -> None:
+        matches = self._matches
+        try:
+            for match in self._exact.finditer(self._text, self._position, timeout=seconds):
+                matches.append(match)
+                if not len(matches) % _MATCHES_PER_CHECKPOINT:
+                    self._checkpoint()
+        finally:
+            if matches:
+                self._position = max(self._position, matches[-1].end())
+
+    def _keep(self, match: regex.Match[str] | None) -> bool:
+        if match:
+            self._matches.append(match)
+            start, end = match.span()
+            self._position = end + (start == end)
+        return match is not None
+
+    def _time_left(self) -> float:
+        self._checkpoint()
+        left = self._deadline - self._clock()
+        if left <= 0:
+            raise TimeoutError
+        return left

@@ -1,0 +1,90 @@
+"""All that RE2 is asked: which patterns can match in a narrow text, and where one of them next can."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import re2
+
+from .loose import loosen
+from .pattern import STRIDE, Pattern
+
+# A set's automaton has a state for each combination of its patterns' states, so sets stay small and count little.
+_SET_PATTERNS = 1000
+_SET_BYTES = 200_000
+_SET_COUNT = 20
+_LOCATOR_COUNT = 1000
+
+
+def _options() -> re2.Options:
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    options.log_errors = False  # RE2's messages quote the pattern
+    options.never_capture = True
+    options.max_mem = 16 << 20
+    return options
+
+
+class _Shard:
+    def __init__(self, first: int, sources: Sequence[bytes]) -> None:
+        self._indexes = range(first, first + len(sources))
+        self._set = re2.Set.SearchSet(_options())
+        # A set that runs out of memory reports no match. A member that always matches tells the two apart.
+        for source in (*sources, rb"\A"):
+            self._set.Add(source)
+        self._set.Compile()
+
+    def candidates(self, narrow: bytes) -> Sequence[int]:
+        found = sorted(self._set.Match(narrow) or ())
+        if not found or found.pop() != len(self._indexes):
+            return self._indexes
+        return [self._indexes[member] for member in found]
+
+
+class Sieve:
+    def __init__(self, patterns: Sequence[Pattern]) -> None:
+        self._shards: list[_Shard] = []
+        self._refused: list[int] = []
+        self._add(0, [loosen(pattern.parsed.root, most_count=_SET_COUNT).source for pattern in patterns])
+
+    def _add(self, first: int, sources: Sequence[bytes]) -> None:
+        if len(sources) == 1 or (len(sources) <= _SET_PATTERNS and sum(map(len, sources)) <= _SET_BYTES):
+            try:
+                self._shards.append(_Shard(first, sources))
+                return
+            except re2.error:
+                if len(sources) == 1:
+                    self._refused.append(first)
+                    return
+        half = len(sources) // 2
+        self._add(first, sources[:half])
+        self._add(first + half, sources[half:])
+
+    def candidates(self, narrow: bytes, checkpoint: Callable[[], None]) -> list[int]:
+        found = list(self._refused)
+        for shard in self._shards:
+            checkpoint()
+            found += shard.candidates(narrow)
+        return sorted(found)
+
+
+@dataclass(frozen=True, repr=False)
+class Locator:
+    _loose: re2._Regexp
+    lead: int
+
+    def next_span(self, narrow: bytes, position: int) -> tuple[int, int] | None:
+        """No real match starts between `position` and the span. One may start up to `lead` characters into it."""
+        found = self._loose.search(narrow, max(0, position - self.lead))
+        return found.span() if found else None
+
+
+@lru_cache(maxsize=1024)
+def locator_for(pattern: Pattern) -> Locator | None:
+    loose = loosen(pattern.parsed.root, most_count=_LOCATOR_COUNT, most_lead=STRIDE - 1)
+    try:
+        return Locator(re2.compile(loose.source, _options()), loose.lead)
+    except re2.error:
+        return None
