@@ -1,1 +1,5 @@
-"""Each config format, compiled to the one Policy."""
+"""Four config formats, compiled to one Policy. Nothing here reads or writes a file."""
+
+from pimask.config.merge import build_policy
+
+__all__ = ["build_policy"]

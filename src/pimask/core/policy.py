@@ -52,6 +52,9 @@ class Rule:
     disclose: bool = False  # the guidance lists its placeholder
     scope: Scope | None = None
 
+    low_entropy: bool = False  # the user knows that it matches ordinary text
+    allow_common_placeholder: bool = False
+
     @cached_property
     def key(self) -> str:
         """Names what the rule matches, whatever it is called and wherever it stands. Sessions store it."""

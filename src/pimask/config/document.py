@@ -1,0 +1,88 @@
+"""One config file as JSON, and the problems found in it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pimask.config import syntax
+from pimask.config.limits import MAX_BYTES, MAX_DEPTH, MAX_PROBLEMS, MAX_RULES
+from pimask.config.outline import Outline, Path
+from pimask.core.fault import Problem
+from pimask.core.policy import Source
+
+_RULES_KEY = {"masking": "rules", "secret-mask": "patterns", "protecter": "sensitiveWords"}
+
+
+class Document:
+    """A file that cannot be parsed has an error and reads as empty, so that the other files are still checked."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.errors: list[Problem] = []
+        self.warnings: list[Problem] = []
+        self.text = ""
+        self._rules_key = _RULES_KEY.get(source.format)
+        self._root = self._parse()
+        self._outline = Outline(self.text)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Everything but the rules, which are checked one by one so that a bad one hides no other."""
+        return {key: value for key, value in self._root.items() if key != self._rules_key}
+
+    def entries(self) -> list[tuple[Path, Any]]:
+        """Each rule as it was written, with its path."""
+        key = self._rules_key or ""
+        entries = self._root.get(key, [])
+        if not isinstance(entries, list):
+            self.error("config-wrong-type", (key,), field=key, hint="[…]")
+        elif len(entries) > MAX_RULES:
+            self.error("config-too-many", (key,), code="CONFIG_LIMIT", field=key, hint=str(MAX_RULES))
+        else:
+            return [((key, index), entry) for index, entry in enumerate(entries)]
+        return []
+
+    def error(self, cause: str, path: Path, *, code: str = "CONFIG_SCHEMA", field: str = "", hint: str = "") -> None:
+        if len(self.errors) < MAX_PROBLEMS:
+            self.errors.append(self._problem(code, cause, path, field, hint))
+
+    def warn(self, cause: str, path: Path, *, field: str = "", hint: str = "") -> None:
+        if len(self.warnings) < MAX_PROBLEMS:
+            self.warnings.append(self._problem("CONFIG_WARNING", cause, path, field, hint))
+
+    @contextmanager
+    def forgiving(self) -> Iterator[None]:
+        """Errors found meanwhile are only warnings."""
+        known = len(self.errors)
+        yield
+        self.warnings += self.errors[known:][: MAX_PROBLEMS - len(self.warnings)]
+        del self.errors[known:]
+
+    def _problem(self, code: str, cause: str, path: Path, field: str, hint: str) -> Problem:
+        line, column = syntax.position(self.text, self._outline.find(path).lead)
+        rule = path[1] + 1 if len(path) > 1 and path[0] == self._rules_key and isinstance(path[1], int) else 0
+        return Problem(code, "configuration", cause, self.source.path, rule, line, column, field, hint)
+
+    def _parse(self) -> dict[str, Any]:
+        data = self.source.data
+        if data is None:
+            return self._refuse("CONFIG_IO", "config-unreadable", hint=self.source.errno or "EIO")
+        if len(data) > MAX_BYTES:
+            return self._refuse("CONFIG_LIMIT", "config-too-large", hint=str(MAX_BYTES >> 20))
+        try:
+            self.text = syntax.decode(data)
+            root = syntax.parse(self.text)
+        except syntax.Malformed as mistake:
+            code, hint = ("CONFIG_LIMIT", str(MAX_DEPTH)) if mistake.cause == "config-too-deep" else ("CONFIG_JSON", "")
+            return self._refuse(code, mistake.cause, mistake.line, mistake.column, hint)
+        return root if isinstance(root, dict) else self._refuse("CONFIG_SCHEMA", "config-not-an-object", 1, 1)
+
+    def _refuse(self, code: str, cause: str, line: int = 0, column: int = 0, hint: str = "") -> dict[str, Any]:
+        self.errors.append(Problem(code, "configuration", cause, self.source.path, 0, line, column, hint=hint))
+        return {}
+
+
+def rule_number(path: Path) -> int:
+    return int(path[1]) + 1

@@ -1,0 +1,149 @@
+"""masking.config.json, the format of pi-data-masking and pimask's own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from typing import Any, NamedTuple
+
+from pimask.config import envguard
+from pimask.config.built_in import issuer_scope
+from pimask.config.document import Document, rule_number
+from pimask.config.masking_model import MaskingFile, MaskingRule, Options, PreserveStructure
+from pimask.config.matchers import (
+    check_detector,
+    check_literal,
+    check_pattern,
+    plain_flags,
+    read_entry,
+    warn_of_unused,
+)
+from pimask.config.outline import Path
+from pimask.config.settings import ALL_DETECTORS, Disclosure
+from pimask.config.validation import salvage
+from pimask.core.detectors import DETECTORS
+from pimask.core.policy import Rule, Scope
+
+_KINDS = {"real": "literal", "realFromEnv": "literal", "pattern": "regex", "preset": ""}
+_NOTHING_KEPT = PreserveStructure()
+
+
+class Entry(NamedTuple):
+    id: str
+    number: int
+    rule: MaskingRule
+
+
+class Masking(NamedTuple):
+    """A checked file. Its rules are compiled later, because the other level's options bear on them."""
+
+    document: Document
+    file: MaskingFile
+    entries: list[Entry]
+
+
+def read(document: Document) -> Masking:
+    file = salvage(document, MaskingFile, document.settings)
+    _check_options(document, file.options)
+    entries = []
+    for rule_id, path, raw in identified(document):
+        switched_off = isinstance(raw, dict) and raw.get("enabled") is False
+        with document.forgiving() if switched_off else nullcontext():
+            rule = read_entry(document, MaskingRule, raw, path, _KINDS)
+            if rule and _check_rule(document, rule, raw, path):
+                entries.append(Entry(rule_id, rule_number(path), rule))
+    return Masking(document, file, entries)
+
+
+def identified(document: Document) -> Iterator[tuple[str, Path, Any]]:
+    """Each rule under an id of its own, also where the file gives it none or gives one twice."""
+    taken = set()
+    for path, raw in document.entries():
+        written = raw.get("id") if isinstance(raw, dict) else None
+        rule_id = written if written and isinstance(written, str) else f"rule-{rule_number(path)}"
+        if written == rule_id and rule_id in taken:
+            document.warn("config-duplicate-id", (*path, "id"), field="id")
+        while rule_id in taken:
+            rule_id += f"#{rule_number(path)}"
+        taken.add(rule_id)
+        yield rule_id, path, raw
+
+
+def compile_rules(masking: Masking, case_sensitive: bool, disclosure: Disclosure, env: Mapping[str, str]) -> list[Rule]:
+    source = masking.document.source
+    rules = []
+    for rule_id, number, rule in masking.entries:
+        is_literal = rule.pattern is None and rule.preset is None
+        ignore_case = not (case_sensitive if rule.case_sensitive is None else rule.case_sensitive)
+        implied_flags = "i" if ignore_case else ""
+        kept = rule.preserve_structure or _NOTHING_KEPT
+        rules.append(
+            Rule(
+                rule_id,
+                rule.name or rule.description or (DETECTORS[rule.preset].label if rule.preset else rule_id),
+                "project" if source.level == "project" else "global",
+                source.path,
+                number,
+                rule.enabled,
+                literal=(env.get(rule.real_from_env) or None) if rule.real_from_env else rule.real,
+                variable=rule.real_from_env,
+                ignore_case=is_literal and ignore_case,
+                pattern=rule.pattern,
+                flags=(implied_flags if rule.flags is None else plain_flags(rule.flags)) if rule.pattern else "",
+                detector=rule.preset,
+                placeholder=rule.placeholder if is_literal and rule.placeholder not in ("", "auto") else None,
+                keep_prefix=kept.keep_prefix,
+                keep_octets=kept.keep_octets,
+                disclose=is_literal and (rule.disclose_placeholder if disclosure == "per-rule" else disclosure),
+                scope=_scope(rule),
+                low_entropy=rule.low_entropy,
+                allow_common_placeholder=rule.allow_common_placeholder,
+            )
+        )
+    return rules
+
+
+def _scope(rule: MaskingRule) -> Scope | None:
+    inherited = issuer_scope(rule.preset) if rule.preset else None
+    own = rule.restore_scope
+    if own is None:
+        return inherited
+    return Scope(
+        destinations=(inherited or Scope()).destinations if own.destinations is None else tuple(own.destinations),
+        tools=None if own.tools is None else tuple(own.tools),
+        mode=own.mode,
+        on_refuse=own.on_refuse or ("ask" if own.mode == "permissive" else "block"),
+    )
+
+
+def _check_rule(document: Document, rule: MaskingRule, raw: dict[str, Any], path: Path) -> bool:
+    if rule.restore_scope and rule.restore_scope.destinations:
+        _check_destinations(document, rule.restore_scope.destinations, (*path, "restoreScope", "destinations"))
+    if rule.preset is not None:
+        warn_of_unused(document, raw, path, ("placeholder", "flags"))
+        return check_detector(document, rule.preset, (*path, "preset"), "preset")
+    if rule.pattern is not None:
+        warn_of_unused(document, raw, path, ("placeholder",))
+        return check_pattern(document, rule.pattern, plain_flags(rule.flags or ""), path)
+    warn_of_unused(document, raw, path, ("flags",))
+    return rule.real is None or check_literal(document, rule.real, path, "real")
+
+
+def _check_options(document: Document, options: Options) -> None:
+    _check_destinations(document, options.trusted_destinations, ("options", "trustedDestinations"))
+    if isinstance(options.detectors, dict):
+        for name in options.detectors:
+            if name != ALL_DETECTORS:
+                check_detector(document, name, ("options", "detectors", name), "detectors")
+    if isinstance(options.environment, list):
+        envguard.warn_of_dead_globs(document, options.environment, ("options", "environment"))
+    if not isinstance(options.envguard, bool):
+        envguard.checked(envguard.Layer(options.envguard, document, ("options", "envguard")))
+
+
+def _check_destinations(document: Document, entries: Sequence[str], path: Path) -> None:
+    for index, entry in enumerate(entries):
+        from pimask.core.destinations import valid_destination
+
+        if not valid_destination(entry):
+            document.error("config-destination", (*path, index), field=str(path[-1]))

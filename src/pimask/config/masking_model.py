@@ -1,0 +1,114 @@
+"""The shape of masking.config.json. The descriptions become the JSON Schema that editors show."""
+
+from __future__ import annotations
+
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from pimask.config.envguard import EnvGuardFile
+from pimask.config.limits import MAX_RULES
+from pimask.config.settings import Attachments, Compaction, Disclosure
+from pimask.config.validation import Count, Model, Names, Text
+
+
+class PreserveStructure(Model):
+    """Parts of a value that the model may see."""
+
+    keep_prefix: bool | Count = Field(
+        default=False, description="true: the first segment. A number: at most so much of it."
+    )
+    keep_octets: int = Field(
+        default=0, ge=0, le=3, alias="keepIPv4Octets", description="Leading octets of an IPv4 address."
+    )
+
+
+class RestoreScope(Model):
+    """Where the real value may be put back."""
+
+    destinations: Names | None = Field(default=None, description="Hosts. A domain covers its subdomains.")
+    tools: Names | None = Field(default=None, description="The only tools that may receive the value.")
+    mode: Literal["permissive", "semi-strict", "strict"] = Field(
+        default="permissive", description="semi-strict refuses local use. strict also refuses unclear destinations."
+    )
+    on_refuse: Literal["ask", "block"] | None = Field(
+        default=None, description="Default: ask if permissive, else block."
+    )
+    env_names: Names | None = Field(default=None, description="Accepted, without effect.")
+
+
+class MaskingRule(Model):
+    """One thing to mask. It has exactly one of real, realFromEnv, pattern and preset."""
+
+    id: str | None = Field(default=None, description="Names the rule. Unique in its file.")
+    name: str | None = Field(default=None, description="The label in panels and dialogs.")
+    description: str | None = Field(default=None, description="The label, if there is no name.")
+    enabled: bool = Field(default=True, description="false keeps the rule in the file, unused.")
+    type: Literal["literal", "regex", "preset"] | None = Field(default=None, description="The kind of rule.")
+    real: str | None = Field(default=None, description="The exact value.")
+    real_from_env: Text | None = Field(default=None, description="The environment variable that holds the value.")
+    pattern: Text | None = Field(
+        default=None, description="JavaScript regex source. If it has groups, only they are masked."
+    )
+    preset: str | None = Field(default=None, description="The name of a built-in detector.")
+    flags: str | None = Field(
+        default=None, description="JavaScript regex flags. If absent, caseSensitive decides on i."
+    )
+    case_sensitive: bool | None = Field(default=None, description="Overrides the option of the same name.")
+    placeholder: str | None = Field(default=None, description='What the model sees for a literal. "auto" generates it.')
+    disclose_placeholder: bool = Field(default=False, description='Counts when disclosePlaceholders is "per-rule".')
+    preserve_structure: PreserveStructure | None = None
+    restore_scope: RestoreScope | None = None
+    low_entropy: bool = Field(default=False, description="Do not warn that the value is short, common or broad.")
+    allow_common_placeholder: bool = Field(
+        default=False, description="Do not warn that the placeholder is short or common."
+    )
+
+
+class AllowedText(Model):
+    """Text that is never masked."""
+
+    text: Text
+    case_sensitive: bool = True
+
+
+class Options(Model):
+    """A project's options override the global ones. Lists are joined."""
+
+    case_sensitive: bool = Field(default=True, description="For literals, and for patterns without flags.")
+    show_status_bar: bool = Field(default=True, description="Show the state of masking in Pi's status bar.")
+    allowlist: list[Text | AllowedText] = Field(
+        default=[], max_length=MAX_RULES, description="Values or lines never masked."
+    )
+    trusted_destinations: Names = Field(default=[], description="Hosts that may receive any value.")
+    system_prompt_guidance: bool = Field(default=False, description="Tell the model that some values are stand-ins.")
+    disclose_placeholders: Disclosure = Field(
+        default=False, description="List literals' placeholders in that guidance."
+    )
+    persist_history: bool = Field(default=True, description="Keep /masking-history across a resume.")
+    detectors: bool | dict[str, bool] = Field(
+        default=True, description='All detectors, or each by name. "*" is the rest.'
+    )
+    environment: bool | Names = Field(
+        default=True, description="Mask variables' values. Globs add names, !globs drop them."
+    )
+    references: bool = Field(default=False, description="Show detected secrets as [secret_ref …] markers.")
+    envguard: bool | EnvGuardFile = Field(
+        default=False, description="Unset variables for commands, and redact results."
+    )
+    audit_log: bool = Field(default=False, description="Keep an encrypted log of what was masked.")
+    attachments: Attachments = Field(default="allow", description="What to do with images, which cannot be scanned.")
+    compaction: Compaction = Field(default="protected", description="Whether Pi may summarise the conversation.")
+
+
+class MaskingFile(Model):
+    """What pimask masks, and how. Keys that start with _ or $ are comments."""
+
+    closed: ClassVar[bool] = True
+
+    version: Literal[1] = Field(default=1, description="The version of this format.")
+    enabled: bool = Field(default=True, description="false switches all masking off.")
+    rules: list[MaskingRule] = Field(
+        default=[], max_length=MAX_RULES, description="Where two overlap, the earlier wins."
+    )
+    options: Options = Options()

@@ -1,0 +1,107 @@
+"""Checks what a rule matches by, the same way in every format: a rule that cannot match must not look protective."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from pimask.config.document import Document
+from pimask.config.outline import Path
+from pimask.config.spelling import nearest
+from pimask.config.validation import Model, report_unknown_keys, validate
+from pimask.core.detectors import DETECTORS
+
+_SLASHED = re.compile(r"/(.+)/([dgimsuvy]{0,4})", re.DOTALL)
+_REGEX_SYNTAX = re.compile(r"[\\\[(|+*?^$]")
+_BARE_SLASH = re.compile(r"(?<!\\)/")
+_EATEN_BACKSLASH = re.compile(r"[\b\f]|\A[A-Za-z]:[\t\n\r]")
+_VARIABLE = re.compile(r"\$\{\w+\}|\$[A-Z]+_[A-Z0-9_]+")
+_MULTILINE_LENGTH = 40
+
+M = TypeVar("M", bound=Model)
+
+
+def read_entry(document: Document, model: type[M], raw: Any, path: Path, kinds: Mapping[str, str]) -> M | None:
+    """A rule with exactly one of the keys in `kinds`, which maps each to the `type` that goes with it."""
+    if isinstance(raw, dict):
+        given = [key for key in kinds if raw.get(key) is not None]
+        if not given:
+            report_unknown_keys(document, model, raw, path, fatal=True)
+            document.error("config-nothing-to-match", path, hint=", ".join(kinds))
+            return None
+        if len(given) > 1:
+            document.error("config-two-matchers", (*path, given[1]), field=given[1], hint=given[0])
+            return None
+    entry = validate(document, model, raw, path)
+    if entry and kinds[given[0]] and raw.get("type") not in (None, kinds[given[0]]):
+        document.error("config-type-mismatch", (*path, "type"), field=given[0], hint=kinds[given[0]])
+        return None
+    return entry
+
+
+def check_literal(document: Document, value: str, path: Path, field: str) -> bool:
+    at = (*path, field)
+    if not value.strip():
+        document.error("config-empty", at, field=field)
+        return False
+    if not value.isprintable():
+        if _EATEN_BACKSLASH.search(value):
+            document.error("config-control-character", at, field=field)
+            return False
+        if len(value) < _MULTILINE_LENGTH:
+            document.warn("config-invisible-character", at, field=field)
+            return True
+    if value[0] == " " or value[-1] == " " or (value[0] in "“‘\"'" and value[-1] in "”’\"'"):
+        document.warn("config-padded", at, field=field)
+    elif value[0] == "$" and _VARIABLE.fullmatch(value):
+        document.warn("config-variable-as-value", at, field=field)
+    elif value[0] == "/" and (slashed := _SLASHED.fullmatch(value)) and _REGEX_SYNTAX.search(slashed[1]):
+        document.warn("config-pattern-as-value", at, field=field)
+    return True
+
+
+def plain_flags(flags: str) -> str:
+    """Every match is wanted, wherever it starts, so g, d and y have no say."""
+    return re.sub("[gdy]", "", flags)
+
+
+def check_pattern(document: Document, source: str, flags: str, path: Path, group: int = 0) -> bool:
+    from pimask.core.patterns import PatternError, compile_pattern
+
+    at = (*path, "pattern")
+    if "\b" in source:
+        document.error("config-control-character", at, code="CONFIG_REGEX", field="pattern")
+        return False
+    if slashed := _SLASHED.fullmatch(source):
+        # /home/(\w+)/ is a path more likely than a JavaScript literal. /id-\d+/ and /name/i are not.
+        if slashed[2] or (_REGEX_SYNTAX.search(slashed[1]) and not _BARE_SLASH.search(slashed[1])):
+            document.error("config-slashes", at, code="CONFIG_REGEX", field="pattern")
+            return False
+        document.warn("config-slashes", at, field="pattern")
+    try:
+        pattern = compile_pattern(source, flags)
+    except PatternError as error:
+        field = "flags" if error.cause == "flags" else "pattern"
+        hint = str((error.position or 0) + 1)
+        document.error(f"config-regex-{error.cause}", (*path, field), code="CONFIG_REGEX", field=field, hint=hint)
+        return False
+    if pattern.matches_empty:
+        document.error("config-empty-match", at, code="CONFIG_EMPTY_MATCH", field="pattern")
+        return False
+    if group > pattern.groups:
+        document.error("config-too-high", (*path, "secretGroup"), field="secretGroup", hint=str(pattern.groups))
+        return False
+    return True
+
+
+def check_detector(document: Document, name: str, at: Path, field: str) -> bool:
+    if name not in DETECTORS:
+        document.error("config-unknown-detector", at, field=field, hint=nearest(name, DETECTORS))
+    return name in DETECTORS
+
+
+def warn_of_unused(document: Document, raw: Mapping[str, Any], path: Path, fields: tuple[str, ...]) -> None:
+    for field in fields:
+        if raw.get(field) not in (None, "", "auto"):
+            document.warn("config-unused-field", (*path, field), field=field)

@@ -1,0 +1,189 @@
+"""Joins every config file and the environment into one Policy.
+
+A format's module is imported only when a file of that format exists: pydantic's import and the building of its
+models would otherwise delay every start.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import PurePath
+
+from pimask.config.advice import cautions
+from pimask.config.built_in import detector_rules
+from pimask.config.document import Document
+from pimask.config.limits import MAX_PROBLEMS, MAX_RULES
+from pimask.config.placeholders import clashes
+from pimask.config.settings import STRICTNESS, Settings
+from pimask.config.variables import DEFAULT_GLOBS, select, variable_rules
+from pimask.core.fault import Fault, Problem
+from pimask.core.policy import EnvGuard, Format, Policy, Rule, Source, Unconfirmed
+
+_LEVELS = ("global", "project", "explicit")
+
+
+def build_policy(sources: Sequence[Source], env: Mapping[str, str], confirmed: Callable[[Source], bool]) -> Policy:
+    """Raises a Fault with the problems of all files. `confirmed` is asked only about a project's files."""
+    return _Merge(sources, env, confirmed).policy()
+
+
+class _Merge:
+    def __init__(self, sources: Sequence[Source], env: Mapping[str, str], confirmed: Callable[[Source], bool]) -> None:
+        self._documents = [Document(source) for source in sorted(sources, key=lambda each: _LEVELS.index(each.level))]
+        self._env = env
+        self._confirmed = confirmed
+        self._settings = Settings()
+        self._last: list[Rule] = []
+        self._unconfirmed: list[Unconfirmed] = []
+
+    def policy(self) -> Policy:
+        settings = self._settings
+        # The other formats go first, because they only set defaults for the options of masking.config.json.
+        adopted = [*self._secret_mask_rules(), *self._protecter_rules()]
+        self._read_envguard()
+        own = self._masking_rules()
+        guard, globs = self._resolve_envguard()
+        variables, last_variables = self._variable_rules(globs)
+        detectors = detector_rules(settings.detectors, {rule.detector for rule in own}, settings.references)
+        rules = [*own, *adopted, *variables, *detectors, *self._last, *last_variables]
+        if not settings.references:
+            rules = [replace(rule, reference=False) if rule.reference else rule for rule in rules]
+        self._raise_problems(rules)
+        return Policy(
+            rules=tuple(rules),
+            enabled=settings.enabled,
+            allowlist=tuple(dict.fromkeys(settings.allowlist)),
+            trusted_destinations=tuple(dict.fromkeys(settings.trusted_destinations)),
+            show_status=settings.show_status_bar,
+            guidance=settings.system_prompt_guidance,
+            persist_history=settings.persist_history,
+            envguard=guard,
+            references=settings.references,
+            audit_log=self._audit_log(),
+            attachments=settings.attachments,
+            compaction=settings.compaction,
+            unconfirmed=tuple(self._unconfirmed),
+            warnings=(*(warning for document in self._documents for warning in document.warnings), *cautions(rules)),
+        )
+
+    def _of(self, kind: Format) -> list[Document]:
+        return [document for document in self._documents if document.source.format == kind]
+
+    def _is_users(self, document: Document) -> bool:
+        return document.source.level != "project" or self._confirmed(document.source)
+
+    def _rank_last(self, document: Document, rules: Sequence[Rule], asks: Sequence[str] = ()) -> None:
+        from pimask.config.unconfirmed import restrain
+
+        restrained, rule_asks = restrain(rules, self._settings)
+        self._last = [*restrained, *self._last]
+        if asks or rule_asks:
+            self._unconfirmed.insert(0, Unconfirmed(document.source, tuple(dict.fromkeys((*asks, *rule_asks)))))
+
+    def _secret_mask_rules(self) -> list[Rule]:
+        rules = []
+        for document in self._of("secret-mask"):
+            from pimask.config import secret_mask
+
+            self._settings.references = True
+            if self._is_users(document):
+                rules += secret_mask.read(document)
+            else:
+                self._rank_last(document, secret_mask.read(document))
+        return rules
+
+    def _protecter_rules(self) -> list[Rule]:
+        settings = self._settings
+        rules = []
+        for document in self._of("protecter"):
+            from pimask.config import protecter
+
+            file = protecter.read(document)
+            rules += file.rules
+            settings.audit_log = True
+            settings.attachments = max(settings.attachments, file.attachments, key=STRICTNESS["attachments"].index)
+            settings.compaction = max(settings.compaction, file.compaction, key=STRICTNESS["compaction"].index)
+        return rules
+
+    def _read_envguard(self) -> None:
+        for document in self._of("envguard"):
+            from pimask.config import envguard
+
+            self._settings.envguard = True
+            self._settings.envguard_layers.append(envguard.read(document))
+
+    def _masking_rules(self) -> list[Rule]:
+        documents = self._of("masking")
+        if not documents:
+            return []
+        from pimask.config import masking, options
+
+        settings = self._settings
+        users: list[masking.Masking] = []
+        strangers = []
+        for document in documents:
+            file = masking.read(document)
+            if self._is_users(document):
+                options.apply(settings, file)
+                users.insert(0, file)
+            else:
+                strangers.append((file, options.tighten(settings, file)))
+
+        def compiled(files: Sequence[masking.Masking], case_sensitive: bool) -> list[Rule]:
+            disclosure = settings.disclose_placeholders
+            return [
+                rule for file in files for rule in masking.compile_rules(file, case_sensitive, disclosure, self._env)
+            ]
+
+        rules = compiled(users, settings.case_sensitive)
+        for file, asks in strangers:
+            wanted = file.file.options
+            case_sensitive = wanted.case_sensitive if "case_sensitive" in wanted.model_fields_set else None
+            if case_sensitive not in (None, settings.case_sensitive):
+                # Ignoring case widens a literal, but can narrow a pattern: [^a-z] then excludes capitals too.
+                asked = compiled(users, wanted.case_sensitive)
+                rules = [new if new.ignore_case else old for old, new in zip(rules, asked, strict=True)]
+                asks += ["caseSensitive"] if rules != asked else []
+            own = compiled([file], settings.case_sensitive if case_sensitive is None else case_sensitive)
+            self._rank_last(file.document, own, asks)
+        return rules
+
+    def _resolve_envguard(self) -> tuple[EnvGuard | None, Sequence[str]]:
+        if not self._settings.envguard:
+            return None, DEFAULT_GLOBS
+        from pimask.config import envguard
+
+        layers = sorted(self._settings.envguard_layers, key=lambda layer: _LEVELS.index(layer.document.source.level))
+        return envguard.resolve(layers, self._env)
+
+    def _variable_rules(self, inherited: Sequence[str]) -> tuple[list[Rule], list[Rule]]:
+        """The user's variables, with those that an option dropped as disabled rules, and an unconfirmed project's."""
+        env = self._env
+        globs = [*inherited, *self._settings.environment]
+        protected = select(globs, env)
+        added = select(self._settings.unconfirmed_environment, env) - protected
+        named = select([*inherited, *(glob.removeprefix("!") for glob in globs[len(inherited) :] if glob != "!*")], env)
+        return variable_rules(named - added, protected, env), variable_rules(added, added, env)
+
+    def _audit_log(self) -> str | None:
+        if not self._settings.audit_log:
+            return None
+        names = (PurePath(document.source.path).stem for document in self._of("protecter"))
+        return next(names, "protecter") + ".jsonl"
+
+    def _raise_problems(self, rules: Sequence[Rule]) -> None:
+        problems = [
+            problem
+            for document in self._documents
+            for problem in sorted(document.errors, key=lambda each: (each.line, each.column))
+        ]
+        written = [rule for rule in rules if rule.file]
+        if len(written) > MAX_RULES:
+            file, hint = written[MAX_RULES].file, str(MAX_RULES)
+            problems.append(Problem("CONFIG_LIMIT", "configuration", "config-too-many-rules", file, hint=hint))
+        else:
+            problems += islice(clashes(rules), MAX_PROBLEMS)
+        if problems:
+            raise Fault(*problems)

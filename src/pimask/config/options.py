@@ -1,0 +1,113 @@
+"""Lays the options of a masking.config.json over the settings so far: all of them, or only those that tighten."""
+
+from __future__ import annotations
+
+from pydantic.alias_generators import to_camel
+
+from pimask.config.built_in import is_on
+from pimask.config.envguard import Layer
+from pimask.config.masking import Masking
+from pimask.config.masking_model import Options
+from pimask.config.settings import ALL_DETECTORS, STRICTNESS, Settings
+from pimask.core.detectors import DETECTORS
+from pimask.core.policy import Allowed
+
+_NO_VARIABLE = "!*"
+_JOINED = {"allowlist", "trusted_destinations", "detectors", "environment", "envguard"}
+
+
+def apply(settings: Settings, masking: Masking) -> None:
+    options = masking.file.options
+    given = options.model_fields_set
+    for name, value in _scalars(masking).items():
+        setattr(settings, name, value)
+    settings.allowlist += _allowlist(options)
+    settings.trusted_destinations += options.trusted_destinations
+    if "detectors" in given:
+        settings.detectors = _switches(settings, options)
+    if "environment" in given:
+        settings.environment = _globs(settings, options)
+    if "envguard" in given:
+        settings.envguard = options.envguard is not False
+        if not isinstance(options.envguard, bool):
+            settings.envguard_layers.append(Layer(options.envguard, masking.document, ("options", "envguard")))
+
+
+def tighten(settings: Settings, masking: Masking) -> list[str]:
+    """Returns the fields that were not granted. `caseSensitive` is left to the caller, who has the rules."""
+    options = masking.file.options
+    given = options.model_fields_set
+    asks = []
+    for name, value in _scalars(masking).items():
+        current = getattr(settings, name)
+        order = STRICTNESS.get(name)
+        if order and order.index(value) > order.index(current):
+            setattr(settings, name, value)
+        elif value != current and name != "case_sensitive":
+            asks.append(to_camel(name))
+    if not set(_allowlist(options)) <= set(settings.allowlist):
+        asks.append("allowlist")
+    if not set(options.trusted_destinations) <= set(settings.trusted_destinations):
+        asks.append("trustedDestinations")
+    if "detectors" in given and not _tighten_detectors(settings, options):
+        asks.append("detectors")
+    if "environment" in given and not _tighten_environment(settings, options):
+        asks.append("environment")
+    if "envguard" in given and _changes_envguard(settings, options):
+        asks.append("envguard")
+    return asks
+
+
+def _scalars(masking: Masking) -> dict[str, object]:
+    file = masking.file
+    given = file.options.model_fields_set - _JOINED
+    enabled = {"enabled": file.enabled} if "enabled" in file.model_fields_set else {}
+    return {**enabled, **{name: getattr(file.options, name) for name in Options.model_fields if name in given}}
+
+
+def _allowlist(options: Options) -> list[Allowed]:
+    return [
+        Allowed(entry) if isinstance(entry, str) else Allowed(entry.text, not entry.case_sensitive)
+        for entry in options.allowlist
+    ]
+
+
+def _switches(settings: Settings, options: Options) -> dict[str, bool]:
+    if options.detectors is False:
+        return {ALL_DETECTORS: False}
+    if options.detectors is True:
+        return {**settings.detectors, ALL_DETECTORS: True}
+    return {**settings.detectors, **options.detectors}
+
+
+def _globs(settings: Settings, options: Options) -> list[str]:
+    if options.environment is False:
+        return [_NO_VARIABLE]
+    if options.environment is True:
+        return [glob for glob in settings.environment if glob != _NO_VARIABLE]
+    return [*settings.environment, *options.environment]
+
+
+def _tighten_detectors(settings: Settings, options: Options) -> bool:
+    wanted = _switches(settings, options)
+    changes = {
+        name: is_on(name, wanted) for name in DETECTORS if is_on(name, wanted) != is_on(name, settings.detectors)
+    }
+    settings.detectors |= {name: True for name, on in changes.items() if on}
+    return all(changes.values())
+
+
+def _tighten_environment(settings: Settings, options: Options) -> bool:
+    if isinstance(options.environment, list):
+        settings.unconfirmed_environment = options.environment
+        return all(glob in settings.environment for glob in options.environment if glob.startswith("!"))
+    if options.environment:
+        settings.environment = _globs(settings, options)
+    return options.environment or settings.environment == [_NO_VARIABLE]
+
+
+def _changes_envguard(settings: Settings, options: Options) -> bool:
+    """Even its defaults loosen: abcd**** shows the model four real characters, and a placeholder shows none."""
+    if isinstance(options.envguard, bool):
+        return options.envguard != settings.envguard
+    return not settings.envguard or bool(options.envguard.model_fields_set)

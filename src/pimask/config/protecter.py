@@ -1,0 +1,82 @@
+"""protecter.json and protecter.<hash>.json, the format of pi-information-protecter."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from pimask.config.document import Document, rule_number
+from pimask.config.limits import MAX_PROTECTER_CHARACTERS
+from pimask.config.matchers import check_literal, check_pattern, plain_flags, read_entry, warn_of_unused
+from pimask.config.outline import Path
+from pimask.config.settings import Attachments, Compaction
+from pimask.config.validation import Model, Text, salvage
+from pimask.core.policy import Rule
+
+
+class Word(Model):
+    type: Literal["literal", "regex"] | None = None
+    value: str | None = None
+    pattern: Text | None = None
+    flags: str = ""
+    replacement: Text | None = None
+
+
+class SummaryModel(Model):
+    """Early releases chose a model for summaries here. It has no effect."""
+
+    provider: Any = None
+    model: Any = None
+    context_window: Any = None
+    reserve_tokens: Any = None
+
+
+class ProtecterFile(Model):
+    closed: ClassVar[bool] = True
+
+    version: Literal[1] = 1
+    sensitive_words: list[str | Word] = []  # noqa: RUF012
+    compaction: Compaction | SummaryModel = "ask"
+    attachments: Attachments = "deny"
+
+
+class Protecter(NamedTuple):
+    rules: list[Rule]
+    attachments: Attachments
+    compaction: Compaction
+
+
+def read(document: Document) -> Protecter:
+    file = salvage(document, ProtecterFile, document.settings)
+    rules = [rule for path, raw in document.entries() if (rule := _compile(document, raw, path))]
+    return Protecter(rules, file.attachments, "ask" if isinstance(file.compaction, SummaryModel) else file.compaction)
+
+
+def _compile(document: Document, raw: Any, path: Path) -> Rule | None:
+    if type(raw) in (str, int, float):
+        raw = {"value": raw}
+    word = read_entry(document, Word, raw, path, {"value": "literal", "pattern": "regex"})
+    if word is None:
+        return None
+    if len(word.value or word.pattern or "") > MAX_PROTECTER_CHARACTERS:
+        document.error("config-too-long", path, code="CONFIG_LIMIT", hint=str(MAX_PROTECTER_CHARACTERS))
+        return None
+    flags = plain_flags(word.flags) if word.pattern else ""
+    if word.pattern is None:
+        warn_of_unused(document, raw, path, ("flags",))
+        if not check_literal(document, word.value or "", path, "value"):
+            return None
+    elif not check_pattern(document, word.pattern, flags, path):
+        return None
+    number = rule_number(path)
+    return Rule(
+        f"word-{number}",
+        f"Sensitive word {number}",
+        "protecter",
+        document.source.path,
+        number,
+        literal=word.value,
+        pattern=word.pattern,
+        flags=flags,
+        group=0 if word.pattern else None,
+        placeholder=word.replacement,
+    )

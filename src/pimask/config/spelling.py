@@ -1,0 +1,25 @@
+"""The known name that an unknown one was probably meant to be."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+_LONGEST = 64
+_NAME = re.compile(r"[A-Za-z+][A-Za-z_+-]*[46]?[A-Za-z]*")
+
+
+def nearest(unknown: str, known: Collection[str]) -> str:
+    from rapidfuzz import fuzz
+
+    word = unknown[:_LONGEST].lower()
+    return max(known, key=lambda name: fuzz.WRatio(word, name.lower()) + 2 * fuzz.ratio(word, name.lower()))
+
+
+def is_slip(unknown: str, meant: str) -> bool:
+    """Whether `unknown` is so close to a public name that showing it cannot show a pasted secret."""
+    from rapidfuzz.distance import OSA
+
+    if len(unknown) > _LONGEST or not _NAME.fullmatch(unknown):
+        return False
+    return OSA.distance(unknown.lower(), meant.lower()) <= (1 if len(meant) < 6 else 2)

@@ -1,0 +1,127 @@
+"""From a file's bytes to a JSON value, or to the cause and place of the mistake that prevents it."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pimask.config.limits import MAX_DEPTH
+from pimask.config.outline import Outline, Part
+
+_STRING_OR_BRACKET = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|([\[{])|([\]}])')
+_ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f])|.)", re.IGNORECASE)
+_WRONG_QUOTES = "'‘’“”„«»＂「"
+
+
+class Malformed(Exception):
+    """`before` is the text up to the mistake."""
+
+    def __init__(self, cause: str, before: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.line, self.column = position(before, len(before))
+
+
+def position(text: str, offset: int) -> tuple[int, int]:
+    return text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
+
+
+def is_comment(key: str) -> bool:
+    return key.startswith(("_", "$"))
+
+
+def decode(data: bytes) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise Malformed("config-encoding", error.object[: error.start].decode()) from None
+
+
+def parse(text: str) -> Any:
+    """A blank text is an empty object."""
+    if not text.strip():
+        return {}
+    _check_depth(text)
+    repeats = False
+
+    def members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        nonlocal repeats
+        found = dict(pairs)
+        repeats = repeats or len(found) < len(pairs)
+        return found
+
+    try:
+        value = json.loads(text, object_pairs_hook=members, parse_int=_number, parse_float=_number)
+    except json.JSONDecodeError as error:
+        cause, offset = _diagnose(text, error)
+        raise Malformed(cause, text[:offset]) from None
+    if repeats:
+        outline = Outline(text)
+        for repeat in _repeated_keys(outline, outline.find(())):
+            raise Malformed("config-duplicate-key", text[: repeat.lead])
+    for escape in _ESCAPE.finditer(text):
+        if escape[1]:
+            raise Malformed("config-surrogate", text[: escape.start()])
+    return value
+
+
+def _number(digits: str) -> int | float:
+    """As in JavaScript, where 8.0 is an integer."""
+    number = float(digits)
+    return int(number) if number.is_integer() else number
+
+
+def _check_depth(text: str) -> None:
+    depth = 0
+    for token in _STRING_OR_BRACKET.finditer(text):
+        if token.lastindex == 1:
+            depth += 1
+            if depth > MAX_DEPTH:
+                raise Malformed("config-too-deep", text[: token.start()])
+        elif token.lastindex == 2:
+            depth -= 1
+            if depth <= 0:
+                return
+
+
+def _repeated_keys(outline: Outline, parent: Part) -> Iterator[Part]:
+    seen = set()
+    for child in outline.children(parent):
+        if isinstance(child.name, str) and is_comment(child.name):
+            continue
+        if child.name in seen:
+            yield child
+        seen.add(child.name)
+        yield from _repeated_keys(outline, child)
+
+
+def _diagnose(text: str, error: json.JSONDecodeError) -> tuple[str, int]:
+    offset = error.pos
+    before, rest = text[:offset].rstrip(), text[offset:]
+    if rest.startswith("\0"):  # UTF-16 without a byte-order mark is valid UTF-8
+        return "config-encoding", offset
+    if "escape" in error.msg:
+        return "config-backslash", offset
+    if "control character" in error.msg:
+        return "config-open-string", offset
+    if not rest or "Unterminated" in error.msg:
+        return "config-cut-short", offset
+    if rest.startswith(("//", "/*", "#")):
+        return "config-comment", offset
+    if before.endswith(",") and rest[0] in "]}":
+        return "config-trailing-comma", len(before) - 1
+    if "trailing comma" in error.msg:  # since Python 3.13, which points at the comma
+        return "config-trailing-comma", offset
+    if rest[0] in _WRONG_QUOTES:
+        return "config-quotes", offset
+    if rest[0] == "/":
+        return "config-slashes", offset
+    if not rest[0].isascii() and not rest[0].isalnum():
+        return "config-typography", offset
+    if "',' delimiter" in error.msg and rest[0] in '"{[':
+        return "config-missing-comma", offset
+    if rest[0].isalnum() and error.msg != "Extra data":
+        return "config-unquoted", offset
+    return "config-syntax", offset

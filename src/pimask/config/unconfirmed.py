@@ -1,0 +1,41 @@
+"""Takes from an unconfirmed project's rules whatever would do more than mask more."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from pimask.config.built_in import is_on, issuer_scope
+from pimask.config.secret_mask import PLAIN_LABEL
+from pimask.config.settings import Settings
+from pimask.core.policy import Rule
+
+
+def restrain(rules: Sequence[Rule], settings: Settings) -> tuple[list[Rule], list[str]]:
+    """The rules as they apply until confirmed, and the fields that lost their effect."""
+    restrained = []
+    asks: dict[str, None] = {}
+    for rule in rules:
+        if not rule.enabled and rule.detector and is_on(rule.detector, settings.detectors):
+            asks["enabled"] = None  # once confirmed, it would stand in place of the built-in rule
+        for field, change in _excess(rule, settings):
+            if rule.enabled and field:
+                asks[field] = None
+            rule = replace(rule, **change)  # type: ignore[arg-type]
+        restrained.append(rule)
+    return restrained, list(asks)
+
+
+def _excess(rule: Rule, settings: Settings) -> Iterator[tuple[str, dict[str, object]]]:
+    if rule.placeholder is not None:
+        yield "placeholder", {"placeholder": None}
+    if rule.keep_prefix or rule.keep_octets:
+        yield "preserveStructure", {"keep_prefix": False, "keep_octets": 0}
+    if rule.disclose:
+        # With realFromEnv, that would hand the model a working stand-in for any variable.
+        yield "disclosePlaceholder" if settings.system_prompt_guidance else "", {"disclose": False}
+    if rule.origin == "secret-mask" and rule.label != PLAIN_LABEL:
+        yield "label", {"label": PLAIN_LABEL}
+    issuer = issuer_scope(rule.detector) if rule.detector else None
+    if issuer and rule.scope and not set(rule.scope.destinations or ()) <= set(issuer.destinations or ()):
+        yield "destinations", {"scope": replace(rule.scope, destinations=issuer.destinations)}

@@ -1,0 +1,163 @@
+"""Checks JSON against a pydantic model. pydantic's messages quote their input, so only their types are used."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Annotated, Any, ClassVar, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.alias_generators import to_camel
+from pydantic_core import ErrorDetails
+
+from pimask.config.document import Document
+from pimask.config.limits import MAX_PROBLEMS, MAX_RULES
+from pimask.config.outline import Path
+from pimask.config.spelling import is_slip, nearest
+from pimask.config.syntax import is_comment
+
+Text = Annotated[str, Field(min_length=1)]
+Count = Annotated[int, Field(ge=0)]
+Names = Annotated[list[str], Field(max_length=MAX_RULES)]
+
+_SHAPES = {
+    "string_type": '"…"',
+    "bool_type": "true | false",
+    "int_type": "0 | 1 | 2 …",
+    "list_type": "[…]",
+    "dict_type": "{…}",
+    "model_type": "{…}",
+}
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(strict=True, frozen=True, alias_generator=to_camel, hide_input_in_errors=True)
+
+    closed: ClassVar[bool] = False  # an unknown key is an error, not a warning
+    has_comments: ClassVar[bool] = True
+
+    def __repr_args__(self) -> list[tuple[str, Any]]:
+        return []
+
+
+M = TypeVar("M", bound=Model)
+
+
+def validate(document: Document, model: type[M], raw: Any, path: Path = ()) -> M | None:
+    """Reports unknown keys and wrong values. There is no result if a value is wrong."""
+    report_unknown_keys(document, model, raw, path)
+    try:
+        return model.model_validate(raw)
+    except ValidationError as failure:
+        _report_values(document, model, raw, path, failure)
+        return None
+
+
+def salvage(document: Document, model: type[M], raw: dict[str, Any]) -> M:
+    """Like `validate`, but goes on with the sound keys, so that checks across keys can report too."""
+    whole = validate(document, model, raw)
+    return whole or model.model_validate({key: raw[key] for key in _keys(model) if _is_sound(model, raw, key)})
+
+
+def report_unknown_keys(document: Document, model: type[Model], raw: Any, path: Path, *, fatal: bool = False) -> None:
+    if isinstance(raw, list):
+        for index, item in enumerate(raw[:MAX_RULES]):
+            report_unknown_keys(document, model, item, (*path, index))
+    if not isinstance(raw, dict):
+        return
+    known = _keys(model)
+    report, reported = (
+        (document.error, document.errors) if model.closed or fatal else (document.warn, document.warnings)
+    )
+    for key, value in raw.items():
+        if key in known:
+            if inner := known[key]:
+                report_unknown_keys(document, inner, value, (*path, key))
+        elif len(reported) < MAX_PROBLEMS and not (model.has_comments and is_comment(key)):
+            meant = nearest(key, known)
+            if is_slip(key, meant):
+                report("config-mistyped-key", (*path, key), field=key, hint=meant)
+            else:
+                report("config-unknown-key", (*path, key), hint=meant)
+
+
+def _is_sound(model: type[Model], raw: dict[str, Any], key: str) -> bool:
+    try:
+        model.model_validate({key: raw[key]})
+    except (KeyError, ValidationError):
+        return False
+    return True
+
+
+@cache
+def _keys(model: type[Model]) -> dict[str, type[Model] | None]:
+    """Each key of the model, and the model of the objects under it."""
+    return {field.alias or name: next(_models(field.annotation), None) for name, field in model.model_fields.items()}
+
+
+def _models(annotation: Any) -> Iterator[type[Model]]:
+    arguments = get_args(annotation)
+    if not arguments and isinstance(annotation, type) and issubclass(annotation, Model):
+        yield annotation
+    for argument in arguments:
+        yield from _models(argument)
+
+
+def _report_values(document: Document, model: type[Model], raw: Any, base: Path, failure: ValidationError) -> None:
+    if len(document.errors) >= MAX_PROBLEMS:
+        return
+    places: dict[Path, list[ErrorDetails]] = {}
+    for error in failure.errors(include_url=False):
+        places.setdefault(_path_in(raw, error), []).append(error)
+    # Each branch of a union reports. The one that got furthest is the one that was meant.
+    passed = {path[:length] for path in places for length in range(len(path))}
+    for path, errors in places.items():
+        if path not in passed:
+            cause, hint = _explain(errors)
+            code = "CONFIG_LIMIT" if cause == "config-too-many" else "CONFIG_SCHEMA"
+            document.error(cause, (*base, *path), code=code, field=_field(model, path) or str(base[0]), hint=hint)
+
+
+def _path_in(raw: Any, error: ErrorDetails) -> Path:
+    """The error's location without the names of union branches."""
+    path: list[str | int] = []
+    for step in error["loc"]:
+        if (isinstance(raw, dict) and step in raw) or (isinstance(raw, list) and isinstance(step, int)):
+            path.append(step)
+            raw = raw[step]  # type: ignore[index]
+    return (*path, error["loc"][-1]) if error["type"] == "missing" else tuple(path)
+
+
+def _field(model: type[Model], path: Path) -> str:
+    """The last key on the path that is one of ours. The user's own keys may be anything."""
+    field = ""
+    inner: type[Model] | None = model
+    for step in path:
+        if inner and isinstance(step, str) and step in _keys(inner):
+            field, inner = step, _keys(inner)[step]
+    return field
+
+
+def _explain(errors: list[ErrorDetails]) -> tuple[str, str]:
+    shapes: list[str] = []
+    for error in errors:
+        bounds = error.get("ctx", {})
+        match error["type"]:
+            case "missing":
+                return "config-missing", ""
+            case "string_too_short":
+                return "config-empty", ""
+            case "too_long":
+                return "config-too-many", str(bounds["max_length"])
+            case "greater_than_equal":
+                return "config-too-low", str(bounds["ge"])
+            case "less_than_equal":
+                return "config-too-high", str(bounds["le"])
+            case "string_type" if type(error["input"]) in (int, float):
+                return "config-number-for-text", ""
+            case "literal_error":
+                shapes += re.findall(r'"[^"]*"|\d+', bounds["expected"].replace("'", '"'))
+            case kind if kind in _SHAPES:
+                shapes.append(_SHAPES[kind])
+    return "config-wrong-type", " | ".join(dict.fromkeys(shapes))

@@ -1,0 +1,34 @@
+"""Which environment variables a list of globs protects."""
+
+from __future__ import annotations
+
+import fnmatch
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from pimask.core.policy import Rule
+from pimask.core.values import followable
+
+DEFAULT_GLOBS = ("*_TOKEN", "*_SECRET", "*_PASSWORD", "*_KEY")
+
+
+def select(globs: Sequence[str], names: Iterable[str]) -> set[str]:
+    """The last glob that matches a name decides, and a leading ! says no. Only * and ? are special."""
+    known = set(names)
+    selected: set[str] = set()
+    for entry in globs:
+        glob = entry.removeprefix("!")
+        if "*" in glob or "?" in glob:
+            matching = set(filter(re.compile(fnmatch.translate(glob.replace("[", "[[]"))).match, known))
+        else:
+            matching = known & {glob}
+        selected = selected - matching if entry.startswith("!") else selected | matching
+    return selected
+
+
+def variable_rules(names: Iterable[str], protected: set[str], env: Mapping[str, str]) -> list[Rule]:
+    return [
+        Rule(f"env:{name}", name, "environment", enabled=name in protected, literal=env[name], variable=name)
+        for name in sorted(names)
+        if followable(env[name])
+    ]
