@@ -1,0 +1,84 @@
+"""The types that every detector is made of."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import regex
+
+Match = regex.Match[str]
+Spans = Sequence[tuple[int, int]]
+
+
+class Lazy:
+    """A pattern that is compiled on first use, since compiling all of them would take most of a second."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+
+    @cached_property
+    def compiled(self) -> regex.Pattern[str]:
+        # The dead branch keeps `regex` from looking for a required literal in all the rest of the text,
+        # which it does even for an anchored match, and which is quadratic over many attempts.
+        return regex.compile(f"(?:{self.source})|(?!)", regex.ASCII | regex.MULTILINE | regex.VERSION0)
+
+    def match(self, text: str, start: int = 0, end: int | None = None) -> Match | None:
+        return self.compiled.match(text, start, end)
+
+    def fullmatch(self, text: str) -> Match | None:
+        return self.compiled.fullmatch(text)
+
+    def search(self, text: str, start: int = 0, end: int | None = None) -> Match | None:
+        return self.compiled.search(text, start, end)
+
+
+def value_group(match: Match) -> Spans:
+    return (match.span("value"),)
+
+
+def checked(accepts: Callable[[str], object]) -> Callable[[Match], Spans]:
+    """A reader that reports the group `value` if its text passes a test."""
+    return lambda match: value_group(match) if accepts(match["value"]) else ()
+
+
+def either(words: Sequence[str]) -> str:
+    """A pattern for any of the words, the longest first."""
+    return "(?:" + "|".join(map(regex.escape, sorted(words, key=len, reverse=True))) + ")"
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """One way in which a value appears in text.
+
+    Every match of `pattern` starts with one of the `triggers`, and looks behind for whatever precedes it. That is
+    what lets the fast path try the pattern at the triggers alone. A shape without triggers is always searched for.
+    """
+
+    pattern: Lazy
+    triggers: tuple[str, ...] = ()
+    read: Callable[[Match], Spans] = value_group
+    any_case: bool = False  # the triggers are lower case, and stand for every case
+
+
+def after(words: str, rest: str, read: Callable[[Match], Spans] = value_group, *, behind: str = "") -> Shape:
+    """A shape that starts with one of the space-separated words, in any case."""
+    triggers = tuple(words.split())
+    return Shape(Lazy(f"{behind}(?i:{either(triggers)}){rest}"), triggers, read, any_case=True)
+
+
+@dataclass(frozen=True)
+class Detector:
+    """One kind of value, with text that it must find and text that it must leave.
+
+    The examples are templates in the notation of `layout`. In a hit, `«` and `»` enclose what is found.
+    """
+
+    name: str
+    label: str
+    shapes: tuple[Shape, ...] = field(repr=False)
+    hits: tuple[str, ...] = field(repr=False)
+    near_misses: tuple[str, ...] = field(repr=False)
+    hosts: tuple[str, ...] = ()
+    personal: bool = False

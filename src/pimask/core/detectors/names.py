@@ -1,0 +1,97 @@
+"""What a name, in any naming style, says about the value that it labels."""
+
+from __future__ import annotations
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+
+class Kind(Enum):
+    PASSWORD = auto()  # chosen by a person, so any value will do
+    SECRET = auto()  # surely a credential, though perhaps a made-up one
+    TOKEN = auto()  # often a credential: the value must not read as a name
+    KEY = auto()  # seldom a credential: the value must look generated
+
+
+def vocabulary(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+FOREIGN_PASSWORDS = "passwort kennwort wachtwoord senha contrasena contraseña motdepasse 密码 密碼 口令 パスワード 비밀번호 пароль Пароль"
+FOREIGN_SECRETS = "密钥 秘钥 令牌 金鑰 토큰 トークン токен"
+
+# Every name that has a kind holds one of these.
+STEMS = (
+    "pass pwd pw psw psk pin secret token key auth cred bearer jwt pat salt pepper nonce sig sess sid cookie hmac "
+    f"licen seed mnemonic api sk dsn otp csrf xsrf ticket client {FOREIGN_PASSWORDS} {FOREIGN_SECRETS}"
+)
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]+")
+_PASSWORD = re.compile(
+    r"(?:pass(?:word|wd|wrd|phrase|code)|pwd|pswd|\b(?:pass|pw|psw|psk|pass (?:word|phrase|code)|mot de passe)"
+    r"|\b(?:db|pg|sql|mysql|ftp|smtp|ssh|mail|user|admin|root|store|key|proxy|redis|ldap|bind|wifi|app|my)p(?:ass|w)"
+    r"|\b(?:mnemonic|(?:seed|recovery|secret|mnemonic) phrase)|contrase ñ a"
+    rf"|{'|'.join(FOREIGN_PASSWORDS.lower().split())})$"
+)
+_SECRET = re.compile(
+    r"(?:secret|(?:api|secret|private|priv|access|auth|master|encryption|signing|license|licence|shared|subscription"
+    r"|consumer|app|account|admin|crypto|aes|hmac|jwt|webhook) ?key|secret key base"
+    r"|(?:api|access|auth|refresh|bearer|secret|private|oauth|bot|personal|security|admin|deploy|jwt|vault) ?token"
+    rf"|{'|'.join(FOREIGN_SECRETS.split())})$"
+)
+_TOKEN = re.compile(r"(?:token|\b(?:o?auth|authorization|authentication|credentials?|creds?|bearer|jwt|pat|secrets))$")
+_KEY = re.compile(
+    r"(?:keys?|tokens|passwords|sess(?:ion)? ?id|\b(?:salt|pepper|nonce|sig|signature|session|sess|sid|cookie|hmac"
+    r"|licen[cs]e|seed|api|sk|dsn|t?otp|csrf|xsrf|ticket|(?:client|api|key|secret|token) ?id|auth code))$"
+)
+_STRONG = re.compile(r"password|passwd|secret|token|api ?key|(?:access|private) ?key|credential|\b(?:auth|pwd|key)\b")
+
+# Words that may trail the telling one without changing what is meant.
+_QUALIFIERS = vocabulary(
+    "prod production dev development staging stage test live local sandbox qa uat old new current default backup "
+    "primary secondary admin root user value val data str string text plain plaintext raw b base hex encoded enc "
+    "encrypted confirm confirmation again repeat v a one two ro rw db"
+)
+_DESCRIPTIONS = vocabulary(
+    "name names file filename path dir directory url uri endpoint host type kind class field label header prefix "
+    "suffix length len size limit count max min timeout ttl expiry expires expiration at format pattern regex re "
+    "version arn ref method mode provider algorithm alg policy message msg error prompt hint title description env "
+    "var fingerprint thumbprint digest sha checksum address addr contract mint program selector location chars "
+    "characters alphabet charset index oid uuid guid sha md"
+)
+_NOT_SECRET_KEYS = vocabulary(
+    "public pub publishable cache sort primary foreign partition row idempotency translation i message object s "
+    "storage host gpg site routing dedup unique page next continuation sync pagination cancellation cursor commit"
+)
+_NOT_PASSWORDS = vocabulary(
+    "first second last next render multi single one two high low band compiler shader should must will did all to "
+    "old current no has is use ask need needs require requires show hide forgot reset change allow with without"
+) - {"old", "current"}
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+@lru_cache(maxsize=4096)
+def kind_of(name: str) -> Kind | None:
+    words = words_of(name)
+    if name in {"PWD", "OLDPWD"}:
+        return Kind.TOKEN
+    while len(words) > 1 and words[-1] in _QUALIFIERS:
+        words.pop()
+    if not words:
+        return None
+    phrase, before = " ".join(words), words[-2] if len(words) > 1 else ""
+    if _PASSWORD.search(phrase):
+        return Kind.KEY if before in _NOT_PASSWORDS else Kind.PASSWORD
+    if _SECRET.search(phrase):
+        return Kind.SECRET
+    if before in _NOT_SECRET_KEYS - {"primary", "storage"} or "public" in words or phrase.endswith("pubkey"):
+        return None
+    if _TOKEN.search(phrase):
+        return Kind.TOKEN
+    if words[-1] in _DESCRIPTIONS:
+        return None
+    return Kind.KEY if _KEY.search(phrase) or _STRONG.search(phrase) else None

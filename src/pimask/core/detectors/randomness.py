@@ -1,0 +1,75 @@
+"""Tells generated strings from names and prose.
+
+Entropy cannot: `getDefaultProxyHandler` has as much of it as a token of that length. What differs is how often
+two neighbouring characters would be odd in a word.
+"""
+
+from __future__ import annotations
+
+import re
+from operator import add
+from string import ascii_letters, ascii_lowercase, digits
+
+# For each letter, those that follow it in 98% of the letter pairs in the words of Python's standard library.
+_FOLLOWERS = (
+    "bcdfgiklmnprstuvwxy aceijlorsuy acehiklmorstuy adeilorsuy abcdefgiklmnopqrstuvwxy aefilorstuy aeghilnorsu "
+    "aeiortu abcdefgklmnoprstvxz aeosu aeilnsw acdefilopstuy abeilmopsu acdefgiklnopstuvy abcdefgiklmnoprstuvw "
+    "adehiloprstuy u acdefgiklmnoprstuvwy acefhiklmnopstuwy acdefhilmoprstuwy abcdefgilmnoprst aeio aehinors aceipt "
+    "eimnopst ae"
+)
+_SAMPLE = 96
+_FILLER = re.compile(r"(?i)[x0*._ -]*|.*(?:x{8}|\*{3}|\.{3}|…|•{3}).*", re.DOTALL)
+_OPAQUE_ALPHABET = re.compile(r"[\w+/=.~%:|!*$-]+", re.ASCII)
+_HEX = re.compile(r"(?=.*\d)(?=.*[A-Fa-f])[0-9A-Fa-f-]{16,}")
+_NO_DIGITS = str.maketrans("", "", digits)
+
+
+def _oddness() -> dict[str, bool]:
+    """Whether each pair is odd. Pairs of digits and pairs with punctuation say nothing, and are left out."""
+    odd = {}
+    for first, followers in zip(ascii_lowercase, _FOLLOWERS.split(), strict=True):
+        for second in ascii_lowercase:
+            pair = first + second
+            odd[pair] = odd[pair.upper()] = odd[pair.title()] = second not in followers
+            odd[first + second.upper()] = True
+    for letter in ascii_letters:
+        for digit in digits:
+            odd[letter + digit] = odd[digit + letter] = True
+    return odd
+
+
+_ODD = _oddness()
+
+
+def noise(value: str) -> float:
+    """The share of odd pairs: under 0.3 in nearly all names, and from 0.55 to 0.85 in typical random strings."""
+    sample = value[:_SAMPLE]
+    pairs = list(map(_ODD.get, map(add, sample, sample[1:])))
+    odd, usual = pairs.count(True), pairs.count(False)
+    return odd / (odd + usual) if odd + usual else 0.0
+
+
+def digit_count(value: str) -> int:
+    return len(value) - len(value.translate(_NO_DIGITS))
+
+
+def is_words(value: str) -> bool:
+    return noise(value) < 0.27 and digit_count(value) * 4 < len(value)
+
+
+def is_filler(value: str) -> bool:
+    """Whether someone has already blanked the value out."""
+    return _FILLER.fullmatch(value[:_SAMPLE]) is not None
+
+
+def is_opaque(value: str) -> bool:
+    """Whether the value looks generated, so clearly that little context is needed."""
+    sample = value[:_SAMPLE]
+    if len(sample) < 12 or not _OPAQUE_ALPHABET.fullmatch(sample) or len(set(sample)) < 6:
+        return False
+    if _HEX.fullmatch(sample):
+        return True
+    numerals = digit_count(sample)
+    if len(sample) - numerals < 4:
+        return False
+    return noise(sample) >= (0.36 if numerals >= 3 else 0.42 if len(sample) >= 20 else 0.5)
