@@ -1,53 +1,78 @@
-"""Rules that are valid but probably not what their author wants."""
+"""Rules that are valid but probably not what their author wants. Too slow for each start, so only on request."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
-from pimask.config.limits import MAX_PROBLEMS
+from pimask.config.cautions import warning, weaknesses
 from pimask.core.fault import Problem
+from pimask.core.patterns import Matcher, Runaway, compile_pattern
 from pimask.core.policy import Policy, Rule
 
-_SHORT_BYTES = 5  # in UTF-8, so that a name of two Chinese characters is not short
-_COMMON = frozenset(
-    """
-    0.0.0.0 127.0.0.1 12345 123456 12345678 admin administrator changeme company config customer database default
-    development dummy email error example example.com example.net example.org false foobar guest hello hidden
-    internal local localhost login masked master mysql number password placeholder postgres private production
-    project public qwerty redacted redis sample secret server service staging string system testing token username
-    value xxxxx xxxxxx xxxxxxxx
-    """.split()  # noqa: SIM905
-)
+# Holds no secret and no personal data, so a pattern that matches here matches nearly everywhere.
+_ORDINARY = """\
+The build failed twice on Tuesday. Please read the README and fix the 3 tests that are left.
+请先阅读文档，然后运行测试。
+import { createInterface } from "node:readline";
+def load_configuration(path: str, retries: int = 10) -> None:
+    for index in range(1024): print("HTTP 404", index)
+git commit -m "Update version to 2.1 in src/main.py"
+"""
 
 
 def advise(policy: Policy) -> list[Problem]:
-    """The policy's warnings, and those that take too long to find at each start."""
+    """All of the policy's warnings, and then those that take longer to find."""
     written = [rule for rule in policy.rules if rule.enabled and rule.file]
-    unsilenceable = [rule for rule in written if rule.origin not in ("project", "global")]
-    return [*policy.warnings, *_weak(unsilenceable)]
+    adopted = [rule for rule in written if rule.origin not in ("project", "global")]
+    return [*policy.warnings, *weaknesses(adopted), *_broad(written), *_shadowed(written), *_allowed(written, policy)]
 
 
-def cautions(rules: Sequence[Rule]) -> list[Problem]:
-    """What is cheap to find, for the one format in which the user can silence it."""
-    own = [rule for rule in rules if rule.enabled and rule.origin in ("project", "global")]
-    return list(islice(_weak(own), MAX_PROBLEMS))
-
-
-def _weak(rules: Sequence[Rule]) -> Iterator[Problem]:
+def _broad(rules: Sequence[Rule]) -> Iterator[Problem]:
     for rule in rules:
-        if rule.literal is None:
-            if rule.variable:
-                yield _warning("config-variable-unset", rule, "realFromEnv")
-        elif not rule.low_entropy and _is_ordinary(rule.literal):
-            yield _warning("config-ordinary-value", rule)
-        if rule.placeholder and not rule.allow_common_placeholder and _is_ordinary(rule.placeholder):
-            yield _warning("config-ordinary-placeholder", rule)
+        if rule.pattern:
+            matcher = Matcher([compile_pattern(rule.pattern, rule.flags)], fast=False)
+            try:
+                if any(matcher.find(_ORDINARY)) and not rule.low_entropy:
+                    yield warning("config-broad-pattern", rule)
+            except Runaway:
+                yield warning("config-slow-pattern", rule)
 
 
-def _is_ordinary(text: str) -> bool:
-    return len(text.encode(errors="surrogatepass")) < _SHORT_BYTES or text.lower() in _COMMON
+def _shadowed(rules: Sequence[Rule]) -> Iterator[Problem]:
+    """A repeat of an earlier rule, or a fixed placeholder that an earlier rule keeps from being used."""
+    first: dict[str, Rule] = {}
+    for rank, rule in enumerate(rules):
+        if rule.variable and rule.literal is None:
+            continue
+        earlier: Rule | None = first.setdefault(rule.key, rule)
+        if earlier is rule:
+            earlier = _claimant(rules[:rank], rule.literal) if rule.placeholder and rule.literal else None
+        if earlier and earlier.file == rule.file:
+            yield warning("config-shadowed", rule, hint=str(earlier.number))
+        elif earlier:
+            yield warning("config-shadowed-elsewhere", rule)
 
 
-def _warning(cause: str, rule: Rule, field: str = "", hint: str = "") -> Problem:
-    return Problem("CONFIG_WARNING", "configuration", cause, rule.file, rule.number, field=field, hint=hint)
+def _claimant(rules: Sequence[Rule], value: str) -> Rule | None:
+    folded = value.casefold()
+    for rule in rules:
+        if rule.literal and (rule.literal.casefold() in folded if rule.ignore_case else rule.literal in value):
+            return rule
+        if rule.pattern and _matches(rule.pattern, rule.flags, value):
+            return rule
+    return None
+
+
+def _matches(source: str, flags: str, text: str) -> bool:
+    try:
+        return any(Matcher([compile_pattern(source, flags)], fast=False).find(text))
+    except Runaway:
+        return False
+
+
+def _allowed(rules: Sequence[Rule], policy: Policy) -> Iterator[Problem]:
+    exact = {entry.text for entry in policy.allowlist}
+    folded = {entry.text.casefold() for entry in policy.allowlist if entry.ignore_case}
+    for rule in rules:
+        if rule.literal and (rule.literal in exact or rule.literal.casefold() in folded):
+            yield warning("config-allowlisted", rule)

@@ -32,6 +32,11 @@ class Document:
         """Everything but the rules, which are checked one by one so that a bad one hides no other."""
         return {key: value for key, value in self._root.items() if key != self._rules_key}
 
+    @property
+    def is_full(self) -> bool:
+        """Whether looking for more errors would only delay the refusal."""
+        return len(self.errors) >= MAX_PROBLEMS
+
     def entries(self) -> list[tuple[Path, Any]]:
         """Each rule as it was written, with its path."""
         key = self._rules_key or ""
@@ -45,7 +50,7 @@ class Document:
         return []
 
     def error(self, cause: str, path: Path, *, code: str = "CONFIG_SCHEMA", field: str = "", hint: str = "") -> None:
-        if len(self.errors) < MAX_PROBLEMS:
+        if not self.is_full:
             self.errors.append(self._problem(code, cause, path, field, hint))
 
     def warn(self, cause: str, path: Path, *, field: str = "", hint: str = "") -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -86,7 +86,7 @@ class Options(Model):
         default=False, description="List literals' placeholders in that guidance."
     )
     persist_history: bool = Field(default=True, description="Keep /masking-history across a resume.")
-    detectors: bool | dict[str, bool] = Field(
+    detectors: bool | Annotated[dict[str, bool], Field(max_length=MAX_RULES)] = Field(
         default=True, description='All detectors, or each by name. "*" is the rest.'
     )
     environment: bool | Names = Field(

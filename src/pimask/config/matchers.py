@@ -24,6 +24,8 @@ M = TypeVar("M", bound=Model)
 
 def read_entry(document: Document, model: type[M], raw: Any, path: Path, kinds: Mapping[str, str]) -> M | None:
     """A rule with exactly one of the keys in `kinds`, which maps each to the `type` that goes with it."""
+    if document.is_full:
+        return None
     if isinstance(raw, dict):
         given = [key for key in kinds if raw.get(key) is not None]
         if not given:
@@ -96,7 +98,7 @@ def check_pattern(document: Document, source: str, flags: str, path: Path, group
 
 
 def check_detector(document: Document, name: str, at: Path, field: str) -> bool:
-    if name not in DETECTORS:
+    if name not in DETECTORS and not document.is_full:
         document.error("config-unknown-detector", at, field=field, hint=nearest(name, DETECTORS))
     return name in DETECTORS
 

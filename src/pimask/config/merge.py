@@ -11,8 +11,8 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import PurePath
 
-from pimask.config.advice import cautions
 from pimask.config.built_in import detector_rules
+from pimask.config.cautions import cautions
 from pimask.config.document import Document
 from pimask.config.limits import MAX_PROBLEMS, MAX_RULES
 from pimask.config.placeholders import clashes
@@ -47,10 +47,11 @@ class _Merge:
         guard, globs = self._resolve_envguard()
         variables, last_variables = self._variable_rules(globs)
         detectors = detector_rules(settings.detectors, {rule.detector for rule in own}, settings.references)
-        rules = [*own, *adopted, *variables, *detectors, *self._last, *last_variables]
+        users = [*own, *adopted, *variables, *detectors]
+        rules = [*users, *self._last, *last_variables]
+        self._raise_problems(rules, users)
         if not settings.references:
             rules = [replace(rule, reference=False) if rule.reference else rule for rule in rules]
-        self._raise_problems(rules)
         return Policy(
             rules=tuple(rules),
             enabled=settings.enabled,
@@ -173,7 +174,7 @@ class _Merge:
         names = (PurePath(document.source.path).stem for document in self._of("protecter"))
         return next(names, "protecter") + ".jsonl"
 
-    def _raise_problems(self, rules: Sequence[Rule]) -> None:
+    def _raise_problems(self, rules: Sequence[Rule], users: Sequence[Rule]) -> None:
         problems = [
             problem
             for document in self._documents
@@ -184,6 +185,7 @@ class _Merge:
             file, hint = written[MAX_RULES].file, str(MAX_RULES)
             problems.append(Problem("CONFIG_LIMIT", "configuration", "config-too-many-rules", file, hint=hint))
         else:
-            problems += islice(clashes(rules), MAX_PROBLEMS)
+            # An unconfirmed project's literal must not make the user's own placeholder an error.
+            problems += islice(clashes(users), MAX_PROBLEMS)
         if problems:
             raise Fault(*problems)

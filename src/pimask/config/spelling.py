@@ -10,10 +10,12 @@ _NAME = re.compile(r"[A-Za-z+][A-Za-z_+-]*[46]?[A-Za-z]*")
 
 
 def nearest(unknown: str, known: Collection[str]) -> str:
-    from rapidfuzz import fuzz
+    from rapidfuzz import fuzz, process
 
+    # The first finds "github" in "github-pat", and the second tells its equal scores apart.
     word = unknown[:_LONGEST].lower()
-    return max(known, key=lambda name: fuzz.WRatio(word, name.lower()) + 2 * fuzz.ratio(word, name.lower()))
+    close = process.extract(word, list(known), scorer=fuzz.WRatio, processor=str.lower)
+    return max(close, key=lambda match: match[1] + 2 * fuzz.ratio(word, match[0].lower()))[0]
 
 
 def is_slip(unknown: str, meant: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Annotated, Any, ClassVar, TypeVar, get_args
 
@@ -56,8 +57,7 @@ def validate(document: Document, model: type[M], raw: Any, path: Path = ()) -> M
 
 def salvage(document: Document, model: type[M], raw: dict[str, Any]) -> M:
     """Like `validate`, but goes on with the sound keys, so that checks across keys can report too."""
-    whole = validate(document, model, raw)
-    return whole or model.model_validate({key: raw[key] for key in _keys(model) if _is_sound(model, raw, key)})
+    return validate(document, model, raw) or model.model_validate(_sound_part(model, raw))
 
 
 def report_unknown_keys(document: Document, model: type[Model], raw: Any, path: Path, *, fatal: bool = False) -> None:
@@ -82,12 +82,15 @@ def report_unknown_keys(document: Document, model: type[Model], raw: Any, path: 
                 report("config-unknown-key", (*path, key), hint=meant)
 
 
-def _is_sound(model: type[Model], raw: dict[str, Any], key: str) -> bool:
-    try:
-        model.model_validate({key: raw[key]})
-    except (KeyError, ValidationError):
-        return False
-    return True
+def _sound_part(model: type[Model], raw: dict[str, Any]) -> dict[str, Any]:
+    sound = {}
+    for key in raw.keys() & _keys(model):
+        inner = _keys(model)[key]
+        value = _sound_part(inner, raw[key]) if inner and isinstance(raw[key], dict) else raw[key]
+        with suppress(ValidationError):
+            model.model_validate({key: value})
+            sound[key] = value
+    return sound
 
 
 @cache
@@ -105,8 +108,6 @@ def _models(annotation: Any) -> Iterator[type[Model]]:
 
 
 def _report_values(document: Document, model: type[Model], raw: Any, base: Path, failure: ValidationError) -> None:
-    if len(document.errors) >= MAX_PROBLEMS:
-        return
     places: dict[Path, list[ErrorDetails]] = {}
     for error in failure.errors(include_url=False):
         places.setdefault(_path_in(raw, error), []).append(error)

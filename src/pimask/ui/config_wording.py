@@ -337,7 +337,7 @@ Use a pattern with context, or set "lowEntropy": true
 请改用带上下文的正则，或设置 "lowEntropy": true
 
 config-ordinary-placeholder
-The placeholder is short or common: ordinary text may be restored
+The placeholder is short or common, so plain text may be restored
 Choose a rarer one, or set "allowCommonPlaceholder": true
 占位符过短或过于常见，普通文本可能被误还原
 请换一个少见的，或设置 "allowCommonPlaceholder": true
@@ -347,6 +347,12 @@ The pattern matches ordinary prose or code
 Add context or a minimum length, or set "lowEntropy": true
 该正则会匹配普通文字或代码
 请增加上下文或最小长度，或设置 "lowEntropy": true
+
+config-slow-pattern
+The pattern can run away, and the text is then withheld
+Avoid a repeat inside a repeat, as in (a+)+
+该正则可能耗时失控，届时相应文本不会发送
+请避免嵌套重复，例如 (a+)+
 
 config-shadowed
 Rule {hint} comes first and matches the same text
