@@ -1,0 +1,24 @@
+"""Runs real Pi in a throwaway home against a scripted model, for the demo, the tests and the benchmarks."""
+
+from harness.home import CHECKOUT, Home
+from harness.pi import Pi
+from harness.provider import Provider
+from harness.received import Received
+from harness.replies import ECHO, Failure, Hold, Thinking, ToolCall, bash
+from harness.turn import Dialog, Turn
+
+__all__ = [
+    "CHECKOUT",
+    "ECHO",
+    "Dialog",
+    "Failure",
+    "Hold",
+    "Home",
+    "Pi",
+    "Provider",
+    "Received",
+    "Thinking",
+    "ToolCall",
+    "Turn",
+    "bash",
+]

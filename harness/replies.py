@@ -1,0 +1,50 @@
+"""What a script can make the model answer."""
+
+from __future__ import annotations
+
+import threading
+import uuid
+from dataclasses import dataclass, field
+from typing import Any
+
+# A script cannot know a placeholder in advance. So a prompt puts the value «between guillemets», and in a reply
+# this stands for whatever the provider last found between them.
+ECHO = "«»"
+
+
+@dataclass(frozen=True)
+class Thinking:
+    text: str
+    signature: str = "c2lnbmVk"
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: dict[str, Any]
+    id: str = field(default_factory=lambda: f"tool_{uuid.uuid4().hex[:12]}")
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Keeps the stream open and silent at this point, until `release` is set."""
+
+    reached: threading.Event = field(default_factory=threading.Event)
+    release: threading.Event = field(default_factory=threading.Event)
+
+
+@dataclass(frozen=True)
+class Failure:
+    """An HTTP error in place of a stream."""
+
+    status: int
+    message: str
+
+
+Part = str | Thinking | ToolCall | Hold
+# A dict is sent as one JSON document, for the APIs that do not stream.
+Reply = Part | list[Part] | Failure | dict[str, Any]
+
+
+def bash(command: str) -> ToolCall:
+    return ToolCall("bash", {"command": command})
