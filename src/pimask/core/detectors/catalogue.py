@@ -4,12 +4,30 @@ from collections.abc import Mapping
 from types import MappingProxyType
 
 from pimask.core.detectors.addresses import ADDRESSES
-from pimask.core.detectors.context import CONTEXT
+from pimask.core.detectors.assignments import ASSIGNMENT
+from pimask.core.detectors.commands import COMMANDS
 from pimask.core.detectors.detector import Detector
+from pimask.core.detectors.files import FILES
 from pimask.core.detectors.issued import ISSUED
-from pimask.core.detectors.keys import KEYS
+from pimask.core.detectors.keys import JWT, KEY_FILES, PASSWORD_HASH, PEM
+from pimask.core.detectors.nearby import NEARBY
 from pimask.core.detectors.personal import PERSONAL
+from pimask.core.detectors.web import WEB
 
-_RANKED = (*KEYS[:2], *ISSUED, *KEYS[2:], *CONTEXT, *ADDRESSES, *PERSONAL)
+# A key's body may hold a prefix by chance, and an issuer's token may hold a JWT.
+_RANKED = (
+    PEM,
+    KEY_FILES,
+    *ISSUED,
+    JWT,
+    PASSWORD_HASH,
+    *FILES,
+    *WEB,
+    *COMMANDS,
+    ASSIGNMENT,
+    *NEARBY,
+    *ADDRESSES,
+    *PERSONAL,
+)
 
 DETECTORS: Mapping[str, Detector] = MappingProxyType({detector.name: detector for detector in _RANKED})

@@ -52,14 +52,19 @@ def either(words: Sequence[str]) -> str:
 class Shape:
     """One way in which a value appears in text.
 
-    Every match of `pattern` starts with one of the `triggers`, and looks behind for whatever precedes it. That is
-    what lets the fast path try the pattern at the triggers alone. A shape without triggers is always searched for.
+    A match starts where one of the `triggers` does, and looks behind for whatever precedes it. That is what lets the
+    fast path try the pattern at the triggers alone. A shape without triggers is always searched for.
     """
 
     pattern: Lazy
     triggers: tuple[str, ...] = ()
     read: Callable[[Match], Spans] = value_group
     any_case: bool = False  # the triggers are lower case, and stand for every case
+
+    @cached_property
+    def standalone(self) -> Lazy:
+        """The pattern for a search without the automaton. Long lists of words stay out of `pattern`, for speed."""
+        return Lazy(f"(?=(?i:{either(self.triggers)}))(?:{self.pattern.source})") if self.any_case else self.pattern
 
 
 def after(words: str, rest: str, read: Callable[[Match], Spans] = value_group, *, behind: str = "") -> Shape:

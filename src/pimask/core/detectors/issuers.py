@@ -200,7 +200,7 @@ _DATA = (
     _row("planetscale-service-token", "PlanetScale token", "planetscale.com psdb.cloud",
          "pscale_tkn_|pscale_oauth_|pscale_pw_|pscale_app_secret_ <p24+>"),
     _row("databricks-token", "Databricks token", "databricks.com azuredatabricks.net",
-         "dapi <h32>-<d1>", "dapi|dose <h32>"),
+         "dapi|dose <u32-34>"),
     _row("aiven-password", "Aiven password", "aivencloud.com aiven.io", "AVNS_ <u14+>"),
     _row("astra-token", "DataStax Astra token", "datastax.com", "AstraCS: <a20+>:<h40+>"),
     _row("clickhouse-api-secret", "ClickHouse Cloud secret", "clickhouse.cloud", "4b1d <a38>"),

@@ -170,5 +170,3 @@ PASSWORD_HASH = Detector(
     ),
     near_misses=("s.replace(re, '$1$2$3')", "$2b$12$...", "$1$someVeryLongVariableNameHere"),
 )
-
-KEYS = (PEM, KEY_FILES, JWT, PASSWORD_HASH)

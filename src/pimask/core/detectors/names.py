@@ -18,13 +18,18 @@ def vocabulary(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-FOREIGN_PASSWORDS = "passwort kennwort wachtwoord senha contrasena contraseña motdepasse 密码 密碼 口令 パスワード 비밀번호 пароль Пароль"
+FOREIGN_PASSWORDS = (
+    "passwort kennwort wachtwoord senha contrasena motdepasse 密码 密碼 口令 パスワード 비밀번호 пароль Пароль"
+)
 FOREIGN_SECRETS = "密钥 秘钥 令牌 金鑰 토큰 トークン токен"
 
-# Every name that has a kind holds one of these.
+# Every name that has a kind holds one of these. A short one counts only at the end, or each `path` would be tried.
 STEMS = (
-    "pass pwd pw psw psk pin secret token key auth cred bearer jwt pat salt pepper nonce sig sess sid cookie hmac "
-    f"licen seed mnemonic api sk dsn otp csrf xsrf ticket client {FOREIGN_PASSWORDS} {FOREIGN_SECRETS}"
+    *"pass pw psw psk secret token key auth cred bearer jwt salt pepper nonce signature sess cookie hmac".split(),
+    *"licen seed phrase mnemonic dsn csrf xsrf ticket clientid client_id client-id api_id apiid contrase".split(),
+    *f"{FOREIGN_PASSWORDS} {FOREIGN_SECRETS}".split(),
+    *(stem + ending for stem in ("pat", "sig", "sid", "api", "otp", "_sk") for ending in "=:\"' "),
+    "pat_",
 )
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]+")

@@ -58,7 +58,7 @@ class DetectorSet:
         """The start, end and detector of each value, in no order. Findings may overlap."""
         findings: set[Finding] = set()
         for shape in self._searched:
-            search, resume = shape.pattern.compiled.search, 0
+            search, resume = shape.standalone.compiled.search, 0
             while match := search(text, resume):
                 resume = self._read(shape, match, findings)
 

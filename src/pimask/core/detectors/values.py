@@ -10,47 +10,58 @@ from pimask.core.detectors.randomness import digit_count, is_filler, is_opaque, 
 
 
 class Setting(Enum):
-    """How sure the syntax makes it that the value is literal text."""
+    """How sure the syntax makes it that the value is literal text, and that the label means it."""
 
     QUOTED = auto()
     PLAIN = auto()  # unquoted where nothing is evaluated: dotenv, a URL, a flag, XML
     LINE = auto()  # unquoted and alone on its line, as in YAML and INI, but also in source code
     CODE = auto()  # unquoted among other things
+    GUESS = auto()  # merely next to the label
 
 
 _SAMPLE = 200
+_SHORTEST = {Kind.PASSWORD: 4, Kind.SECRET: 6, Kind.TOKEN: 8, Kind.KEY: 16}
+
 _REFERENCE = Lazy(
-    r"(?s)\$[A-Za-z_][A-Za-z_]*\d?(?:[/:.].*)?$|\$[A-Z_][A-Z0-9_]*$|\$\d$|.*(?:\$\{|\$\(|\{\{|\#\{|<%|%\(\w+\)|\{\w*\}|\{[a-z_][\w.]+[}\[(])"
-    r"|%\w+%$|.*%[sdrv](?![A-Za-z0-9])|<.*>$|<[\w-]+$|\[[\w .:-]*\]?$|\{.*\}$|\(.*\)$|@[\w.]+@$|__\w+__$|[@:?*&!][a-z_]+$|\$env:"
-    r"|ENC\[|ENC\(|(?:op|vault|env|file|ref\+\w+|arn|secretsmanager|ssm|keyring|classpath):|!(?:vault|secret|Ref|Sub)\b"
+    r"\$[A-Za-z_]+\d?(?:$|[/:.\[]|->)|\$[A-Z_][A-Z0-9_]*$|\$\d$|%\w+%$|@[\w.]+@$|__\w+__$|[@:?*&!][a-z_]+$"
+    r"|<.*>$|<[A-Za-z_-]+$|\[[\w .:=,-]*\]?$|\{.*\}$|\([\w ]*\)?$|\[secret_ref "
+    r"|ENC[\[(]|(?:op|vault|env|file|ref\+\w+|arn|secretsmanager|ssm|keyring|classpath):|![A-Za-z]+$"
+)
+_INTERPOLATION = Lazy(
+    r"\$\{(?:[A-Za-z_][\w.]*+(?:[}:(\[]|$| )|\d|\{| )|\$\([A-Za-z_./]++(?:[ )]|$)|\{\{|\#\{\w+|<%|%\(\w+\)"
+    r"|\{\d?\}|\{[A-Za-z_][A-Za-z_.]+\d?[}\[(]|(?<![A-Za-z0-9])%[sdrv](?![A-Za-z0-9])|<[A-Za-z_-]{3,}>"
 )
 _STAND_IN = Lazy(
-    r"(?i)(?:.*[\W_])?(?:your|redacted|placeholder|insert|replace[\W_]?(?:me|with|this)|goes[\W_]here|todo|tbd)"
-    r"(?:[\W_]|$|api|pass|secret|token|key|access|client)|.*[\W_]here$|x{3,}$"
+    r"(?i)(?<![a-z0-9])(?:your|redacted|placeholder|insert|replace[\W_]?(?:me|with|this)|todo|tbd)"
+    r"(?:[\W_]|$|api|pass|secret|token|key|access|client)|[\W_]here$"
 )
 _PLACE = Lazy(
-    r"(?:~|\.{1,2}|[A-Za-z]:)[/\\]|/(?:[a-z.][a-z0-9_.-]*+(?:/|$)){2}|/[a-z_-]+$|[a-z][a-z0-9+]{1,15}://|www\."
+    r"(?:~|\.{1,2}|[A-Za-z]:)[/\\]|/(?:[A-Za-z.][a-z0-9_.-]{2,}+(?:/|$)){2}|/[a-z_-]+$|[a-z][a-z0-9+]{1,15}://|www\."
     r"|[\w./\\-]+\.(?:pem|key|crt|json|ya?ml|txt|p12|pfx|jks|pub|env|py|[cm]?[jt]s|html?|md|conf|cfg|ini|xml|png|svg)$"
-    r"|sha(?:1|256|384|512)[-:]|ssh-(?:rsa|ed25519|dss) |[\^~]?v?\d+\.\d+\.[\dx]|[<>]=? ?\d|\d{4}-\d\d-\d\d|-----|--[a-z]"
+    r"|sha(?:1|256|384|512)[-:]|ssh-(?:rsa|ed25519|dss) |[\^~]?v?\d+\.\d+\.[\dx]|[<>]=? ?\d|\d{4}-\d\d-\d\d|-----"
+    r"|--[a-z]"
 )
+_PATH = r"[A-Za-z_$][\w$]*+(?:(?:\??\.|!\.|->|::)[A-Za-z_$#][\w$]*+)*+"
 _EXPRESSION = Lazy(
-    r"[-+!*&~@$]{0,2}[A-Za-z_$][\w$]*+(?:(?:\??\.|!\.|->|::)[A-Za-z_$#][\w$]*+)*+(?:(?P<call>[(\[<{`]|\??\.[(\[]|\.$)|[!?:]?$)"
+    rf"[-+!*&~@]{{0,2}}{_PATH}(?:(?P<call>[(\[<{{`]|\??\.[(\[])|[!?:.]?$|(?P<operation>[?|&=+*/%)\]}}:,;]))"
 )
-_NAME = Lazy(r"[A-Za-z]+\d{0,3}(?:[_.:/-]+[A-Za-z]+\d{0,3})+|[A-Z]?[a-z]+(?:[A-Z]+[a-z]*)+")
+_LOOKUP = Lazy(
+    rf"{_PATH}[(\[](?:$|.*[)\]]$|[a-z_.]+$)|(?:self|this|os|process|settings|config|env|var|local|args)\.[A-Za-z_]"
+)
+_NAME = Lazy(r"_*[A-Za-z]+\d{0,3}(?:[_.:/-]+[A-Za-z]+\d{0,3})+_*|_*[A-Z]?[a-z]+(?:[A-Z]+[a-z]*)+|_+[a-z]+")
 _VARIABLE = Lazy(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|(?i:x)-[A-Za-z-]+|[A-Za-z_]+(?:\.[A-Za-z_]+)+")
 _NUMBER = Lazy(r"[-+]?(?:0[xX][0-9A-Fa-f]{1,16}|[\d_.]+)[A-Za-z]?")
-_PATTERN = Lazy(r"\\[dwsb]|\[[\^\w]-?\w?-|\(\?|\.[*+]")
+_PATTERN = Lazy(r"\\[dwsb][*+{]|\[\^|\[\w-\w|\(\?[:!=<Pi]|\.\*")
 
 _SYNTAX = vocabulary(
-    "none null nil undefined true false yes no on off str string bytes bool boolean int integer number any object "
-    "optional required unknown never void text char varchar self this new await async function lambda not if in is "
-    "empty unset hidden masked omitted disabled enabled default auto value input prompt include omit same-origin "
-    "bearer basic digest token name type n/a *** missing invalid incorrect error failed expired ok okay and or the "
-    "return yield typeof const var let env stdin ask x files compat"
+    "none null nil undefined true false string bytes bool boolean integer number object optional required unknown "
+    "never void text char varchar self this await async function lambda empty unset hidden masked omitted disabled "
+    "enabled auto value input prompt include omit same-origin bearer basic digest token name type missing invalid "
+    "incorrect error failed expired return yield typeof const stdin files compat buffer symbol"
 )
 _CAPTION = vocabulary(
     "the a an is are was be to of for in with your you not must should please enter and or this that if no can cannot "
-    "at least do does will has have invalid required new from by as it use"
+    "at least do does will has have invalid required new from by as it use when used"
 )
 _LABELS = vocabulary("password passwords passwd pwd pass passphrase secret token key auth credential credentials")
 
@@ -58,88 +69,102 @@ _LABELS = vocabulary("password passwords passwd pwd pass passphrase secret token
 def is_stand_in(value: str) -> bool:
     """Whether the text only marks where a secret would go."""
     value = value[:_SAMPLE]
-    return is_filler(value) or bool(_REFERENCE.match(value) or _STAND_IN.match(value)) or value.lower() in _SYNTAX
-
-
-def _is_code(value: str, setting: Setting) -> bool:
-    if setting in (Setting.QUOTED, Setting.PLAIN) or is_opaque(value):
-        return False
-    if not (value[0].isalnum() or setting is Setting.LINE) or value[0] in "([{/\\-<|>=*&":
-        return True
-    expression = _EXPRESSION.match(value)
-    if expression is None:
-        return setting is Setting.CODE and not digit_count(value)
-    if expression["call"]:
-        return noise(expression[0]) < 0.5 or len(expression[0]) < 6 or value.endswith((")", "]"))
-    if "." in value or "->" in value or "::" in value:
-        return digit_count(value) < 3
-    if digit_count(value):
-        return digit_count(value) < 3 and is_words(value) and (setting is Setting.CODE or "_" in value)
-    return setting is Setting.CODE or bool(_NAME.fullmatch(value)) or "_" in value or value.isupper()
-
-
-def _is_caption(value: str, name: str) -> bool:
-    """Whether the text is about a secret: a message, a translation, or the name of the field or of its variable."""
-    words = words_of(value)
-    if " " in value:
-        return not digit_count(value) * 4 > len(value) and (
-            not (_CAPTION.isdisjoint(words) and _LABELS.isdisjoint(words))
-            or not value.isascii()
-            or value.endswith((":", " ", "."))
-            or (value[0].isupper() and value.count(" ") < 3 and not digit_count(value))
-        )
-    if not value.isascii():
-        return not digit_count(value)
-    if digit_count(value) > 1:
-        return False
-    if _VARIABLE.fullmatch(value) and is_words(value):
-        return True
-    if digit_count(value) or not words:
-        return False
-    named = words_of(name)
     return (
-        "".join(words) in "".join(named)
-        or "".join(words).endswith("".join(named[-2:]))
-        and len(named) > 1
-        or value.endswith(":")
-    )
-
-
-def is_secret(kind: Kind, value: str, setting: Setting, name: str = "") -> bool:
-    value = value[:_SAMPLE]
-    if len(value) < (4 if kind is Kind.PASSWORD else 6 if kind is Kind.SECRET else 8):
-        return False
-    if kind is Kind.KEY:
-        return len(value) >= 16 and is_generated(value) and not _is_code(value, setting)
-    if _is_code(value, setting) or is_stand_in(value) or _PLACE.match(value):
-        return False
-    if is_opaque(value):
-        return True
-    if _is_caption(value, name) or (_PATTERN.search(value) and "\\" in value):
-        return False
-    if kind is Kind.PASSWORD:
-        return any(map(str.isalnum, value)) and not (setting is Setting.CODE and _NUMBER.fullmatch(value))
-    if _NUMBER.fullmatch(value):
-        return value.isdigit() and len(value) >= (12 if setting is Setting.CODE else 8)
-    mixed = digit_count(value) > 0 and value.isascii()
-    if kind is Kind.SECRET:
-        return mixed or (len(value) >= 8 and setting is not Setting.CODE)
-    if " " in value:
-        return False
-    if setting is Setting.PLAIN and name.isupper():
-        return True
-    words = set(words_of(value))
-    return (
-        (mixed and (digit_count(value) > 2 or not _NAME.fullmatch(value)))
-        or not (is_words(value) or len(value) < 12)
-        or bool(words & {"secret", "token"} and len(words) > 1 and "-" in value)
+        value.lower() in _SYNTAX
+        or is_filler(value)
+        or bool(_REFERENCE.match(value) or _INTERPOLATION.search(value) or _STAND_IN.search(value))
     )
 
 
 def is_generated(value: str) -> bool:
     """Whether the value is random, and no path, address, digest or stand-in."""
+    value = value[:_SAMPLE]
     if not is_opaque(value) or _PLACE.match(value) or is_stand_in(value):
         return False
-    return digit_count(value) > 0 or not (
-        _VARIABLE.fullmatch(value) or (_NAME.fullmatch(value) and noise(value) < 0.55)
-    )
+    if _VARIABLE.fullmatch(value) or _NAME.fullmatch(value):
+        return noise(value) >= 0.5 and (len(value) >= 24 or "_" not in value)
+    return True
+
+
+def _is_code(value: str, setting: Setting) -> bool:
+    if setting is Setting.QUOTED:
+        return False
+    if setting in (Setting.PLAIN, Setting.GUESS):
+        return _LOOKUP.match(value) is not None
+    numerals = digit_count(value)
+    if value[0] in "([{/\\-<|>=*&!~+.:" and (setting is Setting.CODE or numerals < 2):
+        return True
+    expression = _EXPRESSION.match(value)
+    if expression is None:
+        return setting is Setting.CODE and not numerals
+    if expression["call"]:
+        return setting is Setting.CODE or not numerals or is_words(expression[0]) or value.endswith((")", "]"))
+    if expression["operation"]:
+        return setting is Setting.CODE or not numerals
+    if "." in value.rstrip(".") or "->" in value or "::" in value:
+        return numerals < 3 or is_words(value)
+    if numerals:
+        return numerals < 3 and (
+            setting is Setting.CODE or "_" in value or len(words_of(value)) > 2 and is_words(value)
+        )
+    return setting is Setting.CODE or not (value.isalpha() and value.islower())
+
+
+def _is_caption(value: str, name: str) -> bool:
+    """Whether the text is about a secret: a message, a translation, or the name of the field or of its variable."""
+    words, numerals = words_of(value), digit_count(value)
+    if not value.isascii() and not numerals:
+        return True
+    if " " in value:
+        if value.endswith((":", " ", ".")) or (value[0].isupper() and value.count(" ") < 3 and not numerals):
+            return True
+        spoken = set(value.lower().split())
+        if len(words) >= 12 and value.islower():  # a recovery phrase
+            return len(_CAPTION & spoken) > 1
+        return len(_CAPTION & spoken) > (1 if numerals else 0) or not (numerals or _LABELS.isdisjoint(words))
+    if numerals < 2 and _VARIABLE.fullmatch(value):
+        return True
+    if numerals or not words:
+        return False
+    named = words_of(name)
+    if value.endswith(":") or "".join(words) in "".join(named):
+        return True
+    return len(named) > 1 and words[-2:] == named[-2:] and words[0] not in {"my", "super", "dev"}
+
+
+def _is_token(value: str, setting: Setting, name: str) -> bool:
+    if " " in value or not value.isascii():
+        return False
+    if setting is Setting.PLAIN and name.isupper():
+        return True
+    if numerals := digit_count(value):
+        return numerals > 2 or not _NAME.fullmatch(value) or len(value) > 16
+    return len(value) >= 12 and value.isalpha() and not is_words(value) or "secret" in value.lower()
+
+
+def _is_mixed(value: str) -> bool:
+    """Whether a person who had to include a digit might have chosen it."""
+    if len(value) < 6 or " " in value or not digit_count(value) or _NUMBER.fullmatch(value):
+        return False
+    return value[0] not in "([-" and not _NAME.fullmatch(value)
+
+
+def is_secret(kind: Kind, value: str, setting: Setting, name: str = "") -> bool:
+    value = value[:_SAMPLE]
+    if len(value) < _SHORTEST[kind]:
+        return False
+    if is_generated(value):
+        return len(value) >= 20 or digit_count(value) > 1 or not (kind is Kind.KEY or setting is Setting.CODE)
+    if kind is Kind.KEY or _is_code(value, setting) or is_stand_in(value) or _PLACE.match(value):
+        return False
+    if _is_caption(value, name) or _PATTERN.search(value):
+        return False
+    if setting is Setting.GUESS:
+        return kind is not Kind.TOKEN and _is_mixed(value)
+    if _NUMBER.fullmatch(value):
+        return value.isalnum() and len(value) >= (12 if setting is Setting.CODE else 4 if kind is Kind.PASSWORD else 8)
+    if kind is Kind.PASSWORD:
+        return any(map(str.isalnum, value))
+    if kind is Kind.SECRET:
+        return len(value) >= 8 or digit_count(value) > 0
+    return _is_token(value, setting, name)

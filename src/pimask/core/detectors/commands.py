@@ -1,0 +1,112 @@
+"""Passwords that their position gives away: in commands, SQL statements and calls."""
+
+from __future__ import annotations
+
+from pimask.core.detectors.detector import Detector, Lazy, Match, Shape, Spans, after, checked
+from pimask.core.detectors.labelled import password_follows, password_may_follow, secret_at
+from pimask.core.detectors.names import Kind
+from pimask.core.detectors.values import Setting, is_generated, is_secret
+
+_SAME_COMMAND = r"(?:[^\n|;]|\\\r?\n){0,300}?"
+_is_password = checked(lambda value: is_secret(Kind.PASSWORD, value, Setting.PLAIN, "password"))
+
+
+def _flag(commands: str, flag: str) -> Shape:
+    return after(commands, rf"(?= ){_SAME_COMMAND} {flag}(?!-)", password_follows, behind=r"(?<![\w-])")
+
+
+def _read_login(match: Match) -> Spans:
+    """`user:password`. Some APIs take their key as the user, with no password to speak of."""
+    if is_generated(match["user"]) and len(match["user"]) >= 16:
+        return (match.span("user"), *(_is_password(match) if len(match["value"]) > 9 else ()))
+    return (
+        ()
+        if match["user"].isdigit()
+        or match["user"] == match["value"]
+        and "curl" not in match.string[max(0, match.start() - 200) : match.start()]
+        else _is_password(match)
+    )
+
+
+def _read_argument(match: Match) -> Spans:
+    return secret_at(match.string, match.end(), Kind.PASSWORD, name="password")
+
+
+_STRING = r"""(?:"[^"\n]{0,200}+"|'[^'\n]{0,200}+')"""
+_ARGUMENT = rf"\s{{0,40}}+(?:{_STRING}|[\w.$]{{1,60}}+),\s{{0,40}}+"
+_OPENS = r"""(?=["'])"""
+
+COMMANDS = (
+    Detector(
+        "command-password",
+        "password in a command",
+        (
+            Shape(
+                Lazy(
+                    r"""(?<=\s)(?:-[uU] ?|--(?:user|proxy-user|auth)[ =])(?P<quote>["'])?(?P<user>[\w.@+/\\${}-]{1,128}+):"""
+                    r"""(?!//)(?P<value>(?(quote)[^"'\n]|[^\s"'`]){0,400}+)"""
+                ),
+                ("-u", "-U", "--user", "--proxy-user", "--auth"),
+                _read_login,
+            ),
+            _flag("mysql mysqldump mysqladmin mariadb mariadb-dump 7z unrar", r"-p(?=\S)"),
+            _flag("sshpass", "-p ?"),
+            _flag("login mongo mongosh mongodump mongorestore cqlsh cypher-shell", "-p "),
+            _flag("redis-cli valkey-cli", "-a "),
+            _flag("sqlcmd bcp zip unzip mosquitto_pub mosquitto_sub ipmitool", "-P "),
+            _flag("ldapsearch ldapadd ldapmodify ldapwhoami", "-w "),
+            _flag("htpasswd", r"-\w{0,3}b\w{0,3} \S{1,200}+ \S{1,64}+ "),
+            after("pass:", "", password_follows, behind=r"(?<=-pass(?:in|out|word)? )"),
+            after("convertto-securestring", " (?:-String |-AsPlainText |-Force ){0,3}(?!-)", password_follows),
+            after("-storepass -keypass -srcstorepass -deststorepass requirepass masterauth", " ", password_follows),
+            after(
+                "chpasswd sudo --password-stdin",
+                r"""(?<=echo ["']?(?:\w+:)?(?P<value>[^\s"':]{4,128})["']? ?\| ?(?:sudo|(?:sudo )?chpasswd|[^\n|]{1,200}-stdin))"""
+                r"(?:(?<!sudo)| -S)",
+                _is_password,
+            ),
+            after("snmp-server", " community ", password_follows),
+            after("password secret", r" [057] (?=\S+\r?$)", password_may_follow),
+        ),
+        hits=(
+            "curl -s -u ida:«<a14>» https://example.org",
+            "curl --user 'ida:«two words 7»' localhost",
+            "curl -u «<a32>»: https://example.org",
+            "mysql -h db -uroot -p«<a12>» shop",
+            "sshpass -p '«<a12>»' ssh box",
+            "docker login -u ci -p «<a20>» registry.example.org",
+            "redis-cli -h cache -a «<a16>» ping",
+            "openssl rsa -passin pass:«<a10>» -in k.pem",
+            'ConvertTo-SecureString "«<a12>»" -AsPlainText',
+            "echo 'root:«<a12>»' | chpasswd",
+        ),
+        near_misses=("docker run -u 1000:1000 app", "docker run -u node:node app", "mysql -p shop", 'curl -u "$USER:$PASS" x'),
+    ),
+    Detector(
+        "sql-password",
+        "password in SQL",
+        (
+            after("identified", rf"(?i: (?:with \w+ )?(?:by|as) (?:password )?){_OPENS}", password_follows),
+            after("identified", r"(?i: by )(?=\w)", password_may_follow),
+            after("password", rf"(?i: for \S{{1,100}} ?= ?(?:password\()?){_OPENS}", password_follows),
+            after("password", " (?=E?')", password_follows, behind=r"(?<=(?i:\b(?:with|login|encrypted|(?:user|role) \S{1,64})) )"),
+        ),
+        hits=("ALTER ROLE shop LOGIN PASSWORD '«it''s me 2»';", "CREATE USER 'a'@'%' IDENTIFIED BY '«marigold»';"),
+        near_misses=("CREATE USER a IDENTIFIED BY '%s'", "each row is identified by position"),
+    ),
+    Detector(
+        "credential-call",
+        "password in a call",
+        (
+            after(
+                "login( basicauth( basic_auth( digestauth( credential( credentials( authenticate( "
+                "passwordauthentication( auth=( simple_bind_s(",
+                _ARGUMENT + _OPENS,
+                _read_argument,
+            ),
+            after("getconnection( mysqli( mysqli_connect( mysql_connect( pdo(", _ARGUMENT * 2 + _OPENS, _read_argument),
+        ),
+        hits=('smtp.login("ida", "«<a12>»")', 'get(url, auth=("ida", "«marigold»"))', 'getConnection(url, "sa", "«<a9>»")'),
+        near_misses=("smtp.login(user, password)", 'login("username", "password")'),
+    ),
+)  # fmt: skip

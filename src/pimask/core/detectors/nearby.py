@@ -1,0 +1,59 @@
+"""Random-looking strings that stand shortly after a vendor's name or a word for a secret."""
+
+from __future__ import annotations
+
+from pimask.core.detectors.detector import Detector, Lazy, Match, Shape, Spans
+from pimask.core.detectors.values import is_generated
+from pimask.core.detectors.vendors import VENDORS
+
+_PATTERN = Lazy(
+    r"(?:(?<![A-Za-z])|(?=[A-Z])(?<![A-Z]))"
+    # Whole words are skipped at a time. The gap holds one line break at most, after something left open.
+    r"(?P<gap>(?:[\w.-]{1,48}+[^\w\n]{0,12}?(?:(?<=[:=(\[{>,])\r?\n[ \t]{0,40}+[\"'`]?)?){1,6}?)"
+    r"(?<=[\s\"'`=:(>,\[])(?=[A-Za-z_+/-]{0,40}+\d)(?P<value>[\w+-][\w+/.~-]{15,400}+={0,2})(?![\w(@]|://)"
+)
+_NOT_A_SECRET = Lazy(
+    r"(?i)sha\d*\b|hash|digest|commit|checksum|integrity|\brev|\bref|version|fingerprint|thumbprint|public|md5|etag"
+    r"|address|contract|[uG]uid|request|trace|tenant|subscription.?id|model|image|bucket|region|name\b|://|\.com\b"
+)
+_LONGEST_GAP = 56
+
+
+def _read(match: Match) -> Spans:
+    gap, value = match["gap"], match["value"].rstrip(".")
+    if len(gap) > _LONGEST_GAP or _NOT_A_SECRET.search(gap) or not is_generated(value):
+        return ()
+    if max(map(len, value.replace("/", ".").split("."))) < 16:
+        return ()
+    return ((match.start("value"), match.start("value") + len(value)),)
+
+
+_WORDS = (
+    "secret",
+    "token",
+    "password",
+    "passwd",
+    "credential",
+    "apikey",
+    "api key",
+    "api_key",
+    "api-key",
+    "access key",
+)
+
+NEARBY = (
+    Detector(
+        "vendor-nearby",
+        "key beside a vendor's name",
+        (Shape(_PATTERN, tuple(VENDORS.split()), _read, any_case=True),),
+        hits=('shodan.Shodan("«<a32>»")', "DATADOG=«<h32>»", "use this for Algolia: «<h32>»", 'new Mixpanel(\n  "«<h32>»")'),
+        near_misses=("github.qkg1.top/a/b/commit/<h40>", "gitlab commit <h40>", "stripe.confirmCardPayment3dSecure"),
+    ),
+    Detector(
+        "keyword-nearby",
+        "secret",
+        (Shape(_PATTERN, _WORDS, _read, any_case=True),),
+        hits=("my API key for staging is «<a32>».", "token [prod] «<h40>»"),
+        near_misses=("token contract address 0x<h40>", "secret sha256 <h64>"),
+    ),
+)  # fmt: skip
