@@ -1,0 +1,136 @@
+"""Gets the structure of a bash script from tree-sitter.
+
+The grammar misreads some ordinary bash: `2>&1 <<<x`, `<>`, `$a/b$c`, `cat <<E; ls`, a heredoc line that starts like
+its delimiter. So it is shown a stand-in of the same length, with plain words and without heredoc bodies. Positions in
+the tree are then positions in the source, from which all text is read.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+_HEREDOC = re.compile(r"""(?<!<)<<(?!<)(-?)[ \t]*((?:[^\s;&|<>()'"\\`]|\\.|'[^'\n]*'|"[^"\n]*")+)""")
+_DELIMITER_QUOTING = re.compile(r"""\\(.)|'([^']*)'|"([^"]*)\"""")
+_REST_OF_LINE = re.compile(r"""(?:\\.|[ \t]#[^\n]*|'[^']*'|"(?:\\.|[^"\\])*"|[^\n])*""", re.DOTALL)
+_FOREIGN = re.compile(r"[^\t\n -~]")
+_MISREAD = re.compile(
+    r"""(?P<kept>(?<![^\s;&|(!])\[\[(?=\s)|(?<=\s)\]\](?![^\s;&|)]))
+      | (?P<input><<<|<<-?|<>)
+      | \$\{[^{}'"`\\$\n]*\} | \$\(\([^()'"`\\\n]*\)\) | \$[$\#*?@!-] | \$(?![({'])
+      | \\[^'\n] | [\[\]~] | (?<=[^\s;&|()<>{])\# | \{\} | \.\.""",
+    re.VERBOSE,
+)
+_MOST_GUESSES = 16
+
+
+@dataclass(frozen=True, repr=False)
+class Heredoc:
+    body: str
+    quoted: bool
+    blanked: range
+    sound: bool
+
+
+@dataclass(frozen=True, repr=False)
+class Outline:
+    root: Node
+    stand_in: str
+    heredocs: dict[int, Heredoc]  # by the position of the operator
+    sound: bool
+
+    def closing(self, start: int) -> int:
+        """The position of the `)` that ends the substitution at `start`, or -1."""
+        token = self.root.descendant_for_byte_range(start, start + 2)
+        node = token.parent if token else None
+        if node is None or not node.type.endswith("_substitution") or self.stand_in[node.end_byte - 1] != ")":
+            return -1
+        return node.end_byte - 1
+
+
+def outline(source: str) -> Outline:
+    """Takes every `<<` for a heredoc, and starts again without the first that the tree shows to be something else."""
+    from tree_sitter import Parser
+
+    parser = Parser(_bash())
+    mistaken: set[int] = set()
+    for _ in range(_MOST_GUESSES):
+        heredocs = _heredocs(source, mistaken)
+        stand_in = _stand_in(source, heredocs)
+        root = parser.parse(stand_in.encode()).root_node
+        real = {start: heredoc for start, heredoc in heredocs.items() if _is_redirect(root, start)}
+        wrong = [start for start, heredoc in heredocs.items() if start not in real and heredoc.blanked]
+        if not wrong:
+            break
+        mistaken.add(wrong[0])
+    sound = not wrong and not root.has_error and all(heredoc.sound for heredoc in real.values())
+    return Outline(root, stand_in, real, sound)
+
+
+@cache
+def _bash() -> Language:
+    import tree_sitter_bash
+    from tree_sitter import Language
+
+    return Language(tree_sitter_bash.language())
+
+
+def _is_redirect(root: Node, start: int) -> bool:
+    token = root.descendant_for_byte_range(start, start + 1)
+    return bool(token and token.type == "<" and token.parent and token.parent.type in ("file_redirect", "ERROR"))
+
+
+def _heredocs(source: str, mistaken: set[int]) -> dict[int, Heredoc]:
+    found: dict[int, Heredoc] = {}
+    position = line_end = body_start = 0
+    while operator := _HEREDOC.search(source, position):
+        if line_end <= operator.start() < body_start:
+            position = body_start
+            continue
+        position = operator.end()
+        if operator.start() in mistaken:
+            continue
+        if operator.start() >= line_end:
+            rest = _REST_OF_LINE.match(source, position)
+            line_end = body_start = rest.end() if rest else position
+        heredoc = found[operator.start()] = _heredoc(source, operator, body_start)
+        body_start = heredoc.blanked.stop if heredoc.blanked else body_start
+    return found
+
+
+def _heredoc(source: str, operator: re.Match[str], newline: int) -> Heredoc:
+    delimiter = _DELIMITER_QUOTING.sub(lambda quoting: quoting[1] or quoting[2] or quoting[3] or "", operator[2])
+    quoted = delimiter != operator[2]
+    opening = "\n" + r"\t*" * bool(operator[1]) + re.escape(delimiter)
+    sound = True
+    for line in re.compile(opening + "(?=([^\n]*))").finditer(source, newline):
+        if line[1]:
+            # Within `$(…)`, bash also stops at a line that starts with the delimiter and holds a parenthesis.
+            sound &= ")" not in line[1] or source.find("$(", 0, newline) < 0
+            continue
+        body = source[newline + 1 : line.start() + 1]
+        if quoted or (len(body) - 1 - len(body[:-1].rstrip("\\"))) % 2 == 0 or not body:
+            body = re.sub(r"(?m)^\t+", "", body) if operator[1] else body
+            return Heredoc(body, quoted, range(newline + 1, line.end()), sound)
+    return Heredoc("", quoted, range(0), sound=False)
+
+
+def _stand_in(source: str, heredocs: dict[int, Heredoc]) -> str:
+    pieces = []
+    position = 0
+    for blanked in (heredoc.blanked for heredoc in heredocs.values() if heredoc.blanked):
+        pieces += [_plain(source[position : blanked.start]), " " * len(blanked)]
+        position = blanked.stop
+    return "".join([*pieces, _plain(source[position:]), "\n"])
+
+
+def _plain(source: str) -> str:
+    def replacement(match: re.Match[str]) -> str:
+        return match["kept"] or ("<".ljust(len(match[0])) if match["input"] else "_" * len(match[0]))
+
+    return _MISREAD.sub(replacement, _FOREIGN.sub("_", source))

@@ -1,0 +1,214 @@
+"""Keeps the model's tools away from pimask's own files."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+import stat
+from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from urllib.parse import unquote
+
+from pimask.core.shell.braces import expand_braces
+from pimask.core.shell.paths import Mention, mentions
+from pimask.core.shell.script import UNKNOWN
+
+_WILDCARD = re.compile(r"[*?\[]")
+_ODD_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")  # Pi reads these as plain spaces
+_FILE_URL = re.compile(r"(?i)file:(?://(?:localhost)?)?([^?#]*)")
+_DRIVE = re.compile(r"(?i)\A/(?:mnt/|cygdrive/)?([a-z]):?(?:/|\Z)")
+_AFTER_PATH = re.compile(r"(:\d+:|-\d+-)|[:-]")
+_LONGEST_PATH = 4096
+_MOST_FILES = 256
+
+
+def touches_own_file(
+    tool: str, arguments: Mapping[str, object], *, cwd: Path, home: Path, env: Mapping[str, str], own: Sequence[Path]
+) -> bool:
+    """`own` lists absolute files and directories, which need not exist. A last component may be a glob."""
+    variables = {"USERPROFILE": str(home), **env, "HOME": str(home), "home": str(home)}
+    guard = _Guard(str(cwd), str(home), env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent", own)
+    return any(map(guard.touched_by, dict.fromkeys(mentions(tool, arguments, variables))))
+
+
+def strip_own_lines(output: str, *, cwd: Path, searched: Path | None, own: Sequence[Path]) -> str:
+    """Drops the lines of a search's output that quote an own file."""
+    stems = [stem for stem in {_WILDCARD.split(path.name)[0] for path in own} if stem in output]
+    if not stems:
+        return output
+    named = re.compile("|".join(map(re.escape, stems)))
+    entries = [str(path) for path in own]
+    roots = [str(cwd / searched), str(cwd)] if searched else [str(cwd)]
+    # A command may have changed directory before it searched.
+    guesses = list({str(parent) for path in own for parent in path.parents})
+    patterns = _patterns([*entries, *(os.path.realpath(entry) for entry in entries)])
+
+    def quotes_own_file(line: str) -> bool:
+        name = named.search(line, 0, _LONGEST_PATH)
+        if name is None or ":" in line[2 : name.start()]:
+            return False
+        for separator in islice(_AFTER_PATH.finditer(line, name.end()), 12):
+            path = line[: separator.start()]
+            tried = [(root, path, bool(separator[1])) for root in roots]
+            tail = re.sub(r"\A(?:\.\.?/)+", "", path)
+            tried += [(root, tail, False) for root in guesses if "/" in tail]
+            for root, relative, is_certain in tried:
+                full = os.path.normpath(os.path.join(root, relative))
+                if patterns.match(_key(full)) and (is_certain or os.path.isfile(full)):
+                    return True
+            if separator[0].startswith(":"):
+                break
+        return False
+
+    return "".join(line for line in re.split(r"(?<=\n)", output) if not quotes_own_file(line))
+
+
+def _key(path: str) -> str:
+    """Case is ignored everywhere, since the usual file systems of macOS and Windows ignore it."""
+    return path.replace(os.sep, "/").casefold()
+
+
+def _patterns(entries: Sequence[str]) -> re.Pattern[str]:
+    """Matches the key of each entry, and of everything below it."""
+    parts = (_key(entry).rpartition("/") for entry in dict.fromkeys(entries))
+    choices = [re.escape(folder + "/") + re.escape(name).replace(r"\*", "[^/]*") for folder, _, name in parts]
+    return re.compile(f"(?:{'|'.join(choices) or '(?!)'})(?:/|\\Z)")
+
+
+def _is_within(path: str, directory: str) -> bool:
+    return (_key(path) + "/").startswith(_key(directory).rstrip("/") + "/")
+
+
+def _status(path: str) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except (OSError, ValueError):
+        return None
+
+
+class _Guard:
+    """Serves one tool call, so that nothing it has read from the disk goes stale."""
+
+    def __init__(self, cwd: str, home: str, agent: str, own: Sequence[Path]) -> None:
+        self._cwd = cwd
+        self._home = home
+        self._agent = os.path.normpath(os.path.join(cwd, self._spelled_out(agent)))
+        self._own = [str(path) for path in own]
+        self._resolved: dict[str, str] = {}
+
+    def touched_by(self, mention: Mention) -> bool:
+        if len(mention.path) > _LONGEST_PATH:
+            mention = Mention(os.path.normpath(mention.path.replace(UNKNOWN, "*"))[:_LONGEST_PATH], mention.directory)
+        return any(self._touched(path, mention) for path in self._readings(mention))
+
+    def _readings(self, mention: Mention) -> Iterator[str]:
+        """The absolute paths that a mention may stand for."""
+        directory = self._spelled_out(mention.directory)
+        for path in {mention.path, self._spelled_out(mention.path)}:
+            path = path if path.startswith(UNKNOWN) else os.path.join(directory, path)
+            if path.startswith(UNKNOWN):
+                tail = path.rpartition(UNKNOWN)[2].lstrip("/")
+                if "/" in tail or "." in tail:
+                    yield from (os.path.join(root, tail) for root in (self._cwd, self._home, self._agent))
+            elif UNKNOWN in path:
+                yield from self._matches(os.path.join(self._cwd, path.replace(UNKNOWN, "*")))
+            else:
+                yield os.path.join(self._cwd, path)
+                if mention.globs and _WILDCARD.search(path):
+                    yield from self._matches(os.path.join(self._cwd, path))
+
+    def _spelled_out(self, path: str) -> str:
+        path = _ODD_SPACES.sub(" ", path).removeprefix("@")
+        if url := _FILE_URL.match(path):
+            path = unquote(url[1])
+        if os.name == "nt":
+            path = _DRIVE.sub(r"\1:/", path.replace("\\", "/"))
+        user, slash, rest = path.partition("/")
+        if user in ("~", "~" + os.path.basename(self._home)):
+            return self._home + slash + rest
+        return "." + slash + rest if user == "~+" else path
+
+    def _matches(self, pattern: str) -> Iterator[str]:
+        """Only what could be an own file is expanded in full: a pattern with many wildcards can take minutes."""
+        parts = Path(os.path.normpath(pattern.replace("[^", "[!"))).parts
+        fixed = len(Path(self._cwd).parts) if _is_within(pattern, self._cwd) else 0
+        if sum(bool(_WILDCARD.search(part)) for part in parts[fixed:]) <= 1:
+            yield from islice(glob.iglob(pattern), _MOST_FILES)
+        for member in self._members:
+            names = Path(member).parts[: len(parts)]
+            if len(names) == len(parts) and all(map(_selects, parts, names)):
+                yield os.path.join(*names)
+
+    def _touched(self, path: str, mention: Mention) -> bool:
+        # Pi drops `link/..` before it opens a path, and a shell does not.
+        forms = {os.path.normpath(path), self._real(path), self._real(os.path.normpath(path))}
+        if any(self._pattern.match(_key(form)) for form in forms):
+            return True
+        status = _status(path)
+        if status and stat.S_ISREG(status.st_mode):
+            return status.st_ino != 0 and (status.st_dev, status.st_ino) in self._identities
+        return mention.recursive and any(self._holds(form) or self._picked(form, mention.picks) for form in forms)
+
+    def _holds(self, directory: str) -> bool:
+        """Pi's own directories count. The project and the home directory do not, or no search would be possible."""
+        if not (_is_within(directory, self._real(self._agent)) or ".pi" in Path(_key(directory)).parts):
+            return _key(directory) == _key(self._agent)
+        if _key(directory) == _key(self._real(self._agent)):
+            return True
+        if _is_within(self._cwd, directory) and os.path.basename(_key(directory)) != ".pi":
+            return False
+        below = self._own if os.path.basename(_key(directory)) == ".pi" else self._members
+        return any(_is_within(entry, directory) for entry in below)
+
+    def _picked(self, directory: str, picks: Sequence[str]) -> bool:
+        """Whether a search asks for an own file by name, rather than for files of its kind."""
+        for pick in (each.lower() for pick in picks for each in expand_braces(pick)):
+            if any(fnmatchcase(f"/a/{common}", "*/" + pick) for common in ("a.json", "a.config.json", "a.jsonl")):
+                continue
+            for member in self._members:
+                if _is_within(member, directory) and fnmatchcase(_key(member), "*/" + pick.removeprefix("./")):
+                    return os.path.isfile(member) or "/" in pick
+        return False
+
+    def _real(self, path: str) -> str:
+        if path not in self._resolved:
+            folder, name = os.path.split(path)
+            try:
+                if name in ("", ".", "..") or os.name == "nt" or path.count("/") > 64 or os.path.islink(path):
+                    self._resolved[path] = os.path.realpath(path)
+                else:
+                    self._resolved[path] = os.path.join(self._real(folder), name)
+            except (OSError, ValueError):
+                self._resolved[path] = path
+        return self._resolved[path]
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return _patterns([*self._own, *map(self._real, self._own)])
+
+    @cached_property
+    def _members(self) -> list[str]:
+        """The own files and directories that exist."""
+        found = []
+        for entry in self._own:
+            folder, name = os.path.split(entry)
+            if "*" in name:
+                found += glob.glob(os.path.join(glob.escape(folder), name))
+            elif os.path.exists(entry):
+                inside = (os.path.join(root, file) for root, _, files in os.walk(entry) for file in files)
+                found += [entry, *islice(inside, _MOST_FILES)]
+        return list(dict.fromkeys([*found, *map(self._real, found)]))
+
+    @cached_property
+    def _identities(self) -> set[tuple[int, int]]:
+        """A hard link has no path in common with its file."""
+        return {(status.st_dev, status.st_ino) for status in map(_status, self._members) if status}
+
+
+def _selects(pattern: str, name: str) -> bool:
+    """As in a shell, a wildcard does not match a leading dot."""
+    return pattern == name or (fnmatchcase(name, pattern) and (pattern.startswith(".") or not name.startswith(".")))
