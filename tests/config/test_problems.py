@@ -48,7 +48,9 @@ def test_a_blank_file_is_an_empty_object(kind, content):
     assert load(source(kind, content)) == load(source(kind, {}))
 
 
-@pytest.mark.parametrize("value", ["林晓雨", "Ирина Волкова", "😀😀", r"C:\bin\new", r"\ud800 as text", "[" * 99])
+@pytest.mark.parametrize(
+    "value", ["林晓雨", "Ирина Волкова", "👩\u200d🔧", f"{VALUE}\n" * 4, r"C:\bin\new", r"\ud800 as text", "[" * 99]
+)
 @pytest.mark.parametrize("escaped", [True, False])
 def test_any_text_is_a_value(value, escaped):
     policy = load(source("masking", json.dumps({"rules": [{"real": value}]}, ensure_ascii=escaped)))
@@ -62,6 +64,7 @@ def test_any_text_is_a_value(value, escaped):
         (GOOD.encode("utf-16-le"), "encoding", 1, 2),
         (GOOD.encode("utf-16-be"), "encoding", 1, 1),
         (GOOD.replace("wren", "wrén").encode("cp1252"), "encoding", 5, 18),
+        (f"```json\n{GOOD}\n```", "fence", 1, 1),
         ("// mine\n" + GOOD, "comment", 1, 1),
         (GOOD.replace('"a",', '"a", /* x */'), "comment", 4, 18),
         (GOOD.replace(REAL, REAL + ","), "trailing-comma", 5, 34),
@@ -115,6 +118,7 @@ def test_broken_json(content, cause, line, column):
         (masking({"type": "regex", "real": VALUE}), "SCHEMA type-mismatch 1 real literal"),
         (masking({"real": "C:\temp"}), "SCHEMA control-character 1 real "),
         (masking({"preset": "githb-pat"}), "SCHEMA unknown-detector 1 preset github-pat"),
+        (masking({"preset": "ipv4"}), "SCHEMA unknown-detector 1 preset public-ipv4"),
         (masking(detectors={"emails": True}), "SCHEMA unknown-detector 0 detectors email"),
         (masking(detectors={VALUE: 1}), "SCHEMA wrong-type 0 detectors true | false"),
         (masking(attachments=VALUE), 'SCHEMA wrong-type 0 attachments "allow" | "ask" | "deny"'),
@@ -165,6 +169,8 @@ def test_wrong_content(file, expected):
         (masking({"pattern": VALUE, "placeholder": "Larkmoor"}), "unused-field"),
         (masking({"pattern": r"/home/(\w+)/"}), "slashes"),
         (masking({"real": "CORP\tom"}), "invisible-character"),
+        (masking({"real": VALUE * 4 + "\n"}), "invisible-character"),
+        (words("Ines\xa0Varga"), "invisible-character"),
         (masking({"real": f"{VALUE} "}), "padded"),
         (masking({"real": f"“{VALUE}”"}), "padded"),
         (masking({"real": "${A_TOKEN}"}), "variable-as-value"),

@@ -51,7 +51,7 @@ def check_literal(document: Document, value: str, path: Path, field: str) -> boo
         if _EATEN_BACKSLASH.search(value):
             document.error("config-control-character", at, field=field)
             return False
-        if len(value) < _MULTILINE_LENGTH:
+        if _holds_stray_character(value):
             document.warn("config-invisible-character", at, field=field)
             return True
     if value[0] == " " or value[-1] == " " or (value[0] in "“‘\"'" and value[-1] in "”’\"'"):
@@ -61,6 +61,12 @@ def check_literal(document: Document, value: str, path: Path, field: str) -> boo
     elif value[0] == "/" and (slashed := _SLASHED.fullmatch(value)) and _REGEX_SYNTAX.search(slashed[1]):
         document.warn("config-pattern-as-value", at, field=field)
     return True
+
+
+def _holds_stray_character(value: str) -> bool:
+    """Joiners belong to emoji and to some scripts, and line breaks to a long value such as a key."""
+    multiline = len(value) >= _MULTILINE_LENGTH and "\n" in value.strip()
+    return not re.sub("[\u200c\u200d\t\r\n]" if multiline else "[\u200c\u200d]", "", value).isprintable()
 
 
 def plain_flags(flags: str) -> str:

@@ -12,10 +12,10 @@ _NAME = re.compile(r"[A-Za-z+][A-Za-z_+-]*[46]?[A-Za-z]*")
 def nearest(unknown: str, known: Collection[str]) -> str:
     from rapidfuzz import fuzz, process
 
-    # The first finds "github" in "github-pat", and the second tells its equal scores apart.
     word = unknown[:_LONGEST].lower()
-    close = process.extract(word, list(known), scorer=fuzz.WRatio, processor=str.lower)
-    return max(close, key=lambda match: match[1] + 2 * fuzz.ratio(word, match[0].lower()))[0]
+    whole_word = [name for name in known if word in name.split("-")]  # "ipv4" means "public-ipv4", not "ipv6"
+    ranked = process.extract(word, whole_word or list(known), scorer=fuzz.ratio, processor=str.lower, limit=1)
+    return str(ranked[0][0])
 
 
 def is_slip(unknown: str, meant: str) -> bool:

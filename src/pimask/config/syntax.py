@@ -116,6 +116,8 @@ def _diagnose(text: str, error: json.JSONDecodeError) -> tuple[str, int]:
         return "config-trailing-comma", offset
     if rest[0] in _WRONG_QUOTES:
         return "config-quotes", offset
+    if rest.startswith("```"):
+        return "config-fence", offset
     if rest[0] == "/":
         return "config-slashes", offset
     if not rest[0].isascii() and not rest[0].isalnum():

@@ -72,6 +72,12 @@ Remove it; masking.config.json takes a "_comment" key instead
 JSON 不支持 //、/* 或 # 注释
 请删除；在 masking.config.json 中可改用 "_comment" 键
 
+config-fence
+A Markdown fence was pasted with the JSON
+Remove the lines that start with ```
+JSON 中混入了 Markdown 代码块标记
+请删除以 ``` 开头的行
+
 config-trailing-comma
 A comma stands before a closing bracket
 Remove the comma
