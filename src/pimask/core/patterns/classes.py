@@ -16,7 +16,7 @@ from .reader import Reader
 from .surrogates import HIGH, LOW, whole_characters, within
 
 _MOST_DEPTH = 50
-_MOST_RANGES = 200_000
+_MOST_WORK = 200_000
 _PROPERTY = regex.compile(r"[pP]\{([A-Za-z0-9_=]{1,60})\}")
 _LEGACY_CONTROL = regex.compile(r"c[0-9_]")
 _RESERVED = regex.compile(r"[()\[\]{}/|-]|([&!#$%*+,.:;<=>?@^`~])\1")
@@ -76,13 +76,19 @@ class Classes:
     def spend(self, ranges: Ranges) -> Ranges:
         """A few characters of source can stand for a thousand ranges."""
         if len(ranges) > 32:
-            self._spent += len(ranges)
-            if self._spent > _MOST_RANGES:
-                raise self._reader.error("too-complex")
+            self._charge(len(ranges))
         return ranges
 
+    def _charge(self, work: int) -> None:
+        self._spent += work
+        if self._spent > _MOST_WORK:
+            raise self._reader.error("too-complex")
+
     def _fold(self, ranges: Ranges) -> Ranges:
-        return all_cases(ranges, self._reader.unicode) if self.ignore_case else ranges
+        if not self.ignore_case:
+            return ranges
+        self._charge(min(sum(high - low for low, high in ranges if high > 0x7F), 1000))
+        return all_cases(ranges, self._reader.unicode)
 
     def _property(self) -> Ranges:
         backslash = self._reader.at - 1

@@ -20,14 +20,21 @@ from .tree import (
     Node,
     Repeat,
     Series,
+    walk,
 )
 
 ANY = r"(?s:.)"
+
+# `regex` remembers where a repeat has failed and does not go there again, even if a group now holds other text, so
+# `^(a+)*-\1$` misses `aaaa-aa`. It keeps no such memory in a pattern with a fuzzy part, even an unreachable one.
+_NO_MEMORY = "(?!)x{e<=1}"
 
 
 def exact_source(parsed: Parsed) -> str:
     writer = _Writer(parsed.properties)
     source = writer.write(parsed.root)
+    if any(isinstance(node, Backreference) for node in walk(parsed.root)):
+        source = f"(?:{source}|{_NO_MEMORY})"
     numbers = list(range(1, parsed.groups + 1))
     if list(dict.fromkeys(writer.captured)) == numbers:
         return source
@@ -62,12 +69,20 @@ class _Writer:
             case Boundary():
                 return _boundary(node)
             case Backreference():
-                return f"(?({node.number})(?{'i' * node.ignore_case}:\\g<{node.number}>))"
+                return _backreference(node)
             case Forget():
                 # A group cannot be unset again. To a back-reference, and for masking, empty is as good.
                 self.captured.append(node.number)
                 return f"(?({node.number})(?P<g{node.number}>))"
         raise TypeError(type(node).__name__)
+
+
+def _backreference(node: Backreference) -> str:
+    again = f"(?({node.number})(?{'i' * node.ignore_case}:\\g<{node.number}>))"
+    # Only an empty text can come again at the very end.
+    if node.size.most == 0:
+        return f"(?={ANY}*+{again})"
+    return f"(?!{ANY}*+{again}){again}" if node.size.least else again
 
 
 def _boundary(node: Boundary) -> str:
@@ -95,7 +110,8 @@ def _members(ranges: Ranges, properties: tuple[Property, ...]) -> str:
     for known in properties:
         if len(rest) > 8 and not difference(known.ranges, ranges):
             named, rest = rf"{named}\p{{{known.name}}}", difference(rest, known.ranges)
-    return named + "".join(_character(low) + (f"-{_character(high)}" if high > low else "") for low, high in rest)
+    likely_first = sorted(rest, key=lambda span: (span[0] > 0x7F, span[0] - span[1], -span[0]))
+    return named + "".join(_character(low) + f"-{_character(high)}" * (high > low) for low, high in likely_first)
 
 
 def _character(code: int) -> str:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from .narrow import narrow_ranges
-from .ranges import WORD, Ranges, complement
+from .ranges import WORD, Ranges, complement, contains
 from .tree import (
     UNBOUNDED,
     Backreference,
@@ -24,9 +24,12 @@ from .tree import (
     Repeat,
     Series,
     groups_in,
+    walk,
 )
 
 _ANYTHING = r"[\x00-\xff]*?"
+_COARSE_COUNT = 16
+_FINE_COUNT = 256
 _MOST_COPIED_COST = 100
 
 
@@ -36,17 +39,23 @@ class Loose:
     lead: int  # how many characters before the real match a loose one may start
 
 
-def loosen(root: Node, *, most_count: int, most_lead: int = UNBOUNDED) -> Loose:
-    """Counts over `most_count` are widened, and a lookbehind that may be longer than `most_lead` is dropped."""
-    writer = _Writer(root, most_lead)
-    source = writer.write(root, most_count, first=True, last=True)
+def coarse_form(root: Node) -> bytes:
+    """For a set. Its automaton needs a state for each combination of its members' counters, so this counts little."""
+    return _Writer(root, UNBOUNDED, coarse=True).write(root, _COARSE_COUNT, first=True, last=True).encode("ascii")
+
+
+def fine_form(root: Node, most_lead: int) -> Loose:
+    """For locating. A lookbehind that may be longer than `most_lead` is dropped."""
+    writer = _Writer(root, most_lead, coarse=False)
+    source = writer.write(root, _FINE_COUNT, first=True, last=True)
     return Loose(source.encode("ascii"), writer.lead)
 
 
 class _Writer:
-    def __init__(self, root: Node, most_lead: int) -> None:
+    def __init__(self, root: Node, most_lead: int, *, coarse: bool) -> None:
         self._root = root
         self._most_lead = most_lead
+        self._coarse = coarse
         self._copying = False
         self.lead = 0
 
@@ -55,7 +64,7 @@ class _Writer:
         return groups_in(self._root)
 
     def write(self, node: Node, count: int, *, first: bool = False, last: bool = False) -> str:
-        """`first` and `last` say that nothing is written before, or after, this node."""
+        """A repeat of more than `count` is widened. `first` and `last` say that nothing comes before, or after."""
         match node:
             case Chars():
                 return _chars(node.ranges)
@@ -118,6 +127,8 @@ class _Writer:
         return self.write(node.body, count, last=not node.behind)
 
     def _repeat(self, node: Repeat, count: int) -> str:
+        if self._coarse:
+            count = min(count, 2 if _spans_words(node.body) else max(node.least, 3))
         least = min(node.least, count)
         most = node.most if node.most <= count else None
         # RE2 limits the product of nested counts.
@@ -126,14 +137,19 @@ class _Writer:
 
     def _backreference(self, node: Backreference, count: int) -> str:
         body = self._groups.get(node.number)
-        if body is None:
+        if body is None or node.size.most == 0:
             return ""
         if self._copying or node.ignore_case or body.size.cost > _MOST_COPIED_COST:
-            return _ANYTHING if body.size.most > count else rf"[\x00-\xff]{{0,{body.size.most}}}?"
+            return _ANYTHING if self._coarse or body.size.most > count else rf"[\x00-\xff]{{0,{body.size.most}}}?"
         self._copying = True
         copy = self.write(body, count)
         self._copying = False
         return f"(?:{copy})??"
+
+
+def _spans_words(node: Node) -> bool:
+    """Such a repeat runs on through ordinary text, with a counter going for each place where it may have begun."""
+    return any(isinstance(inner, Chars) and contains(inner.ranges, ord(" ")) for inner in walk(node))
 
 
 @lru_cache(maxsize=4096)

@@ -44,7 +44,7 @@ class Matcher:
             try:
                 search = Search(pattern, text, checkpoint, self._clock)
                 matches = search.located(locator, narrow) if locator else search.plain()
-            except (TimeoutError, MemoryError):
+            except (TimeoutError, MemoryError, RecursionError, regex.error):  # the last would quote the pattern
                 raise Runaway(index) from None
             if matches:
                 yield index, matches

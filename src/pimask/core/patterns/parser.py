@@ -16,10 +16,11 @@ from .rounds import quantify
 from .surrogates import HIGH, LOW, pairs, whole_characters, within
 from .tree import ANY_WIDTH, POINT, UNBOUNDED, Backreference, Boundary, Chars, Edge, Node
 
-_MOST_LENGTH = 500_000
+_MOST_LENGTH = 200_000
 _MOST_GROUPS = 1000
 _MOST_DEPTH = 50
 _MOST_HEIGHT = 110
+_MOST_COST = 300_000
 _MOST_GROWTH = 50_000
 
 # The last plain character before a quantifier is left out of the run, since the quantifier is its alone.
@@ -60,7 +61,7 @@ class _Parser:
         self._referenced = False
         self._opened = 0
         self._open: list[int] = []
-        self._names_in_reach: set[str] = set()
+        self._names_in_reach: frozenset[str] = frozenset()
         self._depth = 0
         self._backward = False
         self._growth = 0
@@ -87,11 +88,13 @@ class _Parser:
 
     def _disjunction(self) -> Node:
         # A name may be used again only where both groups cannot take part in one match.
-        outside, declared, alternatives = self._names_in_reach, set[str](), []
+        outside = declared = self._names_in_reach
+        alternatives = []
         while True:
-            self._names_in_reach = set(outside)
+            self._names_in_reach = outside
             alternatives.append(self._alternative())
-            declared |= self._names_in_reach
+            if self._names_in_reach is not outside:
+                declared |= self._names_in_reach
             if not self._reader.take("|"):
                 self._names_in_reach = declared
                 return self._checked(tree.choice(alternatives))
@@ -179,7 +182,7 @@ class _Parser:
         return self._checked(node, start)
 
     def _checked(self, node: Node, at: int | None = None) -> Node:
-        if self._growth > _MOST_GROWTH or node.size.height > _MOST_HEIGHT:
+        if self._growth > _MOST_GROWTH or node.size.cost > _MOST_COST or node.size.height > _MOST_HEIGHT:
             raise self._reader.error("too-complex", at)
         return node
 
@@ -216,7 +219,7 @@ class _Parser:
             name = reader.name()
             if name in self._names_in_reach:
                 raise reader.error(at=start)
-            self._names_in_reach.add(name)
+            self._names_in_reach |= {name}
             return self._group()
         modifiers = reader.read(_MODIFIERS)
         if not modifiers:

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 import regex
 
 from .exact import ANY, exact_source
+from .horizon import Horizon, horizon_of
 from .parser import Parsed, parse
 from .tree import Chars, Choice, Group, Look, Node, Repeat, Series
 
@@ -29,6 +30,10 @@ class Pattern:
         """Its `match` is a search that gives up after `STRIDE` starts. `endpos` would also cut the match short."""
         # The dead branch keeps `regex` from first scanning the rest of the text for a string that the pattern needs.
         return _compile(rf"{ANY}{{0,{STRIDE - 1}}}?\K{exact_source(self.parsed)}|(?!)")
+
+    @cached_property
+    def horizon(self) -> Horizon:
+        return horizon_of(self.parsed.root)
 
 
 @lru_cache(maxsize=16_384)

@@ -6,6 +6,7 @@ Left to itself, `regex` ends `(\\w*\\.?)+` on an empty round, and the group then
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from . import tree
 from .errors import PatternError
 from .tree import EMPTY, POINT, UNBOUNDED, Choice, Forget, Group, Look, Node, Repeat, Series
 
+_MOST_PARTS = 100
 _MOST_COST = 20_000
 
 
@@ -66,21 +68,22 @@ def _ways(node: Node, backward: bool) -> list[_Way]:
         case Repeat(least=0):
             more = tree.repeat(node.body, 1, node.most, node.lazy)
             return [_Way(False, more), _Way(True, EMPTY)][:: -1 if node.lazy else 1]
-        case Repeat() if node.least == node.most:
-            _check(node.size.cost * node.least)
-            return _series_ways((node.body,) * node.least, backward)
-    # Whether a back-reference is empty is known only while matching.
-    return [_Way(False, node)]
+        case Repeat():  # `quantify` leaves a body that can be empty only under a fixed count
+            return _series_ways((node.body,) * min(node.least, _MOST_PARTS + 1), backward)
+    return [_Way(False, replace(node, size=node.size._replace(least=1))), _Way(True, replace(node, size=POINT))]
 
 
 def _series_ways(parts: tuple[Node, ...], backward: bool) -> list[_Way]:
+    if len(parts) > _MOST_PARTS:
+        raise PatternError("too-complex")
     ways, rest = [_Way(True, EMPTY)], list[Node]()
     for part in reversed(parts):
         longer: list[_Way] = []
         for empty, head in _ways(part, backward):
             tails = ways if empty else [_Way(False, _in_order(rest, backward))]
             longer += (_Way(tail.empty, _in_order([head, tail.node], backward)) for tail in tails)
-            _check(sum(way.node.size.cost for way in longer))
+            if sum(way.node.size.cost for way in longer) > _MOST_COST:
+                raise PatternError("too-complex")
         ways, rest = _merged(longer), [part, *rest]
     return ways
 
@@ -100,8 +103,3 @@ def _in_order(parts: list[Node], backward: bool) -> Node:
 
 def _fewer(most: int, by: int) -> int:
     return most if most == UNBOUNDED else most - by
-
-
-def _check(cost: int) -> None:
-    if cost > _MOST_COST:
-        raise PatternError("too-complex")

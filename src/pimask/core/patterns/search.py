@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 _LEAST_SECONDS = 1.0
 _SECONDS_PER_CHARACTER = 1e-6
-_BURST_SECONDS = 0.02
+_SECONDS_PER_MATCH = 1e-5
+_BURST_SECONDS = 0.005
 _NEAR = 256  # `regex` reads about this far in the time that one call of RE2 takes
 _STREAK = 16
 _MATCHES_PER_CHECKPOINT = 4096
@@ -35,7 +36,10 @@ class Search:
 
     def plain(self) -> list[regex.Match[str]]:
         if self._pattern.parsed.root.size.least > 0:
-            self._sweep(self._time_left())
+            for match in self._exact.finditer(self._text, timeout=self._time_left()):
+                self._matches.append(match)
+                if not len(self._matches) % _MATCHES_PER_CHECKPOINT:
+                    self._checkpoint()
             return self._matches
         # After an empty match JavaScript moves on, where `finditer` tries for a longer one in the same place.
         while self._position <= len(self._text):
@@ -53,12 +57,13 @@ class Search:
             self._position = max(self._position, start)
             if self._decide(start + locator.lead, end, hurry=near_misses > _STREAK):
                 near_hits, near_misses = near_hits + 1, 0
+                self._deadline += _SECONDS_PER_MATCH
             else:
                 near_misses += 1
             if may_burst and near_hits > patience:
-                if self._burst():
-                    break
-                patience, near_hits = patience * 2, 0
+                near_hits = 0
+                if not self._burst(narrow):
+                    patience *= 4
         return self._matches
 
     def _decide(self, last_start: int, end: int, *, hurry: bool) -> bool:
@@ -89,29 +94,25 @@ class Search:
         self._position += starts
         return False
 
-    def _burst(self) -> bool:
-        """Does without RE2 for as long as matches come thick. Says whether that reached the end of the text."""
-        while True:
-            before = len(self._matches)
+    def _burst(self, narrow: bytes) -> bool:
+        """Does without RE2, a window at a time, while matches come thick. Says whether that was cheap."""
+        horizon = self._pattern.horizon
+        while window := horizon.window(narrow, self._position):
+            start = self._position
             seconds = min(_BURST_SECONDS, self._time_left())
             try:
-                self._sweep(seconds)
+                # With a time limit `regex` reads the clock at each match, which costs more than finding it.
+                timeout = None if horizon.tame else seconds
+                found = list(self._exact.finditer(self._text, start, window.end, timeout=timeout))
             except TimeoutError:
-                if len(self._matches) - before < 1000:
-                    return False
-            else:
-                return True
-
-    def _sweep(self, seconds: float) -> None:
-        matches = self._matches
-        try:
-            for match in self._exact.finditer(self._text, self._position, timeout=seconds):
-                matches.append(match)
-                if not len(matches) % _MATCHES_PER_CHECKPOINT:
-                    self._checkpoint()
-        finally:
-            if matches:
-                self._position = max(self._position, matches[-1].end())
+                return False
+            while found and found[-1].start() >= window.stop:
+                found.pop()
+            self._matches += found
+            self._position = max(window.stop, found[-1].end() if found else 0)
+            if len(found) * _NEAR < window.stop - start or window.stop == len(narrow):
+                break
+        return True
 
     def _keep(self, match: regex.Match[str] | None) -> bool:
         if match:

@@ -8,14 +8,13 @@ from functools import lru_cache
 
 import re2
 
-from .loose import loosen
+from .loose import coarse_form, fine_form
 from .pattern import STRIDE, Pattern
 
-# A set's automaton has a state for each combination of its patterns' states, so sets stay small and count little.
+# Each new state of a set's automaton costs time and memory for every member, so large sets are split.
 _SET_PATTERNS = 1000
 _SET_BYTES = 200_000
-_SET_COUNT = 20
-_LOCATOR_COUNT = 1000
+_MEMORY = 16 << 20
 
 
 def _options() -> re2.Options:
@@ -23,7 +22,7 @@ def _options() -> re2.Options:
     options.encoding = re2.Options.Encoding.LATIN1
     options.log_errors = False  # RE2's messages quote the pattern
     options.never_capture = True
-    options.max_mem = 16 << 20
+    options.max_mem = _MEMORY
     return options
 
 
@@ -47,7 +46,7 @@ class Sieve:
     def __init__(self, patterns: Sequence[Pattern]) -> None:
         self._shards: list[_Shard] = []
         self._refused: list[int] = []
-        self._add(0, [loosen(pattern.parsed.root, most_count=_SET_COUNT).source for pattern in patterns])
+        self._add(0, [coarse_form(pattern.parsed.root) for pattern in patterns])
 
     def _add(self, first: int, sources: Sequence[bytes]) -> None:
         if len(sources) == 1 or (len(sources) <= _SET_PATTERNS and sum(map(len, sources)) <= _SET_BYTES):
@@ -83,7 +82,7 @@ class Locator:
 
 @lru_cache(maxsize=1024)
 def locator_for(pattern: Pattern) -> Locator | None:
-    loose = loosen(pattern.parsed.root, most_count=_LOCATOR_COUNT, most_lead=STRIDE - 1)
+    loose = fine_form(pattern.parsed.root, most_lead=STRIDE - 1)
     try:
         return Locator(re2.compile(loose.source, _options()), loose.lead)
     except re2.error:

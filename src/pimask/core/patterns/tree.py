@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,7 +15,7 @@ UNBOUNDED = 1 << 30
 class Size(NamedTuple):
     least: int  # characters consumed
     most: int
-    cost: int  # nodes once `regex` has unrolled the repeats
+    cost: int  # roughly the memory that `regex` needs, which unrolls repeats
     height: int
 
 
@@ -44,6 +44,8 @@ class Boundary(Node):
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Backreference(Node):
+    """One whose size is 0, or at least 1, matches only if the group's text is empty, or is not."""
+
     number: int
     ignore_case: bool
 
@@ -93,7 +95,7 @@ EMPTY = Series(POINT, ())
 
 @lru_cache(maxsize=4096)
 def chars(ranges: Ranges) -> Chars:
-    return Chars(Size(1, 1, 1, 1), ranges)
+    return Chars(Size(1, 1, min(len(ranges) or 1, 8) + len(ranges) // 8, 1), ranges)
 
 
 def series(nodes: Iterable[Node]) -> Node:
@@ -140,13 +142,18 @@ def children(node: Node) -> tuple[Node, ...]:
     return (node.body,) if isinstance(node, (Group, Look, Repeat)) else ()
 
 
-def groups_in(node: Node) -> dict[int, Node]:
-    """The body of each group, by number. A rewritten repeat holds a group several times, in pieces."""
-    pieces: dict[int, list[Node]] = {}
+def walk(node: Node) -> Iterator[Node]:
     pending = [node]
     while pending:
         node = pending.pop()
-        if isinstance(node, Group):
-            pieces.setdefault(node.number, []).append(node.body)
+        yield node
         pending += children(node)
+
+
+def groups_in(node: Node) -> dict[int, Node]:
+    """The body of each group, by number. A rewritten repeat holds a group several times, in pieces."""
+    pieces: dict[int, list[Node]] = {}
+    for inner in walk(node):
+        if isinstance(inner, Group):
+            pieces.setdefault(inner.number, []).append(inner.body)
     return {number: choice(bodies) for number, bodies in pieces.items()}
