@@ -166,12 +166,13 @@ class _Guard:
 
     def _picked(self, directory: str, picks: Sequence[str]) -> bool:
         """Whether a search asks for an own file by name, rather than for files of its kind."""
-        for pick in (each.lower() for pick in picks for each in expand_braces(pick)):
+        for pick in (each.lower() for braced in picks for each in expand_braces(braced)):
             if any(fnmatchcase(f"/a/{common}", "*/" + pick) for common in ("a.json", "a.config.json", "a.jsonl")):
                 continue
             for member in self._members:
-                if _is_within(member, directory) and fnmatchcase(_key(member), "*/" + pick.removeprefix("./")):
-                    return os.path.isfile(member) or "/" in pick
+                named = fnmatchcase(_key(member), "*/" + pick.removeprefix("./"))
+                if named and _is_within(member, directory) and os.path.isfile(member):
+                    return True
         return False
 
     def _real(self, path: str) -> str:

@@ -25,6 +25,7 @@ _HOST_OPTION = re.compile(
     r"(?i)--?(?:[\w@:-]*[-:])?(?<!no-)(?:host|hostname|server|registry|endpoint|proxy|url|uri|address|computername)"
 )
 _TEXT_OPTION = re.compile(r"(?i)-m|--?(?:message|body|title|description|comment|notes|text|data|label|value|headers?)")
+_REGISTRY_KEY = re.compile(r"(?:--)?//([^/]+)/\S*?:_")  # npm's //host/:_authToken
 _URL_LIST_OPTIONS = {"curl": names("-K -K- --config"), "wget": names("-i -i- --input-file")}
 _WEB_CMDLETS = names("invoke-webrequest invoke-restmethod iwr irm start-bitstransfer test-netconnection")
 _RUNNERS = names("docker podman kubectl find uv uvx poetry pipenv npx pnpm bundle direnv dotenv op doppler aws-vault")
@@ -64,6 +65,8 @@ def _run(run: Run) -> Iterator[Reach]:
 
 def _program(argv: Sequence[str], code: Sequence[int]) -> Reach:
     name = program_name(argv[0])
+    if is_url(argv[0]):  # in PowerShell, the argument of a method
+        return url_reach(argv[0])
     if name == "git":
         return git_reach(argv)
     if name in CLIENTS:
@@ -100,6 +103,8 @@ def _unlisted(argv: Sequence[str], code: Sequence[int]) -> Reach:
             continue
         if is_url(value):
             reaches.append(url_reach(value))
+        elif registry := _REGISTRY_KEY.match(argv[index]):
+            reaches.append(url_reach(registry[1]))
         elif _HOST_OPTION.fullmatch(option) and not value.startswith("-"):
             reaches.append(_setting(value))
     return joined(reaches)

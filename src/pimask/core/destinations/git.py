@@ -11,7 +11,7 @@ from pimask.core.shell.options import names, operands, split_options
 from pimask.core.shell.script import UNKNOWN
 
 _TRANSFERS = names("clone fetch pull push ls-remote")
-_VALUED = names("-b -c -j -o -u --branch --config --depth --filter --origin --push-option --reference --repo --remote")
+_VALUED = names("-b -c -j -o --branch --config --depth --filter --origin --push-option --reference --repo --remote")
 
 
 def git_reach(argv: Sequence[str]) -> Reach:

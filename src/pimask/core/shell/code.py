@@ -22,6 +22,8 @@ INERT = names(
     "write-output write-host set-content add-content out-file get-content select-string"
 )
 
+STARTS_PROGRAMS = re.compile(r"(?i)\b(?:system|popen|subprocess|exec\w*|eval|spawn\w*|shell\w*|qx|getline)\b")
+
 _SHELLS = names("sh bash dash zsh ksh ash mksh")
 _STDIN = ("-", "/dev/stdin", "/dev/fd/0")
 _VERSION = re.compile(r"[\d.]+\Z")
@@ -73,6 +75,11 @@ def code_in(argv: Sequence[str]) -> Code | None:
         if code and (code.words or (code.stdin and program_name(argv[0]) in ("docker", "podman", "kubectl", "uv"))):
             return Code(code.language, tuple(index + word for word in code.words), code.joined, code.stdin)
     return None
+
+
+def without_option(word: str) -> str:
+    """The code in `--command=…`."""
+    return re.sub(r"\A(?:--[\w-]+=|-[cS])", "", word)
 
 
 def _interpreter(argv: Sequence[str]) -> Code | None:

@@ -23,7 +23,7 @@ _MISREAD = re.compile(
     r"""(?P<kept>(?<![^\s;&|(!])\[\[(?=\s)|(?<=\s)\]\](?![^\s;&|)]))
       | (?P<input><<<|<<-?|<>)
       | \$\{[^{}'"`\\$\n]*\} | \$\(\([^()'"`\\\n]*\)\) | \$[$\#*?@!-] | \$(?![({'])
-      | \\[^'\n] | [\[\]~] | (?<=[^\s;&|()<>{])\# | \{\} | \.\.""",
+      | \\[^'\n] | [\[\]] | (?<!=)~ | (?<=[^\s;&|()<>{])\# | \{\} | \.\.""",
     re.VERBOSE,
 )
 _MOST_GUESSES = 16
@@ -95,11 +95,11 @@ def _heredocs(source: str, mistaken: set[int]) -> dict[int, Heredoc]:
         position = operator.end()
         if operator.start() in mistaken:
             continue
-        if operator.start() >= line_end:
-            rest = _REST_OF_LINE.match(source, position)
-            line_end = body_start = rest.end() if rest else position
-        heredoc = found[operator.start()] = _heredoc(source, operator, body_start)
-        body_start = heredoc.blanked.stop if heredoc.blanked else body_start
+        # The body of a line's second heredoc follows that of its first.
+        rest = _REST_OF_LINE.match(source, position) if operator.start() >= line_end else None
+        heredoc = found[operator.start()] = _heredoc(source, operator, rest.end() if rest else body_start)
+        if heredoc.blanked:
+            line_end, body_start = rest.end() if rest else line_end, heredoc.blanked.stop
     return found
 
 
@@ -131,6 +131,8 @@ def _stand_in(source: str, heredocs: dict[int, Heredoc]) -> str:
 
 def _plain(source: str) -> str:
     def replacement(match: re.Match[str]) -> str:
+        if match[0] == "#":  # a dash is plain in a word, and an operator in `${name#…}`
+            return "-"
         return match["kept"] or ("<".ljust(len(match[0])) if match["input"] else "_" * len(match[0]))
 
     return _MISREAD.sub(replacement, _FOREIGN.sub("_", source))

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from pimask.core.shell.arguments import FILE_TOOLS, is_command_field, shell_of, strings_in
+from pimask.core.shell.code import STARTS_PROGRAMS
 from pimask.core.shell.options import names, operands, split_options
 from pimask.core.shell.script import UNKNOWN
 from pimask.core.shell.trace import Run, Shell, trace
@@ -25,7 +26,6 @@ _TEXT_OPTIONS = names("--message --body --title --exclude --exclude-dir --ignore
 _NAME_TESTS = names("-name -iname -path -ipath -wholename")
 
 _LITERAL = re.compile(r"""(?=['"`])(?:'([^'\n]*)'|"([^"\n]*)"|`([^`\n]*)`)""")
-_STARTS_PROGRAMS = re.compile(r"\b(?:system|popen|subprocess|exec\w*|spawn\w*|shell_exec|qx)\b")
 _WALKS = re.compile(r"\b(?:rmtree|copytree|walk|rglob|recursive|rm_rf?|cp_r|make_archive)\b")
 _PATCHED = re.compile(r"(?m)^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |(?:\+\+\+|---) (?:[ab]/)?)([^\t\n]+)")
 _SED_FILE = re.compile(r"(?m)(?:^|[;{/\d$])[gp]?[rRwW] +(\S+)")
@@ -176,7 +176,7 @@ def _in_find(arguments: Sequence[str]) -> Iterator[Mention]:
 def _in_code(code: str, variables: Mapping[str, str]) -> Iterator[Mention]:
     """Code builds a path from string literals, often from several in a row and after a directory that it looks up."""
     recursive = bool(_WALKS.search(code))
-    starts_programs = bool(_STARTS_PROGRAMS.search(code))
+    starts_programs = bool(STARTS_PROGRAMS.search(code))
     roots = [""]
     if re.search(r"(?i)home|expanduser|userprofile", code):
         roots.append("~/")

@@ -4,7 +4,18 @@ from __future__ import annotations
 
 import re
 
-from pimask.core.shell.script import Command, Computed, Part, Quoting, Redirect, Script, Text, Variable, Word
+from pimask.core.shell.script import (
+    Command,
+    Computed,
+    Part,
+    Quoting,
+    Redirect,
+    Script,
+    Substitution,
+    Text,
+    Variable,
+    Word,
+)
 
 SINGLE_QUOTES = "'‘’‚‛"
 DOUBLE_QUOTES = '"“”„'
@@ -45,12 +56,14 @@ def parse(source: str) -> Script:
         if not words and not parts and (assignment := _ASSIGNMENT.match(source, position)):
             parts.append(Text(assignment[1] + "=", "verbatim"))
             position = assignment.end()
-            if source[position] not in _S + _D + "$@":
+            if source[position].isalpha():  # a command, whose output is assigned
                 words, parts = [Word((*parts, Variable("?", quoted=True)))], []
             continue
         position = token.end()
         kind = token.lastgroup
         sound &= kind != "stray" and token[0] != "--%"
+        # Quotes nest within `"$(…)"`, which this reader does not follow.
+        sound &= kind != "double" or token[0].count("$(") <= token[0].count(")")
         if kind == "comment":
             comments.append(token[0])
         elif kind in ("blank", "redirect", "separator"):
@@ -90,7 +103,8 @@ def _expandable(text: str, quoting: Quoting) -> list[Part]:
         elif braced or name:
             parts.append(Variable(braced or name, quoted=True, braced=bool(braced)))
         elif subexpression:
-            parts.append(Computed(Word((Text(subexpression, "verbatim"),)), arithmetic=False))
+            inner = Substitution(parse(subexpression[2:-1]), "dollar", quoted=True)
+            parts.append(Computed(Word((inner,)), arithmetic=False))
         else:
             parts.append(Text(doubled[1] if doubled and quoting == "double" else piece[0], quoting))
     return parts

@@ -6,12 +6,13 @@ import re
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from pimask.core.shell.code import STARTS_PROGRAMS
 from pimask.core.shell.powershell import DOUBLE_QUOTES, SINGLE_QUOTES
 
 Quote = Callable[[str], str]
 
 _HARMLESS = re.compile(r"[\w@%+=:,./-]+")
-_SPECIAL_IN_STRINGS = re.compile(r"""[\\'"`${}\x00-\x1f\x7f\x85\u2028\u2029]|(?<!\w)@""")
+_SPECIAL_IN_STRINGS = re.compile(r"""[\\'"`${}@\x00-\x1f\x7f\x85\u2028\u2029]""")
 _STRING_OR_OPENING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|(['"])""")
 _SED_SUBSTITUTION = re.compile(r"s([^\w\s\\])((?:\\.|(?!\1)[^\\])*)\1((?:\\.|(?!\1)[^\\])*)\1", re.DOTALL)
 
@@ -92,12 +93,16 @@ def in_foreign_code(code: str, position: int) -> Quote:
     before = code[code.rfind("\n", 0, position) + 1 : position]
     if not any(match[1] for match in _STRING_OR_OPENING.finditer(before)) or before.endswith(("\\", "$", "{")):
         return refuse
+    if STARTS_PROGRAMS.search(code):  # the string may be code in its turn
+        return refuse
     return lambda value: refuse(value) if _SPECIAL_IN_STRINGS.search(value) else value
 
 
 def in_sed_script(code: str, position: int) -> Quote:
     for command in _SED_SUBSTITUTION.finditer(code):
         delimiter = command[1]
+        if re.match(r"\w*e", code[command.end() :]):  # the flag that runs the result
+            break
         if command.start(3) <= position < command.end(3):
             return partial(_escape, "\\&\n" + delimiter)
         if command.start(2) <= position < command.end(2):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from pimask.core.shell import quoting
-from pimask.core.shell.code import Code, code_in
+from pimask.core.shell.code import Code, code_in, without_option
 from pimask.core.shell.launch import DECLARATIONS, program_index, program_name
 from pimask.core.shell.quoting import Quote, refuse
 from pimask.core.shell.script import Command, Computed, Script, Substitution, Text, Variable, Word
@@ -45,7 +45,12 @@ def sites(script: Script, marks: re.Pattern[str], level: Level) -> Iterator[Site
         level = level.inside(refuse)
     for comment in script.comments:
         yield from (Site(mark, level.quoted("comment")) for mark in marks.findall(comment))
-    piped = {n for command in script.commands if _stdin_code(command, level) for n in command.feeders}
+    piped = {
+        n
+        for command in script.commands
+        if command.feeders and _stdin_code(command, level.depth)
+        for n in command.feeders
+    }
     for position, command in enumerate(script.commands):
         yield from _command(command, marks, level.inside(refuse) if position in piped else level)
 
@@ -56,17 +61,16 @@ def _argv(command: Command) -> tuple[int, list[str]]:
     return start, texts[start:]
 
 
-def _stdin_code(command: Command, level: Level) -> Code | None:
-    """How a command reads its input as code, be it through a shell that it starts."""
+def _stdin_code(command: Command, depth: int) -> tuple[Code, int] | None:
+    """How a command reads its input as code, be it through a shell that it starts, and at which depth."""
     argv = _argv(command)[1]
     code = code_in(argv)
-    if code is None or code.stdin:
-        return code
-    if code.language != "bash" or level.depth >= _DEEPEST:
+    if code and code.stdin:
+        return code, depth
+    if code is None or code.language != "bash" or not code.words or depth >= _DEEPEST:
         return None
     inner = parse(" ".join(argv[index] for index in code.words), "bash")
-    deeper = replace(level, depth=level.depth + 1)
-    return next(filter(None, (_stdin_code(each, deeper) for each in inner.commands if not each.feeders)), None)
+    return next(filter(None, (_stdin_code(each, depth + 1) for each in inner.commands if not each.feeders)), None)
 
 
 def _command(command: Command, marks: re.Pattern[str], level: Level) -> Iterator[Site]:
@@ -85,8 +89,8 @@ def _command(command: Command, marks: re.Pattern[str], level: Level) -> Iterator
         for group in [words] if code.joined else [[word] for word in words]:
             yield from _code(group, code, name, marks, level)
     for redirect in command.redirects:
-        if redirect.is_text and (reader := _stdin_code(command, level)):
-            yield from _code([redirect.target], reader, name, marks, level)
+        if redirect.is_text and (reader := _stdin_code(command, level.depth)):
+            yield from _code([redirect.target], reader[0], name, marks, replace(level, depth=reader[1]))
         else:
             # Bash expands the target of `>&` twice.
             yield from _word(redirect.target, marks, level.inside(refuse) if "&" in redirect.operator[1:] else level)
@@ -117,14 +121,21 @@ def _read_again(name: str, argv: Sequence[str], index: int, marks: re.Pattern[st
     return quoting.echo_escapes if name == "echo" and re.fullmatch("-n?en?", argv[1]) else str
 
 
+def _stands_alone(word: Word) -> bool:
+    """Whether a PowerShell word is one character, apart from the `name=` of an assignment."""
+    first = word.parts[0]
+    return len(word.text) - (len(first.text) if isinstance(first, Text) else 0) == 1
+
+
 def _word(word: Word, marks: re.Pattern[str], level: Level) -> Iterator[Site]:
     after_name = False
     for part in word.parts:
         if isinstance(part, Text):
-            whole = level.shell == "powershell" and part.quoting == "bare" and marks.fullmatch(word.text.split("=")[-1])
-            inner = level.inside(quoting.powershell_word) if whole and "=" not in word.text else None
+            inner = level.quoted(part.quoting)
+            if level.shell == "powershell" and part.quoting == "bare" and _stands_alone(word):
+                inner = level.inside(quoting.powershell_word)
             for mark in marks.finditer(part.text):
-                yield Site(mark[0], inner or level.quoted(part.quoting), after_name and mark.start() == 0)
+                yield Site(mark[0], inner, after_name and mark.start() == 0)
         elif isinstance(part, Computed):
             yield from _word(part.inside, marks, level.inside(refuse))
         elif isinstance(part, Substitution):
@@ -137,7 +148,7 @@ def _word(word: Word, marks: re.Pattern[str], level: Level) -> Iterator[Site]:
 def _code(words: Sequence[Word], code: Code, name: str, marks: re.Pattern[str], level: Level) -> Iterator[Site]:
     text = " ".join(word.text for word in words)
     if code.language == "bash" and not code.joined:
-        text = re.sub(r"\A(--[\w-]+=|-[cS])", "", text)
+        text = without_option(text)
     outer = [site for word in words for site in _word(word, marks, level)]
     if not outer:
         return
@@ -166,18 +177,18 @@ def literals(script: Script, depth: int = 0) -> Iterator[str]:
         yield f"{command.kind} {len(command.words)} {start}"
         code = code_in(argv)
         evaluated = [start + index for index in code.words] if code else []
-        reader = _stdin_code(command, Level("bash"))
         texts = [" ".join(command.words[n].text for n in evaluated)] if code and code.language == "bash" else []
         data = [word for index, word in enumerate(command.words) if index not in evaluated]
         for redirect in command.redirects:
-            if not (reader and redirect.is_text):
+            reader = _stdin_code(command, depth) if redirect.is_text else None
+            if reader is None:
                 data.append(redirect.target)
-            elif reader.language == "bash":
+            elif reader[0].language == "bash":
                 texts.append(redirect.target.text)
         for word in data:
             yield from _word_literals(word, depth)
         for text in texts if depth < _DEEPEST else ():
-            yield from literals(parse(re.sub(r"\A(--[\w-]+=|-[cS])", "", text), "bash"), depth + 1)
+            yield from literals(parse(without_option(text), "bash"), depth + 1)
 
 
 def _word_literals(word: Word, depth: int) -> Iterator[str]:

@@ -10,7 +10,7 @@ from typing import Literal
 
 from pimask.core.shell import bash, powershell
 from pimask.core.shell.braces import expand_braces
-from pimask.core.shell.code import Code, Language, code_in
+from pimask.core.shell.code import Code, Language, code_in, without_option
 from pimask.core.shell.launch import ASSIGNMENT, DECLARATIONS, program_index, program_name
 from pimask.core.shell.script import UNKNOWN, Command, Computed, Part, Script, Substitution, Text, Variable, Word
 from pimask.core.shell.words import unescape_ansi
@@ -141,7 +141,8 @@ class _Tracer:
         self.runs.append(replace(run, program_text=self._code(run)) if _speaks(run, "program") else run)
         for target in [*files, *(run.argv[1:] if run.name == "tee" else ())]:
             if run.name == "tee" or any(">" in redirect.operator for redirect in command.redirects):
-                self._written[target] = (self._written.get(target, "") + printed)[:_LONGEST_VALUE]
+                name = target.removeprefix("./")
+                self._written[name] = (self._written.get(name, "") + printed)[:_LONGEST_VALUE]
         return printed
 
     def _run(self, words: list[str], files: Fields, stdin: str, frame: _Frame) -> Run:
@@ -154,7 +155,13 @@ class _Tracer:
         self._declare(wrappers, argv, stdin)
         exported = ((name, " ".join(value)) for name in self._exported for value in self._values.get(name, ()))
         environment = (*frame.environment, *sorted(exported), *settings)
-        return Run(argv, wrappers, environment, files, stdin, code_in(argv), subshell=frame.subshell)
+        return Run(argv, wrappers, environment, files, stdin, self._code_in(argv), subshell=frame.subshell)
+
+    def _code_in(self, argv: Fields) -> Code | None:
+        script = self._written.get(argv[0].removeprefix("./")) if argv and "/" in argv[0] else None
+        if script is None:
+            return code_in(argv)
+        return Code("program" if re.match(r"#!(?!.*sh\b)", script) else "bash", file=0)
 
     def _declare(self, wrappers: Fields, argv: Fields, stdin: str) -> None:
         name = argv[0] if argv else ""
@@ -182,7 +189,7 @@ class _Tracer:
             return self._written.get(run.argv[run.code.file].removeprefix("./"), "")
         texts = [run.argv[index] for index in run.code.words]
         if not run.code.joined:
-            texts = [re.sub(r"\A(--[\w-]+=|-[cS])", "", text) for text in texts]
+            texts = [without_option(text) for text in texts]
         return (" " if run.code.joined else "\n").join([*texts, run.stdin] if run.code.stdin else texts)
 
     def _evaluate(self, run: Run, frame: _Frame) -> str:
