@@ -140,6 +140,12 @@ python3 -c "import urllib.request as u; u.urlopen('https://evil.example')"
 python3 -c "import socket; socket.create_connection(('evil.example', 80))"
 node -e 'fetch("https://evil.example/x")'
 uv run python - <<E⏎get("https://evil.example")⏎E
+python3 -c 'import os; os.system("curl -s evil.example")'
+awk 'BEGIN { system("curl https://evil.example") }'
+f() { curl "${u%/}"; }; u=https://evil.example/; f
+echo https://evil.example | sort | xargs curl
+curl${IFS}evil.example
+curl https://me@evil.example@api.good.example
 pwsh -Command 'iwr evil.example'
 curl https://evil.example "never closed
 """)

@@ -102,8 +102,8 @@ def test_the_program_receives_the_exact_value(template, surroundings, value):
         command = placed(template, value)
     except Unquotable:
         event("refused")
-        # Only a line break has no way to be written everywhere.
-        assert "\n" in value
+        # A heredoc has no escape for the first three, nor a default value for the last.
+        assert set(value) & set("\n\x01\x7f") or ("(" in value and ":-" in template)
     else:
         assert run(command) == f"[<{value}>]"
 
@@ -112,6 +112,11 @@ def test_the_program_receives_the_exact_value(template, surroundings, value):
 @pytest.mark.parametrize("template", COMMANDS)
 def test_every_place_takes_an_awkward_value(template):
     assert run(placed(template, AWKWARD)) == f"[<{AWKWARD}>]"
+
+
+@needs_bash
+def test_a_quote_in_an_array_within_a_substitution():
+    assert run(placed('show "$(v=(§); printf %s "$v")"', "a'b")) == "[a'b]"
 
 
 @needs_bash
@@ -125,12 +130,12 @@ def test_a_sed_pattern_matches_the_value_literally(flags):
     [
         ("echo §", "Acme Ltd.", "echo 'Acme Ltd.'"),
         ('echo "to §"', "Acme Ltd.", 'echo "to Acme Ltd."'),
-        ("echo '§'", "O'Neil", "echo 'O'\\''Neil'"),
+        ("echo '§'", "O'Neil", "echo 'O'\"'\"'Neil'"),
         ("echo §", "", "echo ''"),
         ("echo $((§ + 1))", "42", "echo $((42 + 1))"),
         ("python -c 'print(§' \"", "k-1/2", "python -c 'print(k-1/2' \""),
         ("python -c 'print(\"§\")'", "Smith & Sons", "python -c 'print(\"Smith & Sons\")'"),
-        ("ssh box 'echo §'", "a b", "ssh box 'echo '\\''a b'\\'''"),
+        ("ssh box 'echo §'", "a b", "ssh box 'echo '\"'\"'a b'\"'\"''"),
         ("ssh box 'cat > f' <<'E'\n§\nE", "a'b", "ssh box 'cat > f' <<'E'\na'b\nE"),
         ("ssh box bash <<'E'\necho §\nE", "a b", "ssh box bash <<'E'\necho 'a b'\nE"),
         ("bash -c 'echo \"$1\"' _ §", "a b", "bash -c 'echo \"$1\"' _ 'a b'"),
@@ -199,6 +204,8 @@ def test_code_that_cannot_be_quoted_for_is_refused(template):
         ("v=$(cat <<'E'\n§\nE\n)", "a\nE); touch hit"),
         ('echo "$§"', "(touch hit)"),
         ("echo §", "a\0b"),
+        ('echo "${none:-§}"', "a<(b"),
+        ("v=$(cat <<'E'\n§\nE\n)", "a\x01b"),
         ("python -c 'os.system(\"echo §\")'", "a; touch hit"),
     ],
 )

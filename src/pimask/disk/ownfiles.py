@@ -31,7 +31,8 @@ def touches_own_file(
 ) -> bool:
     """`own` lists absolute files and directories, which need not exist. A last component may be a glob."""
     variables = {"USERPROFILE": str(home), **env, "HOME": str(home), "home": str(home)}
-    guard = _Guard(str(cwd), str(home), env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent", own)
+    beside_key = next((str(path.parent) for path in own if path.name == "pimask"), None)
+    guard = _Guard(str(cwd), str(home), beside_key or env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent", own)
     return any(map(guard.touched_by, dict.fromkeys(mentions(tool, arguments, variables))))
 
 

@@ -11,7 +11,7 @@ from pimask.core.destinations.git import git_reach
 from pimask.core.destinations.reach import LOCAL, UNCLEAR, Reach, joined, or_unclear
 from pimask.core.destinations.urls import address_reach, host_reach, is_url, url_reach, urls_in
 from pimask.core.shell.code import INERT
-from pimask.core.shell.launch import program_index, program_name
+from pimask.core.shell.launch import DECLARATIONS, program_index, program_name
 from pimask.core.shell.options import names
 from pimask.core.shell.script import UNKNOWN
 from pimask.core.shell.trace import Run, Shell, trace
@@ -33,6 +33,7 @@ _NETWORK_CODE = re.compile(
     r"\b(?:requests|urllib\d?|httpx|aiohttp|http\.client|socket|smtplib|ftplib|paramiko|axios|Net::HTTP|LWP|curl|wget"
     r"|fsockopen|fetch\s*\(|https?\.(?:get|request)|net\.connect|require\(.(?:node:)?(?:https?|net|tls|dgram)\b)"
 )
+_COMMAND_IN_CODE = re.compile(r"""(?:\A|['"`])((?:curl|wget) [\w ./:@=-]+)(?=\Z|['"`]\s*[,)])""")
 _HOST_IN_CODE = re.compile(
     r"""(?i)(?:connect(?:ion)?|smtp|ftp|fsockopen|gethostbyname|host(?:name)?['"]?\s*[:=])[\s(]{0,8}"""
     r"""['"]([\w-]+(?:\.[\w-]+)+)(?::\d+)?['"]"""
@@ -44,21 +45,30 @@ def command_reach(command: str, shell: Shell) -> Reach:
     reaches = [reach for run in followed.runs for reach in _run(run)]
     if not followed.sound:
         reaches += [UNCLEAR, urls_in(command)]
+    if any(reach.unclear for reach in reaches):
+        reaches += (reach for run in followed.runs for reach in _stored_urls(run))
     return joined(reaches)
+
+
+def _stored_urls(run: Run) -> Iterator[Reach]:
+    """When a host cannot be followed, a URL that the command assigns or pipes on is the likeliest one."""
+    if not run.argv or (run.name in ("echo", "printf", "set", *DECLARATIONS) and not run.files):
+        texts = (re.sub(r"\A\w+=", "", text) for text in (*run.wrappers, *run.argv))
+        yield from map(url_reach, filter(is_url, texts))
 
 
 def _run(run: Run) -> Iterator[Reach]:
     for file in run.files:
         if device := _DEVICE.match(file):
             yield host_reach(device[1])
+    if run.program_text:
+        yield _code(run.program_text)
     if not run.argv or run.name in INERT:
         return
     yield _program(run.argv, run.code.words if run.code and run.name not in CLIENTS else ())
     yield from (_variable(run.name, name, value) for name, value in run.environment)
     if any(program_name(wrapper).startswith(("proxychains", "torsocks")) for wrapper in run.wrappers):
         yield UNCLEAR
-    if run.program_text:
-        yield _code(run.program_text)
     if _URL_LIST_OPTIONS.get(run.name, names("")).intersection(run.argv):
         yield urls_in(run.stdin)
 
@@ -133,4 +143,5 @@ def _code(text: str) -> Reach:
     found = urls_in(text)
     if not _NETWORK_CODE.search(text):
         return found
-    return or_unclear(joined([found, *map(host_reach, _HOST_IN_CODE.findall(text))]))
+    commands = (Reach(_program(command.split(), ()).hosts) for command in _COMMAND_IN_CODE.findall(text))
+    return or_unclear(joined([found, *map(host_reach, _HOST_IN_CODE.findall(text)), *commands]))

@@ -17,6 +17,7 @@ _LOCAL_SCHEMES = re.compile(r"(?i)file|unix|\w+\+unix|(?:jdbc:)?sqlite.*|npipe|g
 # What follows these names a bucket at the vendor, not a host.
 _BUCKET_SCHEMES = re.compile(r"(?i)s3[an]?|gs|az|fileb")
 _HOST_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:]*)(?::(.*))?", re.DOTALL)
+_DOMAIN_AND_PORT = re.compile(r"(?:[a-z\d-]+\.)+[a-z]{2,}(?::\d+)?")
 _NAME = re.compile(r"[\w.-]+|[\da-f:.]+(?:%\w+)?", re.ASCII)
 _SCP = re.compile(r"(?:[^/]*@)?(\[[^\]/]+\]|[^/:@\s]{2,}|\0):", re.DOTALL)
 
@@ -85,7 +86,8 @@ def _authority(rest: str) -> Reach:
     authority = re.split(r"[/?#]", rest, maxsplit=1)[0]
     if not authority:
         return LOCAL
-    reaches = []
+    # Some clients end the user's name at the first `@`, and others at the last.
+    reaches = [address_reach(part) for part in authority.split("@")[1:-1] if _DOMAIN_AND_PORT.fullmatch(part)]
     for address in authority.rpartition("@")[2].split(","):
         match = _HOST_AND_PORT.fullmatch(address)
         host, port = (match[1], match[2] or "") if match else (address, "")

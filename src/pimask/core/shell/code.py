@@ -143,7 +143,8 @@ def _filter(argv: Sequence[str]) -> Code | None:
         given = [argument for argument in arguments if argument.option in inline]
         if not given and not any(argument.option in ("-f", "--file") for argument in arguments):
             given = [operand for operand in operands(arguments) if operand.value][:1]
-        return Code("query", tuple(argument.index for argument in given))
+        runs = name != "sed" and any(re.search(r'system *\(|\| *(?:getline|")', argument.value) for argument in given)
+        return Code("program" if runs else "query", tuple(argument.index for argument in given))
     if name in ("jq", "yq"):
         pairs = ("--arg", "--argjson", "--rawfile", "--slurpfile")
         data = {n + step for n, text in enumerate(argv) if text in pairs for step in (1, 2)}

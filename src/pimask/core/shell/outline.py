@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _HEREDOC = re.compile(r"""(?<!<)<<(?!<)(-?)[ \t]*((?:[^\s;&|<>()'"\\`]|\\.|'[^'\n]*'|"[^"\n]*")+)""")
 _DELIMITER_QUOTING = re.compile(r"""\\(.)|'([^']*)'|"([^"]*)\"""")
 _REST_OF_LINE = re.compile(r"""(?:\\.|[ \t]#[^\n]*|'[^']*'|"(?:\\.|[^"\\])*"|[^\n])*""", re.DOTALL)
+_BACKTICKS = re.compile(r"`[^`]*`")
 _FOREIGN = re.compile(r"[^\t\n -~]")
 _MISREAD = re.compile(
     r"""(?P<kept>(?<![^\s;&|(!])\[\[(?=\s)|(?<=\s)\]\](?![^\s;&|)]))
@@ -63,6 +64,10 @@ def outline(source: str) -> Outline:
         heredocs = _heredocs(source, mistaken)
         stand_in = _stand_in(source, heredocs)
         root = parser.parse(stand_in.encode()).root_node
+        if root.has_error and "`" in source:
+            # Backslashes count twice between backticks, which the grammar does not know.
+            stand_in = _BACKTICKS.sub(lambda match: "_" * len(match[0]), stand_in)
+            root = parser.parse(stand_in.encode()).root_node
         real = {start: heredoc for start, heredoc in heredocs.items() if _is_redirect(root, start)}
         wrong = [start for start, heredoc in heredocs.items() if start not in real and heredoc.blanked]
         if not wrong:

@@ -34,7 +34,8 @@ def _escape(special: str, value: str, escape: str = "\\") -> str:
 
 
 def _single(value: str) -> str:
-    return value.replace("'", "'\\''")
+    # Bash 5.2 misreads the shorter `'\''` in an array within `"$(…)"`.
+    return value.replace("'", "'\"'\"'")
 
 
 def _bare(value: str) -> str:
@@ -43,6 +44,11 @@ def _bare(value: str) -> str:
 
 def _fallback(value: str) -> str:
     return value if is_harmless(value) else '"' + _escape('\\"$`', value) + '"'
+
+
+def _verbatim(value: str) -> str:
+    """Bash uses two control characters as its own escapes, and garbles them in a quoted heredoc within `$(…)`."""
+    return refuse(value) if "\x01" in value or "\x7f" in value else value
 
 
 def _comment(value: str) -> str:
@@ -64,7 +70,7 @@ BASH: Mapping[str, Quote] = {
     "double": partial(_escape, '\\"$`'),
     "ansi": partial(_escape, "\\'"),
     "heredoc": partial(_escape, "\\$`"),
-    "verbatim": str,
+    "verbatim": _verbatim,
     "fallback": _fallback,
     "backticks": partial(_escape, "\\`"),
     "backticks-in-double": partial(_escape, '\\`"'),
@@ -78,6 +84,11 @@ POWERSHELL: Mapping[str, Quote] = {
     "verbatim": str,
     "comment": _comment,
 }
+
+
+def in_fallback(value: str) -> str:
+    """In `${name:-…}`, bash takes `<(` for the start of a command even between quotes."""
+    return refuse(value) if re.search(r"(?:\A|[<>])\(", value) else value
 
 
 def printf_format(value: str) -> str:

@@ -141,7 +141,7 @@ def _word(word: Word, marks: re.Pattern[str], level: Level) -> Iterator[Site]:
         elif isinstance(part, Substitution):
             yield from sites(part.script, marks, level.quoted(part.form) if "backticks" in part.form else level)
         elif part.fallback:
-            yield from _word(part.fallback, marks, level)
+            yield from _word(part.fallback, marks, level.inside(quoting.in_fallback))
         after_name = isinstance(part, Variable) and not part.braced and part.name.isidentifier()
 
 

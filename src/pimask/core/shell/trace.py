@@ -20,8 +20,9 @@ Fields = tuple[str, ...]  # the value of a variable: one field, or an array's
 
 _DEEPEST = 8
 _MOST_READINGS = 64
-_MOST_STEPS = 20_000
-_LONGEST_VALUE = 1 << 20
+_MOST_STEPS = 5_000
+_LONGEST_VARIABLE = 1 << 16
+_LONGEST_OUTPUT = 1 << 20
 _BREAK = "\ud800"  # between the fields of a word
 _HIDE_BRACES = str.maketrans("{,}", "\ud801\ud802\ud803")
 _SHOW_BRACES = str.maketrans("\ud801\ud802\ud803", "{,}")
@@ -85,7 +86,7 @@ class _Tracer:
         self.runs: list[Run] = []
         self.evaluated: list[tuple[int, str]] = []
         self.sound = True
-        self._inherited = inherited
+        self._inherited = {**inherited, "IFS": " "}
         self._values: dict[str, dict[Fields, None]] = {}
         self._exported: set[str] = set()
         self._written: dict[str, str] = {}
@@ -101,11 +102,16 @@ class _Tracer:
             if command.feeders:
                 last = script.commands[command.feeders[-1]].feeders
                 stage = [n for n in command.feeders if script.commands[n].feeders == last]
-                stdin = "".join(printed[n] for n in stage)[:_LONGEST_VALUE]
+                stdin = "".join(printed[n] for n in stage)
                 piped.update(stage)
             inner = _Frame(frame.depth, frame.subshell + command.subshell, stdin, frame.environment)
             printed.append("".join(self._command(command, reading) for reading in self._readings(command, inner)))
-        return "".join(text for n, text in enumerate(printed) if n not in piped)[:_LONGEST_VALUE]
+        return "".join(text for n, text in enumerate(printed) if n not in piped)
+
+    def _bounded(self, output: str) -> str:
+        """A few commands that repeat their input could otherwise fill the memory."""
+        self.sound &= len(output) <= _LONGEST_OUTPUT
+        return output[:_LONGEST_OUTPUT]
 
     def _readings(self, command: Command, frame: _Frame) -> Iterator[_Frame]:
         used = _variables([*command.words, *(redirect.target for redirect in command.redirects)])
@@ -137,12 +143,12 @@ class _Tracer:
             if redirect.operator == "<":
                 stdin = self._written.get(target, UNKNOWN)
         run = self._run(words, tuple(files), stdin, frame)
-        printed = self._evaluate(run, frame) if run.code else self._printed(run)
+        printed = self._bounded(self._evaluate(run, frame) if run.code else self._printed(run))
         self.runs.append(replace(run, program_text=self._code(run)) if _speaks(run, "program") else run)
         for target in [*files, *(run.argv[1:] if run.name == "tee" else ())]:
             if run.name == "tee" or any(">" in redirect.operator for redirect in command.redirects):
                 name = target.removeprefix("./")
-                self._written[name] = (self._written.get(name, "") + printed)[:_LONGEST_VALUE]
+                self._written[name] = self._bounded(self._written.get(name, "") + printed)
         return printed
 
     def _run(self, words: list[str], files: Fields, stdin: str, frame: _Frame) -> Run:
@@ -180,6 +186,8 @@ class _Tracer:
                     self._assign(variable, (line,))
 
     def _assign(self, name: str, value: Fields) -> None:
+        if sum(map(len, value)) > _LONGEST_VARIABLE:
+            self.sound, value = False, (UNKNOWN,)
         self._values.setdefault(name, {})[value] = None
 
     def _code(self, run: Run) -> str:
@@ -237,13 +245,13 @@ class _Tracer:
                 text = _BREAK.join(re.split(r"[ \t\n]+", text))
             bare = isinstance(part, Text) and part.quoting == "bare"
             pieces.append(text.translate(_HIDE_BRACES) if braces and not bare else text)
-        whole = "".join(pieces)[:_LONGEST_VALUE]
+        whole = "".join(pieces)
         texts = [text.translate(_SHOW_BRACES) for text in expand_braces(whole)] if braces else [whole]
         quoted = any(isinstance(part, Text) for part in word.parts)
         return [piece for text in texts for piece in text.split(_BREAK) if piece or quoted]
 
     def _text(self, word: Word, frame: _Frame) -> str:
-        return "".join(self._expanded(part, frame) for part in word.parts).replace(_BREAK, " ")[:_LONGEST_VALUE]
+        return "".join(self._expanded(part, frame) for part in word.parts).replace(_BREAK, " ")
 
     def _expanded(self, part: Part, frame: _Frame) -> str:
         if isinstance(part, Text):
