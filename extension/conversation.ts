@@ -1,0 +1,122 @@
+// One session's side of the gate: masks each request, and restores its reply.
+
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { mapContext, withGuidance } from "./context.ts";
+import { Blocked, Unavailable } from "./engine.ts";
+import { UNAVAILABLE } from "./gate.ts";
+import type { Fields } from "./json.ts";
+import { Link } from "./link.ts";
+import { Masking } from "./masking.ts";
+import { mapAdded, sameTexts, textsOf } from "./payload.ts";
+import { Reply } from "./reply.ts";
+import type { Handler, ModelRequest, RequestOptions } from "./shared.ts";
+
+const CALLS_KEPT = 256;
+
+export class Conversation implements Handler {
+  readonly sessionId: string;
+  readonly link: Link;
+  readonly masking: Masking;
+  /** Tool calls' arguments as the model wrote them, by the call's id. */
+  readonly said = new Map<string, unknown>();
+  private readonly ctx: ExtensionContext;
+
+  constructor(pi: ExtensionAPI, ctx: ExtensionContext, gate: Promise<boolean>) {
+    this.ctx = ctx;
+    this.sessionId = ctx.sessionManager.getSessionId();
+    this.link = new Link(pi, ctx, gate);
+    this.masking = new Masking(this.link);
+  }
+
+  /** A session that was disposed of says nothing, but its context goes stale. */
+  get alive(): boolean {
+    try {
+      return this.ctx.cwd !== undefined;
+    } catch {
+      this.link.close();
+      return false;
+    }
+  }
+
+  async handle(request: ModelRequest): Promise<unknown> {
+    const { method, model, options } = request;
+    const turn = options?.sessionId === this.sessionId;
+    if (method === "streamDeferred") return this.restored(request.send(request.context, options), true, options);
+    const { result, guidance } = await this.closed(
+      this.masking.mask({
+        walk: (visitor) => mapContext(request.context, visitor),
+        turn,
+        provider: model.provider,
+        signal: options?.signal,
+      }),
+      options?.signal,
+    );
+    const context = guidance && turn ? withGuidance(result, guidance) : result;
+    const onPayload = (payload: unknown, target: unknown) => this.payload(request, payload, target);
+    const answer = request.send(context, { ...options, onPayload });
+    if (method === "stream" || method === "streamSimple") return this.restored(answer, turn, options);
+    return await this.closed(this.restoredResult((await answer) as Fields), options?.signal);
+  }
+
+  /** Turns any failure into one of the fixed errors, and tells the user what the engine could not. */
+  async closed<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
+    try {
+      return await work;
+    } catch (error) {
+      throw this.blocking(error, signal);
+    }
+  }
+
+  private blocking(error: unknown, signal: AbortSignal | undefined): Error {
+    if (signal?.aborted) return new Error("Request was aborted");
+    if (error instanceof Blocked) return error;
+    this.link.display.unavailable(error instanceof Unavailable ? error.message : "");
+    return new Error(UNAVAILABLE);
+  }
+
+  private async *restored(stream: unknown, turn: boolean, options: RequestOptions | undefined) {
+    const called = (id: string, said: unknown) => {
+      this.said.set(id, said);
+      if (this.said.size > CALLS_KEPT) this.said.delete(this.said.keys().next().value as string);
+    };
+    try {
+      yield* new Reply(this.link, { turn, idle: () => this.masking.idle, called }).restore(stream as never);
+    } catch (error) {
+      throw this.blocking(error, options?.signal);
+    }
+  }
+
+  private async restoredResult(result: Fields): Promise<Fields> {
+    const parts =
+      "answers" in result ? [result.answers] : ((result.output ?? []) as Fields[]).map((b) => b.text ?? null);
+    const blocks = parts.map((content) => ({ content }));
+    const restored = await this.link.call<unknown[]>("message_end", { blocks, turn: false });
+    if ("answers" in result) return { ...result, answers: restored[0] ?? result.answers };
+    const output = (result.output as Fields[] | undefined)?.map((b, i) =>
+      restored[i] ? { ...b, text: restored[i] } : b,
+    );
+    return { ...result, output };
+  }
+
+  /** Other extensions edit the payload inside `onPayload`, in place or not. */
+  private async payload({ options, model }: ModelRequest, payload: unknown, target: unknown): Promise<unknown> {
+    let edited = payload;
+    if (options?.onPayload) {
+      const before = textsOf(payload);
+      edited = (await options.onPayload(payload, target)) ?? payload;
+      if (!sameTexts(before, textsOf(edited))) {
+        const old = new Set(before);
+        const added = edited;
+        const job = this.masking.mask({
+          walk: (visitor) => mapAdded(added, old, (text) => visitor.text(text, false)),
+          turn: false,
+          provider: model.provider,
+          signal: options.signal,
+        });
+        edited = (await this.closed(job, options.signal)).result;
+      }
+    }
+    this.link.lastPayload = edited;
+    return edited;
+  }
+}

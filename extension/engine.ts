@@ -1,0 +1,147 @@
+// The engine's process, and JSON-RPC with it. An engine that has failed stays failed: the conversation starts another.
+
+import { type ChildProcess, spawn } from "node:child_process";
+import type { Socket } from "node:net";
+import { sourceRoot } from "./python.ts";
+
+// The engine sends a heartbeat while it works, so this much silence means that it hangs.
+const SILENCE_SECONDS = 8;
+// A first start may have to compile every module on a slow disk.
+const START_SECONDS = 60;
+const START = "import sys; sys.path.insert(0, sys.argv[1]); from pimask.rpc import serve; serve()";
+
+/** The engine said no, and has told the user why. */
+export class Blocked extends Error {}
+
+/** The engine could not be asked. The message is for the user. */
+export class Unavailable extends Error {}
+
+export type Listener = (method: string, params: never) => void;
+
+interface Pending {
+  resolve(result: unknown): void;
+  reject(error: Error): void;
+}
+
+export class Engine {
+  readonly python: string;
+  listener: Listener = () => {};
+  failure: Unavailable | undefined;
+  private readonly child: ChildProcess;
+  private readonly pending = new Map<number, Pending>();
+  private chunks: string[] = [];
+  private calls = 0;
+  private patience = START_SECONDS;
+  private watchdog: NodeJS.Timeout | undefined;
+
+  constructor(python: string) {
+    this.python = python;
+    // -I keeps the working directory and PYTHON* variables out. Stderr is dropped: a traceback may quote a value.
+    this.child = spawn(python, ["-I", "-X", "utf8", "-c", START, sourceRoot], {
+      stdio: ["pipe", "pipe", "ignore"],
+      windowsHide: true,
+    });
+    this.child.on("error", () => this.fail(`Python could not be started as ${python}. Check PIMASK_PYTHON.`));
+    this.child.on("close", () =>
+      this.fail(
+        this.patience === START_SECONDS
+          ? `It did not start in the Python at ${python}, which needs the packages in pimask's requirements.txt.`
+          : "It stopped, and starts again with the next request.",
+      ),
+    );
+    this.child.stdin?.on("error", () => {});
+    this.child.stdout?.setEncoding("utf8").on("data", (chunk: string) => this.read(chunk));
+    this.hold(false);
+  }
+
+  /** On abort, the engine is told to stop. The promise still settles with what it answers. */
+  request<T>(method: string, params: unknown, signal?: AbortSignal): Promise<T> {
+    if (this.failure) return Promise.reject(this.failure);
+    const id = ++this.calls;
+    const cancel = () => this.notify("cancel", { id });
+    return new Promise<T>((resolve, reject) => {
+      this.write({ id, method, params });
+      this.pending.set(id, { resolve: resolve as Pending["resolve"], reject });
+      if (this.pending.size === 1) this.hold(true);
+      signal?.addEventListener("abort", cancel);
+    }).finally(() => signal?.removeEventListener("abort", cancel));
+  }
+
+  notify(method: string, params: unknown): void {
+    if (!this.failure) this.write({ method, params });
+  }
+
+  stop(): void {
+    this.fail("The session has ended.");
+  }
+
+  private write(message: object): void {
+    const line = JSON.stringify({ jsonrpc: "2.0", ...message });
+    // JSON.stringify escapes a surrogate only when it is alone, and the engine cannot read one.
+    const whole = line.includes("\\ud")
+      ? line.replace(/\\(?:ud[89a-f]..|.)/g, (s) => (s.length > 2 ? "\ufffd" : s))
+      : line;
+    this.child.stdin?.write(`${whole}\n`);
+  }
+
+  private read(chunk: string): void {
+    this.patience = SILENCE_SECONDS;
+    const lines = chunk.split("\n");
+    const rest = lines.pop() as string;
+    for (const line of lines) {
+      const whole = this.chunks.join("") + line;
+      this.chunks = [];
+      try {
+        this.receive(JSON.parse(whole));
+      } catch {
+        this.fail("Its answer could not be applied. It starts again with the next request.");
+      }
+    }
+    this.chunks.push(rest);
+    this.hold(this.pending.size > 0);
+  }
+
+  private receive(message: {
+    id?: number | null;
+    method?: string;
+    params: never;
+    result?: unknown;
+    error?: Error;
+  }): void {
+    if (this.failure) return;
+    if (message.method) {
+      this.listener(message.method, message.params);
+      return;
+    }
+    // The engine answers in order, so an answer to a line that it could not read is for the oldest call.
+    const id = message.id ?? this.pending.keys().next().value ?? 0;
+    const call = this.pending.get(id);
+    this.pending.delete(id);
+    if (message.error) call?.reject(new Blocked(message.error.message));
+    else call?.resolve(message.result);
+  }
+
+  /** Pi must not exit in the middle of a call, and an idle engine must not keep it alive. */
+  private hold(busy: boolean): void {
+    for (const handle of [this.child, this.child.stdin as Socket | null, this.child.stdout as Socket | null]) {
+      if (busy) handle?.ref?.();
+      else handle?.unref?.();
+    }
+    clearInterval(this.watchdog);
+    if (!busy) return;
+    // Counted in ticks, so that time which Pi itself spent suspended or busy is not held against the engine.
+    let silent = 0;
+    this.watchdog = setInterval(() => {
+      if (++silent > this.patience) this.fail("It hung, and starts again with the next request.", true);
+    }, 1000);
+  }
+
+  private fail(reason: string, kill = false): void {
+    this.failure ??= new Unavailable(reason);
+    for (const call of this.pending.values()) call.reject(this.failure);
+    this.pending.clear();
+    this.hold(false);
+    this.child.stdin?.end();
+    if (kill) this.child.kill("SIGKILL");
+  }
+}

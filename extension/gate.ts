@@ -1,0 +1,86 @@
+// Wraps Pi's model runtime, which every request passes. Pi's hooks miss some requests, and fail open on the rest.
+
+import * as ai from "@earendil-works/pi-ai";
+import * as agent from "@earendil-works/pi-coding-agent";
+import { type Handler, type Method, type ModelRequest, type RequestOptions, shared } from "./shared.ts";
+
+// Pi retries an error whose text looks transient, so details go into a notice and this text never varies.
+export const UNAVAILABLE = "pimask blocked this: its engine is not available.";
+
+const STREAMS: Method[] = ["stream", "streamSimple", "streamDeferred"];
+const RESULTS: Method[] = ["classify", "generateImages"];
+
+type Original = (model: ModelRequest["model"], context: object, options?: RequestOptions) => unknown;
+type Runtime = Partial<Record<Method, Original>>;
+
+/** Installs the gate once for the process, and says whether it is in place. */
+export function installGate(): boolean {
+  const runtime = (agent.ModelRuntime as { prototype?: Runtime } | undefined)?.prototype;
+  if (!runtime?.stream || !runtime.streamSimple || typeof ai.lazyStream !== "function") return false;
+  if (!shared.gated.has(runtime)) {
+    for (const method of [...STREAMS, ...RESULTS]) {
+      const original = runtime[method];
+      if (original) runtime[method] = wrap(method, original);
+    }
+    shared.gated.add(runtime);
+  }
+  return true;
+}
+
+/** Whether a session's own model calls run into the gate. The probe has no provider, and is answered at the gate. */
+export async function gateHolds(registry: agent.ModelRegistry): Promise<boolean> {
+  const sessionId = `pimask-probe-${Math.random()}`;
+  let reached = false;
+  const probe: Handler = {
+    sessionId,
+    alive: false,
+    handle() {
+      reached = true;
+      return Promise.reject(new Error(UNAVAILABLE));
+    },
+  };
+  shared.handlers.add(probe);
+  try {
+    const model = { api: "pimask-probe", provider: "pimask-probe", id: "probe" };
+    await registry.complete(model as never, { messages: [] }, { sessionId } as never);
+  } catch {
+    // Only `reached` counts.
+  } finally {
+    shared.handlers.delete(probe);
+  }
+  return reached;
+}
+
+function wrap(method: Method, original: Original): Original {
+  return function (this: unknown, model, context, options) {
+    if (shared.masked.has(context)) return original.call(this, model, context, options);
+    const pass = async () => {
+      const handler = handlerFor(options);
+      if (!handler) throw new Error(UNAVAILABLE);
+      const send = (masked: object, chained: RequestOptions | undefined) => {
+        if (masked !== context) shared.masked.add(masked);
+        return original.call(this, model, masked, chained);
+      };
+      return await handler.handle({ method, model, context, options, send });
+    };
+    if (STREAMS.includes(method)) return ai.lazyStream(model as never, pass as never, undefined, options?.signal);
+    return pass().catch((error: Error) => ({
+      api: model.api,
+      provider: model.provider,
+      model: model.id,
+      ...(method === "classify" ? { answers: {} } : { output: [] }),
+      stopReason: options?.signal?.aborted ? "aborted" : "error",
+      errorMessage: error.message,
+      timestamp: Date.now(),
+    }));
+  };
+}
+
+function handlerFor(options: RequestOptions | undefined): Handler | undefined {
+  const handlers = [...shared.handlers];
+  return (
+    (options?.sessionId ? handlers.find((handler) => handler.sessionId === options.sessionId) : undefined) ??
+    (options?.signal && shared.summaries.get(options.signal)) ??
+    handlers.find((handler) => handler.alive)
+  );
+}

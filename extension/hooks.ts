@@ -1,0 +1,154 @@
+// Pi's hooks around tools, input and summaries. Pi goes on when most of them throw, so none does.
+
+import type {
+  ExtensionAPI,
+  ExtensionContext,
+  SessionBeforeCompactEvent,
+  SessionBeforeTreeEvent,
+  ToolResultEvent,
+} from "@earendil-works/pi-coding-agent";
+import { mapMessage, type Visitor } from "./context.ts";
+import type { Conversation } from "./conversation.ts";
+import { UNAVAILABLE } from "./gate.ts";
+import { type Fields, isFields } from "./json.ts";
+import { abortable } from "./masking.ts";
+import { shared } from "./shared.ts";
+
+type Join = (ctx: ExtensionContext) => Conversation;
+
+export function hookTools(pi: ExtensionAPI, join: Join): void {
+  const redacted = new Set<string>();
+
+  pi.on("tool_call", async ({ toolCallId: id, toolName: tool, input }, ctx) => {
+    const conversation = join(ctx);
+    const builtin = pi.getAllTools().some((info) => info.name === tool && info.sourceInfo?.source === "builtin");
+    const params = {
+      id,
+      tool,
+      input,
+      said: conversation.said.get(id),
+      provenance: builtin ? "builtin" : "third-party",
+    };
+    type Verdict = { refusal?: string; input?: Fields | null; redact?: boolean };
+    const verdict = await conversation
+      .closed(conversation.link.call<Verdict>("tool_call", params, ctx.signal), ctx.signal)
+      .catch((error: Error): Verdict => ({ refusal: error.message }));
+    conversation.said.delete(id);
+    if (verdict.refusal) return { block: true, reason: verdict.refusal };
+    if (verdict.redact) redacted.add(id);
+    if (verdict.input) {
+      // Only a change in place reaches the tool, and it is not saved.
+      for (const key of Object.keys(input)) if (!(key in verdict.input)) delete (input as Fields)[key];
+      Object.assign(input, verdict.input);
+    }
+    return undefined;
+  });
+
+  pi.on("tool_result", async (event, ctx) => {
+    try {
+      const conversation = join(ctx);
+      return await conversation.closed(editResult(conversation, event, redacted.delete(event.toolCallId)));
+    } catch {
+      return { content: [{ type: "text", text: UNAVAILABLE }], details: {}, isError: true };
+    }
+  });
+}
+
+async function editResult(conversation: Conversation, event: ToolResultEvent, redact: boolean) {
+  const { details, structuredContent } = event;
+  const edited = await conversation.link.call<{ texts: string[] | null; data: Fields | null }>("tool_result", {
+    tool: event.toolName,
+    texts: event.content.map((block) => (block.type === "text" ? block.text : "")),
+    data: { details: redact ? details : undefined, structuredContent },
+    path: typeof event.input.path === "string" ? event.input.path : "",
+    redact,
+  });
+  if (!edited.texts && !edited.data) return undefined;
+  return {
+    content: event.content.map((block, i) =>
+      block.type === "text" ? { ...block, text: edited.texts?.[i] ?? block.text } : block,
+    ),
+    details: edited.data?.details ?? details,
+    structuredContent: (edited.data?.structuredContent ?? structuredContent) as never,
+  };
+}
+
+export function hookInput(pi: ExtensionAPI, join: Join, gate: () => Promise<boolean>): void {
+  pi.on("input", async (event, ctx) => {
+    const conversation = join(ctx);
+    const steering = event.streamingBehavior === "steer";
+    const text = event.text.includes("<pi-envguard:") ? event.text : "";
+    if (!(await gate())) {
+      await conversation.closed(conversation.link.call("context", {})).catch(() => {});
+      return { action: "handled" };
+    }
+    type Verdict = { action: "continue" | "transform" | "handled"; text: string; keep?: boolean };
+    // Without an engine the prompt goes on to the gate, which blocks it and leaves it in the history.
+    const verdict = await conversation.link
+      .call<Verdict>("input", { text, source: event.source, steering })
+      .catch(() => undefined);
+    if (verdict?.keep && ctx.mode === "tui") ctx.ui.setEditorText(event.text);
+    if (verdict?.action === "handled" && !verdict.keep && event.images?.length)
+      return { action: "transform", text: "" };
+    return verdict ?? { action: "continue" };
+  });
+}
+
+/** Pi cuts tool results before the gate sees a summary request, and with them a value. So it is given masked copies. */
+export function hookSummaries(pi: ExtensionAPI, join: Join): void {
+  async function prepare(
+    ctx: ExtensionContext,
+    kind: string,
+    signal: AbortSignal,
+    walk: (visitor: Visitor) => () => void,
+  ) {
+    try {
+      const conversation = join(ctx);
+      shared.summaries.set(signal, conversation);
+      const asked = conversation.link.call<{ allowed: boolean }>("summary", { kind }, signal);
+      if (!(await conversation.closed(abortable(asked, signal), signal)).allowed) return { cancel: true };
+      const job = conversation.masking.mask({ walk, turn: true, quiet: true, signal });
+      (await conversation.closed(job, signal)).result();
+      return undefined;
+    } catch {
+      return { cancel: true };
+    }
+  }
+
+  pi.on("session_before_compact", ({ preparation, signal }: SessionBeforeCompactEvent, ctx) =>
+    prepare(ctx, "compaction", signal, (visitor) => {
+      const masked = (messages: unknown[]) => messages.map((message) => mapMessage(message as Fields, visitor));
+      const copies = {
+        messagesToSummarize: masked(preparation.messagesToSummarize),
+        turnPrefixMessages: masked(preparation.turnPrefixMessages),
+      };
+      return () => void Object.assign(preparation, copies);
+    }),
+  );
+
+  pi.on("session_before_tree", ({ preparation, signal }: SessionBeforeTreeEvent, ctx) => {
+    const entries = preparation.entriesToSummarize;
+    if (!preparation.userWantsSummary) return undefined;
+    return prepare(ctx, "tree", signal, (visitor) => {
+      const copies = entries.map((entry) => {
+        if (entry.type !== "message") return entry;
+        const message = entry.message as unknown as Fields;
+        return { ...entry, message: withRealPaths(mapMessage(message, visitor), message) as never };
+      });
+      return () => copies.forEach((copy, index) => void entries.splice(index, 1, copy));
+    });
+  });
+}
+
+/** Pi lists the files that a branch touched under its summary, from these copies. The gate masks the paths. */
+function withRealPaths(masked: Fields, real: Fields): Fields {
+  if (!Array.isArray(masked.content) || !Array.isArray(real.content)) return masked;
+  const calls = real.content as Fields[];
+  const content = (masked.content as Fields[]).map((block) => {
+    const original = block.type === "toolCall" ? calls.find((call) => call.id === block.id)?.arguments : undefined;
+    return isFields(original) && original.path
+      ? { ...block, arguments: { ...(block.arguments as Fields), path: original.path } }
+      : block;
+  });
+  return { ...masked, content };
+}

@@ -1,0 +1,73 @@
+// pimask's entry point. It forwards Pi's events to the Python engine, and holds no rule and no policy.
+
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { Conversation } from "./conversation.ts";
+import { gateHolds, installGate } from "./gate.ts";
+import { hookInput, hookSummaries, hookTools } from "./hooks.ts";
+import { startEarly } from "./link.ts";
+import { shared } from "./shared.ts";
+
+// Pi wants these while it loads, before there is an engine to ask.
+const COMMANDS = {
+  masking: "Rules and detectors: switch and test them (also: on, off, test <text>)",
+  "masking-status": "Show whether masking is on, and which config files count",
+  "masking-add": "Protect a value, a variable, a pattern or a preset",
+  "masking-allow": "Stop masking something that is not a secret",
+  "masking-sent": "Show the last request as the provider got it",
+  "masking-list": "List the rules and their placeholders",
+  "masking-history": "Show what was masked, restored and refused",
+  "masking-test": "Show how a text would be masked",
+  "masking-toggle": "Switch masking off or on, until Pi restarts",
+  "masking-reload": "Read the config files again",
+  "masking-clear": "Close the panel",
+  "secret-mask": "status, on or off",
+  protecter: "status, logs [1-100], logs clear, reload or test <text>",
+};
+
+export default function pimask(pi: ExtensionAPI): void {
+  const installed = installGate();
+  let gate: Promise<boolean> | undefined;
+  let conversation: Conversation | undefined;
+  startEarly();
+
+  // Any event will do: a session made through the SDK may never fire session_start.
+  function join(ctx: ExtensionContext): Conversation {
+    if (conversation?.sessionId !== ctx.sessionManager.getSessionId()) leave();
+    if (!conversation) {
+      gate ??= installed ? gateHolds(ctx.modelRegistry) : Promise.resolve(false);
+      conversation = new Conversation(pi, ctx, gate);
+      shared.handlers.add(conversation);
+    }
+    return conversation;
+  }
+
+  function leave(): void {
+    if (conversation) shared.handlers.delete(conversation);
+    conversation?.link.close();
+    conversation = undefined;
+  }
+
+  pi.on("session_start", (_, ctx) => {
+    const joined = join(ctx);
+    joined.closed(joined.link.started()).catch(() => {});
+  });
+  pi.on("before_agent_start", (_, ctx) => void join(ctx));
+  pi.on("session_tree", (_, ctx) => join(ctx).link.mendBranch());
+  pi.on("session_shutdown", leave);
+  // With no gate, this is the last place to stop a turn that an extension started.
+  pi.on("before_provider_request", async () => ((await gate) ? undefined : {}));
+
+  hookInput(pi, join, async () => (await gate) ?? false);
+  hookTools(pi, join);
+  hookSummaries(pi, join);
+
+  for (const [name, description] of Object.entries(COMMANDS)) {
+    pi.registerCommand(name, {
+      description,
+      async handler(text, ctx) {
+        const joined = join(ctx);
+        await joined.closed(joined.link.call("command", { name, arguments: text })).catch(() => {});
+      },
+    });
+  }
+}

@@ -1,0 +1,60 @@
+// Walks JSON-like data. What does not change is shared with the original, which is never mutated.
+
+export type Fields = Record<string, unknown>;
+export type Change = (text: string) => string;
+
+export const MAX_DEPTH = 100;
+
+/** Data is nested more deeply than MAX_DEPTH. */
+export class TooDeep extends Error {}
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !ArrayBuffer.isView(value);
+}
+
+export function mapItems<T>(items: readonly T[], change: (item: T, index: number) => T): T[] {
+  const mapped = items.map(change);
+  return mapped.every((item, index) => item === items[index]) ? (items as T[]) : mapped;
+}
+
+export function mapFields(fields: Fields, change: (value: unknown, key: string) => unknown, rename?: Change): Fields {
+  let changed = false;
+  const entries = Object.entries(fields).map(([key, value]): [string, unknown] => {
+    const entry: [string, unknown] = [rename ? rename(key) : key, change(value, key)];
+    changed ||= entry[0] !== key || !Object.is(entry[1], value);
+    return entry;
+  });
+  return changed ? Object.fromEntries(entries) : fields;
+}
+
+/** Changes every string, key and number. A number stays one for as long as it can be held exactly. */
+export function mapData(value: unknown, change: Change, depth = 0): unknown {
+  if (depth > MAX_DEPTH) throw new TooDeep();
+  if (typeof value === "string") return change(value);
+  if (typeof value === "number") {
+    const text = change(String(value));
+    return String(Number(text)) === text ? Number(text) : text;
+  }
+  if (Array.isArray(value)) return mapItems(value, (item) => mapData(item, change, depth + 1));
+  if (!isFields(value)) return value;
+  if (typeof value.toJSON === "function") return mapData(value.toJSON(), change, depth + 1);
+  return mapFields(value, (item) => mapData(item, change, depth + 1), change);
+}
+
+const NAMED_SCHEMAS = new Set(["properties", "patternProperties", "$defs", "definitions", "dependentSchemas"]);
+const SCHEMA_DATA = new Set(["const", "default", "enum", "examples"]);
+const SCHEMA_TERMS = new Set(["type", "format", "$schema", "contentEncoding", "contentMediaType"]);
+
+/** Changes the text in a JSON Schema, and leaves its keywords. */
+export function mapSchema(schema: unknown, change: Change, depth = 0): unknown {
+  if (depth > MAX_DEPTH) throw new TooDeep();
+  const inner = (value: unknown) => mapSchema(value, change, depth + 1);
+  if (typeof schema === "string") return change(schema);
+  if (Array.isArray(schema)) return mapItems(schema, inner);
+  if (!isFields(schema)) return schema;
+  return mapFields(schema, (value, key) => {
+    if (NAMED_SCHEMAS.has(key) && isFields(value)) return mapFields(value, inner, change);
+    if (SCHEMA_DATA.has(key)) return mapData(value, change, depth + 1);
+    return SCHEMA_TERMS.has(key) ? value : inner(value);
+  });
+}

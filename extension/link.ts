@@ -1,0 +1,161 @@
+// Keeps one session in touch with an engine: starts it, starts it again, and carries out what it says.
+
+import { randomUUID } from "node:crypto";
+import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { type Ask, Display } from "./display.ts";
+import { Engine, Unavailable } from "./engine.ts";
+import { ensurePython, readyPython } from "./python.ts";
+import { shared } from "./shared.ts";
+
+const ENTRY = "pimask";
+
+type Answer<T> = { value: T; ask?: undefined } | { ask: Ask; to: number };
+
+/** An engine that knows the session. */
+export interface Started {
+  engine: Engine;
+  key: string;
+}
+
+/** Starts an engine while Pi is still loading, for the first session to take over. */
+export function startEarly(): void {
+  const python = shared.spare || shared.startedEarly ? undefined : readyPython();
+  if (python) shared.spare = new Engine(python);
+  shared.startedEarly = true;
+}
+
+export class Link {
+  readonly display: Display;
+  lastPayload: unknown;
+  private readonly pi: ExtensionAPI;
+  private readonly ctx: ExtensionContext;
+  private readonly gate: Promise<boolean>;
+  private readonly variables = new Set<string>();
+  private starting: Promise<Started> | undefined;
+  private engine: Engine | undefined;
+  private host = "";
+  private closed = false;
+
+  constructor(pi: ExtensionAPI, ctx: ExtensionContext, gate: Promise<boolean>) {
+    this.pi = pi;
+    this.ctx = ctx;
+    this.gate = gate;
+    this.display = new Display(ctx);
+  }
+
+  /** The running engine. Calls that find none share one start. */
+  started(): Promise<Started> {
+    if (this.engine?.failure) this.starting = this.engine = undefined;
+    this.starting ??= this.start().catch((error) => {
+      this.engine?.stop();
+      this.starting = this.engine = undefined;
+      throw error;
+    });
+    return this.starting;
+  }
+
+  /** Runs `work` on the engine, and once more on a new one if that engine dies or hangs. */
+  async with<T>(work: (started: Started) => Promise<T>): Promise<T> {
+    const first = await this.started();
+    try {
+      return await work(first);
+    } catch (error) {
+      if (!(error instanceof Unavailable) || this.closed) throw error;
+      return await work(await this.started());
+    }
+  }
+
+  call<T>(method: string, params: unknown, signal?: AbortSignal): Promise<T> {
+    return this.with(({ engine }) => this.converse<T>(engine, method, params, signal));
+  }
+
+  /** One call, with the dialogs that the engine asks for on the way. */
+  async converse<T>(engine: Engine, method: string, params: unknown, signal?: AbortSignal): Promise<T> {
+    if (!method.startsWith("message_")) this.tellHost(engine);
+    let answer = await engine.request<Answer<T>>(method, params, signal);
+    while (answer.ask) {
+      const reply =
+        answer.ask.kind === "payload"
+          ? JSON.stringify(this.lastPayload, undefined, 2)
+          : await this.display.ask(answer.ask, signal);
+      answer = await engine.request<Answer<T>>("answer", { to: answer.to, answer: reply }, signal);
+    }
+    return answer.value;
+  }
+
+  /** /tree can move above pimask's entries, and a fork made from there would lose them. */
+  mendBranch(): void {
+    const present = new Set(records(this.ctx.sessionManager.getBranch()).map((record) => record.id));
+    for (const record of records(this.ctx.sessionManager.getEntries())) {
+      if (!present.has(record.id)) this.pi.appendEntry(ENTRY, record);
+      present.add(record.id);
+    }
+  }
+
+  close(): void {
+    this.closed = true;
+    this.engine?.stop();
+    this.display.close();
+    for (const name of this.variables) delete process.env[name];
+  }
+
+  private async start(): Promise<Started> {
+    const python = await ensurePython((step) => this.display.progress(step)).catch((error: Error) => {
+      throw new Unavailable(error.message);
+    });
+    const gate = await this.gate;
+    if (this.closed) throw new Unavailable("The session has ended.");
+    const spare = shared.spare;
+    shared.spare = undefined;
+    const engine = spare?.python === python && !spare.failure ? spare : new Engine(python);
+    this.engine = engine;
+    engine.listener = (method, params) => this.apply(method, params);
+    this.mendBranch();
+    const commands = this.pi.getCommands().filter((command) => command.source === "extension");
+    this.host = this.describeHost();
+    const answer = await engine.request<{ value: { key: string } }>("session_start", {
+      cwd: this.ctx.cwd,
+      agent: getAgentDir(),
+      session: this.ctx.sessionManager.getSessionId(),
+      mode: this.display.mode,
+      host: JSON.parse(this.host),
+      entries: records(this.ctx.sessionManager.getBranch()),
+      locale: process.env.LANG ? "" : Intl.DateTimeFormat().resolvedOptions().locale,
+      gate,
+      commands: commands.map((command) => command.name),
+      extensions: [
+        ...commands.map((command) => command.sourceInfo.path),
+        ...process.argv.filter((_, index) => ["-e", "--extension"].includes(process.argv[index - 1] ?? "")),
+      ],
+    });
+    return { engine, key: answer.value.key };
+  }
+
+  private describeHost(): string {
+    return JSON.stringify({ env: process.env, trusted: this.ctx.isProjectTrusted() });
+  }
+
+  /** Another extension may set a variable at any time. */
+  private tellHost(engine: Engine): void {
+    const host = this.describeHost();
+    if (host !== this.host) engine.notify("host", JSON.parse(host));
+    this.host = host;
+  }
+
+  private apply(method: string, params: never): void {
+    if (method === "entry") {
+      this.pi.appendEntry(ENTRY, { id: randomUUID(), ...(params as object) });
+    } else if (method === "variable") {
+      const { name, value } = params as { name: string; value: string | null };
+      this.variables.add(name);
+      if (value === null) delete process.env[name];
+      else process.env[name] = value;
+    } else {
+      this.display.show(method, params);
+    }
+  }
+}
+
+function records(entries: readonly { type: string; customType?: string; data?: unknown }[]): { id?: string }[] {
+  return entries.flatMap((entry) => (entry.type === "custom" && entry.customType === ENTRY ? [entry.data ?? {}] : []));
+}

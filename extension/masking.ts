@@ -1,0 +1,128 @@
+// Masks a request: collects its texts, asks the engine about them, and builds the masked copy.
+
+import type { Visitor } from "./context.ts";
+import type { Engine } from "./engine.ts";
+import { MAX_DEPTH, TooDeep } from "./json.ts";
+import type { Link, Started } from "./link.ts";
+import { type Text, Texts } from "./texts.ts";
+
+// Past this the engine refuses, so there is no use in sending it the text.
+const MAX_BYTES = 64 << 20;
+
+interface Verdict {
+  enabled: boolean;
+  idle: boolean;
+  masked?: [number, string | null][];
+  refused?: string[];
+  leftOut?: string;
+  guidance?: string;
+}
+
+export interface Job<T> {
+  walk(visitor: Visitor): T;
+  /** A turn's user text is real. Any other request may be built from text that is masked already. */
+  turn: boolean;
+  /** Nothing in it is new to the model, so nothing is counted. */
+  quiet?: boolean;
+  provider?: string;
+  signal?: AbortSignal | undefined;
+}
+
+export interface Masked<T> {
+  result: T;
+  guidance: string;
+}
+
+export class Masking {
+  /** No placeholder exists, so a reply needs no restoring while it streams. */
+  idle = false;
+  private readonly link: Link;
+  private readonly texts = new WeakMap<Engine, Texts>();
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(link: Link) {
+    this.link = link;
+  }
+
+  /** Requests take turns here, since one may find a value that another holds. */
+  mask<T>(job: Job<T>): Promise<Masked<T>> {
+    const done = this.queue.then(() => this.link.with((started) => this.run(started, job)));
+    this.queue = done.catch(() => {});
+    return abortable(done, job.signal);
+  }
+
+  private async run<T>({ engine, key }: Started, job: Job<T>): Promise<Masked<T>> {
+    job.signal?.throwIfAborted();
+    const texts = this.texts.get(engine) ?? new Texts();
+    this.texts.set(engine, texts);
+    const used: Text[] = [];
+    const attachments: string[] = [];
+    let history = 0;
+    let size = 0;
+    let depth = 0;
+    try {
+      try {
+        job.walk({
+          key,
+          text(source, fromModel) {
+            const text = texts.get(source, fromModel || !job.turn);
+            used.push(text);
+            size += text.bytes;
+            return source;
+          },
+          attachment: (name) => void attachments.push(name),
+          replied() {
+            history = used.length;
+          },
+        });
+      } catch (error) {
+        if (!(error instanceof TooDeep)) throw error;
+        depth = MAX_DEPTH + 1;
+      }
+      const facts = {
+        ...texts.news(size > MAX_BYTES || depth ? [] : used),
+        fresh: job.turn && !job.quiet ? used.slice(history).map((text) => text.id) : [],
+        masked: used.some((text) => text.masked !== undefined && text.masked !== text.source),
+        provider: job.provider,
+        attachments,
+        size,
+        depth,
+      };
+      const verdict = await this.link.converse<Verdict>(engine, "context", facts, job.signal);
+      texts.update(verdict.masked ?? []);
+      const result = job.walk(verdict.enabled ? replacer(key, used, verdict) : untouched(key));
+      this.idle = verdict.idle;
+      return { result, guidance: verdict.guidance ?? "" };
+    } finally {
+      texts.settle(size, used.length);
+    }
+  }
+}
+
+function replacer(key: string, used: Text[], verdict: Verdict): Visitor {
+  let next = 0;
+  return {
+    key,
+    text(source) {
+      const text = used[next++];
+      // The caller may have changed the request while the engine was at work.
+      if (text?.source !== source || text.masked === undefined) throw new Error();
+      return text.masked;
+    },
+    attachment: (name) => (verdict.refused?.includes(name) ? verdict.leftOut : undefined),
+  };
+}
+
+function untouched(key: string): Visitor {
+  return { key, off: true, text: (source) => source, attachment: () => undefined };
+}
+
+export function abortable<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return work;
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason);
+    signal.addEventListener("abort", abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+    if (signal.aborted) abort();
+  });
+}

@@ -1,0 +1,143 @@
+// Restores one reply. What streams is for the eyes; the final message is restored whole, and is what Pi saves and runs.
+
+import { type AssistantMessage, type AssistantMessageEvent, parseStreamingJson } from "@earendil-works/pi-ai";
+import type { Fields } from "./json.ts";
+import type { Link } from "./link.ts";
+import { contentField, restoredBlock } from "./said.ts";
+
+// Parsing a tool call's arguments on every delta would make a long one quadratic.
+const REPARSE_AFTER = 1 / 16;
+
+let replies = 0;
+
+interface Shown {
+  text: string;
+  /** The first half of a surrogate pair, which has to wait for the second. */
+  half: string;
+  parsedAt: number;
+  arguments: unknown;
+  open: boolean;
+}
+
+export interface ReplyOptions {
+  turn: boolean;
+  idle(): boolean;
+  /** Is told each tool call's arguments as the model wrote them. */
+  called(id: string, said: unknown): void;
+}
+
+export class Reply {
+  private readonly link: Link;
+  private readonly options: ReplyOptions;
+  private readonly name = ++replies;
+  private readonly shown = new Map<number, Shown>();
+
+  constructor(link: Link, options: ReplyOptions) {
+    this.link = link;
+    this.options = options;
+  }
+
+  async *restore(
+    source: AsyncIterable<AssistantMessageEvent> & { result(): Promise<AssistantMessage> },
+  ): AsyncGenerator<AssistantMessageEvent> {
+    let idle: boolean | undefined;
+    for await (const event of source) {
+      // Asked at the first event, since an addition to the payload may have brought the first placeholder.
+      idle ??= this.options.idle();
+      if (event.type === "done" || event.type === "error") break;
+      if (idle) yield event;
+      else yield* this.step(event);
+    }
+    const message = await this.whole(await source.result());
+    const reason = message.stopReason as never;
+    yield reason === "error" || reason === "aborted"
+      ? { type: "error", reason, error: message }
+      : { type: "done", reason, message };
+  }
+
+  private async *step(
+    event: Exclude<AssistantMessageEvent, { type: "done" | "error" }>,
+  ): AsyncGenerator<AssistantMessageEvent> {
+    if (!("contentIndex" in event)) {
+      yield { ...event, partial: this.partial(event.partial) };
+      return;
+    }
+    const { contentIndex } = event;
+    const shown = this.shown.get(contentIndex) ?? { text: "", half: "", parsedAt: 0, arguments: {}, open: false };
+    this.shown.set(contentIndex, shown);
+    const ends = event.type.endsWith("_end");
+    if ("delta" in event || (ends && shown.open)) {
+      const delta = await this.feed(contentIndex, shown, "delta" in event ? event.delta : "", event.type, ends);
+      const type = event.type.replace("_end", "_delta") as "text_delta";
+      if (delta) yield { type, contentIndex, delta, partial: this.partial(event.partial) };
+      if (!ends) return;
+    }
+    if (event.type === "toolcall_end") {
+      const [toolCall] = await this.blocks([event.toolCall as unknown as Fields], []);
+      shown.arguments = toolCall?.arguments;
+      yield { ...event, toolCall: toolCall as never, partial: this.partial(event.partial) };
+    } else if ("content" in event) {
+      // Some providers give a block whole, with no delta.
+      if (!shown.text) await this.feed(contentIndex, shown, event.content, event.type, true);
+      yield { ...event, content: shown.text, partial: this.partial(event.partial) };
+    } else {
+      yield { ...event, partial: this.partial(event.partial) };
+    }
+  }
+
+  private async feed(index: number, shown: Shown, piece: string, type: string, end: boolean): Promise<string> {
+    const text = shown.half + piece;
+    shown.half = !end && /[\ud800-\udbff]$/.test(text) ? text.slice(-1) : "";
+    shown.open = !end;
+    const json = type.startsWith("toolcall");
+    const update = {
+      stream: `${this.name}.${index}`,
+      delta: text.slice(0, text.length - shown.half.length),
+      json,
+      end,
+    };
+    const delta = await this.link.call<string>("message_update", update);
+    shown.text += delta;
+    if (json && shown.text.length > shown.parsedAt * (1 + REPARSE_AFTER)) {
+      shown.arguments = parseStreamingJson(shown.text);
+      shown.parsedAt = shown.text.length;
+    }
+    return delta;
+  }
+
+  /** Pi's own partial message is shared, holds placeholders, and may be ahead of its event. */
+  private partial(partial: AssistantMessage): AssistantMessage {
+    const content = partial.content.flatMap((block, index): unknown[] => {
+      const shown = this.shown.get(index);
+      if (block.type === "toolCall") {
+        return [{ type: block.type, id: block.id, name: block.name, arguments: shown?.arguments ?? {} }];
+      }
+      return [{ ...block, [contentField(block as unknown as Fields) ?? "text"]: shown?.text ?? "" }];
+    });
+    return { ...partial, content: content as AssistantMessage["content"] };
+  }
+
+  private async whole(message: AssistantMessage): Promise<AssistantMessage> {
+    const open = [...this.shown].filter(([, shown]) => shown.open).map(([index]) => `${this.name}.${index}`);
+    for (const block of message.content) {
+      if (block.type === "toolCall") this.options.called(block.id, block.arguments);
+    }
+    const content = await this.blocks(message.content as unknown as Fields[], open);
+    return { ...message, content: content as unknown as AssistantMessage["content"] };
+  }
+
+  private async blocks(blocks: Fields[], streams: string[]): Promise<Fields[]> {
+    if (!blocks.length) return blocks;
+    const contents = blocks.map((block) => ({
+      content: (block.redacted ? undefined : block[contentField(block) ?? ""]) ?? null,
+      tool: block.type === "toolCall" ? block.name : undefined,
+    }));
+    return await this.link.with(async ({ engine, key }) => {
+      const params = { blocks: contents, turn: this.options.turn, streams };
+      const restored = await this.link.converse<unknown[]>(engine, "message_end", params);
+      return blocks.map((block, index) =>
+        restored[index] === null ? block : restoredBlock(block, restored[index], key),
+      );
+    });
+  }
+}

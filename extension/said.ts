@@ -1,0 +1,47 @@
+// A restored block keeps what the model said, so that the model gets its own words back, also after a resume.
+
+import { createHash } from "node:crypto";
+import type { Fields } from "./json.ts";
+
+export const SAID = "pimask";
+
+/** Saved in session files. */
+interface Said {
+  v: 1;
+  key: string;
+  said: unknown;
+  /** The hash of the restored content. If that has been edited since, `said` is out of date. */
+  shown: string;
+}
+
+const FIELDS = new Map([
+  ["text", "text"],
+  ["thinking", "thinking"],
+  ["toolCall", "arguments"],
+]);
+
+export function contentField(block: Fields): string | undefined {
+  return FIELDS.get(block.type as string);
+}
+
+function digest(content: unknown): string {
+  return createHash("sha256")
+    .update(typeof content === "string" ? content : JSON.stringify(content ?? null))
+    .digest("base64url")
+    .slice(0, 16);
+}
+
+export function restoredBlock(block: Fields, content: unknown, key: string): Fields {
+  const field = contentField(block) as string;
+  const said: Said = { v: 1, key, said: block[field], shown: digest(content) };
+  return { ...block, [field]: content, [SAID]: said };
+}
+
+/** The content to replay, and whether it is exactly what the model said. */
+export function wordsOf(block: Fields, key: string): { content: unknown; exact: boolean } {
+  const content = block[contentField(block) as string];
+  const record = block[SAID] as Said | undefined;
+  if (!record) return { content, exact: true };
+  const usable = record.v === 1 && record.key === key && record.shown === digest(content);
+  return usable ? { content: record.said, exact: true } : { content, exact: false };
+}

@@ -1,0 +1,101 @@
+"""What the shim says in each call. Fields that hold text stay out of `repr`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pimask.core.envguard import Provenance
+
+
+@dataclass(frozen=True)
+class Host:
+    """What can change in Pi between calls. It is sent when it does."""
+
+    env: dict[str, str] = field(repr=False)
+    trusted: bool = False
+
+
+@dataclass(frozen=True)
+class SessionStart:
+    cwd: str
+    agent: str
+    session: str
+    mode: str
+    host: Host
+    entries: list[Any] = field(default_factory=list, repr=False)
+    locale: str = ""
+    gate: bool = True
+    extensions: list[str] = field(default_factory=list)
+    commands: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Context:
+    """A model request. Texts go by number, and only those that the engine does not hold are sent."""
+
+    new: list[tuple[int, str, bool]] = field(default_factory=list, repr=False)  # the flag: it may hold placeholders
+    drop: list[int] = field(default_factory=list)
+    fresh: list[int] = field(default_factory=list)  # the texts since the model last spoke
+    attachments: list[str] = field(default_factory=list)
+    provider: str = ""
+    masked: bool = False  # a text that was sent before has a placeholder in it
+    size: int = 0
+    depth: int = 0
+
+
+@dataclass(frozen=True)
+class MessageUpdate:
+    stream: str
+    delta: str = field(default="", repr=False)
+    json: bool = False
+    end: bool = False
+
+
+@dataclass(frozen=True)
+class Block:
+    content: Any = field(repr=False)
+    tool: str | None = None
+
+
+@dataclass(frozen=True)
+class MessageEnd:
+    blocks: list[Block]
+    turn: bool = True
+    streams: list[str] = field(default_factory=list)  # those that did not end
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    tool: str
+    input: dict[str, Any] = field(repr=False)
+    said: Any = field(default=None, repr=False)  # the arguments as the model wrote them
+    provenance: Provenance = "third-party"
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    tool: str
+    texts: list[str] = field(repr=False)
+    data: Any = field(default=None, repr=False)
+    redact: bool = False  # as `tool_call` answered: a bypass counts as it stood when the call began
+    path: str = ""
+
+
+@dataclass(frozen=True)
+class Input:
+    text: str = field(repr=False)
+    source: str = "interactive"
+    steering: bool = False
+
+
+@dataclass(frozen=True)
+class Summary:
+    kind: Literal["compaction", "tree"]
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    arguments: str = field(default="", repr=False)

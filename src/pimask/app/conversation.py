@@ -1,0 +1,186 @@
+"""One conversation's state: its policy, its ledger and its history. Handlers act on it."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections import Counter, deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from pimask.app.calls import Host, SessionStart
+from pimask.config import build_policy
+from pimask.core import history, journal, references
+from pimask.core.edits import Pair
+from pimask.core.envguard import Bypass
+from pimask.core.fault import Fault, Problem
+from pimask.core.history import Event
+from pimask.core.ledger import Changes, Ledger
+from pimask.core.mask import Masker
+from pimask.core.mistypes import Mistypes
+from pimask.core.policy import Policy, Source
+from pimask.core.scan import Checkpoint
+from pimask.core.stream import Cuts, Stream
+from pimask.core.transcript import Transcript
+from pimask.disk import machine_key
+from pimask.disk.places import Places, errno_name
+from pimask.disk.store import ReferenceStore
+from pimask.disk.trust import TrustList
+from pimask.ui import diagnostics, panels
+from pimask.ui.screen import Emit, Screen
+from pimask.ui.wording import language
+
+_SALT = 16
+
+
+@dataclass
+class Choices:
+    """What the user has decided for as long as this engine runs."""
+
+    enabled: bool | None = None  # None: as the config says
+    bypass: Bypass = field(default_factory=Bypass)
+    compaction: bool = False
+    all_attachments: bool = False
+    attachments: dict[str, bool] = field(default_factory=dict)
+    asked_projects: set[str] = field(default_factory=set)
+    destinations: set[tuple[str, str, str]] = field(default_factory=set)  # a rule's key, the cause, a host or tool
+
+
+class Conversation:
+    def __init__(self, start: SessionStart, emit: Emit, checkpoint: Checkpoint = lambda: None) -> None:
+        self.start, self.host = start, start.host
+        self.emit, self.checkpoint = emit, checkpoint
+        self.screen = Screen(emit)
+        self.language = language(start.host.env, start.locale)
+        self.places = Places.of(start.host.env, Path(start.cwd), Path(start.agent))
+        self.trust = TrustList(self.places)
+        self.choices = Choices()
+        self.streams: dict[str, Stream] = {}
+        self.hits: Counter[str] = Counter()
+        self.last_block: tuple[Problem, ...] = ()
+        self.blocked = False
+
+        self.machine_key = self._machine_key()
+        self.store = ReferenceStore(self.places.store, start.session, self.machine_key)
+        saved = journal.read(self.machine_key, (entry for entry in start.entries if isinstance(entry, dict)))
+        self._journal = journal.Journal(self.machine_key, saved.salt or os.urandom(_SALT))
+        self.ledger = Ledger(self._journal.key)
+        self.ledger.replay(saved.changes)
+        self.events: deque[Event] = deque(saved.events, history.KEPT)
+        self._unsaved_events: list[Event] = []
+        if saved.salt is None:
+            emit("entry", self._journal.entry(Changes()))
+        if saved.foreign or saved.damaged:
+            self.warn(
+                Problem("SESSION_FOREIGN" if saved.foreign else "SESSION_DAMAGED", "migration", hint=str(saved.damaged))
+            )
+
+        self.sources: tuple[Source, ...] = ()
+        self.problems: tuple[Problem, ...] = ()
+        self._read: object = None
+        self._policy = Policy()
+        self.transcript = Transcript(Masker(self._policy, self.ledger))
+        self._adopt(self._policy)
+
+    def _machine_key(self) -> bytes:
+        try:
+            return machine_key.machine_key(self.places)
+        except OSError as error:
+            self.warn(Problem("KEY_UNSAVED", "initialization", file=str(self.places.state), hint=errno_name(error)))
+            return os.urandom(machine_key.SIZE)
+
+    # The policy
+
+    @property
+    def masker(self) -> Masker:
+        return self.transcript.masker
+
+    @property
+    def enabled(self) -> bool:
+        return self._policy.enabled if self.choices.enabled is None else self.choices.enabled
+
+    def policy(self) -> Policy:
+        """As the files stand at this moment. There is no last good config."""
+        self.refresh()
+        if self.problems:
+            raise Fault(*self.problems)
+        return self._policy
+
+    def refresh(self, *, force: bool = False) -> bool:
+        """Reads the config files, and says whether they have changed."""
+        sources = self.places.sources(self.host.trusted)
+        projects = [source for source in sources if source.level == "project"]
+        try:
+            confirmed: object = [source.path for source in projects if self.trust.confirmed(source)]
+        except Fault as fault:
+            confirmed = fault.problems
+        if (sources, self.host, confirmed) == self._read and not force:
+            return False
+        changed, self.sources = sources != self.sources, sources
+        try:
+            policy = build_policy(sources, self.host.env, self.trust.confirmed)
+        except Fault as fault:
+            self.problems = fault.problems
+        else:
+            new_warnings = [warning for warning in policy.warnings if warning not in self._policy.warnings]
+            if (policy.rules, policy.allowlist) != (self._policy.rules, self._policy.allowlist):
+                self._adopt(policy)
+            self._policy, self.problems, self.blocked = policy, (), False
+            self.warn(*new_warnings)
+        self._read = (sources, self.host, confirmed)
+        self.show_status()
+        return changed
+
+    def _adopt(self, policy: Policy) -> None:
+        self.transcript.use(Masker(policy, self.ledger))
+        self.cuts = Cuts(self.masker.restorer)
+        self.mistypes = Mistypes(self.masker.restorer)
+
+    def update_host(self, host: Host) -> None:
+        self.host = host
+
+    # Telling the user
+
+    def report(self, heading: str, problems: Iterable[Problem]) -> str:
+        return diagnostics.report(heading, list(problems), self.language, self.places.cwd)
+
+    def warn(self, *problems: Problem, heading: str = "warning") -> None:
+        if problems:
+            self.screen.notify(self.report(heading, problems), "warning")
+
+    def block(self, fault: Fault) -> None:
+        self.last_block, self.blocked = fault.problems, True
+        self.screen.notify(self.report("blocked", fault.problems), "error")
+        self.show_status()
+
+    def show_status(self) -> None:
+        policy = None if self.problems else self._policy
+        self.screen.status("pimask", panels.status_bar(policy, self.enabled, self.blocked or not self.start.gate))
+
+    # Remembering
+
+    def label(self, key: str) -> str:
+        return self.masker.rule(key).label
+
+    def record(self, kind: Literal["masked", "restored", "refused"], pairs: Iterable[Pair], where: str = "") -> Event:
+        event = Event(time.time(), kind, history.tally(pairs, self.label), where)
+        self.events.append(event)
+        if kind == "masked":
+            self.hits.update({tally.key: tally.count for tally in event.tallies})
+        if self._policy.persist_history:
+            self._unsaved_events.append(event)
+        return event
+
+    def save(self) -> None:
+        """Hands the shim what the session does not hold yet. It arrives before the answer that depends on it."""
+        changes, events, self._unsaved_events = self.ledger.take_changes(), self._unsaved_events, []
+        if changes or events:
+            self.emit("entry", self._journal.entry(changes, events))
+        try:
+            for pair in changes.pairs.values():
+                if pair.fixed and (identifier := references.id_in(pair.placeholder)):
+                    self.store.keep(identifier, pair.value, self.masker.rule(next(iter(pair.rules), "")).id)
+        except OSError as error:  # the session has the value too, so the reference still works
+            self.warn(Problem("SAVE_IO", "request", file=str(self.places.store), hint=errno_name(error)))

@@ -1,0 +1,73 @@
+"""Holds a tool call to the scopes of the values in it, and asks the user where a scope says to."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from pimask.app.conversation import Conversation
+from pimask.app.refusal import Refusal
+from pimask.core.arguments import texts
+from pimask.core.destinations import Verdict, judge, reach_of, valid_destination
+from pimask.core.edits import Pair
+from pimask.core.policy import Rule
+from pimask.disk.saving import save_config
+from pimask.ui.screen import Flow, choose
+
+_PLACES = {
+    "host": "be sent to {hosts}",
+    "tool": "be given to the {tool} tool",
+    "local": "be used in a local call",
+    "unclear": "be used where its destination cannot be told",
+}
+
+
+def clear_destinations(
+    conversation: Conversation, tool: str, arguments: dict[str, Any], restored: Sequence[Pair]
+) -> Flow[None]:
+    masker = conversation.masker
+    # The arguments are searched as well: a script's nested call, for one, has no placeholders of its own.
+    found = masker.protected_in("\n".join(texts(arguments)))
+    for pair in restored:
+        found.setdefault(pair.value, set()).update(pair.rules)
+    if not found:
+        return
+    pairs = restored or [Pair(value, "", tuple(sorted(keys))) for value, keys in found.items()]
+    reach = reach_of(tool, arguments)
+    for rule in (rule for key in sorted(set().union(*found.values())) for rule in masker.rules(key)):
+        if rule.scope is None:
+            continue
+        verdict = judge(rule.scope, tool, reach, conversation.policy().trusted_destinations)
+        if verdict.outcome == "notice":
+            message = f'pimask restored "{rule.label}" in a {tool} call whose destination it cannot tell.'
+            conversation.screen.notify(message, "warning")
+        elif verdict.outcome == "refuse":
+            place = _PLACES[verdict.cause].format(hosts=", ".join(verdict.hosts), tool=tool)
+            if not (yield from _allowed(conversation, rule, tool, verdict, place)):
+                conversation.screen.notify(f'pimask refused a {tool} call: "{rule.label}" may not {place}.', "warning")
+                reason = f"it holds a protected value that may not {place}. Ask the user before trying another way."
+                raise Refusal(f"may not {place}", reason, pairs)
+    conversation.record("restored", pairs, tool + f" to {', '.join(reach.hosts)}" * bool(reach.hosts))
+
+
+def _allowed(conversation: Conversation, rule: Rule, tool: str, verdict: Verdict, place: str) -> Flow[bool]:
+    if rule.scope is None or rule.scope.on_refuse == "block":
+        return False
+    grants = {(rule.key, verdict.cause, target) for target in verdict.hosts or (tool,)}
+    if grants <= conversation.choices.destinations:
+        return True
+    options = ["Allow once", "Allow for this session"]
+    if verdict.cause == "host" and all(map(valid_destination, verdict.hosts)):
+        options.append("Always allow, for every protected value")
+    answer = yield from choose(f'The model wants "{rule.label}" to {place}.', [*options, "Refuse"])
+    if answer is None or answer == len(options):
+        return False
+    if answer == 1:
+        conversation.choices.destinations |= grants
+    if answer == 2:
+        from pimask.config.edit import add_trusted_destination
+
+        for host in verdict.hosts:
+            save_config(conversation.places, "global", partial(add_trusted_destination, host=host))
+    return True

@@ -1,0 +1,40 @@
+"""Restores what the model says."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+from pimask.app.calls import MessageEnd, MessageUpdate
+from pimask.app.conversation import Conversation
+from pimask.core.arguments import restore_call
+from pimask.core.scan import Unscannable
+from pimask.core.stream import Stream
+
+
+def message_update(conversation: Conversation, call: MessageUpdate) -> str:
+    streams = conversation.streams
+    if call.stream not in streams:
+        streams[call.stream] = Stream(conversation.cuts, in_json=call.json)
+    text = streams[call.stream].feed(call.delta)
+    return text + streams.pop(call.stream).flush() if call.end else text
+
+
+def message_end(conversation: Conversation, call: MessageEnd) -> list[Any]:
+    """Each block's restored content, or None where it is the same."""
+    for stream in call.streams:
+        conversation.streams.pop(stream, None)
+    masker, contents = conversation.masker, []
+    for block in call.blocks:
+        restored = restore_call(masker.restorer, block.tool or "", block.content)
+        for text, edits in restored.edits:
+            masker.restorer.commit(edits)
+            if not call.turn:
+                masker.restorer.commit_phrases(text, edits)
+            # With masking off, the model has seen real values. A text that cannot be scanned is withheld later.
+            if conversation.enabled and call.turn:
+                with suppress(Unscannable):
+                    masker.note_reply(text)
+        contents.append(None if restored.arguments == block.content else restored.arguments)
+    conversation.save()
+    return contents

@@ -1,0 +1,134 @@
+"""What happens before a request leaves."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from pimask.app.calls import Context, Summary
+from pimask.app.conversation import Conversation
+from pimask.core.edits import Pair
+from pimask.core.fault import Fault, Problem
+from pimask.core.policy import Policy
+from pimask.disk.audit import AuditLog
+from pimask.ui import panels
+from pimask.ui.screen import Flow, choose
+from pimask.ui.text import count, short_path
+
+MAX_MIB = 64
+MAX_DEPTH = 100
+
+_GUIDANCE = (
+    "Some values in this conversation, such as credentials, names and addresses, are stand-ins for private data. "
+    "They work as they are in tools and files. Pass each on whole and exactly as written, "
+    "and draw no conclusion from its characters."
+)
+_NO_ATTACHMENT = "[An attachment was left out here, because the user's settings keep attachments from the model.]"
+
+
+def context(conversation: Conversation, call: Context) -> Flow[dict[str, Any]]:
+    transcript = conversation.transcript
+    transcript.hold({number: (text, masked) for number, text, masked in call.new}, call.drop)
+    _check_limits(conversation, call)
+    policy = yield from _confirmed_policy(conversation)
+    answer: dict[str, Any] = {"enabled": conversation.enabled}
+    if conversation.enabled:
+        answer["refused"] = yield from _refused_attachments(conversation, policy, call.attachments)
+        answer |= _mask(conversation, conversation.policy(), call)
+    conversation.blocked = False
+    conversation.show_status()
+    return answer | {"idle": conversation.masker.restorer.idle}
+
+
+def _check_limits(conversation: Conversation, call: Context) -> None:
+    if not conversation.start.gate:
+        raise Fault(Problem("GUARD_UNAVAILABLE", "initialization"))
+    if call.size > MAX_MIB << 20:
+        raise Fault(Problem("REQUEST_SIZE", "request", hint=str(MAX_MIB)))
+    if call.depth > MAX_DEPTH:
+        raise Fault(Problem("REQUEST_DEPTH", "request", hint=str(MAX_DEPTH)))
+
+
+def _mask(conversation: Conversation, policy: Policy, call: Context) -> dict[str, Any]:
+    transcript = conversation.transcript
+    guidance = _guidance(conversation, policy)
+    masked = transcript.mask(conversation.checkpoint)
+    texts = transcript.texts
+
+    def pairs_in(numbers: Sequence[int]) -> list[Pair]:
+        return [pair for number in numbers for edit in texts[number].edits or () for pair in edit.pairs]
+
+    if policy.audit_log:
+        pairs = pairs_in([*masked, *call.fresh])
+        if pairs or call.masked:
+            AuditLog(conversation.places, policy.audit_log, conversation.machine_key).append(call.provider, pairs)
+    for rule in dict.fromkeys(rule for number in masked if (rule := texts[number].withheld_by)):
+        problem = Problem("SCAN_TIMEOUT", "scan", file=rule.file, rule=rule.number, hint=rule.label)
+        conversation.warn(problem, heading="withheld")
+        conversation.last_block = (problem,)
+    if fresh := pairs_in(call.fresh):
+        conversation.screen.panel(panels.stats(conversation.record("masked", fresh)), panels.PANEL_SECONDS)
+    conversation.save()
+    transcript.delivered(masked)
+    changed = [(number, None if text == texts[number].source else text) for number, text in masked.items()]
+    return {"masked": changed, "guidance": guidance, "leftOut": _NO_ATTACHMENT}
+
+
+def _guidance(conversation: Conversation, policy: Policy) -> str:
+    if not policy.guidance:
+        return ""
+    disclosed = [rule.literal for rule in policy.rules if rule.disclose and rule.enabled and rule.literal]
+    listed = [masked for literal in disclosed if (masked := conversation.masker.mask(literal)) != literal]
+    return _GUIDANCE + "".join(["\nThese are among them:" * bool(listed), *(f"\n- {text}" for text in listed)])
+
+
+def _confirmed_policy(conversation: Conversation) -> Flow[Policy]:
+    for pending in conversation.policy().unconfirmed:
+        source, asked = pending.source, conversation.choices.asked_projects
+        if source.digest in asked:
+            continue
+        asked.add(source.digest)
+        name, asks = short_path(source.path, conversation.places.cwd), ", ".join(pending.asks)
+        question = f"This project's config can weaken masking.\nFile: {name}\nIt sets: {asks}\nDo you trust it?"
+        if (yield from choose(question, ["Yes, until the file changes", "No, only add its rules"])) == 0:
+            conversation.trust.confirm(source)
+        else:
+            message = (
+                f"pimask ignores these in {name}: {asks}. To confirm the file, run /masking-reload or `pimask trust`."
+            )
+            conversation.screen.notify(message, "warning")
+    return conversation.policy()
+
+
+def _refused_attachments(conversation: Conversation, policy: Policy, attachments: list[str]) -> Flow[list[str]]:
+    choices = conversation.choices
+    if policy.attachments == "allow" or (policy.attachments == "ask" and choices.all_attachments):
+        return []
+    if new := [name for name in dict.fromkeys(attachments) if name not in choices.attachments]:
+        answer, these = None, count(len(new), "attachment")
+        if policy.attachments == "ask":
+            question = f"pimask cannot look inside attachments. Send {these} unmasked?"
+            answer = yield from choose(question, ["Send this time", "Send all in this session", "Leave out"])
+        choices.all_attachments = answer == 1
+        choices.attachments |= dict.fromkeys(new, answer in (0, 1))
+        if answer not in (0, 1):
+            conversation.screen.notify(
+                f"pimask left out {these}: it cannot mask what is in an image or a file.", "warning"
+            )
+    return [name for name in attachments if policy.attachments == "deny" or not choices.attachments[name]]
+
+
+def summary(conversation: Conversation, call: Summary) -> Flow[dict[str, Any]]:
+    """Whether Pi may have the conversation summarised."""
+    setting, choices = conversation.policy().compaction, conversation.choices
+    allowed = call.kind == "tree" or setting != "off"
+    asking = setting == "ask" and not choices.compaction and conversation.start.mode in ("tui", "rpc")
+    if call.kind == "compaction" and asking:
+        question = "Compaction sends the whole conversation, masked, to the model. Go on?"
+        answer = yield from choose(question, ["Allow once", "Allow for this session", "No"])
+        allowed, choices.compaction = answer in (0, 1), answer == 1
+    elif not allowed:
+        conversation.screen.notify(
+            'pimask cancelled the compaction, since the config has "compaction": "off".', "warning"
+        )
+    return {"allowed": allowed}

@@ -1,0 +1,123 @@
+"""What happens around a tool's run. A refusal's reason goes to the model, so it reveals nothing."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from pimask.app.calls import ToolCall, ToolResult
+from pimask.app.conversation import Conversation
+from pimask.app.destinations import clear_destinations
+from pimask.app.refusal import Refusal
+from pimask.core import envguard, references
+from pimask.core.arguments import SHELLS, map_call, map_texts, restore_call, texts
+from pimask.core.edits import Pair
+from pimask.core.policy import Policy, Rule
+from pimask.core.shell import Unquotable, place
+from pimask.disk.ownfiles import strip_own_lines, touches_own_file
+from pimask.ui.screen import Flow
+
+_READERS = ("read", "grep", "find", "ls")
+_STORED = Rule("stored-reference", "Stored reference")
+_UNQUOTABLE = (
+    "a value in this command has characters that the shell would interpret at that place. "
+    "Pass it as an ordinary argument or an environment variable, outside any nested script."
+)
+
+
+def tool_call(conversation: Conversation, call: ToolCall) -> Flow[dict[str, Any]]:
+    policy, bypass = conversation.policy(), conversation.choices.bypass
+    try:
+        restored = _check_as_written(conversation, call)
+        arguments = _resolve_references(conversation, call, restored)
+        _check_as_run(conversation, policy, call.tool, arguments)
+        yield from clear_destinations(conversation, call.tool, arguments, restored)
+    except Refusal as refusal:
+        conversation.record("refused", refusal.pairs, f"{call.tool} ({refusal.cause})")
+        return {"refusal": f"pimask did not run this call: {refusal.reason}"}
+    finally:
+        conversation.save()
+    guard = policy.envguard
+    if guard and call.tool == "bash" and not bypass.filter and isinstance(arguments.get("command"), str):
+        arguments = arguments | {"command": envguard.with_unset(guard, arguments["command"])}
+    provenance = "bash" if call.tool == "bash" else call.provenance
+    return {
+        "input": None if arguments == call.input else arguments,
+        "redact": bool(guard and not bypass.redaction and envguard.covers(guard, provenance)),
+    }
+
+
+def _check_as_written(conversation: Conversation, call: ToolCall) -> list[Pair]:
+    """Gives the pairs that were restored in the call."""
+    if call.said is None:
+        return []
+    written = restore_call(conversation.masker.restorer, call.tool, call.said)
+    pairs = [pair for _, edits in written.edits for edit in edits for pair in edit.pairs]
+    if written.unquotable:
+        raise Refusal("unsafe quoting", _UNQUOTABLE, pairs)
+    for text, edits in written.edits:
+        if near := conversation.mistypes.find(text, edits):
+            reason = (
+                "it holds a mistyped or shortened copy of a value from this conversation. "
+                "Copy the value again, whole and exactly as it appears."
+            )
+            raise Refusal("mistyped placeholder", reason, [near])
+    return pairs
+
+
+def _resolve_references(conversation: Conversation, call: ToolCall, used: list[Pair]) -> dict[str, Any]:
+    def slots(text: str) -> list[tuple[int, int, str]]:
+        found = [(m, _look_up(conversation, m[1] or m[2])) for m in references.REFERENCE.finditer(text)]
+        used.extend(pair for _, pair in found)
+        return [(*match.span(), pair.value) for match, pair in found]
+
+    def plain(text: str) -> str:
+        for start, end, value in reversed(slots(text)):
+            text = text[:start] + value + text[end:]
+        return text
+
+    def command(text: str) -> str:
+        try:
+            return place(text, found, SHELLS[call.tool]) if (found := slots(text)) else text
+        except Unquotable:
+            raise Refusal("unsafe quoting", _UNQUOTABLE, used) from None
+
+    return dict(map_call(call.tool, call.input, plain, command))
+
+
+def _look_up(conversation: Conversation, identifier: str) -> Pair:
+    ledger = conversation.ledger
+    if known := next((p for p in ledger.issued if p.fixed and references.id_in(p.placeholder) == identifier), None):
+        return known
+    value = conversation.store.look_up(identifier)
+    if value is None:
+        raise Refusal("unknown reference", "it holds a secret reference that does not exist. Copy the id exactly.")
+    # The tool may well print it.
+    marker = references.marker(identifier, "secret", value)
+    ledger.rules.setdefault(_STORED.key, _STORED)
+    return ledger.enter(Pair(value, marker, (_STORED.key,), follow=True, fixed=True))
+
+
+def _check_as_run(conversation: Conversation, policy: Policy, tool: str, arguments: dict[str, Any]) -> None:
+    places, guard = conversation.places, policy.envguard
+    if touches_own_file(tool, arguments, cwd=places.cwd, home=Path.home(), env=conversation.host.env, own=places.own):
+        reason = "it would read or change pimask's own config, key or logs. Only the user can do that."
+        raise Refusal("pimask's own files", reason)
+    if guard and tool not in _READERS and any(envguard.holds_redaction(guard, text) for text in texts(arguments)):
+        reason = (
+            f"it holds a redacted value (with {guard.marker} in it), which would replace the real one. "
+            "Leave that part of the file as it is."
+        )
+        raise Refusal("redacted value", reason)
+
+
+def tool_result(conversation: Conversation, call: ToolResult) -> dict[str, Any]:
+    """Only what has changed is given back."""
+    places, result, data = conversation.places, call.texts, call.data
+    if call.tool == "grep" or call.tool in SHELLS:
+        searched = places.cwd / Path(call.path.removeprefix("@")).expanduser() if call.path else None
+        result = [strip_own_lines(text, cwd=places.cwd, searched=searched, own=places.own) for text in result]
+    if call.redact and (guard := conversation.policy().envguard):
+        result = [envguard.redact(guard, text) for text in result]
+        data = map_texts(data, lambda text: envguard.redact(guard, text))
+    return {"texts": None if result == call.texts else result, "data": None if data == call.data else data}

@@ -1,0 +1,201 @@
+"""Base64 and hex: forms that encode a whole stretch of bytes, perhaps wrapped over lines."""
+
+from __future__ import annotations
+
+import base64
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits, hexdigits
+
+from pimask.core.edits import Edit, apply
+
+try:
+    import re2 as _linear
+except ImportError:
+    _linear = re
+
+_MIN_READABLE = 8
+_MIN_TRIGGER_BYTES = 5
+_ALWAYS_SIGNALLED = 11  # so many printable bytes hold three whole groups at any alignment
+_WRAPPED = 40  # a shorter line is not part of a wrapped block
+_READABLE = re.compile("[^\0-\x08\x0e-\x1a\x1c-\x1f\udc80-\udcff]+")
+_URL_SAFE, _STANDARD = str.maketrans("+/", "-_"), str.maketrans("-_", "+/")
+
+
+@dataclass(frozen=True)
+class Block:
+    kind: str
+    alphabet: str
+    group: int  # characters that decode on their own
+    signal: re.Pattern[bytes]  # matches where printable text is encoded, from the start of a group
+    run: re.Pattern[str]  # reads the same backwards
+    decode: Callable[[str], bytes]
+    encode: Callable[[bytes, str], str]  # in the style of the given symbols, without padding
+
+
+def _sextets(wanted: Callable[[int], bool]) -> str:
+    symbols = "".join(c for n, c in enumerate(ascii_uppercase + ascii_lowercase + digits + "+/") if wanted(n))
+    return f"[{symbols}{'_' * ('/' in symbols)}{'-' * ('+' in symbols)}]"
+
+
+def _decode_base64(symbols: str) -> bytes:
+    whole = symbols[:-1] if len(symbols) % 4 == 1 else symbols
+    return base64.b64decode(whole.translate(_STANDARD) + "==")
+
+
+def _encode_base64(data: bytes, like: str) -> str:
+    symbols = base64.b64encode(data).decode().rstrip("=")
+    return symbols.translate(_URL_SAFE) if "-" in like or "_" in like else symbols
+
+
+# Printable ASCII leaves the first three symbols of each group few choices, so a name or a hash seldom passes for it.
+_FIRST = _sextets(lambda n: n in (2, 3) or 8 <= n < 32)
+_GROUP = _FIRST + _sextets(lambda n: n % 16 in (0, 2, 3, 4, 5, 6, 7)) + _sextets(lambda n: n % 4 < 2) + "[\\w+/-]"
+_B64 = "[A-Za-z0-9+/_-]"
+_BREAK = "[ \t]*(?:\r?\n|\n\r)[ \t]*"
+
+BASE64 = Block(
+    "base64",
+    ascii_letters + digits + "+/-_",
+    4,
+    _linear.compile(f"{_GROUP}{_GROUP}(?:{_GROUP}|{_FIRST}{_B64}{{1,2}}=)".encode()),
+    re.compile(f"{_B64}*(?:(?:(?<={_B64}{{{_WRAPPED}}}){_BREAK}|{_BREAK}(?={_B64}{{{_WRAPPED}}})){_B64}+)*"),
+    _decode_base64,
+    _encode_base64,
+)
+HEX = Block(
+    "hex",
+    hexdigits,
+    2,
+    _linear.compile(b"(?:[2-7][0-9a-fA-F][ :]{0,2}){8}"),
+    re.compile(f"[0-9a-fA-F]*(?:(?:[ :]{{1,2}}|{_BREAK})[0-9a-fA-F]{{2,}})*"),
+    lambda symbols: bytes.fromhex(symbols[: len(symbols) // 2 * 2]),
+    lambda data, like: data.hex().upper() if re.search("[A-F]", like) else data.hex(),
+)
+_LAYOUT = re.compile(r"[\s:]+")
+
+
+class BlockView:
+    """The readable stretches of one encoded run, with a NUL between them."""
+
+    def __init__(self, source: str, start: int, end: int, block: Block, shortest: int = _MIN_READABLE) -> None:
+        self.kind = block.kind
+        self.start, self.end = start, end
+        self._source, self._block = source, block
+        self._whole = block.decode(self._symbols).decode(errors="surrogateescape")
+        self.clean = _READABLE.fullmatch(self._whole) is not None
+        stretches = [m for m in _READABLE.finditer(self._whole) if self.clean or len(m[0]) >= shortest]
+        self.text = "\0".join(stretch[0] for stretch in stretches)
+        self._starts, self._shifts, position = [], [], 0
+        for stretch in stretches:
+            self._starts.append(position)
+            self._shifts.append(stretch.start() - position)
+            position += len(stretch[0]) + 1
+
+    @property
+    def _symbols(self) -> str:
+        return _LAYOUT.sub("", self._source[self.start : self.end])
+
+    def encode(self, edits: Sequence[Edit]) -> list[Edit]:
+        if not edits:
+            return []
+        moved = [replace(e, start=self._unshift(e.start), end=self._unshift(e.end - 1) + 1) for e in edits]
+        symbols, encode = self._symbols, self._block.encode
+        old = encode(self._whole.encode(errors="surrogateescape"), symbols)
+        new = encode(apply(self._whole, moved).encode(errors="surrogateescape"), symbols)
+        start, end, text = self._in_place(old, new) if len(old) == len(new) else self._afresh(symbols, new)
+        pairs = tuple(pair for edit in edits for pair in edit.pairs)
+        return [Edit(start, end, text, pairs, min(edit.rank for edit in edits), encoded=True)]
+
+    def _unshift(self, position: int) -> int:
+        return position + self._shifts[bisect_right(self._starts, position) - 1]
+
+    def _in_place(self, old: str, new: str) -> tuple[int, int, str]:
+        """Only the symbols that change are touched, which keeps the layout and a cut-off end."""
+        run = list(self._source[self.start : self.end])
+        places = [index for index, character in enumerate(run) if character in self._block.alphabet]
+        for place, before, after in zip(places, old, new, strict=False):
+            if before != after:
+                run[place] = after
+        return self.start, self.end, "".join(run)
+
+    def _afresh(self, symbols: str, new: str) -> tuple[int, int, str]:
+        end = self.end
+        if self._block is BASE64:
+            padding = 2 - len(self._source[end : end + 2].ljust(2).lstrip("="))
+            end += padding
+            if padding or (len(symbols) % 4 == 0 and "-" not in symbols and "_" not in symbols):
+                new += "=" * (-len(new) % 4)
+        if layout := _LAYOUT.search(self._source, self.start, self.end):
+            width = layout.start() - self.start
+            new = layout[0].join(new[at : at + width] for at in range(0, len(new), width))
+        return self.start, end, new
+
+
+def _run_start(text: str, position: int, block: Block) -> int:
+    reach = 128
+    while True:
+        behind = text[max(0, position - reach) : position + _WRAPPED][::-1]
+        ahead = min(_WRAPPED, len(text) - position)
+        match = block.run.match(behind, ahead)
+        length = match.end() - ahead if match else 0
+        if length < reach - 2 * _WRAPPED or reach >= position:
+            return position - length
+        reach *= 8
+
+
+def views_at(text: str, positions: Iterable[int], block: Block, shortest: int = _MIN_READABLE) -> Iterator[BlockView]:
+    """A view of the run around each position, which starts a group. Positions come in order."""
+    start = end = counted = symbols = 0
+    alignments: set[int] = set()
+    for position in positions:
+        if position >= end:
+            start = counted = _run_start(text, position, block)
+            match = block.run.match(text, position)
+            end, symbols = match.end() if match else position, 0
+            alignments.clear()
+        symbols += len(_LAYOUT.sub("", text[counted:position]))
+        counted = position
+        if (skip := symbols % block.group) not in alignments:
+            alignments.add(skip)
+            first = start
+            while skip or text[first] not in block.alphabet:
+                skip -= text[first] in block.alphabet
+                first += 1
+            if (view := BlockView(text, first, end, block, shortest)).text:
+                yield view
+
+
+def block_views(text: str) -> Iterator[BlockView]:
+    if len(text) < 12:
+        return
+    narrow = text.encode("ascii", "replace")
+    for block in (BASE64, HEX):
+        yield from views_at(text, (match.start() for match in block.signal.finditer(narrow)), block)
+
+
+_WHOLE_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
+
+
+def base64_value(text: str, start: int, end: int) -> BlockView | None:
+    """A view of the stretch, if it is nothing but base64 of printable text."""
+    if end - start < 8 or not _WHOLE_BASE64.fullmatch(text, start, end):
+        return None
+    view = BlockView(text, start, start + len(text[start:end].rstrip("=")), BASE64)
+    return view if view.clean and view.text.isascii() else None
+
+
+def triggers(value: str) -> Iterator[tuple[str, Block, int]]:
+    """For a value that the signals can miss: symbols that show it, and how far into them a group starts."""
+    data = value.encode()
+    if len(data) < _MIN_TRIGGER_BYTES or (len(data) >= _ALWAYS_SIGNALLED and value.isascii()):
+        return
+    data = data[:24]
+    yield data.hex(), HEX, 0
+    yield data.hex().upper(), HEX, 0
+    for lead, unsure in enumerate((0, 2, 3)):
+        symbols = base64.b64encode(bytes(lead) + data).decode()[unsure : (lead + len(data)) * 4 // 3]
+        yield symbols, BASE64, -unsure % 4
+        yield symbols.translate(_URL_SAFE), BASE64, -unsure % 4

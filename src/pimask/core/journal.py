@@ -1,0 +1,103 @@
+"""The entries in which a session keeps its ledger and its history. Everything but the salt is sealed."""
+
+from __future__ import annotations
+
+import base64
+import zlib
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import orjson
+
+from pimask.core.edits import Pair
+from pimask.core.fault import Fault, Problem
+from pimask.core.history import Event, Tally
+from pimask.core.keys import ConversationKey, Seal, Unreadable
+from pimask.core.ledger import Changes
+from pimask.core.policy import Rule, Scope
+
+VERSION = 1
+
+_RULE_FIELDS = ("id", "label", "origin", "literal", "ignore_case", "pattern", "flags", "group", "detector")
+
+Entry = Mapping[str, Any]
+
+
+@dataclass
+class Saved:
+    """What a session's entries hold for this machine."""
+
+    salt: bytes | None = field(default=None, repr=False)
+    changes: list[Changes] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    foreign: bool = False  # it has entries, and all are under another machine's key
+    damaged: int = 0
+
+
+class Journal:
+    def __init__(self, machine_key: bytes, salt: bytes) -> None:
+        self.key = ConversationKey(machine_key, salt)
+        self._salt = base64.b64encode(salt).decode()
+        self._seal = Seal(machine_key, "session", salt)
+
+    def entry(self, changes: Changes, events: Iterable[Event] = ()) -> dict[str, Any]:
+        record = {
+            "pairs": [
+                (p.value, p.placeholder, p.rules, p.follow | p.alone << 1 | p.fixed << 2 | p.phrase << 3)
+                for p in changes.pairs.values()
+            ],
+            "rules": [
+                {name: getattr(rule, name) for name in _RULE_FIELDS} | {"scope": rule.scope and asdict(rule.scope)}
+                for rule in changes.rules
+            ],
+            "madeUp": [(values, sorted(rules)) for values, rules in changes.made_up],
+            "subnets": changes.subnets,
+            "events": [asdict(event) for event in events],
+        }
+        sealed = self._seal.close(zlib.compress(orjson.dumps(record), 1))
+        return {"v": VERSION, "key": self.key.id, "salt": self._salt, "sealed": sealed}
+
+    def open(self, entry: Entry) -> tuple[Changes, list[Event]]:
+        record = orjson.loads(zlib.decompress(self._seal.open(entry["sealed"])))
+        pairs = {
+            placeholder: Pair(value, placeholder, tuple(rules), *(bool(flags >> bit & 1) for bit in range(4)))
+            for value, placeholder, rules, flags in record["pairs"]
+        }
+        rules = [Rule(**rule | {"scope": _scope(rule["scope"])}) for rule in record["rules"]]
+        made_up = [(values, frozenset(keys)) for values, keys in record["madeUp"]]
+        events = [
+            Event(**event | {"tallies": tuple(Tally(**t) for t in event["tallies"])}) for event in record["events"]
+        ]
+        return Changes(pairs, rules, made_up, [(real, fake) for real, fake in record["subnets"]]), events
+
+
+def _scope(fields: dict[str, Any] | None) -> Scope | None:
+    if fields is None:
+        return None
+    lists: dict[str, Any] = {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
+    return Scope(**fields | lists)
+
+
+def read(machine_key: bytes, entries: Iterable[Entry]) -> Saved:
+    """Entries under any of this machine's salts are read. The first salt goes on being used."""
+    saved = Saved()
+    journals: dict[bytes, Journal] = {}
+    for entry in entries:
+        if isinstance(entry.get("v"), int) and entry["v"] > VERSION:
+            raise Fault(Problem("SESSION_VERSION", "migration"))
+        try:
+            salt = base64.b64decode(entry["salt"])
+            journal = journals[salt] = journals.get(salt) or Journal(machine_key, salt)
+            if journal.key.id != entry["key"]:
+                saved.foreign = True
+                continue
+            saved.salt = saved.salt or salt
+            changes, events = journal.open(entry)
+        except (Unreadable, KeyError, TypeError, ValueError):
+            saved.damaged += 1
+            continue
+        saved.changes.append(changes)
+        saved.events += events
+    saved.foreign &= saved.salt is None
+    return saved

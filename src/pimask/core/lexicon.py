@@ -1,0 +1,176 @@
+"""Finds many known strings in one pass: values when masking, placeholders when restoring."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from ahocorasick_rs import AhoCorasick
+
+from pimask.core.forms import Layer, unfold
+from pimask.core.forms.blocks import Block, triggers, views_at
+from pimask.core.forms.escapes import RARE_ESCAPES, escape_view
+from pimask.core.values import MIN_FRAGMENT, fold
+
+T = TypeVar("T")
+
+# Any run of MIN_FRAGMENT characters holds one whole gram of those taken at this stride.
+_GRAM = 7
+_STRIDE = MIN_FRAGMENT - _GRAM + 1
+
+ADDRESS = re.compile(r"[0-9](?<![0-9][0-9])(?<![0-9]\.[0-9])[0-9]{0,2}\.[0-9]{1,3}\.[0-9]{1,3}\.[0-9]{1,3}(?![0-9])")
+
+
+class Automaton:
+    """Aho-Corasick that can grow. New needles go into small automata, which merge as they catch up in size."""
+
+    def __init__(self) -> None:
+        self._tiers: list[tuple[list[str], AhoCorasick]] = []
+        self._waiting: list[str] = []
+
+    def add(self, needle: str) -> None:
+        self._waiting.append(needle)
+
+    def find(self, text: str) -> list[tuple[int, int, str]]:
+        """Every occurrence, overlapping ones too."""
+        if self._waiting:
+            needles, self._waiting = self._waiting, []
+            while self._tiers and len(self._tiers[-1][0]) <= max(256, 4 * len(needles)):
+                needles = self._tiers.pop()[0] + needles
+            self._tiers.append((needles, AhoCorasick(needles, store_patterns=False)))
+        return [
+            (start, end, needles[index])
+            for needles, automaton in self._tiers
+            for index, start, end in automaton.find_matches_as_indexes(text, overlapping=True)
+        ]
+
+
+@dataclass(slots=True)
+class Fragment(Generic[T]):
+    """text[start:end] is the stretch of `whole` that begins at `offset`."""
+
+    start: int
+    end: int
+    whole: str = field(repr=False)
+    offset: int
+    entry: T = field(repr=False)
+
+
+@dataclass(slots=True)
+class Sightings(Generic[T]):
+    whole: list[tuple[int, int, T]] = field(default_factory=list, repr=False)
+    fragments: list[Fragment[T]] = field(default_factory=list)
+    layers: list[Layer] = field(default_factory=list)  # forms that are worth decoding only for these strings
+
+    def __bool__(self) -> bool:
+        return bool(self.whole or self.fragments or self.layers)
+
+
+class Lexicon(Generic[T]):
+    """Strings, each with an entry."""
+
+    def __init__(self) -> None:
+        self._exact: dict[str, T] = {}
+        self._folded: dict[str, T] = {}
+        self._grams: dict[str, list[tuple[str, int, T]]] = {}
+        self._triggers: dict[str, tuple[Block, int]] = {}
+        self._needles, self._folded_needles = Automaton(), Automaton()
+        self._rare: set[str] = set()
+        self._addresses: dict[str, T] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._exact or self._addresses)
+
+    def __contains__(self, text: str) -> bool:
+        return text in self._exact or text in self._addresses
+
+    def entry(self, text: str) -> T | None:
+        return self._exact.get(text) or (self._folded.get(fold(text)) if self._folded else None)
+
+    def add_address(self, address: str, entry: T) -> None:
+        """An IPv4 address, which is not found inside a longer one. Logs hold too many for an automaton."""
+        self._addresses.setdefault(address, entry)
+
+    def add(self, text: str, entry: T, *, ignore_case: bool = False, fragments: bool = False) -> None:
+        """The first entry for a string stays."""
+        if ignore_case and (folded := fold(text)) not in self._folded:
+            self._folded[folded] = entry
+            self._folded_needles.add(folded)
+        if text in self._exact:
+            return
+        self._watch(text)
+        self._exact[text] = entry
+        self._rare.update(character for character in RARE_ESCAPES if character in text)
+        for symbols, block, offset in triggers(text):
+            self._watch(symbols)
+            self._triggers[symbols] = block, offset
+        if fragments:
+            for offset in range(0, len(text) - _GRAM + 1, _STRIDE):
+                self._watch(gram := text[offset : offset + _GRAM])
+                self._grams.setdefault(gram, []).append((text, offset, entry))
+
+    def _watch(self, needle: str) -> None:
+        if needle not in self._exact and needle not in self._grams and needle not in self._triggers:
+            self._needles.add(needle)
+
+    def find(self, layer: Layer, *, decode: bool = True) -> Sightings[T]:
+        text = layer.text
+        found: Sightings[T] = Sightings()
+        grams, blocks = [], []
+        for start, end, needle in self._needles.find(text):
+            if needle in self._exact:
+                found.whole.append((start, end, self._exact[needle]))
+            if needle in self._grams:
+                grams.append((start, needle))
+            if needle in self._triggers:
+                block, offset = self._triggers[needle]
+                blocks.append((start + offset, block))
+        if self._folded:
+            folded = self._folded_needles.find(fold(text))
+            found.whole += [(start, end, self._folded[needle]) for start, end, needle in folded]
+        if known := self._addresses:
+            found.whole += [(*match.span(), known[match[0]]) for match in ADDRESS.finditer(text) if match[0] in known]
+        if grams:
+            found.fragments += self._fragments(text, sorted(grams), found.whole)
+        if decode:
+            found.layers += self._layers(layer, blocks)
+        return found
+
+    def _fragments(
+        self, text: str, grams: list[tuple[int, str]], whole: list[tuple[int, int, T]]
+    ) -> Iterator[Fragment[T]]:
+        covers = sorted(((start, end) for start, end, _ in whole), reverse=True)
+        covered = 0
+        for position, gram in grams:
+            while covers and covers[-1][0] <= position:
+                covered = max(covered, covers.pop()[1])
+            if position + _GRAM <= covered:
+                continue
+            longest = max(
+                (_extend(text, position, *source) for source in self._grams[gram]), key=lambda f: f.end - f.start
+            )
+            if longest.end - longest.start >= MIN_FRAGMENT:
+                covered = longest.end
+                yield longest
+
+    def _layers(self, layer: Layer, blocks: list[tuple[int, Block]]) -> Iterator[Layer]:
+        for character in sorted(self._rare):
+            if view := escape_view(layer.text, RARE_ESCAPES[character]):
+                yield unfold(view.text, view)
+        decoded = {(inner.view.kind, inner.text) for inner in layer.inner if inner.view} if blocks else ()
+        for block in dict.fromkeys(block for _, block in blocks):
+            for run in views_at(layer.text, sorted(at for at, other in blocks if other is block), block, shortest=2):
+                if (run.kind, run.text) not in decoded:
+                    yield unfold(run.text, run)
+
+
+def _extend(text: str, position: int, whole: str, offset: int, entry: T) -> Fragment[T]:
+    shift = offset - position
+    start, end = position, position + _GRAM
+    while start > 0 and start + shift > 0 and text[start - 1] == whole[start + shift - 1]:
+        start -= 1
+    while end < len(text) and end + shift < len(whole) and text[end] == whole[end + shift]:
+        end += 1
+    return Fragment(start, end, whole, start + shift, entry)

@@ -1,0 +1,77 @@
+"""Runs the patterns and the detectors over a text and its decoded forms. This is the slow step, so it runs once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+import regex
+
+from pimask.core.detectors import DETECTORS, DetectorSet
+from pimask.core.forms import Layer, unfold
+from pimask.core.forms.blocks import BlockView, base64_value
+from pimask.core.patterns import Matcher, Runaway, compile_pattern
+from pimask.core.policy import Rule
+
+Checkpoint = Callable[[], None]
+
+
+class Unscannable(Exception):
+    """A rule could not finish on a text."""
+
+    def __init__(self, rule: Rule) -> None:
+        super().__init__(rule.number)
+        self.rule = rule
+
+
+class Scanner:
+    def __init__(self, rules: Sequence[Rule], *, fast: bool = True) -> None:
+        self._patterns = [rule for rule in rules if rule.pattern]
+        self._matcher = Matcher([compile_pattern(rule.pattern or "", rule.flags) for rule in self._patterns], fast=fast)
+        self._detectors = DetectorSet(DETECTORS.keys() & {rule.detector for rule in rules}, fast=fast)
+
+    def scan(self, text: str, checkpoint: Checkpoint = lambda: None) -> Layer:
+        root = unfold(text)
+        for layer in root.walk():
+            checkpoint()
+            try:
+                for index, matches in self._matcher.find(layer.text, checkpoint):
+                    layer.spans += _spans(self._patterns[index], matches)
+            except Runaway as runaway:
+                raise Unscannable(self._patterns[runaway.index]) from None
+            for start, end, name in self._detectors.find(layer.text):
+                if not _unwrap(layer, start, end, name):
+                    layer.spans.append((start, end, name))
+        return root
+
+
+def _spans(rule: Rule, matches: list[regex.Match[str]]) -> Iterator[tuple[int, int, str]]:
+    key, count = rule.key, matches[0].re.groups
+    if rule.group is not None or not count:
+        spans = [match.span(rule.group or 0) for match in matches]
+    else:
+        groups = range(1, count + 1)
+        spans = [
+            span
+            for match in matches
+            for span in [match.span(n) for n in groups if match.start(n) >= 0] or [match.span()]
+        ]
+    return ((start, end, key) for start, end in spans if end > start)
+
+
+def _unwrap(layer: Layer, start: int, end: int, name: str) -> bool:
+    """Where a detector found base64 of text, the text is the value: the next command may well decode it."""
+    view = None if DETECTORS[name].personal else base64_value(layer.text, start, end)
+    if view is None or not view.text.strip():
+        return False
+    for inner in layer.inner:
+        if isinstance(inner.view, BlockView) and (inner.view.start, inner.text) == (start, view.text):
+            break
+    else:
+        layer.inner.append(inner := unfold(view.text, view))
+    first = len(view.text) - len(view.text.lstrip())
+    user, colon, password = view.text.strip().partition(":")
+    if colon and user and password and "\n" not in view.text and not password.startswith("//"):
+        inner.spans += [(first, first + len(user), name)] * (len(user) >= 16)
+        first += len(user) + 1
+    inner.spans.append((first, len(view.text.rstrip()), name))
+    return True

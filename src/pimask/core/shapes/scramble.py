@@ -1,0 +1,117 @@
+"""Class for class and script for script."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from string import ascii_lowercase, ascii_uppercase, digits
+
+import regex
+
+from pimask.core.forms.escapes import BACKSLASH, COLOUR, ENTITY, PERCENT
+from pimask.core.keys import ConversationKey
+from pimask.core.values import HEX, fold
+
+# Below this many possible placeholders, one could stand in ordinary text by chance. Seven digits just pass.
+ENOUGH = 8_000_000
+
+_ESCAPES = (BACKSLASH, PERCENT, ENTITY, COLOUR)
+_ARMOUR = r"-{4,5} ?(?:BEGIN|END) [A-Z0-9 ]{1,40}-{4,5}"
+_KEPT = regex.compile("|".join([*(f"({escape.pattern.pattern})" for escape in _ESCAPES), _ARMOUR]))
+_EVERYDAY = ("àáâäåçèéêëíîïñóôöúûü", "абвгдежзиклмнопрстуфхцчшэюя", "αβγδεζηθικλμνξοπρστυφχψω")
+_SCRIPTS = dict(zip(("LATIN", "CYRILLIC", "GREEK"), _EVERYDAY, strict=True))
+
+
+@lru_cache(maxsize=8)
+def _range(first: int, last: int) -> str:
+    return "".join(map(chr, range(first, last + 1)))
+
+
+def _script(character: str) -> str:
+    return unicodedata.name(character, "").partition(" ")[0]
+
+
+@lru_cache(maxsize=4096)
+def _pool(character: str) -> str:
+    """The characters that may stand for this one. Punctuation stands for itself."""
+    if character.isascii():
+        return next((pool for pool in (ascii_lowercase, ascii_uppercase, digits) if character in pool), character)
+    category, script = unicodedata.category(character), _script(character)
+    if category[0] not in "LN":
+        return character
+    if script == "CJK":
+        return _range(0x4E00, 0x9FA5)
+    if "가" <= character <= "힣":
+        return _range(ord("가"), ord("힣"))
+    if script in _SCRIPTS:
+        return _SCRIPTS[script].upper() if character.isupper() else _SCRIPTS[script]
+    block = ord(character) & ~0x7F
+    alike = "".join(
+        other
+        for other in map(chr, range(block, block + 0x80))
+        if unicodedata.category(other) == category
+        and _script(other) == script
+        and unicodedata.is_normalized("NFKC", other) == unicodedata.is_normalized("NFKC", character)
+    )
+    return alike if len(alike) > 1 else ascii_lowercase
+
+
+def _character_pools(text: str, hexadecimal: bool) -> Iterator[Sequence[str]]:
+    previous = ""
+    for character in text:
+        if character in "123456789" and not previous.isalnum():
+            yield digits[1:]
+        elif hexadecimal and character.isalpha():
+            yield "ABCDEF" if character.isupper() else "abcdef"
+        else:
+            yield _pool(character)
+        previous = character
+
+
+def _pools(text: str, hexadecimal: bool) -> list[Sequence[str]]:
+    """For each stretch of the text, what may be put there."""
+    pools: list[Sequence[str]] = []
+    position = 0
+    for match in _KEPT.finditer(text):
+        pools += _character_pools(text[position : match.start()], hexadecimal)
+        position = match.end()
+        escape = _ESCAPES[match.lastindex - 1] if match.lastindex else None
+        # An escaped letter is as secret as a plain one.
+        if escape and len(hidden := escape.decode(match[0])) == 1 and hidden.isalnum():
+            pool = _pool(hidden)
+            pools.append([escape.spell(other, match[0]) for other in pool[:: 1 + len(pool) // 128]])
+        else:
+            pools.append([match[0]])
+    pools += _character_pools(text[position:], hexadecimal)
+    return pools
+
+
+def _choices(pools: Sequence[Sequence[str]]) -> int:
+    count = 1
+    for pool in pools:
+        count *= len(pool)
+        if count >= ENOUGH:
+            break
+    return count
+
+
+def distinct_enough(text: str) -> bool:
+    """Whether a placeholder of this shape is safe to restore wherever it stands."""
+    return _choices(_pools(text, bool(HEX.fullmatch(text)))) >= ENOUGH
+
+
+def scramble(key: ConversationKey, text: str, subject: str, *, grow: bool = False, extra: int = 0) -> str:
+    """Text of the same shape, drawn for `subject`. With `grow`, it is made long enough to be distinct."""
+    pools = _pools(text, bool(HEX.fullmatch(text)))
+    if grow:
+        if sum(len(pool) > 1 for pool in pools) * 3 < len(pools):
+            # Mostly symbols: to keep them would be to send the value.
+            pools = [pool if len(pool) > 1 or pool[0].isspace() else ascii_lowercase for pool in pools]
+        last = max((at for at, pool in enumerate(pools) if len(pool) > 1), default=-1)
+        filler = digits if last >= 0 and pools[last][0] == "1" else pools[last] if last >= 0 else ascii_lowercase
+        while _choices(pools) < ENOUGH:
+            pools.insert(last + 1, filler)
+        pools[last + 1 : last + 1] = [filler] * extra
+    data = key.draw(fold(subject), 2 * len(pools))
+    return "".join(pool[(data[2 * at] << 8 | data[2 * at + 1]) % len(pool)] for at, pool in enumerate(pools))

@@ -1,0 +1,78 @@
+"""The texts that requests carry. Each is scanned once, and rewritten again only when it holds a newly found value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from pimask.core.edits import Edit, apply
+from pimask.core.forms import Layer, unfold
+from pimask.core.lexicon import Lexicon
+from pimask.core.mask import Known, Masker
+from pimask.core.policy import Rule
+from pimask.core.scan import Checkpoint, Unscannable
+
+_NOTICE = "[pimask withheld this text, because rule {number} ({id}) could not be checked on it in time.]"
+
+
+@dataclass(slots=True)
+class Text:
+    source: str = field(repr=False)
+    masked_before: bool
+    layer: Layer | None = None  # None until it is scanned under the current policy
+    withheld_by: Rule | None = None
+    edits: list[Edit] | None = None  # None until it is rewritten
+    delivered: bool = False
+
+
+class Transcript:
+    """Work that is cancelled is taken up by the next call."""
+
+    def __init__(self, masker: Masker) -> None:
+        self.masker = masker
+        self.texts: dict[int, Text] = {}
+
+    def use(self, masker: Masker) -> None:
+        self.masker = masker
+        for text in self.texts.values():
+            text.layer = text.edits = text.withheld_by = None
+
+    def hold(self, new: Mapping[int, tuple[str, bool]], drop: Iterable[int] = ()) -> None:
+        for number in drop:
+            self.texts.pop(number, None)
+        self.texts.update((number, Text(*text)) for number, text in new.items())
+
+    def mask(self, checkpoint: Checkpoint = lambda: None) -> dict[int, str]:
+        """The masked form of each text that the caller does not have yet. `delivered` says that it got them."""
+        for text in self.texts.values():
+            if text.layer is None:
+                self._scan(text, checkpoint)
+        self.masker.learn(text.layer for text in self.texts.values() if text.layer and text.edits is None)
+        while stale := self._stale(self.masker.news()):
+            for text, layer in stale:
+                checkpoint()
+                text.edits = self.masker.rewrite(layer)
+                text.delivered = False
+        return {
+            number: apply(text.layer.text, text.edits or ())
+            for number, text in self.texts.items()
+            if not text.delivered and text.layer
+        }
+
+    def delivered(self, masked: Mapping[int, str]) -> None:
+        for number in masked:
+            self.texts[number].delivered = True
+
+    def _scan(self, text: Text, checkpoint: Checkpoint) -> None:
+        try:
+            text.layer = self.masker.scan(text.source, text.masked_before, checkpoint)
+        except Unscannable as failure:
+            text.withheld_by = rule = failure.rule
+            text.layer = unfold(_NOTICE.format(number=rule.number, id=rule.id[:40]))
+
+    def _stale(self, news: Lexicon[Known]) -> list[tuple[Text, Layer]]:
+        if news:
+            for text in self.texts.values():
+                if text.layer and text.edits is not None and any(news.find(layer) for layer in text.layer.walk()):
+                    text.edits = None
+        return [(text, text.layer) for text in self.texts.values() if text.layer and text.edits is None]

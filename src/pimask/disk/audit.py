@@ -1,0 +1,108 @@
+"""pi-information-protecter's audit log: one sealed line for each request in which something was masked."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from typing import Any
+
+import orjson
+
+from pimask.core.edits import Pair
+from pimask.core.fault import Fault, Problem
+from pimask.core.keys import Seal, Unreadable
+from pimask.disk import private
+from pimask.disk.places import Places, errno_name
+
+VERSION = 1
+ROTATE_AT = 8 << 20
+GENERATIONS = 4
+
+
+@dataclass(frozen=True)
+class Record:
+    time: str
+    provider: str
+    request: str
+    value: str = field(repr=False)
+    placeholder: str = field(repr=False)
+
+
+class AuditLog:
+    def __init__(self, places: Places, name: str, machine_key: bytes) -> None:
+        self._state = places.state
+        self.path = places.agent / name
+        self._files = [self.path, *(self.path.with_name(f"{name}.{n}") for n in range(1, GENERATIONS + 1))]
+        self._seal = Seal(machine_key, "audit")
+
+    def append(self, provider: str, pairs: Iterable[Pair]) -> None:
+        """With no pairs, this only proves that the log can be written."""
+        record = {
+            "time": datetime.now(timezone.utc).isoformat(timespec="seconds"),
+            "provider": provider,
+            "request": str(uuid.uuid4()),
+            "pairs": list({(pair.value, pair.placeholder): None for pair in pairs}),
+        }
+        with self._held():
+            if self.path.is_file() and self.path.stat().st_size >= ROTATE_AT:
+                for newer, older in reversed(list(zip(self._files, self._files[1:], strict=False))):
+                    if newer.exists():
+                        newer.replace(older)
+            with open(self.path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+                if record["pairs"]:
+                    # A kill or a full disk may have cut the last line short.
+                    file.seek(max(0, file.tell() - 1))
+                    cut = file.read(1) not in (b"", b"\n")
+                    line = orjson.dumps({"version": VERSION, "sealed": self._seal.close(orjson.dumps(record))})
+                    file.write(b"\n" * cut + line + b"\n")
+
+    def newest(self, count: int) -> tuple[list[Record], int]:
+        """The newest records, newest first, and the number of lines on the way that could not be read."""
+        records: list[Record] = []
+        unreadable = 0
+        with self._held():
+            lines = (line for path in self._files if path.exists() for line in reversed(path.read_bytes().splitlines()))
+            for line in filter(bytes.strip, lines):
+                try:
+                    records += reversed(self._records(orjson.loads(line)))
+                except (ValueError, KeyError, TypeError, AttributeError, Unreadable):
+                    unreadable += 1
+                if len(records) >= count:
+                    break
+        return records[:count], unreadable
+
+    def clear(self) -> None:
+        with self._held():
+            for path in self._files:
+                path.unlink(missing_ok=True)
+            private.write(self.path, b"")
+
+    def _records(self, line: dict[str, Any]) -> list[Record]:
+        if "sealed" not in line:
+            return [_clear_text_record(line)]
+        sealed = orjson.loads(self._seal.open(line["sealed"]))
+        return [Record(sealed["time"], sealed["provider"], sealed["request"], *pair) for pair in sealed["pairs"]]
+
+    @contextmanager
+    def _held(self) -> Iterator[None]:
+        try:
+            with private.locked(self._state, "audit"):
+                yield
+        except OSError as error:
+            raise Fault(Problem("AUDIT_IO", "audit", file=self.path.name, hint=errno_name(error))) from None
+
+
+def _clear_text_record(line: dict[str, Any]) -> Record:
+    """A line that pi-information-protecter wrote. Its manual does not name the fields, so no field is dropped."""
+    rest = dict(line)
+
+    def take(*names: str) -> str:
+        return next((str(rest.pop(name)) for name in names if name in rest), "")
+
+    time, provider, request = take("time", "timestamp", "ts"), take("provider"), take("requestId", "request")
+    value, placeholder = take("original", "value"), take("replacement", "fake", "placeholder")
+    return Record(time, provider, request, value or orjson.dumps(rest).decode(), placeholder)

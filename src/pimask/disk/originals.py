@@ -1,0 +1,40 @@
+"""Finds the extensions that pimask replaces, where they are still installed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+import orjson
+
+from pimask.disk.places import Places
+
+_NAME = re.compile(r"(?<![\w-])pi-(?:data-masking|envguard|secret-mask|information-protecter)(?![\w-])")
+_COMMANDS = {
+    "masking-status": "pi-data-masking",
+    "secret-mask": "pi-secret-mask",
+    "protecter": "pi-information-protecter",
+}
+
+
+def originals_beside(places: Places, sources: Iterable[str], commands: Iterable[str]) -> list[str]:
+    """pi-envguard registers nothing that Pi lists, so Pi's settings are read as well."""
+    named = {name for source in (*sources, *_installed(places)) for name in _NAME.findall(source)}
+    # Pi numbers a command that two extensions register.
+    twice = {
+        _COMMANDS[name] for name, _, number in (c.partition(":") for c in commands) if number and name in _COMMANDS
+    }
+    return sorted(named | twice)
+
+
+def _installed(places: Places) -> Iterator[str]:
+    for folder in (places.agent, places.cwd / ".pi"):
+        with suppress(OSError, ValueError, TypeError, AttributeError, KeyError):
+            settings = orjson.loads((folder / "settings.json").read_bytes())
+            for entry in (*settings.get("packages", ()), *settings.get("extensions", ())):
+                if isinstance(entry, str) and entry[:1] not in "!-":
+                    yield entry
+                elif isinstance(entry, dict) and entry.get("extensions") != []:
+                    yield str(entry["source"])
+        yield from (path.name for path in folder.glob("extensions/pi-*"))

@@ -1,0 +1,52 @@
+"""Says when a config file may have changed. Requests read the files anyway, so this serves only to tell the user."""
+
+from __future__ import annotations
+
+import logging
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from pimask.disk.places import Places, is_protecter_config
+
+_RETRY_SECONDS = 2
+_RECHECK_MS = 5000
+
+
+def watch(places: Places, changed: Callable[[], None], stop: threading.Event) -> None:
+    """Runs until `stop` is set. A folder that does not exist yet is awaited from the nearest one that does."""
+    import watchfiles
+
+    logging.getLogger("watchfiles").disabled = True
+    while not stop.is_set():
+        folders, relevant = _targets(places)
+        try:
+            for changes in watchfiles.watch(
+                *folders,
+                watch_filter=lambda _, path, paths=relevant: (
+                    Path(path) in paths or is_protecter_config(Path(path).name)
+                ),  # type: ignore[misc]
+                recursive=False,
+                debounce=300,
+                step=100,
+                stop_event=stop,
+                rust_timeout=_RECHECK_MS,
+                yield_on_timeout=True,
+            ):
+                # The quiet check catches a file that came between two watches.
+                changed()
+                if any(Path(path) in folders for _, path in changes) or _targets(places)[0] != folders:
+                    break
+        except (OSError, RuntimeError):  # a folder went away, or the system has no watches left
+            stop.wait(_RETRY_SECONDS)
+        # The files in a new folder are often there before its watch is.
+        if not stop.wait(0.1):
+            threading.Timer(0.3, changed).start()
+
+
+def _targets(places: Places) -> tuple[set[Path], set[Path]]:
+    """The folders to watch, and the paths in them that matter."""
+    files = {path for _, _, config in places.configs for path in (config, config.resolve())}
+    files.add(places.agent / "protecter.json")
+    folders = {next(parent for parent in file.parents if parent.is_dir()) for file in files}
+    return folders, files.union(*(file.parents for file in files))

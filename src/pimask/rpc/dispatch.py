@@ -1,0 +1,118 @@
+"""Takes one message at a time to its handler. A handler that needs an answer from the user is parked until it comes."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Callable, Generator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from pimask.app import calls, commands, lifecycle, replies, requests, tools
+from pimask.app.conversation import Conversation
+from pimask.core.fault import Fault, Problem
+from pimask.ui import diagnostics
+from pimask.ui.screen import Flow, Screen
+
+Message = dict[str, Any]
+
+BLOCKED, CANCELLED, INVALID, UNKNOWN_METHOD = -32000, -32800, -32600, -32601
+
+_HANDLERS: dict[str, tuple[type, Callable[[Conversation, Any], Any]]] = {
+    "host": (calls.Host, Conversation.update_host),
+    "context": (calls.Context, requests.context),
+    "summary": (calls.Summary, requests.summary),
+    "message_update": (calls.MessageUpdate, replies.message_update),
+    "message_end": (calls.MessageEnd, replies.message_end),
+    "tool_call": (calls.ToolCall, tools.tool_call),
+    "tool_result": (calls.ToolResult, tools.tool_result),
+    "input": (calls.Input, lifecycle.user_input),
+    "command": (calls.Command, commands.command),
+}
+
+
+class Cancelled(Exception):
+    """The shim no longer wants the answer."""
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def _where(error: BaseException) -> str:
+    """An exception's text may quote a value. Its type and its place do not."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if "pimask" in Path(frame.filename).parts]
+    return type(error).__name__ + "".join(f" at {Path(frame.filename).name}:{frame.lineno}" for frame in frames[-1:])
+
+
+class Dispatcher:
+    def __init__(self, send: Callable[[Message], None], checkpoint: Callable[[], None] = lambda: None) -> None:
+        self._send, self._checkpoint = send, checkpoint
+        self.conversation: Conversation | None = None
+        self._parked: dict[int, Flow[Any]] = {}
+
+    def handle(self, message: Any) -> None:
+        if not isinstance(message, dict) or not isinstance(message.get("method"), str):
+            return self.refuse(None, INVALID)
+        number, method = message.get("id"), message["method"]
+        if method not in _HANDLERS and method not in ("session_start", "answer"):
+            return self.refuse(number, UNKNOWN_METHOD)
+        try:
+            result = self._call(number, method, message.get("params") or {})
+            if number is not None:
+                self._send({"jsonrpc": "2.0", "id": number, "result": result})
+        except Cancelled:
+            self.refuse(number, CANCELLED)
+        except Exception as error:
+            self._report(
+                error if isinstance(error, Fault) else Fault(Problem("INTERNAL", "internal", hint=_where(error)))
+            )
+            self.refuse(number, BLOCKED)
+        return None
+
+    def config_changed(self) -> None:
+        try:
+            if self.conversation:
+                lifecycle.announce_edit(self.conversation)
+        except Exception as error:
+            self._report(Fault(Problem("INTERNAL", "internal", hint=_where(error))))
+
+    def refuse(self, number: Any, code: int) -> None:
+        # Pi retries an error whose text looks transient, so the text is always this one.
+        error = {"code": code, "message": "pimask blocked this. /masking-status says why."}
+        self._send({"jsonrpc": "2.0", "id": number if isinstance(number, int | str) else None, "error": error})
+
+    def _call(self, number: Any, method: str, params: Message) -> Message:
+        if method == "session_start":
+            start = _adapter(calls.SessionStart).validate_python(params)
+            self.conversation = Conversation(start, self._emit, self._checkpoint)
+            return {"value": lifecycle.begin(self.conversation)}
+        if method == "answer":
+            return self._advance(number, self._parked.pop(params["to"]), params.get("answer"))
+        if self.conversation is None:
+            raise RuntimeError
+        kind, handler = _HANDLERS[method]
+        result = handler(self.conversation, _adapter(kind).validate_python(params))
+        return self._advance(number, result, None) if isinstance(result, Generator) else {"value": result}
+
+    def _advance(self, number: int, flow: Flow[Any], answer: Any) -> Message:
+        try:
+            ask = flow.send(answer)
+        except StopIteration as stop:
+            return {"value": stop.value}
+        self._parked[number] = flow
+        return {"ask": {"kind": ask.kind, **ask.fields}, "to": number}
+
+    def _emit(self, method: str, params: Message) -> None:
+        self._send({"jsonrpc": "2.0", "method": method, "params": params})
+
+    def _report(self, fault: Fault) -> None:
+        if self.conversation:
+            self.conversation.block(fault)
+        else:
+            screen = Screen(self._emit)
+            screen.notify(diagnostics.report("blocked", fault.problems), "error")
+            screen.status("pimask", "⛔ pimask blocked")

@@ -1,0 +1,103 @@
+"""The engine as a process: one message a line. The main thread does all the work, in order."""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+import sys
+import threading
+import time
+from queue import SimpleQueue
+from typing import Any, BinaryIO
+
+import orjson
+
+from pimask.disk.watcher import watch
+from pimask.rpc.dispatch import Cancelled, Dispatcher, Message
+
+_BEAT_SECONDS = 1
+_PATIENCE_SECONDS = (
+    30  # a call that passes no checkpoint for so long stops the heartbeat, and the shim replaces the engine
+)
+_GRACE_SECONDS = 1
+_CONFIG_CHANGED, _END = object(), object()
+
+
+def decode(line: bytes) -> Any:
+    """A line that is not JSON gives None, which the dispatcher refuses."""
+    try:
+        return orjson.loads(line)
+    except orjson.JSONDecodeError:
+        return None
+
+
+class Process:
+    def __init__(self, source: BinaryIO, sink: BinaryIO) -> None:
+        self._source, self._sink = source, sink
+        self._writing = threading.Lock()
+        self._inbox: SimpleQueue[Any] = SimpleQueue()
+        self._cancelled: set[int] = set()
+        self._current: Any = None
+        self._progress: float | None = None
+        self._dispatcher = Dispatcher(self._send, self._checkpoint)
+
+    def run(self) -> None:
+        for job in (self._read, self._beat):
+            threading.Thread(target=job, daemon=True).start()
+        watching = False
+        while (message := self._inbox.get()) is not _END:
+            self._progress = time.monotonic()
+            self._current = message.get("id") if isinstance(message, dict) else None
+            if message is _CONFIG_CHANGED:
+                self._dispatcher.config_changed()
+            else:
+                self._dispatcher.handle(message)
+            self._progress = None
+            if not watching and (conversation := self._dispatcher.conversation):
+                watching = True
+                arguments = (conversation.places, lambda: self._inbox.put(_CONFIG_CHANGED), threading.Event())
+                threading.Thread(target=watch, args=arguments, daemon=True).start()
+
+    def _read(self) -> None:
+        for line in self._source:
+            message = decode(line)
+            if isinstance(message, dict) and message.get("method") == "cancel":
+                self._cancelled.add(message["params"]["id"])
+            elif line.strip():
+                self._inbox.put(message)
+        self._inbox.put(_END)
+        time.sleep(_GRACE_SECONDS)
+        os._exit(0)
+
+    def _beat(self) -> None:
+        while True:
+            time.sleep(_BEAT_SECONDS)
+            if (progress := self._progress) and time.monotonic() - progress < _PATIENCE_SECONDS:
+                self._send({"jsonrpc": "2.0", "method": "alive"})
+
+    def _checkpoint(self) -> None:
+        self._progress = time.monotonic()
+        if self._current in self._cancelled:
+            self._cancelled.discard(self._current)
+            raise Cancelled
+
+    def _send(self, message: Message) -> None:
+        line = orjson.dumps(message, option=orjson.OPT_APPEND_NEWLINE)
+        with self._writing:
+            self._sink.write(line)
+            self._sink.flush()
+
+
+def serve() -> None:
+    """Serves stdio until it closes, which it does when Pi ends in any way."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C in the terminal is for Pi
+    sink = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a library that prints must not break the framing
+    # A large text makes many small objects and hardly a cycle, so the collector would only cost time.
+    gc.freeze()
+    gc.set_threshold(200_000, 10, 20)
+    try:
+        Process(os.fdopen(sys.stdin.fileno(), "rb", 1 << 20, closefd=False), sink).run()
+    finally:
+        os._exit(0)  # the watcher's native thread does not survive the interpreter's shutdown

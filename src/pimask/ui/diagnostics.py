@@ -1,0 +1,143 @@
+"""A problem, as the user reads it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pimask.core.fault import Problem
+from pimask.ui.config_wording import CONFIG_WORDING
+from pimask.ui.text import one_line, short_path
+from pimask.ui.wording import Language, Wording
+
+_SHOWN = 20
+
+WORDING = CONFIG_WORDING | {
+    "GUARD_UNAVAILABLE": Wording(
+        "This Pi's model runtime could not be wrapped",
+        "Update pimask, or go back to a Pi release that it works with",
+        "无法包装此 Pi 的模型运行时",
+        "请更新 pimask，或换回受支持的 Pi 版本",
+    ),
+    "KEY_IO": Wording(
+        "The machine key cannot be read ({hint})",
+        "Make the file readable by you",
+        "无法读取本机密钥（{hint}）",
+        "请让当前用户可以读取该文件",
+    ),
+    "KEY_DAMAGED": Wording(
+        "The machine key is damaged, or is from a newer pimask",
+        "Restore it from a backup, or move it away to get a new key",
+        "本机密钥已损坏，或来自更新版本的 pimask",
+        "请从备份恢复，或移走该文件以生成新密钥",
+    ),
+    "KEY_UNSAVED": Wording(
+        "No machine key could be saved ({hint}), so this one ends with Pi",
+        "Make the folder writable, or a resume will get new placeholders",
+        "无法保存本机密钥（{hint}），当前密钥将随 Pi 退出而失效",
+        "请让该目录可写，否则恢复会话时占位符会改变",
+    ),
+    "TRUST_DAMAGED": Wording(
+        "The list of confirmed project configs cannot be read",
+        "Mend or delete the file; pimask then asks about each project again",
+        "无法读取已确认的项目配置列表",
+        "请修复或删除该文件，之后 pimask 会重新询问",
+    ),
+    "STORE_DAMAGED": Wording(
+        "A stored reference is damaged, or is under another machine's key",
+        "Give the model the value again, and it gets a new reference",
+        "已保存的引用已损坏，或由另一台机器的密钥加密",
+        "请重新提供该值以生成新的引用",
+    ),
+    "SAVE_IO": Wording(
+        "The file could not be written ({hint})",
+        "Check its permissions and the free space",
+        "无法写入文件（{hint}）",
+        "请检查权限和剩余空间",
+    ),
+    "SESSION_VERSION": Wording(
+        "A newer pimask wrote this session", "Update pimask", "此会话由更新版本的 pimask 写入", "请更新 pimask"
+    ),
+    "SESSION_FOREIGN": Wording(
+        "This session was masked under another machine's key",
+        "None needed. Values that only its old rules knew need a rule here",
+        "此会话使用另一台机器的密钥脱敏",
+        "无需操作。仅旧规则保护的值需要在本机添加规则",
+    ),
+    "SESSION_DAMAGED": Wording(
+        "{hint} of pimask's entries in this session cannot be read",
+        "None needed. Values that only its old rules knew need a rule here",
+        "此会话中有 {hint} 条 pimask 记录无法读取",
+        "无需操作。仅旧规则保护的值需要重新添加规则",
+    ),
+    "REQUEST_SIZE": Wording(
+        "The request holds more than {hint} MiB of text",
+        "Go back with /tree to before the large message, or start afresh",
+        "请求的文本超过 {hint} MiB",
+        "请用 /tree 回到大消息之前，或新建会话",
+    ),
+    "REQUEST_DEPTH": Wording(
+        "The request holds data nested more than {hint} levels deep",
+        "Go back with /tree to before that message, or start afresh",
+        "请求中的数据嵌套超过 {hint} 层",
+        "请用 /tree 回到该消息之前，或新建会话",
+    ),
+    "SCAN_TIMEOUT": Wording(
+        "The rule ({hint}) took too long on one text",
+        "Simplify its pattern: nested repeats such as (a+)+ are the usual cause",
+        "该规则（{hint}）处理一段文本时超时",
+        "请简化其正则表达式，常见原因是 (a+)+ 这类嵌套重复",
+    ),
+    "AUDIT_IO": Wording(
+        "The audit log cannot be used ({hint})",
+        "Check the file's permissions and the free space",
+        "无法使用审计日志（{hint}）",
+        "请检查文件权限和剩余空间",
+    ),
+    "INTERNAL": Wording(
+        "pimask failed ({hint})",
+        "Try again. If it stays, report it with the output of `pimask doctor`",
+        "pimask 内部错误（{hint}）",
+        "请重试。若仍出错，请附上 `pimask doctor` 的输出进行报告",
+    ),
+}
+
+HEADINGS = {
+    "blocked": ("pimask blocked this request", "pimask 已拦截此请求"),
+    "invalid": ("pimask blocks requests until this is mended", "修复以下问题之前，pimask 将拦截所有请求"),
+    "withheld": ("pimask withheld a text from the model", "pimask 未将一段文本发给模型"),
+    "failed": ("pimask could not do that", "pimask 无法完成该操作"),
+    "warning": ("pimask", "pimask"),
+}
+_LABELS = {
+    "en": ("File", "Reason", "Action", "and {} more"),
+    "zh": ("文件", "原因", "建议", "另有 {} 项"),
+}
+
+
+def explain(problem: Problem, language: Language = "en") -> tuple[str, str]:
+    """The reason and the action."""
+    wording = WORDING[problem.cause or problem.code]
+    texts = wording[2:] if language == "zh" else wording[:2]
+    reason, action = (text.format(hint=one_line(problem.hint), field=one_line(problem.field)) for text in texts)
+    return reason, action
+
+
+def describe(problem: Problem, language: Language = "en", cwd: Path | None = None) -> list[str]:
+    file, reason, action, _ = _LABELS[language]
+    facts = {name: getattr(problem, name) for name in ("code", "stage", "rule", "line", "column", "field")}
+    lines = [" ".join(f"{name}={one_line(str(fact))}" for name, fact in facts.items() if fact)]
+    if problem.file:
+        lines.append(f"{file}: {one_line(short_path(problem.file, cwd))}")
+    return [
+        *lines,
+        *(f"{label}: {text}" for label, text in zip((reason, action), explain(problem, language), strict=True)),
+    ]
+
+
+def report(heading: str, problems: Sequence[Problem], language: Language = "en", cwd: Path | None = None) -> str:
+    lines = [HEADINGS[heading][language == "zh"]]
+    lines += (line for problem in problems[:_SHOWN] for line in describe(problem, language, cwd))
+    if len(problems) > _SHOWN:
+        lines.append(_LABELS[language][3].format(len(problems) - _SHOWN))
+    return "\n".join(lines)

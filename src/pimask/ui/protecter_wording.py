@@ -1,0 +1,40 @@
+"""What /protecter says, in English and in Simplified Chinese."""
+
+from __future__ import annotations
+
+from pimask.ui.wording import Language
+
+_USAGE = "/protecter status | logs [1-100] | logs clear | reload | test <text>"
+_PHRASES = {
+    "ready": ("pimask is ready", "pimask 已就绪"),
+    "off": ("Masking is off", "脱敏已关闭"),
+    "blocked": ("pimask blocks every request", "pimask 正在拦截所有请求"),
+    "gate": ("Gate: in place", "请求守卫：已就位"),
+    "no gate": ("Gate: not in place", "请求守卫：未就位"),
+    "counts": ("Rules: {rules}, mappings: {pairs}", "规则：{rules} 条，映射：{pairs} 个"),
+    "settings": ("Compaction: {compaction}, attachments: {attachments}", "压缩：{compaction}，附件：{attachments}"),
+    "last block": ("Last block:", "最近一次拦截："),
+    "no block": ("Last block: none", "最近一次拦截：无"),
+    "reloaded": ("pimask reloaded its config. Rules: {rules}", "pimask 已重新加载配置，共 {rules} 条规则"),
+    "usage": (f"Usage: {_USAGE}", f"用法：{_USAGE}"),
+    "no log": ("The audit log is off.", "审计日志未启用。"),
+    "yes": ("Yes", "是"),
+    "no": ("No", "否"),
+    "clear?": ("Empty the audit log? This cannot be undone.", "要清空审计日志吗？此操作无法撤销。"),
+    "cleared": ("The audit log is empty.", "审计日志已清空。"),
+    "terminal only": ("The audit log is shown in Pi's terminal UI only.", "审计日志只在 Pi 的终端界面中显示。"),
+    "show?": ("The audit log holds real values. Show them on this screen?", "审计日志含有真实值。要在屏幕上显示吗？"),
+    "records": ("Audit records, newest first: {count}", "审计记录（从新到旧）：{count} 条"),
+    "unreadable": ("Lines that are damaged or under another key: {count}", "已损坏或由其他密钥加密的行：{count}"),
+    "test": ("Masking test", "脱敏测试"),
+    "original": ("Original", "原文"),
+    "masked": (
+        "After masking (what the model sees)  🔒 {count} value(s) masked",
+        "脱敏后（模型所见）  🔒 已替换 {count} 个值",
+    ),
+    "by": ("By: {rules}", "规则：{rules}"),
+}
+
+
+def say(phrase: str, language: Language, **facts: object) -> str:
+    return _PHRASES[phrase][language == "zh"].format(**facts)

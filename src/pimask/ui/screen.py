@@ -1,0 +1,63 @@
+"""What the engine shows and asks. The shim draws it, in whatever way Pi's mode allows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+from pimask.ui.text import Line, Segment, harmless, one_line
+
+T = TypeVar("T")
+Emit = Callable[[str, dict[str, Any]], None]
+
+
+@dataclass(frozen=True)
+class Ask:
+    """A handler yields one, and is sent the answer. Other calls are served meanwhile."""
+
+    kind: Literal["select", "list", "input", "page", "payload"]
+    fields: dict[str, Any] = field(default_factory=dict, repr=False)
+
+
+Flow = Generator[Ask, Any, T]
+
+
+def _segments(lines: Sequence[Line]) -> list[list[Segment]]:
+    styled: list[list[Segment]] = [[(line, "")] if isinstance(line, str) else line for line in lines]
+    return [[(one_line(text), style) for text, style in line] for line in styled]
+
+
+def choose(title: str, options: Sequence[str], *, searchable: bool = False, at: int = 0) -> Flow[int | None]:
+    """The index of the choice. Dismissing the dialog, or having no UI, gives None."""
+    shown = [one_line(option) for option in options]
+    answer = yield Ask("list" if searchable else "select", {"title": harmless(title), "options": shown, "at": at})
+    return shown.index(answer) if answer in shown else None
+
+
+def enter(title: str, *, secret: bool = False) -> Flow[str]:
+    answer = yield Ask("input", {"title": harmless(title), "secret": secret})
+    return answer if isinstance(answer, str) else ""
+
+
+def page(lines: Sequence[Line], *, from_end: bool = False, modal: bool = False) -> Flow[None]:
+    """Shows lines of any number: below the editor if they fit, or else in a viewer."""
+    yield Ask("page", {"lines": _segments(lines), "fromEnd": from_end, "modal": modal})
+
+
+class Screen:
+    def __init__(self, emit: Emit) -> None:
+        self._emit = emit
+        self._statuses: dict[str, str | None] = {}
+
+    def notify(self, message: str, level: Literal["info", "warning", "error"] = "info") -> None:
+        self._emit("notify", {"message": harmless(message), "level": level})
+
+    def status(self, key: str, text: str | None) -> None:
+        if self._statuses.get(key) != text:
+            self._statuses[key] = text
+            self._emit("status", {"key": key, "text": text})
+
+    def panel(self, lines: Sequence[Line], seconds: int = 0) -> None:
+        """No lines close the panel."""
+        self._emit("panel", {"lines": _segments(lines), "seconds": seconds})
