@@ -15,7 +15,7 @@ type Runtime = Partial<Record<Method, Original>>;
 
 /** Installs the gate once for the process, and says whether it is in place. */
 export function installGate(): boolean {
-  const runtime = (agent.ModelRuntime as { prototype?: Runtime } | undefined)?.prototype;
+  const runtime = (agent.ModelRuntime as unknown as { prototype?: Runtime } | undefined)?.prototype;
   if (!runtime?.stream || !runtime.streamSimple || typeof ai.lazyStream !== "function") return false;
   if (!shared.gated.has(runtime)) {
     for (const method of [...STREAMS, ...RESULTS]) {

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,7 @@ from pimask.core.arguments import texts
 from pimask.core.destinations import Verdict, judge, reach_of, valid_destination
 from pimask.core.edits import Pair
 from pimask.core.policy import Rule
+from pimask.core.values import fold
 from pimask.disk.saving import save_config
 from pimask.ui.screen import Flow, choose
 
@@ -46,9 +48,21 @@ def clear_destinations(
             place = _PLACES[verdict.cause].format(hosts=", ".join(verdict.hosts), tool=tool)
             if not (yield from _allowed(conversation, rule, tool, verdict, place)):
                 conversation.screen.notify(f'pimask refused a {tool} call: "{rule.label}" may not {place}.', "warning")
-                reason = f"it holds a protected value that may not {place}. Ask the user before trying another way."
+                hosts = ", ".join(_for_the_model(conversation, host, found) for host in verdict.hosts)
+                told = _PLACES[verdict.cause].format(hosts=hosts, tool=tool)
+                reason = f"it holds a protected value that may not {told}. Ask the user before trying another way."
                 raise Refusal(f"may not {place}", reason, pairs)
     conversation.record("restored", pairs, tool + f" to {', '.join(reach.hosts)}" * bool(reach.hosts))
+
+
+def _for_the_model(conversation: Conversation, host: str, values: Iterable[str]) -> str:
+    """A host can be made of a value, and comes here in lower case, in which the gate would not know it."""
+    for value in sorted(values, key=len, reverse=True):
+        if pair := conversation.ledger.by_value.get(value):
+            host = host.replace(fold(value), fold(pair.placeholder))
+        if any(run in host for run in re.findall(r"[^\W_]{6,}", fold(value))):
+            return "a host that is named after a protected value"
+    return host
 
 
 def _allowed(conversation: Conversation, rule: Rule, tool: str, verdict: Verdict, place: str) -> Flow[bool]:

@@ -62,8 +62,7 @@ def _mask(conversation: Conversation, policy: Policy, call: Context) -> dict[str
         pairs = pairs_in([*masked, *call.fresh])
         if pairs or call.masked:
             AuditLog(conversation.places, policy.audit_log, conversation.machine_key).append(call.provider, pairs)
-    for rule in dict.fromkeys(rule for number in masked if (rule := texts[number].withheld_by)):
-        problem = Problem("SCAN_TIMEOUT", "scan", file=rule.file, rule=rule.number, hint=rule.label)
+    for problem in dict.fromkeys(problem for number in masked if (problem := texts[number].withheld)):
         conversation.warn(problem, heading="withheld")
         conversation.last_block = (problem,)
     if fresh := pairs_in(call.fresh):

@@ -21,7 +21,7 @@ _READERS = ("read", "grep", "find", "ls")
 _STORED = Rule("stored-reference", "Stored reference")
 _UNQUOTABLE = (
     "a value in this command has characters that the shell would interpret at that place. "
-    "Pass it as an ordinary argument or an environment variable, outside any nested script."
+    "Pass it as an ordinary argument, or as NAME=value before the command for a nested script to read."
 )
 
 

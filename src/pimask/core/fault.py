@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import traceback
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Literal
 
 Stage = Literal["initialization", "configuration", "migration", "request", "scan", "worker", "audit", "internal"]
@@ -29,3 +31,10 @@ class Fault(Exception):
     def __init__(self, *problems: Problem) -> None:
         super().__init__(*(problem.code for problem in problems))
         self.problems = problems
+
+
+def internal(error: BaseException) -> Problem:
+    """An exception's text may quote a value. Its type and its place do not."""
+    paths = [(PurePath(frame.f_code.co_filename), line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    ours = [f" at {path.name}:{line}" for path, line in paths if "pimask" in path.parts[-4:]]
+    return Problem("INTERNAL", "internal", hint=type(error).__name__ + "".join(ours[-1:]))

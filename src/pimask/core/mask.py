@@ -67,9 +67,9 @@ class Masker:
     def mask(self, text: str) -> str:
         return apply(text, self.edits(text))
 
-    def edits(self, text: str) -> list[Edit]:
+    def edits(self, text: str, checkpoint: Checkpoint = lambda: None) -> list[Edit]:
         """All three steps, for a text that is a request by itself."""
-        layer = self.scan(text)
+        layer = self.scan(text, checkpoint=checkpoint)
         self.learn([layer])
         self.catch_up()
         edits = self.rewrite(layer)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 import regex
 
 from pimask.core.detectors import DETECTORS, DetectorSet
+from pimask.core.fault import Problem
 from pimask.core.forms import Layer, unfold
 from pimask.core.forms.blocks import BlockView, base64_value
 from pimask.core.patterns import Matcher, Runaway, compile_pattern
@@ -21,6 +22,7 @@ class Unscannable(Exception):
     def __init__(self, rule: Rule) -> None:
         super().__init__(rule.number)
         self.rule = rule
+        self.problem = Problem("SCAN_TIMEOUT", "scan", file=rule.file, rule=rule.number, hint=rule.label)
 
 
 class Scanner:

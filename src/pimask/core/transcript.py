@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from pimask.core.edits import Edit, apply
+from pimask.core.fault import Problem
 from pimask.core.forms import Layer, unfold
 from pimask.core.lexicon import Lexicon
 from pimask.core.mask import Known, Masker
-from pimask.core.policy import Rule
 from pimask.core.scan import Checkpoint, Unscannable
 
 _NOTICE = "[pimask withheld this text, because rule {number} ({id}) could not be checked on it in time.]"
@@ -20,7 +20,7 @@ class Text:
     source: str = field(repr=False)
     masked_before: bool
     layer: Layer | None = None  # None until it is scanned under the current policy
-    withheld_by: Rule | None = None
+    withheld: Problem | None = None
     edits: list[Edit] | None = None  # None until it is rewritten
     delivered: bool = False
 
@@ -35,7 +35,7 @@ class Transcript:
     def use(self, masker: Masker) -> None:
         self.masker = masker
         for text in self.texts.values():
-            text.layer = text.edits = text.withheld_by = None
+            text.layer = text.edits = text.withheld = None
 
     def hold(self, new: Mapping[int, tuple[str, bool]], drop: Iterable[int] = ()) -> None:
         for number in drop:
@@ -67,7 +67,7 @@ class Transcript:
         try:
             text.layer = self.masker.scan(text.source, text.masked_before, checkpoint)
         except Unscannable as failure:
-            text.withheld_by = rule = failure.rule
+            text.withheld, rule = failure.problem, failure.rule
             text.layer = unfold(_NOTICE.format(number=rule.number, id=rule.id[:40]))
 
     def _stale(self, news: Lexicon[Known]) -> list[tuple[Text, Layer]]:

@@ -1,4 +1,4 @@
-"""Finds the extensions that pimask replaces, where they are still installed."""
+"""What Pi has installed: the extensions that pimask replaces, and pimask itself."""
 
 from __future__ import annotations
 
@@ -26,6 +26,17 @@ def originals_beside(places: Places, sources: Iterable[str], commands: Iterable[
         _COMMANDS[name] for name, _, number in (c.partition(":") for c in commands) if number and name in _COMMANDS
     }
     return sorted(named | twice)
+
+
+def installed_as_package(places: Places) -> bool:
+    """Whether pimask itself came by `pi install`. A local folder may have any name, so its manifest is read."""
+    for source in _installed(places):
+        with suppress(OSError, ValueError, TypeError, KeyError):
+            if re.search(r"[:/]pimask(?:\.git)?(?:@[^/]*)?$", source) or (
+                orjson.loads((places.agent / source / "package.json").read_bytes())["name"] == "pimask"
+            ):
+                return True
+    return False
 
 
 def _installed(places: Places) -> Iterator[str]:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import traceback
 from collections.abc import Callable, Generator
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from pimask.app import calls, commands, lifecycle, replies, requests, tools
 from pimask.app.conversation import Conversation
-from pimask.core.fault import Fault, Problem
+from pimask.core.fault import Fault, internal
 from pimask.ui import diagnostics
 from pimask.ui.screen import Flow, Screen
 
@@ -42,12 +40,6 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
-def _where(error: BaseException) -> str:
-    """An exception's text may quote a value. Its type and its place do not."""
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if "pimask" in Path(frame.filename).parts]
-    return type(error).__name__ + "".join(f" at {Path(frame.filename).name}:{frame.lineno}" for frame in frames[-1:])
-
-
 class Dispatcher:
     def __init__(self, send: Callable[[Message], None], checkpoint: Callable[[], None] = lambda: None) -> None:
         self._send, self._checkpoint = send, checkpoint
@@ -67,9 +59,7 @@ class Dispatcher:
         except Cancelled:
             self.refuse(number, CANCELLED)
         except Exception as error:
-            self._report(
-                error if isinstance(error, Fault) else Fault(Problem("INTERNAL", "internal", hint=_where(error)))
-            )
+            self._report(error if isinstance(error, Fault) else Fault(internal(error)))
             self.refuse(number, BLOCKED)
         return None
 
@@ -78,7 +68,7 @@ class Dispatcher:
             if self.conversation:
                 lifecycle.announce_edit(self.conversation)
         except Exception as error:
-            self._report(Fault(Problem("INTERNAL", "internal", hint=_where(error))))
+            self._report(Fault(internal(error)))
 
     def refuse(self, number: Any, code: int) -> None:
         # Pi retries an error whose text looks transient, so the text is always this one.

@@ -10,7 +10,7 @@ from pathlib import Path
 import pimask
 from pimask.app.conversation import Conversation
 from pimask.core.edits import apply
-from pimask.core.fault import Fault, Problem
+from pimask.core.fault import Fault
 from pimask.core.mask import Masker
 from pimask.core.policy import Rule
 from pimask.core.scan import Unscannable
@@ -85,8 +85,7 @@ def trial(conversation: Conversation, text: str, *, modal: bool = False, languag
     try:
         edits = draft.edits(text)
     except Unscannable as failure:
-        rule = failure.rule
-        raise Fault(Problem("SCAN_TIMEOUT", "scan", file=rule.file, rule=rule.number, hint=rule.label)) from None
+        raise Fault(failure.problem) from None
     labels = [draft.rule(key).label for edit in edits for pair in edit.pairs for key in pair.rules[:1]]
     return (yield from page(panels.trial(text, apply(text, edits), edits, labels, language), modal=modal))
 

@@ -121,6 +121,14 @@ COLOUR = Escape(
     lambda text, _: text,
     str,
 )
+UTF16 = Escape(  # as it reads when taken for UTF-8
+    "escape:utf16",
+    lambda text: "\0" in text,
+    regex.compile(r"\0(?:(?=[ -~]\0)|(?<=\0[ -~]\0))"),
+    lambda _: "",
+    lambda text, _: text,
+    str,
+)
 NORMAL_FORM = Escape(
     "escape:unicode",
     lambda text: not text.isascii() and not unicodedata.is_normalized("NFKC", text),
@@ -129,7 +137,7 @@ NORMAL_FORM = Escape(
     _spell_normal_form,
     lambda character: unicodedata.normalize("NFD", character),
 )
-ESCAPES = (BACKSLASH, PERCENT, ENTITY, COLOUR, NORMAL_FORM)
+ESCAPES = (BACKSLASH, PERCENT, ENTITY, COLOUR, UTF16, NORMAL_FORM)
 
 # These would change the meaning of ordinary text, so they are tried only for known values that hold the character.
 RARE_ESCAPES = {

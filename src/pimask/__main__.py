@@ -1,0 +1,11 @@
+"""Runs the command, also as a plain script: an environment that the shim built does not have the package."""
+
+import sys
+from pathlib import Path
+
+if not __package__:
+    sys.path[0] = str(Path(__file__).parent.parent)
+
+from pimask.cli import main
+
+main(prog_name="pimask")

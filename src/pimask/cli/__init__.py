@@ -1,0 +1,56 @@
+"""The `pimask` command."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from pimask import __version__
+from pimask.cli import configs, doctor, installing, masking
+from pimask.cli.terminal import Failure, report
+from pimask.core.fault import Fault, Problem, internal
+from pimask.core.scan import Unscannable
+
+
+class _Commands(click.Group):
+    """No traceback is printed, since one may quote a value."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        problems: tuple[Problem, ...]
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except OSError as error:
+            raise Failure(f"{error.filename or 'A file'}: {error.strerror}") from None
+        except Fault as fault:
+            problems = fault.problems
+        except Unscannable as failure:
+            problems = (failure.problem,)
+        except Exception as error:
+            problems = (internal(error),)
+        click.echo(report("failed", problems), err=True)
+        return ctx.exit(1)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="pimask", message="%(prog)s %(version)s")
+def main() -> None:
+    """Keeps secrets and personal data out of what Pi sends to a model.
+
+    Exit codes: 0 for success, 1 for a failure or an invalid config, 2 for wrong usage.
+    """
+
+
+for _command in (
+    masking.mask,
+    masking.scrub,
+    configs.check,
+    configs.trust,
+    configs.schema,
+    doctor.doctor,
+    installing.install,
+    installing.uninstall,
+):
+    main.add_command(_command)

@@ -1,0 +1,114 @@
+"""`pimask check`, `pimask trust` and `pimask schema`."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from pimask.cli.terminal import Failure, environment, json_option, places_here, say, say_json
+from pimask.config import build_policy
+from pimask.config.advice import advise
+from pimask.core.fault import Fault, Problem
+from pimask.core.policy import Format, Source
+from pimask.disk.places import is_protecter_config, read_source
+from pimask.disk.trust import TrustList
+from pimask.ui import diagnostics, panels
+from pimask.ui.text import count, short_path
+from pimask.ui.wording import language
+
+_TELLING_KEYS: dict[Format, tuple[bytes, ...]] = {
+    "masking": (b'"rules"', b'"options"'),
+    "protecter": (b'"sensitiveWords"',),
+    "secret-mask": (b'"patterns"',),
+    "envguard": (b"protectedEnvironmentVariables", b'"filterBash', b'"redact', b'"visible', b'"minimumRedaction'),
+}
+
+
+def _format_of(path: Path, data: bytes) -> Format:
+    if path.name == "masking.config.json":
+        return "masking"
+    if path.name == "envguard.json":
+        return "envguard"
+    if is_protecter_config(path.name):
+        return "protecter"
+    if path.name == "secret-mask.json" or path.parent.name == "pi-secret-mask":
+        return "secret-mask"
+    return next((form for form, keys in _TELLING_KEYS.items() if any(key in data for key in keys)), "masking")
+
+
+def _named(path: Path, form: Format | None) -> Source:
+    source = read_source("masking", "explicit", path) or Source("masking", "explicit", str(path), None, "ENOENT")
+    return Source(form or _format_of(path, source.data or b""), "global", source.path, source.data, source.errno)
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path), required=False)
+@click.option("--format", "form", type=click.Choice(get_args(Format)), help="[default: by its name and its keys]")
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@json_option
+def check(file: Path | None, form: Format | None, strict: bool, as_json: bool) -> None:
+    """Check FILE, or every config that applies in this folder."""
+    sources = (_named(file, form),) if file else places_here().sources(True)
+    errors: tuple[Problem, ...] = ()
+    warnings: list[Problem] = []
+    try:
+        policy = build_policy(sources, environment(), lambda _: True)
+        warnings, verdict = advise(policy), f"Valid: {panels.summary(policy)}."
+    except Fault as fault:
+        errors, verdict = fault.problems, f"Invalid: {count(len(fault.problems), 'error')}."
+    if as_json:
+        files = [{"path": source.path, "format": source.format} for source in sources]
+        say_json({"valid": not errors, "files": files, "errors": _as_data(errors), "warnings": _as_data(warnings)})
+    else:
+        for source in sources:
+            say(f"{short_path(source.path, Path.cwd())} ({source.format})")
+        for problem in (*errors, *warnings):
+            facts, *rest = diagnostics.describe(problem, language(os.environ), Path.cwd())
+            say(f"\n{'error' if errors else 'warning'}: {facts}", "red" if errors else "yellow")
+            say("\n".join(f"  {line}" for line in rest))
+        opening = "\n" if errors or warnings else "" if sources else "No config file applies here. "
+        say(opening + verdict + f" {count(len(warnings), 'warning')}." * bool(warnings), "red" if errors else "green")
+    if errors or (strict and warnings):
+        raise click.exceptions.Exit(1)
+
+
+def _as_data(problems: tuple[Problem, ...] | list[Problem]) -> list[dict[str, object]]:
+    shown = ("code", "file", "rule", "line", "column", "field")
+    return [
+        {name: fact or None for name, fact in asdict(problem).items() if name in shown}
+        | dict(zip(("reason", "action"), diagnostics.explain(problem), strict=True))
+        for problem in problems
+    ]
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path), default=".")
+@click.option("--revoke", is_flag=True, help="Take the confirmation back.")
+def trust(folder: Path, revoke: bool) -> None:
+    """Confirm the config of the project in FOLDER, as it is now.
+
+    Until then, a project's config can only add rules. A changed file needs a new confirmation.
+    """
+    places = places_here(folder)
+    sources, trusted = places.sources(False), TrustList(places)
+    projects = [source for source in sources if source.level == "project"]
+    if not projects:
+        raise Failure(f"This project has no config: {short_path(places.project_config, folder)} does not exist.")
+    pending = () if revoke else build_policy(sources, environment(), lambda _: False).unconfirmed
+    for source in projects:
+        (trusted.revoke if revoke else trusted.confirm)(source)
+        asks = "".join(f" It sets: {', '.join(entry.asks)}." for entry in pending if entry.source == source)
+        say(f"{'No longer trusted' if revoke else 'Trusted'}: {short_path(source.path, folder)}.{asks}")
+
+
+@click.command()
+def schema() -> None:
+    """Print the JSON Schema of masking.config.json."""
+    from pimask.config.schema import json_schema
+
+    click.echo(json.dumps(json_schema(), indent=2, ensure_ascii=False).encode())

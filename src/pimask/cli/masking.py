@@ -1,0 +1,100 @@
+"""`pimask mask` and `pimask scrub`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+import click
+
+from pimask.app.requests import MAX_MIB
+from pimask.cli.terminal import Failure, json_option, places_here, policy_of, progress, read_text, report, say, say_json
+from pimask.core import journal
+from pimask.core.edits import apply
+from pimask.core.keys import ConversationKey
+from pimask.core.ledger import Ledger
+from pimask.core.mask import Masker
+from pimask.core.scrub import NotASession, SessionFile
+from pimask.disk import machine_key, private
+from pimask.ui.text import count, harmless
+
+_MAX_SESSION_MIB = 512
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"), default="-")
+@json_option
+def mask(file: IO[bytes], as_json: bool) -> None:
+    """Print FILE, or standard input, as a model would see it.
+
+    Each run has placeholders of its own, as each session has.
+    """
+    policy = policy_of(places_here())
+    if policy.warnings:
+        say(report("warning", policy.warnings), "yellow", err=True)
+    if not policy.enabled:
+        say('The config has "enabled": false, so nothing is masked.', "yellow", err=True)
+    text = read_text(file, MAX_MIB)
+    masker = Masker(policy, Ledger(ConversationKey(os.urandom(machine_key.SIZE), b"")))
+    with progress("Masking", len(text)) as checkpoint:
+        edits = masker.edits(text, checkpoint) if policy.enabled else []
+    masked = apply(text, edits)
+    if as_json:
+        rules = [masker.rule(next(iter(edit.pairs[0].rules), "")) for edit in edits]
+        found = [
+            {"start": edit.start, "end": edit.end, "rule": rule.id, "placeholder": edit.text}
+            for edit, rule in zip(edits, rules, strict=True)
+        ]
+        say_json({"text": masked, "masked": found})
+    elif sys.stdout.isatty():
+        click.echo("\t".join(map(harmless, masked.replace("\r\n", "\n").split("\t"))), nl=False)
+    else:
+        sys.stdout.buffer.write(masked.encode())
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="[default: NAME.scrubbed.EXT here]"
+)
+@click.option("--force", is_flag=True, help="Replace the output if it exists.")
+@json_option
+def scrub(file: Path, output: Path | None, force: bool, as_json: bool) -> None:
+    """Write a masked copy of a session file or of an /export page."""
+    output = output or Path(f"{file.stem}.scrubbed{file.suffix}")
+    if output.exists() and output.samefile(file):
+        raise Failure("The copy cannot replace the original.")
+    if output.exists() and not force:
+        raise Failure(f"{output} exists. Choose another with --output, or replace it with --force.")
+    with file.open("rb") as stream:
+        text = read_text(stream, _MAX_SESSION_MIB)
+    try:
+        session = SessionFile(text)
+    except NotASession as error:
+        raise Failure(f"{file} is neither a Pi session file nor an /export page: {error}.") from None
+
+    places = places_here()
+    policy = policy_of(places)
+    # The session's project has rules too, wherever the command is run.
+    if session.cwd and Path(session.cwd).is_dir() and Path(session.cwd) != places.cwd:
+        policy = replace(policy, rules=(*policy_of(places_here(Path(session.cwd))).rules, *policy.rules))
+    has_key = machine_key.key_path(places).exists()
+    secret = machine_key.machine_key(places) if has_key else os.urandom(machine_key.SIZE)
+    saved = journal.read(secret, session.journal)
+    ledger = Ledger(ConversationKey(secret, saved.salt or os.urandom(16)))
+    ledger.replay(saved.changes)
+    with progress("Scrubbing", len(text)) as checkpoint:
+        scrubbed = session.scrub(Masker(policy, ledger), checkpoint)
+    private.write(output, scrubbed.text.encode())
+
+    if saved.foreign or saved.damaged:
+        say("Some of pimask's entries could not be read, so only today's rules apply to them.", "yellow", err=True)
+    if as_json:
+        return say_json({"output": str(output), "masked": scrubbed.masked, "images": scrubbed.images})
+    say(f"Wrote {output}, with {count(scrubbed.masked, 'value')} masked. Read it before you share it.")
+    if scrubbed.images:
+        say(f"It holds {count(scrubbed.images, 'image')}, which pimask cannot look into.", "yellow", err=True)
+    return None

@@ -1,0 +1,91 @@
+"""What the subcommands share: where the files are, and how to speak."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import click
+
+from pimask.config import build_policy
+from pimask.core.fault import Problem
+from pimask.core.policy import Policy
+from pimask.core.scan import Checkpoint
+from pimask.disk.places import Places
+from pimask.disk.trust import TrustList
+from pimask.ui import diagnostics
+from pimask.ui.text import harmless
+from pimask.ui.wording import language
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+class Failure(click.ClickException):
+    def __init__(self, message: str) -> None:
+        super().__init__(harmless(message))
+
+
+def environment() -> dict[str, str]:
+    """As Pi would pass it on: bytes that are not UTF-8 are replaced."""
+    return {name: os.fsencode(value).decode(errors="replace") for name, value in os.environ.items()}
+
+
+def places_here(cwd: Path | None = None) -> Places:
+    return Places.of(os.environ, cwd or Path.cwd())
+
+
+def policy_of(places: Places) -> Policy:
+    """Whether Pi trusts the project is not known here, so its envguard.json is left out."""
+    return build_policy(places.sources(False), environment(), TrustList(places).confirmed)
+
+
+def report(heading: str, problems: Sequence[Problem]) -> str:
+    return diagnostics.report(heading, problems, language(os.environ), Path.cwd())
+
+
+def say(text: str, colour: str | None = None, *, err: bool = False) -> None:
+    click.secho(
+        harmless(text), fg=None if os.environ.get("NO_COLOR") else colour, err=err, reset=not os.environ.get("NO_COLOR")
+    )
+
+
+def say_json(data: Any) -> None:
+    click.echo(json.dumps(data, indent=2))
+
+
+def read_text(file: IO[bytes], limit_mib: int) -> str:
+    data = file.read((limit_mib << 20) + 1)
+    if len(data) > limit_mib << 20:
+        raise Failure(f"The input is larger than {limit_mib} MiB.")
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Failure(
+            f"The input is not UTF-8 (line {line}). Save it as UTF-8, not as UTF-16 or a code page."
+        ) from None
+
+
+@contextmanager
+def progress(label: str, size: int) -> Iterator[Checkpoint]:
+    """A spinner on a terminal, for input that is large enough to wait for."""
+    if size < 1 << 20 or not sys.stderr.isatty():
+        yield lambda: None
+        return
+    ticks = 0
+
+    def tick() -> None:
+        nonlocal ticks
+        if ticks % 64 == 0:
+            click.echo(f"\r{'◐◓◑◒'[ticks // 64 % 4]} {label} {size / (1 << 20):.0f} MiB", nl=False, err=True)
+        ticks += 1
+
+    try:
+        yield tick
+    finally:
+        click.echo("\r" + " " * (len(label) + 16) + "\r", nl=False, err=True)
