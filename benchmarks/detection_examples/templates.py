@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 from random import Random
 from string import printable
 
@@ -36,3 +37,8 @@ def expand(template: str, draw: Random) -> Example:
             spans.append((len(text), len(text) + len(piece)))
         text += piece
     return Example(text, tuple(spans))
+
+
+def load(name: str) -> list[str]:
+    lines = Path(__file__).with_name(f"{name}.txt").read_text("utf-8").splitlines()
+    return [line.replace("⏎", "\n") for line in lines if "«" in line and not line.startswith("# ")]

@@ -2,120 +2,57 @@
 
 from __future__ import annotations
 
+from string import ascii_lowercase
+
 from pimask.core.detectors.detector import Detector, Lazy, Match, Shape, Spans
 from pimask.core.detectors.labelled import secret_at
-from pimask.core.detectors.literals import ELEMENT, FIELD, PARAMETER, QUOTE, WHOLE_WORD, WORD
+from pimask.core.detectors.links import LINKS, Label
+from pimask.core.detectors.literals import WHOLE_WORD
 from pimask.core.detectors.names import STEMS, Kind, kind_of
 from pimask.core.detectors.values import Setting
 
-_Q = r"""(?:\\{0,3}["'`]|&quot;)"""
-_GAP = r"[ \t]{0,80}+"
-_SPACE = r"\s{0,80}+"
-_OPENS = r"""(?=[bBuUrRL@]?\\{0,3}["'`])"""
-_TYPE = (
-    r"(?:\??: ?&?(?:'static )?[A-Za-z][\w.\[\]<>|?! ]{0,40}?|\[\w{0,20}\]"
-    r"| (?:(?i:as )?(?i:string|text|n?varchar2?(?:\(\d+\))?)|\[\]byte))"
-)
-_FALLBACK = r"""(?:[\w.]{1,60}+(?:[(\[]["'][\w.-]{1,60}+["'][)\]])? ?(?:\|\||\?\?|\?:|or) ?)"""
-
-# Each branch ends where the value starts. The first that fits decides, and its name says how to read on.
-_LINKS = {
-    "paired": rf"{_Q}?(?:</\w{{1,12}}>{_SPACE}<(?:string|value)>|,?{_SPACE}{_Q}?(?i:(?:parameter)?value|content){_Q}? ?[:=] ?"
-    rf"""|"{_SPACE}\{{(?:[^{{}}]{{0,200}}?\s)?default{_GAP}={_GAP})""",
-    "element": rf"""(?:{_Q}|(?: [\w:-]{{1,30}}+="[^"<>]{{0,80}}+"){{0,4}})>(?:<!\[CDATA\[|{_SPACE}(?:<value>)?)"""
-    r"(?=[^<]{4,400}+</|[^<]{400})",
-    "default": r"(?<=\$\{[\w.-]{1,80}):[-=]?(?=[^\s}]{4,200}+\})",
-    "compared": rf"{_Q}?\]? ?(?:[=!]==?|\.equals\() ?{_OPENS}",
-    "block": rf"{_Q}?{_GAP}[:=]{_GAP}(?:[|>][-+]?|\(|\\)?{_GAP}\r?\n{_SPACE}(?=\S{{8,400}}?(?<!:)[ \t]*\r?$|\S{{400}})",
-    "wrapped": rf"{_Q}?\]?{_TYPE}??{_GAP}:?[:=]{_GAP}(?:(?:new )?[\w.:\[\]]{{0,40}}+\(|[\[{{]{_SPACE}){_OPENS}",
-    "assigned": rf"(?:{_Q}[\])]?|\*\*|\])?(?:{_TYPE}(?= ?= ?{_OPENS}))?(?P<lead>{_GAP})"
-    rf"(?P<operator>=>|:{{1,3}}=|[?+]=|\|\|=|=(?!=)|:(?!:|//)(?:\*\*)?|<-|：)(?P<trail>{_GAP})"
-    rf"(?:{_FALLBACK}{_OPENS}|(?:Bearer|Basic|Token) |&\w+ |!!(?:str|binary) )?(?=[^\s,;)]{{4}}|{QUOTE}|\S{{8}})",
-    "fallback": rf"{_Q}?[\])]? ?(?:\|\||\?\?|\?:|or) ?{_OPENS}",
-    "argument": rf"(?:{_Q}\]?,{_SPACE}|\({_SPACE}){_OPENS}",
-    "spaced": r"[ \t]{1,40}+(?:(?:is:?|->|\|) |是|为)?(?=[\"'`]|[^\s\d(]{0,40}+\d|(?<=(?:(?<![\w-])--?|ENV )[\w.-]{1,60} )\w)"
-    r"|[是为]",
-}
 _WIDE_STEMS = "|".join(stem for stem in STEMS if not stem.isascii())
-_PATTERN = Lazy(
-    rf"(?P<tail>(?:{_WIDE_STEMS}|[\w.ñ-]{{1,64}}+(?<![.-])))(?:"
-    + "|".join(f"(?P<{name}>{link})" for name, link in _LINKS.items())
-    + ")"
+_NAME = Lazy(
+    r"(?<=(?P<head>[\w.-]{0,64}+))"
+    rf"(?:[\w.ñ-]{{1,64}}+|{_WIDE_STEMS})"
+    # The commonest places of a name in source code, where it is given nothing.
+    r"(?! (?!is |or |as |string |text |n?varchar|value |content )[a-z]{1,20}+(?:\s|[.,)]\s))"
+    r"(?![);}]|, ?(?!value)\w|\((?![bBuUrRL@]?[\\\"'`]|\s)|:\r?\n\s{0,80}+\w{1,40}+[ (.]|\r?\n(?!\s{0,80}+[\"']?(?i:value)))"
 )
-_HEAD = Lazy(r"(?<=(?P<earlier>[A-Za-z]{2,12}+ )?(?P<head>[\w.-]{0,64}+))")
-_LINE_START = Lazy(
-    r"""(?<=(?:^|>|\\n)(?:[\w./-]{1,80}:)?(?:\d+[:\t])?(?P<indent>[ \t#*+-]{0,80}+)(?:export |set )?["']?)"""
+_EARLIER_WORD = Lazy(r"(?<=(?P<word>[A-Za-z]{2,12}+ ))")
+_FLAG = Lazy(
+    r"(?:--(?<=(?:[^\s:.,]|\\\r?\n)(?<!\b(?:the|a|an|or|and|use|with|via|pass))[ \t]{1,40}+--)|ENV )(?P<name>[\w.-]{2,64}+) "
+    r"(?![-=]|[A-Z_]*(?:PASS|PWD?|KEY|TOKEN|SECRET|TEXT|STR|VALUE|ARG)[A-Z_]*\b"
+    r"|(?:option|flag|argument|parameter|switch|require|[a-z]{1,4})s?\b(?![^\s.,]))"
 )
-_ALONE = Lazy(r"\S{1,400}+(?<![,;({\[])(?:[ \t]*\r?$|[ \t]+#)|\S{400}|[^\s<]{1,400}+</")
-_DIGIT_THEN_SPACE = Lazy(r"(?=[^\s\d]{0,60}\d)[^\s,;)]{4,400}+(?:\s|$)")
-_PHRASE = Lazy(r"[a-z]{2,12}+(?: [a-z]{2,12}+){3,23}+(?=\r?$)")
-_CONNECTION = Lazy(r"(?i)(?:server|host|source|user(?: id|name)?|uid|database|endpoint|accountname|dsn|driver) ?=")
-_PROSE = Lazy(r"[A-Z_]+\b|(?:option|flag|argument|parameter|switch|[a-z]{1,4})s?\b(?![^\s.,])")
-_DEFAULT = Lazy(r"[^\s}]++")
 
 
-def _read_assigned(match: Match, kind: Kind, name: str, start: int) -> Spans:
-    text, position, operator = match.string, match.end(), match["operator"]
-    before = text[start - 1] if start else "\n"
-    tight = operator == "=" and not match["lead"] and not match["trail"]
-    if tight and before in "?&":
-        return secret_at(text, position, kind, Setting.PLAIN, name, PARAMETER)
-    if (
-        tight
-        and before in ";\"' "
-        and _CONNECTION.search(text, max(0, start - 120), start)
-        and ";" in text[max(0, start - 2) : start]
-    ):
-        return secret_at(text, position, kind, Setting.PLAIN, name, FIELD)
-    line = _LINE_START.match(text, start)
-    if tight and (name.isupper() or name.startswith("-") or (line and not line["indent"].isspace())):
-        return secret_at(text, position, kind, Setting.PLAIN, name, WHOLE_WORD if line else WORD)
-    if line and _ALONE.match(text, position):
-        statement = operator != ":" and (line["indent"] or name.startswith(("self.", "this.")))
-        if not statement or _DIGIT_THEN_SPACE.match(text, position):
-            return secret_at(text, position, kind, Setting.LINE, name, WHOLE_WORD)
-    if line and kind is Kind.PASSWORD and _PHRASE.match(text, position):
-        return secret_at(text, position, kind, Setting.PLAIN, name, _PHRASE)
-    setting = Setting.LINE if _DIGIT_THEN_SPACE.match(text, position) else Setting.CODE
-    return secret_at(text, position, kind, setting, name)
-
-
-def _read(match: Match) -> Spans:
-    text, position, link = match.string, match.end(), match.lastgroup
-    ahead = _HEAD.match(text, match.start())
-    assert ahead is not None  # every part of the pattern is optional
-    name, start = ahead["head"] + match["tail"], ahead.start("head")
+def _read_name(match: Match) -> Spans:
+    text, start, end = match.string, match.start("head"), match.end()
+    name = text[start:end]
     kind = kind_of(name)
-    if kind in (Kind.KEY, Kind.TOKEN) and ahead["earlier"] and name.isalpha():
-        kind = kind_of(ahead["earlier"] + name)
     if kind is None:
         return ()
-    if link == "assigned":
-        return _read_assigned(match, kind, name, start)
-    if link == "element":
-        return (
-            secret_at(text, position, kind, Setting.PLAIN, name, ELEMENT) if text[start - 1 : start] in "<:\"'" else ()
-        )
-    if link == "default":
-        return secret_at(text, position, kind, Setting.PLAIN, name, _DEFAULT)
-    if link == "paired":
-        return secret_at(text, position, kind, Setting.LINE, name)
-    if link == "wrapped" and kind is not Kind.PASSWORD:
-        kind = Kind.KEY
-    sure = link == "fallback" or (link == "spaced" and (name.startswith("--") or ahead["earlier"] == "ENV "))
-    if link == "argument" and kind is Kind.PASSWORD:
-        sure = name.rpartition(".")[2].startswith(("set", "with")) and "," not in match[link]
-    if link == "spaced" and kind is Kind.PASSWORD and not sure:
-        sure = bool(_LINE_START.match(text, start) and text[position] in "\"'" and _ALONE.match(text, position))
-    if sure and text[position].isalpha() and name.startswith("--"):
-        sure = not _PROSE.match(text, position)
-    return secret_at(text, position, kind, Setting.PLAIN if sure else Setting.GUESS, name)
+    for link, read in LINKS.get(text[end : end + 1], ()):
+        if linked := link.compiled.match(text, end):
+            if kind in (Kind.KEY, Kind.TOKEN) and name.isalpha() and (earlier := _EARLIER_WORD.match(text, start)):
+                kind = kind_of(earlier["word"] + name)
+            return read(Label(name, start, kind), linked) if kind else ()
+    return ()
+
+
+def _read_flag(match: Match) -> Spans:
+    kind = kind_of(match["name"])
+    return secret_at(match.string, match.end(), kind, Setting.PLAIN, match["name"], WHOLE_WORD) if kind else ()
 
 
 ASSIGNMENT = Detector(
     "secret-assignment",
     "secret",
-    (Shape(_PATTERN, STEMS, _read, any_case=True),),
+    (
+        Shape(_NAME, STEMS, _read_name, any_case=True),
+        Shape(_FLAG, ("ENV ", *(f"--{letter}" for letter in ascii_lowercase)), _read_flag),
+    ),
     hits=(
         "REDIS_PASS=«<a20>»",
         "export PGPASSWORD=«sunflower»",

@@ -34,6 +34,7 @@ def _read_argument(match: Match) -> Spans:
 
 _STRING = r"""(?:"[^"\n]{0,200}+"|'[^'\n]{0,200}+')"""
 _ARGUMENT = rf"\s{{0,40}}+(?:{_STRING}|[\w.$]{{1,60}}+),\s{{0,40}}+"
+_IN_SQL = r"(?:(?=IDENTIFIED)|(?<=(?i:user|grant)\b[^\n]{1,200}))"
 _OPENS = r"""(?=["'])"""
 
 COMMANDS = (
@@ -52,13 +53,15 @@ COMMANDS = (
             _flag("mysql mysqldump mysqladmin mariadb mariadb-dump 7z unrar", r"-p(?=\S)"),
             _flag("sshpass", "-p ?"),
             _flag("login mongo mongosh mongodump mongorestore cqlsh cypher-shell", "-p "),
+            _flag("smbclient rpcclient", r"-U ?[\w.\\/-]{1,64}+%"),
+            after("/user:", r"[\w.@\\-]{1,64}+ (?!/)", password_follows, behind="(?<= )"),
             _flag("redis-cli valkey-cli", "-a "),
             _flag("sqlcmd bcp zip unzip mosquitto_pub mosquitto_sub ipmitool", "-P "),
             _flag("ldapsearch ldapadd ldapmodify ldapwhoami", "-w "),
             _flag("htpasswd", r"-\w{0,3}b\w{0,3} \S{1,200}+ \S{1,64}+ "),
             after("pass:", "", password_follows, behind=r"(?<=-pass(?:in|out|word)? )"),
             after("convertto-securestring", " (?:-String |-AsPlainText |-Force ){0,3}(?!-)", password_follows),
-            after("-storepass -keypass -srcstorepass -deststorepass requirepass masterauth", " ", password_follows),
+            after("-storepass -keypass -srcstorepass -deststorepass requirepass masterauth rootpw bindpw", " ", password_follows),
             after(
                 "chpasswd sudo --password-stdin",
                 r"""(?<=echo ["']?(?:\w+:)?(?P<value>[^\s"':]{4,128})["']? ?\| ?(?:sudo|(?:sudo )?chpasswd|[^\n|]{1,200}-stdin))"""
@@ -86,7 +89,7 @@ COMMANDS = (
         "sql-password",
         "password in SQL",
         (
-            after("identified", rf"(?i: (?:with \w+ )?(?:by|as) (?:password )?){_OPENS}", password_follows),
+            after("identified", rf"(?i: (?:with \w+ )?(?:by|as) (?:password )?){_OPENS}", password_follows, behind=_IN_SQL),
             after("identified", r"(?i: by )(?=\w)", password_may_follow),
             after("password", rf"(?i: for \S{{1,100}} ?= ?(?:password\()?){_OPENS}", password_follows),
             after("password", " (?=E?')", password_follows, behind=r"(?<=(?i:\b(?:with|login|encrypted|(?:user|role) \S{1,64})) )"),

@@ -10,7 +10,7 @@ from pimask.core.detectors.values import Setting, is_secret
 _SCHEME = Lazy(r"(?i:bearer|basic|token|bot|digest|apikey|api-key|key|ssws|oauth|splunk|negotiate|ntlm) +(?=\S*$)")
 
 # In `"password=" + value + "&x"`, the quote after the label ends a string, and code follows.
-_BETWEEN_STRINGS = Lazy(r"\s|[+,;.)\]}]\s|[+,;)\]}][\w$.()\[\]]*+\s*(?:[+=:,]|$)|\.\$|[)\]}][;,.)\]}]")
+_BETWEEN_STRINGS = Lazy(r"\s|[+,;.)\]}]\s|[+,;)\]}][\w$.()\[\]]*+\s*(?:[+=:,]|$)|\+[\w$.]++[);,+]|\.\$|[)\]}][;,.)\]}]")
 
 
 def secret_at(

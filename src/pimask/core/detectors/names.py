@@ -29,7 +29,7 @@ STEMS = (
     *"licen seed phrase mnemonic dsn csrf xsrf ticket clientid client_id client-id api_id apiid contrase".split(),
     *f"{FOREIGN_PASSWORDS} {FOREIGN_SECRETS}".split(),
     *(stem + ending for stem in ("pat", "sig", "sid", "api", "otp", "_sk") for ending in "=:\"' "),
-    "pat_",
+    *("pat_", "iv=", "iv =", "iv:", 'iv"', "login=", "login:"),
 )
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]+")
@@ -48,7 +48,7 @@ _SECRET = re.compile(
 _TOKEN = re.compile(r"(?:token|\b(?:o?auth|authorization|authentication|credentials?|creds?|bearer|jwt|pat|secrets))$")
 _KEY = re.compile(
     r"(?:keys?|tokens|passwords|sess(?:ion)? ?id|\b(?:salt|pepper|nonce|sig|signature|session|sess|sid|cookie|hmac"
-    r"|licen[cs]e|seed|api|sk|dsn|t?otp|csrf|xsrf|ticket|(?:client|api|key|secret|token) ?id|auth code))$"
+    r"|licen[cs]e|seed|iv|login|api|sk|dsn|t?otp|csrf|xsrf|ticket|(?:client|api|key|secret|token) ?id|auth code))$"
 )
 _STRONG = re.compile(r"password|passwd|secret|token|api ?key|(?:access|private) ?key|credential|\b(?:auth|pwd|key)\b")
 
@@ -56,14 +56,14 @@ _STRONG = re.compile(r"password|passwd|secret|token|api ?key|(?:access|private) 
 _QUALIFIERS = vocabulary(
     "prod production dev development staging stage test live local sandbox qa uat old new current default backup "
     "primary secondary admin root user value val data str string text plain plaintext raw b base hex encoded enc "
-    "encrypted confirm confirmation again repeat v a one two ro rw db"
+    "encrypted equals confirm confirmation again repeat v a one two ro rw db"
 )
 _DESCRIPTIONS = vocabulary(
     "name names file filename path dir directory url uri endpoint host type kind class field label header prefix "
     "suffix length len size limit count max min timeout ttl expiry expires expiration at format pattern regex re "
     "version arn ref method mode provider algorithm alg policy message msg error prompt hint title description env "
     "var fingerprint thumbprint digest sha checksum address addr contract mint program selector location chars "
-    "characters alphabet charset index oid uuid guid sha md"
+    "characters alphabet charset index json js oid uuid guid sha md"
 )
 _NOT_SECRET_KEYS = vocabulary(
     "public pub publishable cache sort primary foreign partition row idempotency translation i message object s "

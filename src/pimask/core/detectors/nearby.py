@@ -7,14 +7,15 @@ from pimask.core.detectors.values import is_generated
 from pimask.core.detectors.vendors import VENDORS
 
 _PATTERN = Lazy(
-    r"(?:(?<![A-Za-z])|(?=[A-Z])(?<![A-Z]))"
+    r"(?=\D{0,96}+\d)(?:(?<![A-Za-z])|(?=[A-Z])(?<![A-Z]))"
     # Whole words are skipped at a time. The gap holds one line break at most, after something left open.
     r"(?P<gap>(?:[\w.-]{1,48}+[^\w\n]{0,12}?(?:(?<=[:=(\[{>,])\r?\n[ \t]{0,40}+[\"'`]?)?){1,6}?)"
-    r"(?<=[\s\"'`=:(>,\[])(?=[A-Za-z_+/-]{0,40}+\d)(?P<value>[\w+-][\w+/.~-]{15,400}+={0,2})(?![\w(@]|://)"
+    r"(?<=[\s\"'`=:(>,\[])(?<!\d:)(?=[A-Za-z_+/.-]{0,40}+\d)(?P<value>[\w+-][\w+/.~-]{15,400}+={0,2})(?![\w(@]|://)"
 )
 _NOT_A_SECRET = Lazy(
     r"(?i)sha\d*\b|hash|digest|commit|checksum|integrity|\brev|\bref|version|fingerprint|thumbprint|public|md5|etag"
     r"|address|contract|[uG]uid|request|trace|tenant|subscription.?id|model|image|bucket|region|name\b|://|\.com\b"
+    r"|arn:|\.(?:json|[jt]s|py|ya?ml|zip|gz|md)\b"
 )
 _LONGEST_GAP = 56
 

@@ -19,8 +19,12 @@ _FOLLOWERS = (
 )
 _SAMPLE = 96
 _FILLER = re.compile(r"(?i)[x0*._ -]*|.*(?:x{8}|\*{3}|\.{3}|…|•{3}).*", re.DOTALL)
-_OPAQUE_ALPHABET = re.compile(r"[\w+/=.~%:|!*$-]+", re.ASCII)
+_OPAQUE_ALPHABET = re.compile(r"[\w+/=.~%:|!*$,-]+", re.ASCII)
 _HEX = re.compile(r"(?=.*\d)(?=.*[A-Fa-f])[0-9A-Fa-f-]{16,}")
+_WORD = re.compile(r"[A-Z][a-z]{2,}|[a-z]{4,}")
+_LONG_PART = re.compile(r"[A-Za-z0-9]{16,}")
+_SHORT_PARTS = re.compile(r"(?:[A-Za-z0-9]{1,10}[_.-]){2,}[A-Za-z0-9]{1,10}")
+_PLAIN_PART = re.compile(r"(?<![A-Za-z0-9])[a-z]{3,}(?![A-Za-z0-9])")
 _NO_DIGITS = str.maketrans("", "", digits)
 
 
@@ -62,14 +66,41 @@ def is_filler(value: str) -> bool:
     return _FILLER.fullmatch(value[:_SAMPLE]) is not None
 
 
-def is_opaque(value: str) -> bool:
-    """Whether the value looks generated, so clearly that little context is needed."""
-    sample = value[:_SAMPLE]
-    if len(sample) < 12 or not _OPAQUE_ALPHABET.fullmatch(sample) or len(set(sample)) < 6:
+def _is_spelt(value: str) -> bool:
+    """Whether real words make up much of it, as in `Ed25519PrivateKey`, where the digits are noise enough."""
+    words = [word for word in _WORD.findall(value) if not noise(word)]
+    spelt = sum(map(len, words))
+    return spelt >= 6 and max(map(len, words)) >= 4 and spelt >= 0.5 * sum(map(str.isalpha, value))
+
+
+def _is_random(value: str) -> bool:
+    if len(value) < 12 or len(set(value)) < 6:
         return False
-    if _HEX.fullmatch(sample):
+    if _HEX.fullmatch(value):
         return True
-    numerals = digit_count(sample)
-    if len(sample) - numerals < 4:
+    numerals = digit_count(value)
+    if len(value) - numerals < 4:
         return False
-    return noise(sample) >= (0.36 if numerals >= 3 else 0.42 if len(sample) >= 20 else 0.5)
+    if "," in value and len(value) < 40 and "_" in value:
+        return False
+    if _SHORT_PARTS.fullmatch(value) and any(not noise(part) for part in _PLAIN_PART.findall(value)):
+        return False
+    level = noise(value)
+    if level < (0.36 if numerals >= 3 else 0.42 if len(value) >= 20 else 0.5):
+        return False
+    return level > 0.7 or not _is_spelt(value)
+
+
+def is_opaque(value: str) -> bool:
+    """Whether the value, or a long part of it, looks generated so clearly that little context is needed."""
+    sample = value[:_SAMPLE]
+    if len(sample) < 12 or not _OPAQUE_ALPHABET.fullmatch(sample):
+        return False
+    if _is_random(sample):
+        return True
+    return "/" not in sample and not sample.isalnum() and any(map(_is_random, _LONG_PART.findall(sample)))
+
+
+def is_gibberish(value: str) -> bool:
+    """A weaker test than `is_opaque`, for a value whose label is clear."""
+    return len(value) >= 8 and noise(value) >= 0.3 and not _is_spelt(value)

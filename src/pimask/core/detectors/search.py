@@ -12,6 +12,8 @@ from pimask.core.detectors.detector import Match, Shape
 
 Finding = tuple[int, int, str]
 
+_ASCII = bytes(range(128))
+
 
 class _Triggers:
     """Finds where the triggers of some shapes stand, in one pass."""
@@ -30,10 +32,12 @@ class _Triggers:
         for index, start, _ in self._automaton.find_matches_as_indexes(narrow, overlapping=True):
             for shape in owners[index]:
                 starts[shape].append(start)
-        if text.isascii():
+        if not self._wide or text.isascii():
             return
+        # Source code has a few characters outside ASCII. Looking among those saves a pass for each word.
+        rest = text.encode(errors="ignore").translate(None, _ASCII).decode()
         for trigger, shapes in self._wide:
-            for start in _occurrences(trigger, text):
+            for start in _occurrences(trigger, text) if trigger in rest else ():
                 for shape in shapes:
                     starts[shape].append(start)
 

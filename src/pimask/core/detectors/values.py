@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from pimask.core.detectors.detector import Lazy
 from pimask.core.detectors.names import Kind, vocabulary, words_of
-from pimask.core.detectors.randomness import digit_count, is_filler, is_opaque, is_words, noise
+from pimask.core.detectors.randomness import digit_count, is_filler, is_gibberish, is_opaque, is_words, noise
 
 
 class Setting(Enum):
@@ -14,7 +14,8 @@ class Setting(Enum):
 
     QUOTED = auto()
     PLAIN = auto()  # unquoted where nothing is evaluated: dotenv, a URL, a flag, XML
-    LINE = auto()  # unquoted and alone on its line, as in YAML and INI, but also in source code
+    ENTRY = auto()  # unquoted after a colon and alone on its line: YAML, but also a type or an object's last field
+    LINE = auto()  # unquoted and free-standing, as in INI and logs, but also in source code
     CODE = auto()  # unquoted among other things
     GUESS = auto()  # merely next to the label
 
@@ -22,6 +23,10 @@ class Setting(Enum):
 _SAMPLE = 200
 _SHORTEST = {Kind.PASSWORD: 4, Kind.SECRET: 6, Kind.TOKEN: 8, Kind.KEY: 16}
 
+_SHORTEST_SCRAMBLED = {Kind.PASSWORD: 10, Kind.SECRET: 16, Kind.TOKEN: 24, Kind.KEY: 40}
+
+_ESCAPE = Lazy(r"\\[xu]|\w-\w\]|\]\[\w\w\]|://|^(?i:sha)\d|^M[IFHC]|^ssh-")
+_CALL = Lazy(r"[\w.$/-]+(?:[(\[{][\w.,$ \"'-]*[)\]}]?)?|\W{1,3}[\w. ]+\W{1,3}")
 _REFERENCE = Lazy(
     r"\$[A-Za-z_]+\d?(?:$|[/:.\[]|->)|\$[A-Z_][A-Z0-9_]*$|\$\d$|%\w+%$|@[\w.]+@$|__\w+__$|[@:?*&!][a-z_]+$"
     r"|<.*>$|<[A-Za-z_-]+$|\[[\w .:=,-]*\]?$|\{.*\}$|\([\w ]*\)?$|\[secret_ref "
@@ -38,8 +43,8 @@ _STAND_IN = Lazy(
 _PLACE = Lazy(
     r"(?:~|\.{1,2}|[A-Za-z]:)[/\\]|/(?:[A-Za-z.][a-z0-9_.-]{2,}+(?:/|$)){2}|/[a-z_-]+$|[a-z][a-z0-9+]{1,15}://|www\."
     r"|[\w./\\-]+\.(?:pem|key|crt|json|ya?ml|txt|p12|pfx|jks|pub|env|py|[cm]?[jt]s|html?|md|conf|cfg|ini|xml|png|svg)$"
-    r"|sha(?:1|256|384|512)[-:]|ssh-(?:rsa|ed25519|dss) |[\^~]?v?\d+\.\d+\.[\dx]|[<>]=? ?\d|\d{4}-\d\d-\d\d|-----"
-    r"|--[a-z]"
+    r"|(?i:sha)(?:1|256|384|512)[-:]|urn:|GHSA-|ssh-(?:rsa|ed25519|dss) |[\^~]?v?\d+\.\d+\.[\dx]|[<>]=? ?\d|\d{4}-\d\d-\d\d|-----"
+    r"|--[a-z]|MFkwEwYH|MHYwEAYH|MCowBQYD|MI[IG]\S{1,3}(?:AN|A0)(?:Bgkqhki|GCSqGSIb)|MII\S{3}CC"  # public keys in DER
 )
 _PATH = r"[A-Za-z_$][\w$]*+(?:(?:\??\.|!\.|->|::)[A-Za-z_$#][\w$]*+)*+"
 _EXPRESSION = Lazy(
@@ -49,7 +54,14 @@ _LOOKUP = Lazy(
     rf"{_PATH}[(\[](?:$|.*[)\]]$|[a-z_.]+$)|(?:self|this|os|process|settings|config|env|var|local|args)\.[A-Za-z_]"
 )
 _NAME = Lazy(r"_*[A-Za-z]+\d{0,3}(?:[_.:/-]+[A-Za-z]+\d{0,3})+_*|_*[A-Z]?[a-z]+(?:[A-Z]+[a-z]*)+|_+[a-z]+")
-_VARIABLE = Lazy(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|(?i:x)-[A-Za-z-]+|[A-Za-z_]+(?:\.[A-Za-z_]+)+")
+_VARIABLE = Lazy(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|(?i:x)-[A-Za-z0-9-]+|[A-Za-z_]+(?:\.[A-Za-z_]+)+")
+_ACCESS = Lazy(
+    r"[-+!*&~@(\[]{0,2}(?:[\w$]++(?:(?:\??\.|->|::)[\w$]++|[(\[<][\w$.,'\"()\[\]<>-]*+)++!?|[A-Z_]+|_*[a-z]+(?:_[a-z]+)+)$"
+)
+_PUNCTUATION = Lazy(r"[\\<>(){}\[\]|]")
+_SIMPLE = Lazy(r"\w[\w@#$!-]+")
+_INNER_DIGITS = Lazy(r"(?:\d|\d[A-Za-z]{1,2})[_.]?(?:[A-Z][a-z]{3}|Key)|\d[_.][a-z]{3}")
+_MIXED = Lazy(r"(?=.*\d)(?=.*[A-Za-z])\w[\w@#$%^&*!?+.-]{5,}")
 _NUMBER = Lazy(r"[-+]?(?:0[xX][0-9A-Fa-f]{1,16}|[\d_.]+)[A-Za-z]?")
 _PATTERN = Lazy(r"\\[dwsb][*+{]|\[\^|\[\w-\w|\(\?[:!=<Pi]|\.\*")
 
@@ -58,6 +70,10 @@ _SYNTAX = vocabulary(
     "never void text char varchar self this await async function lambda empty unset hidden masked omitted disabled "
     "enabled auto value input prompt include omit same-origin bearer basic digest token name type missing invalid "
     "incorrect error failed expired return yield typeof const stdin files compat buffer symbol"
+)
+_TYPES = vocabulary(
+    "str string bytes type types field input hash hasher data value callback provider policy config options info "
+    "schema like array buffer credential credentials source manager service encoder validator any text mgr t"
 )
 _CAPTION = vocabulary(
     "the a an is are was be to of for in with your you not must should please enter and or this that if no can cannot "
@@ -86,28 +102,41 @@ def is_generated(value: str) -> bool:
     return True
 
 
-def _is_code(value: str, setting: Setting) -> bool:
+def _is_code(value: str, setting: Setting, kind: Kind) -> bool:
     if setting is Setting.QUOTED:
         return False
     if setting in (Setting.PLAIN, Setting.GUESS):
         return _LOOKUP.match(value) is not None
     numerals = digit_count(value)
-    if value[0] in "([{/\\-<|>=*&!~+.:" and (setting is Setting.CODE or numerals < 2):
+    if setting is Setting.CODE:
+        return numerals < 3 or not _SIMPLE.fullmatch(value) or _is_compound(value)
+    if is_gibberish(value) and not _ACCESS.match(value) and _LABELS.isdisjoint(words_of(value)):
+        return False
+    if value[0] in "([{/\\-<|>=*&!~+.:" and numerals < 2:
         return True
     expression = _EXPRESSION.match(value)
     if expression is None:
-        return setting is Setting.CODE and not numerals
+        return False
     if expression["call"]:
-        return setting is Setting.CODE or not numerals or is_words(expression[0]) or value.endswith((")", "]"))
+        return not numerals or is_words(expression[0]) or value.endswith((")", "]", "("))
     if expression["operation"]:
-        return setting is Setting.CODE or not numerals
+        return not numerals
     if "." in value.rstrip(".") or "->" in value or "::" in value:
-        return numerals < 3 or is_words(value)
+        return numerals < 3 or _is_compound(value)
     if numerals:
-        return numerals < 3 and (
-            setting is Setting.CODE or "_" in value or len(words_of(value)) > 2 and is_words(value)
-        )
-    return setting is Setting.CODE or not (value.isalpha() and value.islower())
+        return _is_compound(value)
+    if value.endswith("!") and value[0].isupper():
+        return False
+    if setting is Setting.ENTRY and value.islower():
+        return value.startswith("_") or value.endswith((":", "?", "."))
+    if setting is Setting.ENTRY and kind is Kind.PASSWORD and value[0].isupper():
+        return value.isupper() or words_of(value)[-1] in _TYPES
+    return not (value.isalpha() and value.islower())
+
+
+def _is_compound(value: str) -> bool:
+    """Whether digits stand inside a name, as in `x509Credential`. People put theirs at the end of a password."""
+    return bool(_INNER_DIGITS.search(value)) or ("_" in value and digit_count(value) < 3 and is_words(value))
 
 
 def _is_caption(value: str, name: str) -> bool:
@@ -132,21 +161,25 @@ def _is_caption(value: str, name: str) -> bool:
     return len(named) > 1 and words[-2:] == named[-2:] and words[0] not in {"my", "super", "dev"}
 
 
-def _is_token(value: str, setting: Setting, name: str) -> bool:
+def _is_token(value: str) -> bool:
     if " " in value or not value.isascii():
         return False
-    if setting is Setting.PLAIN and name.isupper():
-        return True
     if numerals := digit_count(value):
-        return numerals > 2 or not _NAME.fullmatch(value) or len(value) > 16
-    return len(value) >= 12 and value.isalpha() and not is_words(value) or "secret" in value.lower()
+        return numerals > 2 or not _NAME.fullmatch(value) or len(value) > 16 or is_gibberish(value)
+    if len(value) >= 10 and is_gibberish(value) and not _PUNCTUATION.search(value):
+        return True
+    return "secret" in value.lower() or ("-" in value and len(value) >= 12 and not _LABELS.isdisjoint(words_of(value)))
 
 
-def _is_mixed(value: str) -> bool:
-    """Whether a person who had to include a digit might have chosen it."""
-    if len(value) < 6 or " " in value or not digit_count(value) or _NUMBER.fullmatch(value):
+def _is_scrambled(value: str, setting: Setting, shortest: int) -> bool:
+    """Whether it was drawn from the whole keyboard, so that what looks like syntax in it is chance."""
+    if len(value) < shortest or setting is Setting.CODE or _ESCAPE.search(value) or value.count(" ") * 12 > len(value):
         return False
-    return value[0] not in "([-" and not _NAME.fullmatch(value)
+    letters = sum(map(str.isalpha, value))
+    mixed = value.isascii() and value != value.lower() and letters * 5 >= len(value) * 2
+    return (
+        mixed and len(set(value)) >= min(28, 0.7 * len(value)) and noise(value) >= 0.55 and not _CALL.fullmatch(value)
+    )
 
 
 def is_secret(kind: Kind, value: str, setting: Setting, name: str = "") -> bool:
@@ -154,17 +187,24 @@ def is_secret(kind: Kind, value: str, setting: Setting, name: str = "") -> bool:
     if len(value) < _SHORTEST[kind]:
         return False
     if is_generated(value):
-        return len(value) >= 20 or digit_count(value) > 1 or not (kind is Kind.KEY or setting is Setting.CODE)
-    if kind is Kind.KEY or _is_code(value, setting) or is_stand_in(value) or _PLACE.match(value):
+        doubtful = kind is Kind.KEY or setting is Setting.CODE
+        return not doubtful or len(value) >= 20 or digit_count(value) > 1 or noise(value) >= 0.55
+    if _is_scrambled(value, setting, _SHORTEST_SCRAMBLED[kind]):
+        return True
+    if kind is Kind.KEY or _is_code(value, setting, kind) or is_stand_in(value) or _PLACE.match(value):
         return False
     if _is_caption(value, name) or _PATTERN.search(value):
         return False
     if setting is Setting.GUESS:
-        return kind is not Kind.TOKEN and _is_mixed(value)
-    if _NUMBER.fullmatch(value):
-        return value.isalnum() and len(value) >= (12 if setting is Setting.CODE else 4 if kind is Kind.PASSWORD else 8)
+        return (
+            kind is not Kind.TOKEN
+            and bool(_MIXED.fullmatch(value))
+            and not (_NAME.fullmatch(value) or _is_compound(value))
+        )
+    if _NUMBER.fullmatch(value) and not (value[-1].isalpha() and setting is Setting.QUOTED):
+        return value.isdigit() and len(value) >= (12 if setting is Setting.CODE else 4 if kind is Kind.PASSWORD else 8)
     if kind is Kind.PASSWORD:
         return any(map(str.isalnum, value))
     if kind is Kind.SECRET:
         return len(value) >= 8 or digit_count(value) > 0
-    return _is_token(value, setting, name)
+    return _is_token(value)

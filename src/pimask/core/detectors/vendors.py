@@ -26,11 +26,11 @@ pinecone pingdom pinterest pipedream pipedrive pivotal pixabay plaid plivo polyg
 postman postmark prismic pubnub pushbullet pusher pushover qdrant qiniu quickbooks rapidapi rawg raygun
 razorpay rebrandly recaptcha recurly reddit ringcentral roboflow rollbar salesforce sambanova saucelabs scaleway
 scraperapi scrapingbee securitytrails semgrep sendbird sendgrid sendinblue sentry serpapi serper servicenow shodan
-shopify shutterstock signalfx siliconflow slack smartsheet smartystreets snowflake snyk sonarcloud sonarqube soundcloud
+shopify shutterstock signalfx siliconflow slack smartsheet smartystreets snowflake snyk sonar soundcloud
 sourcegraph sparkpost splunk spoonacular spotify squarespace squareup stackexchange statuscake statuspage storyblok
 strapi strava stripe stytch sumologic supabase surveymonkey tavily teamcity telegram telnyx tenable tencent textmagic
 thousandeyes ticketmaster tiktok tmdb todoist toggl tomtom transifex travis trello tumblr twelvedata twilio twitch
-twitter typeform typesense unsplash uploadcare upstash uptimerobot urlscan vercel vimeo virustotal vonage vultr
+twitter typeform typesense unsplash uploadcare upstash uptimerobot urlscan vault vercel vimeo virustotal vonage vultr
 wakatime wandb wasabi weatherapi weatherbit weatherstack weaviate webex webflow wechat weixin wistia wolfram woocommerce
 workos wrike xero yandex yelp youtube zendesk zenrows zerobounce zerotier zhipu zoho zoominfo
 """

@@ -17,7 +17,7 @@ _DATABASES = (
 _SAMPLE_PASSWORDS = vocabulary("password pass passwd pwd pw")
 _USERINFO = (
     r"""://(?<=(?P<scheme>[\w+.-]{1,40}+)://)[^\s:/?#"'`<>\[]{0,128}+:(?!//|\d{1,5}[/?#,])"""
-    r"""(?P<value>[^\s@"`<>]{0,400}+(?:@[^\s@/?"'`<>,;]{0,64}+(?=@)){0,8})@(?=[\w\[${/%(<])"""
+    r"""(?P<value>(?:[^\s@"`<]|<(?!/)){0,400}+(?:@[^\s@/?"'`<>,;]{0,64}+(?=@)){0,8})@(?=[\w\[${/%(<])"""
 )
 _CREDENTIAL = r"(?P<value>[\w.~+/=:%|!-]{8,}+)(?![(\[])"
 _COOKIE = Lazy(r"""(?<![^\s;"':])(?P<name>[\w.%-]{1,80}+)="?(?P<value>[^\s;"'`\\<]{8,}+)""")
@@ -130,7 +130,7 @@ WEB = (
         (
             after(
                 "authorization",
-                rf"""\\?["']?\]? ?[:=,]>? ?\\?["']?(?!(?i:bearer|await|typeof))[A-Za-z][\w-]{{1,24}}+ {_CREDENTIAL}(?![ ,]+[a-z]+ )(?<!(?i:credential)=\S+)""",
+                rf"""\\?["']?\]? ?[:=,]>? ?\\?["']?(?!(?i:bearer|await|typeof))[A-Za-z][\w-]{{1,24}}+ (?:(?:token|key)=)?{_CREDENTIAL}(?![ ,]+[a-z]+ )(?<!(?i:credential)=\S+)""",
                 partial(_credential, announced=True),
             ),
             after(
@@ -138,7 +138,7 @@ WEB = (
                 r" (?P<value>[A-Za-z0-9+/]{6,}+={0,2})",
                 checked(lambda value: is_login(value) or (len(value) >= 16 and is_generated(value))),
             ),
-            Shape(Lazy(rf"(?:Token|SSWS|Splunk) {_CREDENTIAL}"), ("Token ", "SSWS ", "Splunk "), partial(_credential, announced=False)),
+            Shape(Lazy(rf"(?:Token|SSWS|Splunk) (?:token=)?{_CREDENTIAL}"), ("Token ", "SSWS ", "Splunk "), partial(_credential, announced=False)),
         ),
         hits=("Authorization: ApiKey «<a40>==»", "Basic «aWRhOm9wZW4=»", "Token «<h40>»"),
         near_misses=("Basic configuration-and-setup", "Token classification/pipeline", "Authorization: Basic <credentials>"),
@@ -146,7 +146,8 @@ WEB = (
     Detector(
         "cookie",
         "cookie",
-        (after("cookie", r"""s?\\?["']?(?: ?[:=,] ?| (?=["']))\\?["']?(?P<value>[\w.%-]{1,80}+=[^\r\n]*+)""", _read_cookies),),
+        (after("cookie", r"""s?\\?["']?(?:: ?|(?: ?[:=,])? ?\\?["'])(?=[\w.%-]{1,80}+=)"""
+                r"""(?P<value>(?:[\w.%-]{1,80}+(?:=(?:"[^\s";]++"|[^\s;"'`\\<]*+))?(?:; ?|(?!=)))++)""", _read_cookies),),
         hits=("Cookie: lang=en-GB; PHPSESSID=«<l26>»; _app=«<a40>»", "Set-Cookie: sid=«<a12>»; Path=/a1b2c3d4e5f6a7b8"),
         near_misses=("Cookie: layout=two-columns", "Cookie: session=${id}"),
     ),
@@ -156,9 +157,9 @@ WEB = (
         (
             after(
                 " ".join(f"{name}=" for name in _PARAMETERS.split()),
-                r"(?P<value>[\w.~%+/=-]{8,}+)(?<!\.)(?![({\[])",
+                r"(?![A-Za-z]{1,40}\.[A-Za-z_]{3}|=)(?P<value>[\w.~%+/=-]{8,}+)(?<!\.)(?![({\[])",
                 checked(_is_parameter),
-                behind=r"(?<=(?<!&)[?&#]|&amp;)",
+                behind=r"(?<=(?<!&)[?&]|(?<![.;{}])#|&amp;)",
             ),
         ),
         hits=("/callback?code=«<u24>»&state=«<a12>»", "#id_token=«<a30>»", "&code_verifier=«<u43>»"),
