@@ -1,8 +1,10 @@
-"""A tree as source for `regex`, with JavaScript's meaning. It relies on no flag and on none of `regex`'s classes."""
+"""A tree as source for `regex`, with JavaScript's meaning. It needs no flags to be passed."""
 
 from __future__ import annotations
 
 from functools import lru_cache
+
+import regex
 
 from .parser import Parsed
 from .properties import Property
@@ -28,6 +30,9 @@ ANY = r"(?s:.)"
 # `regex` remembers where a repeat has failed and does not go there again, even if a group now holds other text, so
 # `^(a+)*-\1$` misses `aaaa-aa`. It keeps no such memory in a pattern with a fuzzy part, even an unreachable one.
 _NO_MEMORY = "(?!)x{e<=1}"
+
+# Older releases of `regex` accept this flag on a group and ignore it.
+_SCOPED_ASCII = regex.match(r"é(?a:\b)a", "éa") is not None
 
 
 def exact_source(parsed: Parsed) -> str:
@@ -86,7 +91,7 @@ def _backreference(node: Backreference) -> str:
 
 
 def _boundary(node: Boundary) -> str:
-    if node.word == WORD:
+    if node.word == WORD and _SCOPED_ASCII:
         return r"(?a:\B)" if node.negated else r"(?a:\b)"
     word = _chars(node.word, ())
     after_word, after_other = "=!" if node.negated else "!="
