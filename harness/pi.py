@@ -43,11 +43,11 @@ class Pi:
         """Like `say`, but returns at once. Call the result to wait for the end."""
         return self._begin("prompt", script, {"message": message, **fields})
 
-    def do(self, command: str, *script: Step, **fields: Any) -> Turn:
+    def do(self, command: str, /, *script: Step, **fields: Any) -> Turn:
         """An RPC command that may cause model requests, such as `compact`."""
         return self._begin(command, script, fields)()
 
-    def call(self, command: str, **fields: Any) -> Any:
+    def call(self, command: str, /, **fields: Any) -> Any:
         """An RPC command that must succeed. Returns its data."""
         response = self._response(self._post(command, fields))
         if not response["success"]:

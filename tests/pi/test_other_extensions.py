@@ -1,0 +1,86 @@
+"""What other extensions send through Pi passes the same gate."""
+
+import json
+
+import pytest
+
+from harness import ECHO, Failure, ToolCall
+from harness.invented import CODENAME, GITHUB_TOKEN, HOST
+
+
+@pytest.fixture(autouse=True)
+def rules(home, neighbour):
+    home.protect(CODENAME, HOST, "48213377905")
+    home.env["NEIGHBOUR_NOTE"] = HOST
+
+
+@pytest.mark.parametrize("order", ["pimask first", "pimask last"])
+def test_their_calls_and_payload_edits_are_masked_once(pi, provider, order):
+    if order == "pimask last":
+        pi.extensions.reverse()
+    placeholders = pi.say(f"«{GITHUB_TOKEN}» «{CODENAME}»").request.quoted
+
+    call = pi.say(f"/neighbour-complete «{CODENAME}»", f"Got {ECHO}")
+    assert call.seen == placeholders[1]
+    assert f"Got {CODENAME}" in call.shown
+
+    pi.say(f"/neighbour-postscript P.S. «{CODENAME}»")
+    assert pi.say("Go on.").request.quoted == [*placeholders, placeholders[1]]
+    assert not provider.leaks(CODENAME, HOST, GITHUB_TOKEN)
+
+
+def test_their_tools_are_masked_in_descriptions_keys_numbers_and_results(pi, provider):
+    def look_up(request):
+        name, number = request.quoted
+        return ToolCall("lookup", {name: [int(number)]})
+
+    turn = pi.say(f"«{CODENAME}» «48213377905»", look_up)
+
+    (result,) = turn.messages("toolResult")
+    assert result["content"][0]["text"] == f'Asked {{"{CODENAME}":[48213377905]}}, found {HOST}.'
+    assert "Looks things up in" in turn.request
+    assert not provider.leaks(CODENAME, HOST, "48213377905")
+
+
+def test_a_virtual_model_is_masked_once(pi, provider):
+    placeholder = pi.say(f"«{GITHUB_TOKEN}»").seen
+    pi.call("set_model", provider="neighbour", modelId="router")
+
+    turn = pi.say("Say it.", ECHO)
+    assert (turn.seen, turn.reply) == (placeholder, GITHUB_TOKEN)
+    assert placeholder in pi.do("compact").requests[0]
+    assert not provider.leaks(GITHUB_TOKEN)
+
+
+def test_classifier_and_image_prompts_are_masked_or_not_sent(pi, home, provider):
+    models = json.loads(home.read(home.agent / "models.json"))
+    for name in ("typesafe", "openrouter"):
+        models["providers"][name] = {"baseUrl": provider.url, "apiKey": "unused"}
+    home.write(home.agent / "models.json", models)
+    placeholder = pi.say(f"«{CODENAME}»").seen
+
+    classified = pi.say(f"/neighbour-classify «{CODENAME}»", {"answers": {"topic": {"type": "noul", "noul": 0.75}}})
+    assert classified.seen == placeholder
+    assert '"probability":0.75' in classified.shown
+    assert pi.say(f"/neighbour-draw A sign with «{CODENAME}»", {"data": []}).seen == placeholder
+    assert not provider.leaks(CODENAME, HOST)
+
+    home.write(home.protect(), "{")
+    for command in ("classify", "draw"):
+        blocked = pi.say(f"/neighbour-{command} {CODENAME}")
+        assert not blocked.requests
+        assert '"stopReason":"error"' in blocked.shown
+
+
+def test_an_api_that_posts_the_whole_context_gets_no_details(pi, home, provider):
+    models = json.loads(home.read(home.agent / "models.json"))
+    models["providers"]["local-whole"] = models["providers"]["local-openai"] | {"api": "pi-messages"}
+    home.write(home.agent / "models.json", models)
+    pi.say(f"«{CODENAME}»", ToolCall("lookup", {"name": ECHO}), ECHO)
+    pi.use("whole")
+
+    request = pi.say("Go on.", Failure(400, "Only the request matters here.")).request
+
+    assert b'"details"' not in request.data
+    assert b"pimask" not in request.data.replace(str(pi.extensions[0]).encode(), b"")
+    assert not provider.leaks(CODENAME, HOST)
