@@ -17,11 +17,13 @@ _NAME = Lazy(
     rf"(?:[\w.ñ-]{{1,64}}+|{_WIDE_STEMS})"
     # The commonest places of a name in source code, where it is given nothing.
     r"(?! (?!is |or |as |string |text |n?varchar|value |content )[a-z]{1,20}+(?:\s|[.,)]\s))"
-    r"(?![);}]|, ?(?!value)\w|\((?![bBuUrRL@]?[\\\"'`]|\s)|:\r?\n\s{0,80}+\w{1,40}+[ (.]|\r?\n(?!\s{0,80}+[\"']?(?i:value)))"
+    r"(?![);}]|, ?(?!value)\w|\((?![bBuUrRL@]?[\\\"'`]|\s)|:\r?\n\s{0,80}+\w{1,40}+[ (.]|\r?\n"
+    r"(?!\s{0,80}+[\"']?(?i:value)))"
 )
 _EARLIER_WORD = Lazy(r"(?<=(?P<word>[A-Za-z]{2,12}+ ))")
 _FLAG = Lazy(
-    r"(?:--(?<=(?:[^\s:.,]|\\\r?\n)(?<!\b(?:the|a|an|or|and|use|with|via|pass))[ \t]{1,40}+--)|ENV )(?P<name>[\w.-]{2,64}+) "
+    r"(?:--(?<=(?:[^\s:.,]|\\\r?\n)(?<!\b(?:the|a|an|or|and|use|with|via|pass))[ \t]{1,40}+--)|ENV )"
+    r"(?P<name>[\w.-]{2,64}+) "
     r"(?![-=]|[A-Z_]*(?:PASS|PWD?|KEY|TOKEN|SECRET|TEXT|STR|VALUE|ARG)[A-Z_]*\b"
     r"|(?:option|flag|argument|parameter|switch|require|[a-z]{1,4})s?\b(?![^\s.,]))"
 )
@@ -34,7 +36,9 @@ def _read_name(match: Match) -> Spans:
     if kind is None:
         return ()
     for link, read in LINKS.get(text[end : end + 1], ()):
-        if linked := link.compiled.match(text, end):
+        if linked := link.anchored.match(text, end):
+            if text.startswith(text[start : linked.end()], linked.end()):
+                return ()  # the label again, which is read in its turn
             if kind in (Kind.KEY, Kind.TOKEN) and name.isalpha() and (earlier := _EARLIER_WORD.match(text, start)):
                 kind = kind_of(earlier["word"] + name)
             return read(Label(name, start, kind), linked) if kind else ()
@@ -109,5 +113,7 @@ ASSIGNMENT = Detector(
         "public_key: <a44>",
         'key = "backgroundColor"',
         "pass the --password option",
+        "--- PASS: TestParse2 (0.00s)",
+        "#define CKO_SECRET_KEY 0x00000004UL",
     ),
 )

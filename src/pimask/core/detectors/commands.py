@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from pimask.core.detectors.detector import Detector, Lazy, Match, Shape, Spans, after, checked
-from pimask.core.detectors.labelled import password_follows, password_may_follow, secret_at
+from pimask.core.detectors.labelled import password_follows, password_may_follow
 from pimask.core.detectors.names import Kind
 from pimask.core.detectors.values import Setting, is_generated, is_secret
 
 _SAME_COMMAND = r"(?:[^\n|;]|\\\r?\n){0,300}?"
+_AFTER_CURL = Lazy(r"(?<=curl [^\n]{0,200}?)")  # elsewhere `-u app:app` is a user and a group
 _is_password = checked(lambda value: is_secret(Kind.PASSWORD, value, Setting.PLAIN, "password"))
 
 
@@ -17,19 +18,11 @@ def _flag(commands: str, flag: str) -> Shape:
 
 def _read_login(match: Match) -> Spans:
     """`user:password`. Some APIs take their key as the user, with no password to speak of."""
-    if is_generated(match["user"]) and len(match["user"]) >= 16:
-        return (match.span("user"), *(_is_password(match) if len(match["value"]) > 9 else ()))
-    return (
-        ()
-        if match["user"].isdigit()
-        or match["user"] == match["value"]
-        and "curl" not in match.string[max(0, match.start() - 200) : match.start()]
-        else _is_password(match)
-    )
-
-
-def _read_argument(match: Match) -> Spans:
-    return secret_at(match.string, match.end(), Kind.PASSWORD, name="password")
+    user, password = match["user"], match["value"]
+    if len(user) >= 16 and is_generated(user):
+        return (match.span("user"), *(_is_password(match) if len(password) > 9 else ()))
+    owner = user.isdigit() or (user == password and not _AFTER_CURL.match(match.string, match.start()))
+    return () if owner else _is_password(match)
 
 
 _STRING = r"""(?:"[^"\n]{0,200}+"|'[^'\n]{0,200}+')"""
@@ -44,8 +37,9 @@ COMMANDS = (
         (
             Shape(
                 Lazy(
-                    r"""(?<=\s)(?:-[uU] ?|--(?:user|proxy-user|auth)[ =])(?P<quote>["'])?(?P<user>[\w.@+/\\${}-]{1,128}+):"""
-                    r"""(?!//)(?P<value>(?(quote)[^"'\n]|[^\s"'`]){0,400}+)"""
+                    r"""(?<=\s)(?:-[uU] ?|--(?:user|proxy-user|auth)[ =])(?P<quote>["'])?"""
+                    r"""(?P<user>[\w.@+/\\${}-]{1,128}+):"""
+                    r"""(?!//|:)(?P<value>(?(quote)[^"'\n]|[^\s"'`]){0,400}+)"""
                 ),
                 ("-u", "-U", "--user", "--proxy-user", "--auth"),
                 _read_login,
@@ -61,10 +55,15 @@ COMMANDS = (
             _flag("htpasswd", r"-\w{0,3}b\w{0,3} \S{1,200}+ \S{1,64}+ "),
             after("pass:", "", password_follows, behind=r"(?<=-pass(?:in|out|word)? )"),
             after("convertto-securestring", " (?:-String |-AsPlainText |-Force ){0,3}(?!-)", password_follows),
-            after("-storepass -keypass -srcstorepass -deststorepass requirepass masterauth rootpw bindpw", " ", password_follows),
+            after(
+                "-storepass -keypass -srcstorepass -deststorepass requirepass masterauth rootpw bindpw",
+                " ",
+                password_follows,
+            ),
             after(
                 "chpasswd sudo --password-stdin",
-                r"""(?<=echo ["']?(?:\w+:)?(?P<value>[^\s"':]{4,128})["']? ?\| ?(?:sudo|(?:sudo )?chpasswd|[^\n|]{1,200}-stdin))"""
+                r"""(?<=echo ["']?(?:\w+:)?(?P<value>[^\s"':]{4,128})["']? ?\| ?(?:sudo|(?:sudo )?chpasswd"""
+                r"""|[^\n|]{1,200}-stdin))"""
                 r"(?:(?<!sudo)| -S)",
                 _is_password,
             ),
@@ -83,16 +82,28 @@ COMMANDS = (
             'ConvertTo-SecureString "«<a12>»" -AsPlainText',
             "echo 'root:«<a12>»' | chpasswd",
         ),
-        near_misses=("docker run -u 1000:1000 app", "docker run -u node:node app", "mysql -p shop", 'curl -u "$USER:$PASS" x'),
+        near_misses=(
+            "docker run -u 1000:1000 app",
+            "docker run -u node:node app",
+            "mysql -p shop",
+            'curl -u "$USER:$PASS" x',
+        ),
     ),
     Detector(
         "sql-password",
         "password in SQL",
         (
-            after("identified", rf"(?i: (?:with \w+ )?(?:by|as) (?:password )?){_OPENS}", password_follows, behind=_IN_SQL),
+            after(
+                "identified", rf"(?i: (?:with \w+ )?(?:by|as) (?:password )?){_OPENS}", password_follows, behind=_IN_SQL
+            ),
             after("identified", r"(?i: by )(?=\w)", password_may_follow),
             after("password", rf"(?i: for \S{{1,100}} ?= ?(?:password\()?){_OPENS}", password_follows),
-            after("password", " (?=E?')", password_follows, behind=r"(?<=(?i:\b(?:with|login|encrypted|(?:user|role) \S{1,64})) )"),
+            after(
+                "password",
+                " (?=E?')",
+                password_follows,
+                behind=r"(?<=(?i:\b(?:with|login|encrypted|(?:user|role) \S{1,64})) )",
+            ),
         ),
         hits=("ALTER ROLE shop LOGIN PASSWORD '«it''s me 2»';", "CREATE USER 'a'@'%' IDENTIFIED BY '«marigold»';"),
         near_misses=("CREATE USER a IDENTIFIED BY '%s'", "each row is identified by position"),
@@ -105,11 +116,17 @@ COMMANDS = (
                 "login( basicauth( basic_auth( digestauth( credential( credentials( authenticate( "
                 "passwordauthentication( auth=( simple_bind_s(",
                 _ARGUMENT + _OPENS,
-                _read_argument,
+                password_follows,
             ),
-            after("getconnection( mysqli( mysqli_connect( mysql_connect( pdo(", _ARGUMENT * 2 + _OPENS, _read_argument),
+            after(
+                "getconnection( mysqli( mysqli_connect( mysql_connect( pdo(", _ARGUMENT * 2 + _OPENS, password_follows
+            ),
         ),
-        hits=('smtp.login("ida", "«<a12>»")', 'get(url, auth=("ida", "«marigold»"))', 'getConnection(url, "sa", "«<a9>»")'),
+        hits=(
+            'smtp.login("ida", "«<a12>»")',
+            'get(url, auth=("ida", "«marigold»"))',
+            'getConnection(url, "sa", "«<a9>»")',
+        ),
         near_misses=("smtp.login(user, password)", 'login("username", "password")'),
     ),
-)  # fmt: skip
+)

@@ -11,6 +11,8 @@ import regex
 Match = regex.Match[str]
 Spans = Sequence[tuple[int, int]]
 
+_FLAGS = regex.ASCII | regex.MULTILINE | regex.VERSION0
+
 
 class Lazy:
     """A pattern that is compiled on first use, since compiling all of them would take most of a second."""
@@ -19,19 +21,23 @@ class Lazy:
         self.source = source
 
     @cached_property
-    def compiled(self) -> regex.Pattern[str]:
+    def anchored(self) -> regex.Pattern[str]:
         # The dead branch keeps `regex` from looking for a required literal in all the rest of the text,
         # which it does even for an anchored match, and which is quadratic over many attempts.
-        return regex.compile(f"(?:{self.source})|(?!)", regex.ASCII | regex.MULTILINE | regex.VERSION0)
+        return regex.compile(f"(?:{self.source})|(?!)", _FLAGS)
+
+    @cached_property
+    def floating(self) -> regex.Pattern[str]:
+        return regex.compile(self.source, _FLAGS)
 
     def match(self, text: str, start: int = 0, end: int | None = None) -> Match | None:
-        return self.compiled.match(text, start, end)
+        return self.anchored.match(text, start, end)
 
     def fullmatch(self, text: str) -> Match | None:
-        return self.compiled.fullmatch(text)
+        return self.anchored.fullmatch(text)
 
     def search(self, text: str, start: int = 0, end: int | None = None) -> Match | None:
-        return self.compiled.search(text, start, end)
+        return self.floating.search(text, start, end)
 
 
 def value_group(match: Match) -> Spans:

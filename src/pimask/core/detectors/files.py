@@ -10,14 +10,15 @@ from pimask.core.detectors.values import is_generated, is_stand_in
 from pimask.core.detectors.web import is_login
 
 _ENTRY = Lazy(
-    r"""(?P<indent> +)["']?[\w.-]+["']?: +(?:(?P<block>[|>][-+]?)|"(?P<value>.+)"|'(?P<value>.+)'|(?P<value>[^\s#].*?))"""
+    r"""(?P<indent> +)["']?[\w.-]+["']?: +(?:(?P<block>[|>][-+]?)|"(?P<value>.+)"|'(?P<value>.+)'|"""
+    r"""(?P<value>[^\s#].*?))"""
     r"(?: #.*|</\w+>.*)?\r?$"
 )
 _SECTION = Lazy(r"[ -]*(?:data|stringData): *\r?$")
 _INDENT = Lazy(r"(?P<indent>[ -]*+)(?P<rest>[^\r\n]{0,12})")
 _JSON_ENTRY = Lazy(r'"[\w.-]+"\s*:\s*"(?P<value>(?:[^"\\]++|\\.)++)"')
 _KIND_AFTER = Lazy(r'\s*,\s*(?:"immutable":\s*\w+,\s*)?"kind":\s*"(?P<kind>\w+)"')
-_KIND_BEFORE = Lazy(r'(?r)"kind":\s*"(?P<kind>\w+)"')
+_KIND = Lazy(r'"kind":\s*"(?P<kind>\w+)"')
 _LONGEST_METADATA = 4000
 
 
@@ -71,12 +72,11 @@ def _read_manifest(match: Match) -> Spans:
 
 def _read_json_manifest(match: Match) -> Spans:
     text = match.string
-    kind = _KIND_AFTER.match(text, match.end()) or _KIND_BEFORE.search(
-        text, max(0, match.start() - _LONGEST_METADATA), match.start()
-    )
+    before = text.rfind('"kind":', max(0, match.start() - _LONGEST_METADATA), match.start())
+    kind = _KIND_AFTER.match(text, match.end()) or (_KIND.match(text, before) if before >= 0 else None)
     if not kind or kind["kind"] not in ("Secret", "SecretList"):
         return ()
-    entries = _JSON_ENTRY.compiled.finditer(text, *match.span("entries"))
+    entries = _JSON_ENTRY.floating.finditer(text, *match.span("entries"))
     return [entry.span("value") for entry in entries if not is_stand_in(entry["value"])]
 
 
@@ -85,7 +85,11 @@ FILES = (
         "kubernetes-secret",
         "Kubernetes Secret",
         (
-            Shape(Lazy(r"""(?<=^(?P<indent>[ -]{0,40}+))kind: ["']?Secret\b(?![\w,;\[])"""), ("kind: Secret", 'kind: "Secret', "kind: 'Secret"), _read_manifest),
+            Shape(
+                Lazy(r"""(?<=^(?P<indent>[ -]{0,40}+))kind: ["']?Secret\b(?![\w,;\[])"""),
+                ("kind: Secret", 'kind: "Secret', "kind: 'Secret"),
+                _read_manifest,
+            ),
             Shape(
                 Lazy(r'"(?:data|stringData)": ?\{(?P<entries>(?:\s*+"[\w.-]++": ?"(?:[^"\\\n]++|\\.)*+",?)++)\s*+\}'),
                 ('"data":', '"stringData":'),
@@ -122,8 +126,11 @@ FILES = (
         "netrc password",
         (
             Shape(
-                Lazy(r"password(?<=(?:machine\s{1,20}\S{1,200}|default)\s{1,20}(?:login\s{1,20}\S{1,200}\s{1,20})?password)[ \t]{1,20}"
-                     r"(?:(?<=login\s{1,20}\S{1,200}\s{1,20}password\s{1,20})|(?=\S{1,400}\s{1,20}login\s))"),
+                Lazy(
+                    r"password(?<=(?:machine\s{1,20}\S{1,200}|default)\s{1,20}"
+                    r"(?:login\s{1,20}\S{1,200}\s{1,20})?password)[ \t]{1,20}"
+                    r"(?:(?<=login\s{1,20}\S{1,200}\s{1,20}password\s{1,20})|(?=\S{1,400}\s{1,20}login\s))"
+                ),
                 ("password ", "password\t"),
                 password_follows,
             ),
@@ -137,11 +144,12 @@ FILES = (
         (
             Shape(
                 Lazy(
-                    r"(?<=(?:^|[>\"'])(?:[\w.-]{1,200}+|\*)):(?:[56]43\d|5439|[12]543\d|2506\d|26257|\*):(?:[\w-]{1,64}+|\*):(?:[A-Za-z_][\w.@-]{0,63}+|\*):"
+                    r"(?<=(?:^|[>\"'])(?:[\w.-]{1,200}+|\*)):(?:[56]43\d|5439|[12]543\d|2506\d|26257|\*):"
+                    r"(?:[\w-]{1,64}+|\*):(?:[A-Za-z_][\w.@-]{0,63}+|\*):"
                     r"""(?P<value>(?:(?!</)[^\s"']){1,400}+)"""
                 ),
                 (":543", ":643", ":1543", ":2543", ":2506", ":26257", ":*:"),
-                checked(lambda value: value != "password" and not is_stand_in(value)),
+                checked(lambda value: value != "password" and value.strip("*:") and not is_stand_in(value)),
             ),
         ),
         hits=("db.example.org:5432:shop:ida:«<a12>»", "*:*:*:postgres:«marigold»"),
@@ -152,7 +160,9 @@ FILES = (
         "AWS secret key",
         (
             Shape(
-                Lazy(r"A[KS]IA[A-Z0-9]{16}(?s:.{1,120}?)(?<![A-Za-z0-9+/])(?P<value>[A-Za-z0-9+/]{40})(?![A-Za-z0-9+/=])"),
+                Lazy(
+                    r"A[KS]IA[A-Z0-9]{16}(?s:.{1,120}?)(?<![A-Za-z0-9+/])(?P<value>[A-Za-z0-9+/]{40})(?![A-Za-z0-9+/=])"
+                ),
                 ("AKIA", "ASIA"),
                 checked(lambda value: is_generated(value) and not value.islower()),
             ),
@@ -161,4 +171,4 @@ FILES = (
         near_misses=("AKIA<U16> in <h40>",),
         hosts=("amazonaws.com", "amazonaws.com.cn", "amazon.com", "api.aws", "on.aws"),
     ),
-)  # fmt: skip
+)

@@ -11,6 +11,7 @@ from pimask.core.detectors.layout import Layout
 from pimask.core.detectors.randomness import is_filler, is_opaque, is_words
 
 _SHORT_MARK = 4  # as many characters as turn up by chance in a large base64 file
+_CAPITALS = Lazy(r"[A-Z0-9]{16,}")  # no name is written so, however well it reads
 _BLOB = Lazy(r"(?<=(?P<blob>[A-Za-z0-9+/_-]{24}))|(?<=(?P<blob>[A-Za-z0-9+/]{60})\r?\n)(?=[A-Za-z0-9+/]{60})")
 _HASH_SETTINGS = Lazy(
     r"\$2[abxy]?\$\d\d\$|\$(?:1|apr1|P|H|S)\$(?=[\w./$]{30})|\$[56]\$(?:rounds=\d+\$)?(?=[\w./]+\$)"
@@ -55,7 +56,9 @@ def _read(layout: Layout, match: Match) -> Spans:
     if layout.lead:
         whole = match["lead"] + body
         return () if is_filler(whole) or is_words(whole) else ((match.start("lead"), end),)
-    if is_filler(body) or is_words(body):
+    if is_filler(body) or (is_words(body) and not _CAPITALS.fullmatch(body)):
+        return ()
+    if match.string.startswith("@openssh", end):  # the names of algorithms for security keys start with `sk-`
         return ()
     if layout.marks_are_context:
         return ((match.start("body"), end),)

@@ -15,7 +15,8 @@ _GAP = rf"(?:{_LINE_LABEL}|{_BREAK}){{0,120}}?"
 _HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment|Charset|Subject): [^\r\n\\]{0,120}+"
 _BASE64 = r"(?:[A-Za-z0-9+/=]|\\/)"
 _PIECE = Lazy(rf"{_GAP}(?:(?P<end>{_END})|{_HEADER}|(?!{_LINE_LABEL}|END )(?=[\w/=]|\+\w)(?P<body>{_BASE64}++))")
-_PREVIOUS_LINE = Lazy(rf"(?r)(?<![A-Za-z0-9+/=])(?P<body>[A-Za-z0-9+/=]{{1,80}}+)(?:\s|\\[nr]){{1,40}}+")
+_PREVIOUS_LINE = Lazy(r"(?r)(?:(?<=\\[nr])|(?<![A-Za-z0-9+/=\\]))(?P<body>[A-Za-z0-9+/=]{1,80})(?:\s|\\[nr]){1,40}+")
+_PLAIN_BLOCK = Lazy(rf"(?:\s|\\n){{0,20}}+(?P<body>[A-Za-z0-9+/=\s]{{6,400}}+)(?:\\n)?{_END}")
 _FULL_LINE = 40
 _SHORTEST_BODY = 12
 
@@ -42,7 +43,11 @@ def _key_end(text: str, position: int) -> tuple[int, int]:
 
 def _read_armoured(match: Match) -> Spans:
     end, size = _key_end(match.string, match.end())
-    return ((match.start(), end),) if size >= 6 else ()
+    if size >= 6:
+        return ((match.start(), end),)
+    # Whatever stands alone between both lines of armour is meant as a key.
+    block = _PLAIN_BLOCK.match(match.string, match.end())
+    return ((match.start(), block.end()),) if block and not is_filler(block["body"].strip()) else ()
 
 
 def _read_bare(match: Match) -> Spans:
@@ -56,7 +61,7 @@ def _read_tail(match: Match) -> Spans:
         if len(line["body"]) < _FULL_LINE and (lines or is_words(line["body"])):
             break
         start, lines = line.start(), lines + 1
-    if match.start() - start < _SHORTEST_BODY or "BEGIN " in text[max(0, start - 200) : start]:
+    if match.start() - start < _SHORTEST_BODY or "BEGIN " in text[max(0, start - 200) : match.start()]:
         return ()
     return ((start, match.end()),)
 
@@ -90,6 +95,7 @@ PEM = Detector(
         f"«{_OPEN} <a64> <a64> {_CLOSE}»",
         f"«{_OPEN}\n<a64>\n<a20>»\n[output truncated]",
         f"$ tail -3 id\n«<a64>\n<a30>==\n{_CLOSE}»",
+        f'«<a64>\\n<a64>\\n{_CLOSE}»"',
         "der: «MC4CAQAwBQYDK2VwBCIEI<a43>»",
     ),
     near_misses=(
@@ -104,15 +110,26 @@ KEY_FILES = Detector(
     "private key material",
     (
         Shape(
-            Lazy(r"Private-Lines: \d+(?:\s|\\[nr])+(?P<value>[A-Za-z0-9+/=]{16,}+(?:(?:\s|\\[nr])++[A-Za-z0-9+/=]++(?=\s*?(?:$|\\[nr]|\")))*+)"),
+            Lazy(
+                r"Private-Lines: \d+(?:\s|\\[nr])+(?P<value>[A-Za-z0-9+/=]{16,}+(?:(?:\s"
+                r"|\\[nr])++[A-Za-z0-9+/=]++(?=\s*?(?:$|\\[nr]|\")))*+)"
+            ),
             ("Private-Lines: ",),
         ),
         Shape(Lazy(r"Private-MAC: (?P<value>[0-9a-f]{32,}+)"), ("Private-MAC: ",)),
-        Shape(Lazy(r'"(?:d|p|q|dp|dq|qi|k)"\s{0,3}:\s{0,3}"(?P<value>[\w-]{40,}+)"'),
-              ('"d"', '"p"', '"q"', '"dp"', '"dq"', '"qi"', '"k"'),
-              lambda match: (match.span("value"),) if '"kty"' in match.string[max(0, match.start() - 4000) : match.end() + 4000] else ()),
-        Shape(Lazy(r"<(?P<tag>D|P|Q|DP|DQ|InverseQ)>(?P<value>[A-Za-z0-9+/=]{64,}+)</(?P=tag)>"),
-              ("<D>", "<P>", "<Q>", "<DP>", "<DQ>", "<InverseQ>")),
+        Shape(
+            Lazy(r'"(?:d|p|q|dp|dq|qi|k)"\s{0,3}:\s{0,3}"(?P<value>[\w-]{40,}+)"'),
+            ('"d"', '"p"', '"q"', '"dp"', '"dq"', '"qi"', '"k"'),
+            lambda match: (
+                (match.span("value"),)
+                if '"kty"' in match.string[max(0, match.start() - 4000) : match.end() + 4000]
+                else ()
+            ),
+        ),
+        Shape(
+            Lazy(r"<(?P<tag>D|P|Q|DP|DQ|InverseQ)>(?P<value>[A-Za-z0-9+/=]{64,}+)</(?P=tag)>"),
+            ("<D>", "<P>", "<Q>", "<DP>", "<DQ>", "<InverseQ>"),
+        ),
     ),
     hits=(
         "Private-Lines: 2\n«<a64>\n<a24>»\nPrivate-MAC: «<h64>»",
@@ -120,7 +137,7 @@ KEY_FILES = Detector(
         "<Exponent>AQAB</Exponent><D>«<a120>»</D>",
     ),
     near_misses=("Public-Lines: 2\n<a64>\n<a24>", '{"d": "<u43>"}'),
-)  # fmt: skip
+)
 
 JWT = Detector(
     "jwt",

@@ -36,7 +36,7 @@ def secret_at(
 
 
 def password_follows(match: Match) -> Spans:
-    return secret_at(match.string, match.end(), Kind.PASSWORD)
+    return secret_at(match.string, match.end(), Kind.PASSWORD, name="password")
 
 
 def password_may_follow(match: Match) -> Spans:

@@ -25,13 +25,14 @@ _CODE = Lazy(r"(?:[a-z_]{1,24}+(?:[A-Z][a-z]{2,20}+){0,5}+\.?){1,5}+(?:\((?:[\w\
 _LINE_START = Lazy(
     r"""(?<=(?:^|>|\\n)(?:[\w./-]{1,80}:)?(?:\d+[:\t])?(?P<indent>[ \t#*+-]{0,80}+)(?:export |set )?["']?)"""
 )
-_ALONE = Lazy(r"\S{1,400}+(?<![,;({\[])(?:[ \t]*\r?$|[ \t]+#)|\S{400}|[^\s<]{1,400}+</")
-_THEN_SPACE = Lazy(r"""[^\s,;(){}"']{4,400}+(?:\s|$|["'](?!\w))""")
-_DIGIT_THEN_SPACE = Lazy(r"(?=[^\s\d]{0,60}\d)\w[^\s,;(){}=]{3,400}+(?:\s|$)")
+_ALONE = Lazy(r"\S{1,120}+(?<![,;({\[])(?:[ \t]*\r?$|[ \t]+#)|\S{120}|[^\s<]{1,120}+</")
+_THEN_SPACE = Lazy(r"""[^\s,;(){}"']{4,120}+(?:\s|$|["'](?!\w))""")
+_DIGIT_THEN_SPACE = Lazy(r"(?=[^\s\d]{0,60}\d)\w[^\s,;(){}=]{3,120}+(?:\s|$)")
 _PHRASE = Lazy(r"[a-z]{2,12}+(?: [a-z]{2,12}+){3,23}+(?=\r?$)")
 _CONNECTION = Lazy(r"(?i)(?:server|host|source|user(?: id|name)?|uid|database|endpoint|accountname|dsn|driver) ?=")
-_IN_URL = Lazy(r"""(?<=(?:^|\s|\W["'`]|/[\w.%~:-]{0,200}+|\})[?&]|=[^\s&(){}]{0,400}?&)""")
+_IN_URL = Lazy(r"""(?<=(?:^|\s|\W["'`]|/[\w.%~:-]{0,200}+|\})[?&]|=[^\s&(){}]{0,120}?&)""")
 _IN_STATEMENT = Lazy(r"(?<=[,{(]|(?:var|let|const) )")
+_IN_TAG = Lazy(r"""(?<=<(?:\w{1,20}+:)?|=["'])""")
 _SETTER = Lazy(r"""(?<=(?i:define|property|env|default|fetch|\.(?:put|set|get|add)\w{0,12})\( ?["'])""")
 _COOKIE_PAIR = Lazy(r"""["']?[\w.%-]{1,80}+=[^=\s"']""")
 _ITEM = Lazy(r"""["']?(?P<value>[\w+/=.~-]{16,}+)["']?(?:,\s{0,80}+|\s{1,80}+- )?""")
@@ -84,6 +85,8 @@ def _setting(label: Label, link: Match) -> tuple[Setting, Lazy]:
 
 def _read_assigned(label: Label, link: Match) -> Spans:
     text, position = link.string, link.end()
+    if label.name == "PASS" and link["operator"] == ":":  # a test's verdict
+        label = label._replace(kind=Kind.KEY)
     if label.kind is Kind.KEY:
         if not _LONG.match(text, position) or ("cookie" in label.name.lower() and _COOKIE_PAIR.match(text, position)):
             return ()
@@ -94,6 +97,10 @@ def _read_assigned(label: Label, link: Match) -> Spans:
     if label.kind is Kind.TOKEN and link[0] == "=" and label.name.isupper():
         label = label._replace(kind=Kind.SECRET)  # a variable of the environment, not a token of some grammar
     return _secret(label, link, *_setting(label, link))
+
+
+def _read_element(label: Label, link: Match) -> Spans:
+    return _secret(label, link, Setting.PLAIN, ELEMENT) if _IN_TAG.match(link.string, label.start) else ()
 
 
 def _read_list(_: Label, link: Match) -> Spans:
@@ -125,7 +132,8 @@ def _read_spaced(label: Label, link: Match) -> Spans:
     text, position = link.string, link.end()
     if label.name.lower() == "pass":
         label = label._replace(kind=Kind.KEY)
-    directive = label.kind is Kind.PASSWORD and text.startswith(("'", '"'), position) and _ALONE.match(text, position)
+    quoted = text.startswith(("'", '"'), position)
+    directive = quoted and label.kind in (Kind.PASSWORD, Kind.SECRET) and _ALONE.match(text, position)
     return _secret(label, link, Setting.PLAIN if directive and _LINE_START.match(text, label.start) else Setting.GUESS)
 
 
@@ -154,7 +162,7 @@ _LINKS: tuple[tuple[str, str, Reader], ...] = (
         "\"'> ",
         r"""["']?(?: [\w:-]{1,30}+="[^"<>]{0,80}+"){0,4}>"""
         rf"(?:<!\[CDATA\[|{_SPACE}(?:<value>)?)(?=[^<\n]{{4,400}}+{_SPACE}</|[^<\s]{{400}})",
-        _reader(Setting.PLAIN, ELEMENT),
+        _read_element,
     ),
     (":", r"(?<=\$\{[\w.-]{1,80}+):[-=]?(?=[^\s}]{4,200}+\})", _reader(Setting.PLAIN, _UP_TO_BRACE)),
     (_QUOTES + ":= \t", rf"{_Q}?{_GAP}[:=]{_GAP}(?:\[{_SPACE}{_OPENS}|\r?\n{_GAP}- )", _read_list),

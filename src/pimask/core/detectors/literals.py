@@ -5,7 +5,7 @@ from __future__ import annotations
 from pimask.core.detectors.detector import Lazy
 
 # A value is judged by its start. Only one that passes is read to its end, or a long line would be read many times.
-WINDOW = 400
+WINDOW = 200
 
 QUOTE = r"""(?:[bBuUrRfLNE@]|u8|br|rb)?(?P<quote>\"\"\"|'''|\\{0,3}["']|`|&quot;|[“‘])"""
 _QUOTE = Lazy(QUOTE)

@@ -11,6 +11,7 @@ class Kind(Enum):
     PASSWORD = auto()  # chosen by a person, so any value will do
     SECRET = auto()  # surely a credential, though perhaps a made-up one
     TOKEN = auto()  # often a credential: the value must not read as a name
+    RELATED = auto()  # mentions a credential: the value must mix letters and digits
     KEY = auto()  # seldom a credential: the value must look generated
 
 
@@ -24,19 +25,21 @@ FOREIGN_PASSWORDS = (
 FOREIGN_SECRETS = "密钥 秘钥 令牌 金鑰 토큰 トークン токен"
 
 # Every name that has a kind holds one of these. A short one counts only at the end, or each `path` would be tried.
+_STEMS = (
+    "pass pw psw psk secret token key auth cred bearer jwt salt pepper nonce signature sess cookie hmac licen seed "
+    "phrase mnemonic dsn csrf xsrf ticket clientid client_id client-id api_id apiid contrase pat_ login= login:"
+)
 STEMS = (
-    *"pass pw psw psk secret token key auth cred bearer jwt salt pepper nonce signature sess cookie hmac".split(),
-    *"licen seed phrase mnemonic dsn csrf xsrf ticket clientid client_id client-id api_id apiid contrase".split(),
-    *f"{FOREIGN_PASSWORDS} {FOREIGN_SECRETS}".split(),
+    *f"{_STEMS} {FOREIGN_PASSWORDS} {FOREIGN_SECRETS}".split(),
     *(stem + ending for stem in ("pat", "sig", "sid", "api", "otp", "_sk") for ending in "=:\"' "),
-    *("pat_", "iv=", "iv =", "iv:", 'iv"', "login=", "login:"),
+    *("iv=", "iv =", "iv:", 'iv"'),
 )
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]+")
 _PASSWORD = re.compile(
     r"(?:pass(?:word|wd|wrd|phrase|code)|pwd|pswd|\b(?:pass|pw|psw|psk|pass (?:word|phrase|code)|mot de passe)"
     r"|\b(?:db|pg|sql|mysql|ftp|smtp|ssh|mail|user|admin|root|store|key|proxy|redis|ldap|bind|wifi|app|my)p(?:ass|w)"
-    r"|\b(?:mnemonic|(?:seed|recovery|secret|mnemonic) phrase)|contrase ñ a"
+    r"|\b(?:mnemonic|(?:seed|recovery|secret|mnemonic) phrase)|contrase ñ"
     rf"|{'|'.join(FOREIGN_PASSWORDS.lower().split())})$"
 )
 _SECRET = re.compile(
@@ -50,7 +53,7 @@ _KEY = re.compile(
     r"(?:keys?|tokens|passwords|sess(?:ion)? ?id|\b(?:salt|pepper|nonce|sig|signature|session|sess|sid|cookie|hmac"
     r"|licen[cs]e|seed|iv|login|api|sk|dsn|t?otp|csrf|xsrf|ticket|(?:client|api|key|secret|token) ?id|auth code))$"
 )
-_STRONG = re.compile(r"password|passwd|secret|token|api ?key|(?:access|private) ?key|credential|\b(?:auth|pwd|key)\b")
+_MENTION = re.compile(r"password|passwd|secret|token(?!iz)|(?:api|access|private) ?key|credential|\b(?:auth|pwd)\b")
 
 # Words that may trail the telling one without changing what is meant.
 _QUALIFIERS = vocabulary(
@@ -59,20 +62,20 @@ _QUALIFIERS = vocabulary(
     "encrypted equals confirm confirmation again repeat v a one two ro rw db"
 )
 _DESCRIPTIONS = vocabulary(
-    "name names file filename path dir directory url uri endpoint host type kind class field label header prefix "
+    "name names file filename path dir directory url uri endpoint host type kind class field label model prefix "
     "suffix length len size limit count max min timeout ttl expiry expires expiration at format pattern regex re "
     "version arn ref method mode provider algorithm alg policy message msg error prompt hint title description env "
     "var fingerprint thumbprint digest sha checksum address addr contract mint program selector location chars "
-    "characters alphabet charset index json js oid uuid guid sha md"
+    "characters alphabet charset index json js encoding oid uuid guid md"
 )
 _NOT_SECRET_KEYS = vocabulary(
-    "public pub publishable cache sort primary foreign partition row idempotency translation i message object s "
-    "storage host gpg site routing dedup unique page next continuation sync pagination cancellation cursor commit"
+    "pub publishable cache sort foreign partition row idempotency translation i message object s host recv gpg site "
+    "dedup unique page next continuation sync pagination cancellation cursor commit"
 )
 _NOT_PASSWORDS = vocabulary(
     "first second last next render multi single one two high low band compiler shader should must will did all to "
-    "old current no has is use ask need needs require requires show hide forgot reset change allow with without"
-) - {"old", "current"}
+    "no has is use ask need needs require requires show hide forgot reset change allow with without"
+)
 
 
 def words_of(name: str) -> list[str]:
@@ -93,10 +96,14 @@ def kind_of(name: str) -> Kind | None:
         return Kind.KEY if before in _NOT_PASSWORDS else Kind.PASSWORD
     if _SECRET.search(phrase):
         return Kind.SECRET
-    if before in _NOT_SECRET_KEYS - {"primary", "storage"} or "public" in words or phrase.endswith("pubkey"):
+    if before in _NOT_SECRET_KEYS or "public" in words or phrase.endswith("pubkey"):
         return None
     if _TOKEN.search(phrase):
         return Kind.TOKEN
     if words[-1] in _DESCRIPTIONS:
         return None
-    return Kind.KEY if _KEY.search(phrase) or _STRONG.search(phrase) else None
+    if _KEY.search(phrase):
+        return Kind.KEY
+    if _MENTION.search(phrase):
+        return Kind.RELATED
+    return Kind.KEY if "key" in words else None

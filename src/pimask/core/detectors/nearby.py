@@ -15,7 +15,7 @@ _PATTERN = Lazy(
 _NOT_A_SECRET = Lazy(
     r"(?i)sha\d*\b|hash|digest|commit|checksum|integrity|\brev|\bref|version|fingerprint|thumbprint|public|md5|etag"
     r"|address|contract|[uG]uid|request|trace|tenant|subscription.?id|model|image|bucket|region|name\b|://|\.com\b"
-    r"|arn:|\.(?:json|[jt]s|py|ya?ml|zip|gz|md)\b"
+    r"|</|/>|<\w+-|arn:|\.(?:json|[jt]s|py|ya?ml|zip|gz|md)\b"
 )
 _LONGEST_GAP = 56
 
@@ -47,7 +47,12 @@ NEARBY = (
         "vendor-nearby",
         "key beside a vendor's name",
         (Shape(_PATTERN, tuple(VENDORS.split()), _read, any_case=True),),
-        hits=('shodan.Shodan("«<a32>»")', "DATADOG=«<h32>»", "use this for Algolia: «<h32>»", 'new Mixpanel(\n  "«<h32>»")'),
+        hits=(
+            'shodan.Shodan("«<a32>»")',
+            "DATADOG=«<h32>»",
+            "use this for Algolia: «<h32>»",
+            'new Mixpanel(\n  "«<h32>»")',
+        ),
         near_misses=("github.qkg1.top/a/b/commit/<h40>", "gitlab commit <h40>", "stripe.confirmCardPayment3dSecure"),
     ),
     Detector(
@@ -57,4 +62,4 @@ NEARBY = (
         hits=("my API key for staging is «<a32>».", "token [prod] «<h40>»"),
         near_misses=("token contract address 0x<h40>", "secret sha256 <h64>"),
     ),
-)  # fmt: skip
+)

@@ -10,6 +10,7 @@ from pimask.core.detectors.detector import Detector, Lazy, Match, Shape, Spans
 _START = r"(?<![A-Za-z0-9_]|\d[.-])"
 _END = r"(?![A-Za-z0-9_]|[.-]\d)"
 _SEPARATOR = Lazy(r"(?r)[ \xa0]")
+_NO_GAPS = str.maketrans("", "", " \xa0-")
 _FILE_ENDINGS = frozenset(
     {"png", "jpg", "jpeg", "gif", "svg", "webp", "js", "ts", "css", "json", "service", "socket", "timer", "patch"}
 )
@@ -62,14 +63,14 @@ def _is_phone(value: str) -> bool:
 def _is_card(value: str) -> bool:
     from stdnum import luhn
 
-    digits = _digits(value)
+    digits = value.translate(_NO_GAPS)
     return bool(_CARD_NETWORK.fullmatch(digits) and luhn.is_valid(digits))
 
 
 def _is_iban(value: str) -> bool:
     from stdnum import iban
 
-    return bool(iban.is_valid(value, check_country=False))
+    return len(value) >= 15 and bool(iban.is_valid(value, check_country=False))
 
 
 def _is_ssn(value: str) -> bool:

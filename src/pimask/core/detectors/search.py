@@ -62,7 +62,7 @@ class DetectorSet:
         """The start, end and detector of each value, in no order. Findings may overlap."""
         findings: set[Finding] = set()
         for shape in self._searched:
-            search, resume = shape.standalone.compiled.search, 0
+            search, resume = shape.standalone.floating.search, 0
             while match := search(text, resume):
                 resume = self._read(shape, match, findings)
 
@@ -71,7 +71,7 @@ class DetectorSet:
         self._exact.collect(text, narrow, starts)
         self._any_case.collect(text, narrow.lower(), starts)
         for shape, positions in starts.items():
-            attempt, resume = shape.pattern.compiled.match, 0
+            attempt, resume = shape.pattern.anchored.match, 0
             for start in sorted(positions):
                 if start >= resume and (match := attempt(text, start)):
                     resume = self._read(shape, match, findings)

@@ -20,10 +20,10 @@ class Setting(Enum):
     GUESS = auto()  # merely next to the label
 
 
-_SAMPLE = 200
-_SHORTEST = {Kind.PASSWORD: 4, Kind.SECRET: 6, Kind.TOKEN: 8, Kind.KEY: 16}
+_SAMPLE = 120
+_SHORTEST = {Kind.PASSWORD: 4, Kind.SECRET: 6, Kind.TOKEN: 8, Kind.RELATED: 8, Kind.KEY: 16}
 
-_SHORTEST_SCRAMBLED = {Kind.PASSWORD: 10, Kind.SECRET: 16, Kind.TOKEN: 24, Kind.KEY: 40}
+_SHORTEST_SCRAMBLED = {Kind.PASSWORD: 10, Kind.SECRET: 16, Kind.TOKEN: 24, Kind.RELATED: 24, Kind.KEY: 40}
 
 _ESCAPE = Lazy(r"\\[xu]|\w-\w\]|\]\[\w\w\]|://|^(?i:sha)\d|^M[IFHC]|^ssh-")
 _CALL = Lazy(r"[\w.$/-]+(?:[(\[{][\w.,$ \"'-]*[)\]}]?)?|\W{1,3}[\w. ]+\W{1,3}")
@@ -43,7 +43,8 @@ _STAND_IN = Lazy(
 _PLACE = Lazy(
     r"(?:~|\.{1,2}|[A-Za-z]:)[/\\]|/(?:[A-Za-z.][a-z0-9_.-]{2,}+(?:/|$)){2}|/[a-z_-]+$|[a-z][a-z0-9+]{1,15}://|www\."
     r"|[\w./\\-]+\.(?:pem|key|crt|json|ya?ml|txt|p12|pfx|jks|pub|env|py|[cm]?[jt]s|html?|md|conf|cfg|ini|xml|png|svg)$"
-    r"|(?i:sha)(?:1|256|384|512)[-:]|urn:|GHSA-|ssh-(?:rsa|ed25519|dss) |[\^~]?v?\d+\.\d+\.[\dx]|[<>]=? ?\d|\d{4}-\d\d-\d\d|-----"
+    r"|(?i:sha)(?:1|256|384|512)[-:]|urn:|GHSA-|ssh-(?:rsa|ed25519|dss) |[\^~]?v?\d+\.\d+\.[\dx]"
+    r"|[<>]=? ?\d|\d{4}-\d\d-\d\d|-----"
     r"|--[a-z]|MFkwEwYH|MHYwEAYH|MCowBQYD|MI[IG]\S{1,3}(?:AN|A0)(?:Bgkqhki|GCSqGSIb)|MII\S{3}CC"  # public keys in DER
 )
 _PATH = r"[A-Za-z_$][\w$]*+(?:(?:\??\.|!\.|->|::)[A-Za-z_$#][\w$]*+)*+"
@@ -56,14 +57,15 @@ _LOOKUP = Lazy(
 _NAME = Lazy(r"_*[A-Za-z]+\d{0,3}(?:[_.:/-]+[A-Za-z]+\d{0,3})+_*|_*[A-Z]?[a-z]+(?:[A-Z]+[a-z]*)+|_+[a-z]+")
 _VARIABLE = Lazy(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|(?i:x)-[A-Za-z0-9-]+|[A-Za-z_]+(?:\.[A-Za-z_]+)+")
 _ACCESS = Lazy(
-    r"[-+!*&~@(\[]{0,2}(?:[\w$]++(?:(?:\??\.|->|::)[\w$]++|[(\[<][\w$.,'\"()\[\]<>-]*+)++!?|[A-Z_]+|_*[a-z]+(?:_[a-z]+)+)$"
+    r"[-+!*&~@(\[]{0,2}(?:[\w$]++(?:(?:\??\.|->|::)[\w$]++|[(\[<][\w$.,'\"()\[\]<>-]*+)++!?|[A-Z_]+"
+    r"|_*[a-z]+(?:_[a-z]+)+)$"
 )
 _PUNCTUATION = Lazy(r"[\\<>(){}\[\]|]")
 _SIMPLE = Lazy(r"\w[\w@#$!-]+")
 _INNER_DIGITS = Lazy(r"(?:\d|\d[A-Za-z]{1,2})[_.]?(?:[A-Z][a-z]{3}|Key)|\d[_.][a-z]{3}")
 _MIXED = Lazy(r"(?=.*\d)(?=.*[A-Za-z])\w[\w@#$%^&*!?+.-]{5,}")
-_NUMBER = Lazy(r"[-+]?(?:0[xX][0-9A-Fa-f]{1,16}|[\d_.]+)[A-Za-z]?")
-_PATTERN = Lazy(r"\\[dwsb][*+{]|\[\^|\[\w-\w|\(\?[:!=<Pi]|\.\*")
+_NUMBER = Lazy(r"[-+]?(?:0[xX][0-9A-Fa-f]{1,16}[ULul]{0,3}|[\d_.]+[fLn]?)")
+_PATTERN = Lazy(r"\\[dwsb][*+{]|\\[.(|].*\\[.)|]|\[\^|\[\w-\w|\(\?[:!=<Pi]|\.\*")
 
 _SYNTAX = vocabulary(
     "none null nil undefined true false string bytes bool boolean integer number object optional required unknown "
@@ -95,10 +97,10 @@ def is_stand_in(value: str) -> bool:
 def is_generated(value: str) -> bool:
     """Whether the value is random, and no path, address, digest or stand-in."""
     value = value[:_SAMPLE]
-    if not is_opaque(value) or _PLACE.match(value) or is_stand_in(value):
+    if not is_opaque(value) or _PLACE.match(value) or _NUMBER.fullmatch(value) or is_stand_in(value):
         return False
     if _VARIABLE.fullmatch(value) or _NAME.fullmatch(value):
-        return noise(value) >= 0.5 and (len(value) >= 24 or "_" not in value)
+        return noise(value) >= (0.5 if len(value) < 28 else 0.42) and (len(value) >= 24 or "_" not in value)
     return True
 
 
@@ -124,7 +126,7 @@ def _is_code(value: str, setting: Setting, kind: Kind) -> bool:
     if "." in value.rstrip(".") or "->" in value or "::" in value:
         return numerals < 3 or _is_compound(value)
     if numerals:
-        return _is_compound(value)
+        return _is_compound(value) and not (kind is Kind.PASSWORD and setting is Setting.ENTRY)
     if value.endswith("!") and value[0].isupper():
         return False
     if setting is Setting.ENTRY and value.islower():
@@ -144,6 +146,8 @@ def _is_caption(value: str, name: str) -> bool:
     words, numerals = words_of(value), digit_count(value)
     if not value.isascii() and not numerals:
         return True
+    if name.lower().endswith("mnemonic"):  # more often an instruction's or a menu's than a wallet's
+        return len(words) < 12
     if " " in value:
         if value.endswith((":", " ", ".")) or (value[0].isupper() and value.count(" ") < 3 and not numerals):
             return True
@@ -187,21 +191,27 @@ def is_secret(kind: Kind, value: str, setting: Setting, name: str = "") -> bool:
     if len(value) < _SHORTEST[kind]:
         return False
     if is_generated(value):
-        doubtful = kind is Kind.KEY or setting is Setting.CODE
+        doubtful = kind in (Kind.KEY, Kind.RELATED) or setting is Setting.CODE
         return not doubtful or len(value) >= 20 or digit_count(value) > 1 or noise(value) >= 0.55
+    if _PLACE.match(value):
+        return False
     if _is_scrambled(value, setting, _SHORTEST_SCRAMBLED[kind]):
         return True
-    if kind is Kind.KEY or _is_code(value, setting, kind) or is_stand_in(value) or _PLACE.match(value):
+    if kind is Kind.KEY or _is_code(value, setting, kind) or is_stand_in(value):
         return False
     if _is_caption(value, name) or _PATTERN.search(value):
         return False
-    if setting is Setting.GUESS:
+    if kind is Kind.RELATED and (
+        setting in (Setting.GUESS, Setting.CODE) or not (name.isupper() or "pass" in name.lower())
+    ):
+        return False
+    if setting is Setting.GUESS or kind is Kind.RELATED:
         return (
             kind is not Kind.TOKEN
             and bool(_MIXED.fullmatch(value))
-            and not (_NAME.fullmatch(value) or _is_compound(value))
+            and not (_NAME.fullmatch(value) or _NUMBER.fullmatch(value) or _is_compound(value))
         )
-    if _NUMBER.fullmatch(value) and not (value[-1].isalpha() and setting is Setting.QUOTED):
+    if _NUMBER.fullmatch(value) and not (value[-1] in "fLn" and setting in (Setting.QUOTED, Setting.PLAIN)):
         return value.isdigit() and len(value) >= (12 if setting is Setting.CODE else 4 if kind is Kind.PASSWORD else 8)
     if kind is Kind.PASSWORD:
         return any(map(str.isalnum, value))

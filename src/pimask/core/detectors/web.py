@@ -10,16 +10,17 @@ from pimask.core.detectors.names import kind_of, vocabulary
 from pimask.core.detectors.randomness import digit_count, is_opaque, is_words
 from pimask.core.detectors.values import is_generated, is_stand_in
 
-_DATABASES = (
+_DATABASES = vocabulary(
     "postgres mysql mariadb mongo redis valkey amqp mssql sqlserver oracle clickhouse cockroach cassandra couch neo4j "
     "bolt snowflake redshift db2 nats kafka memcache influx trino presto"
-).split()
+)
 _SAMPLE_PASSWORDS = vocabulary("password pass passwd pwd pw")
 _USERINFO = (
     r"""://(?<=(?P<scheme>[\w+.-]{1,40}+)://)[^\s:/?#"'`<>\[]{0,128}+:(?!//|\d{1,5}[/?#,])"""
-    r"""(?P<value>(?:[^\s@"`<]|<(?!/)){0,400}+(?:@[^\s@/?"'`<>,;]{0,64}+(?=@)){0,8})@(?=[\w\[${/%(<])"""
+    r"""(?P<value>[^\s@"`<]{0,400}+(?:<(?!/)[^\s@"`<]{0,64}+){0,2}+(?:@[^\s@/?"'`<>,;]{0,64}+(?=@)){0,8})@"""
+    r"""(?=[\w\[${/%(<])"""
 )
-_CREDENTIAL = r"(?P<value>[\w.~+/=:%|!-]{8,}+)(?![(\[])"
+_CREDENTIAL = r"(?!https?:)(?P<value>[\w.~+/=:%|!-]{8,}+)(?![(\[])"
 _COOKIE = Lazy(r"""(?<![^\s;"':])(?P<name>[\w.%-]{1,80}+)="?(?P<value>[^\s;"'`\\<]{8,}+)""")
 _COOKIE_ATTRIBUTES = vocabulary("path domain expires max-age samesite comment")
 
@@ -65,7 +66,7 @@ def is_login(encoded: str) -> bool:
 def _read_cookies(match: Match) -> Spans:
     return [
         pair.span("value")
-        for pair in _COOKIE.compiled.finditer(match.string, *match.span("value"))
+        for pair in _COOKIE.floating.finditer(match.string, *match.span("value"))
         if pair["name"].lower() not in _COOKIE_ATTRIBUTES
         and not is_stand_in(value := pair["value"])
         and (
@@ -112,9 +113,15 @@ WEB = (
         "password in a URL",
         (
             Shape(Lazy(_USERINFO), ("://",), partial(_read_userinfo, False)),
-            Shape(Lazy(r"://(?P<value>[\w.%=-]{16,400}+)(?::(?:x-oauth-basic|X)?)?@\w"), ("://",), checked(is_generated)),
+            Shape(
+                Lazy(r"://(?P<value>[\w.%=-]{16,400}+)(?::(?:x-oauth-basic|X)?)?@\w"), ("://",), checked(is_generated)
+            ),
         ),
-        hits=("https://ci:«<a24>»@git.example.org/a.git", "smtp://ida@example.org:«<a9>»@mail", "https://«<h32>»@o1.example.io/4"),
+        hits=(
+            "https://ci:«<a24>»@git.example.org/a.git",
+            "smtp://ida@example.org:«<a9>»@mail",
+            "https://«<h32>»@o1.example.io/4",
+        ),
         near_misses=("http://localhost:4873/@scope/name", "ssh://git@example.org:22/a", "ftp://user:password@host"),
     ),
     Detector(
@@ -122,7 +129,12 @@ WEB = (
         "bearer token",
         (after("bearer", rf"[ \t]{{1,8}}{_CREDENTIAL}", _read_bearer),),
         hits=('-H "Authorization: Bearer «<u40>»"', "bearer «<h32>».", "Bearer «local-dev-credential»"),
-        near_misses=("Bearer ${TOKEN}", "Bearer authentication-scheme", "Bearer YOUR_ACCESS_TOKEN", "the bearer certificates"),
+        near_misses=(
+            "Bearer ${TOKEN}",
+            "Bearer authentication-scheme",
+            "Bearer YOUR_ACCESS_TOKEN",
+            "the bearer certificates",
+        ),
     ),
     Detector(
         "authorization-header",
@@ -130,7 +142,8 @@ WEB = (
         (
             after(
                 "authorization",
-                rf"""\\?["']?\]? ?[:=,]>? ?\\?["']?(?!(?i:bearer|await|typeof))[A-Za-z][\w-]{{1,24}}+ (?:(?:token|key)=)?{_CREDENTIAL}(?![ ,]+[a-z]+ )(?<!(?i:credential)=\S+)""",
+                rf"""\\?["']?\]? ?[:=,]>? ?\\?["']?(?!(?i:bearer|await|typeof))[A-Za-z][\w-]{{1,24}}+ """
+                rf"""(?:[a-z_]{{0,20}}(?:token|key)=)?{_CREDENTIAL}(?![ ,]+[a-z]+ )(?<!(?i:credential)=\S+)""",
                 partial(_credential, announced=True),
             ),
             after(
@@ -138,16 +151,30 @@ WEB = (
                 r" (?P<value>[A-Za-z0-9+/]{6,}+={0,2})",
                 checked(lambda value: is_login(value) or (len(value) >= 16 and is_generated(value))),
             ),
-            Shape(Lazy(rf"(?:Token|SSWS|Splunk) (?:token=)?{_CREDENTIAL}"), ("Token ", "SSWS ", "Splunk "), partial(_credential, announced=False)),
+            Shape(
+                Lazy(rf"(?:Token|SSWS|Splunk) (?:token=)?{_CREDENTIAL}"),
+                ("Token ", "SSWS ", "Splunk "),
+                partial(_credential, announced=False),
+            ),
         ),
         hits=("Authorization: ApiKey «<a40>==»", "Basic «aWRhOm9wZW4=»", "Token «<h40>»"),
-        near_misses=("Basic configuration-and-setup", "Token classification/pipeline", "Authorization: Basic <credentials>"),
+        near_misses=(
+            "Basic configuration-and-setup",
+            "Token classification/pipeline",
+            "Authorization: Basic <credentials>",
+        ),
     ),
     Detector(
         "cookie",
         "cookie",
-        (after("cookie", r"""s?\\?["']?(?:: ?|(?: ?[:=,])? ?\\?["'])(?=[\w.%-]{1,80}+=)"""
-                r"""(?P<value>(?:[\w.%-]{1,80}+(?:=(?:"[^\s";]++"|[^\s;"'`\\<]*+))?(?:; ?|(?!=)))++)""", _read_cookies),),
+        (
+            after(
+                "cookie",
+                r"""s?\\?["']?(?:: ?|(?: ?[:=,])? ?\\?["'])(?=[\w.%-]{1,80}+=)"""
+                r"""(?P<value>(?:[\w.%-]{1,80}+(?:=(?:"[^\s";]++"|[^\s;"'`\\<]*+))?(?:; ?|(?!=)))++)""",
+                _read_cookies,
+            ),
+        ),
         hits=("Cookie: lang=en-GB; PHPSESSID=«<l26>»; _app=«<a40>»", "Set-Cookie: sid=«<a12>»; Path=/a1b2c3d4e5f6a7b8"),
         near_misses=("Cookie: layout=two-columns", "Cookie: session=${id}"),
     ),
@@ -165,4 +192,4 @@ WEB = (
         hits=("/callback?code=«<u24>»&state=«<a12>»", "#id_token=«<a30>»", "&code_verifier=«<u43>»"),
         near_misses=("?state=published", "?code={code}", "zipcode=12345678"),
     ),
-)  # fmt: skip
+)
