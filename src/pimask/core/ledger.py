@@ -11,9 +11,9 @@ from pimask.core.edits import Pair
 from pimask.core.keys import ConversationKey
 from pimask.core.policy import Rule
 from pimask.core.shapes.addresses import Subnets
-from pimask.core.shapes.kinds import candidates, parts
+from pimask.core.shapes.kinds import candidates, parent_domains, parts
 from pimask.core.shapes.scramble import scramble
-from pimask.core.values import IPV4, followable, recase
+from pimask.core.values import HOST, IPV4, followable, recase
 
 _SHORT_ALIAS = 10  # a chosen placeholder under this length may be part of an ordinary word
 _LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
@@ -45,6 +45,13 @@ def pieces(value: str) -> list[str]:
     return [piece for piece in found if followable(piece)] + [line[0] for line in lines(value)]
 
 
+def plain(rule: Rule) -> Rule:
+    """The rule as it applies to a piece of its value: nothing chosen and nothing left visible."""
+    if rule.placeholder or rule.reference or rule.keep_prefix or rule.keep_octets:
+        return replace(rule, placeholder=None, reference=False, keep_prefix=False, keep_octets=0)
+    return rule
+
+
 def alias(value: str, placeholder: str, rule: Rule) -> Pair:
     return Pair(value, placeholder, (rule.key,), alone=len(placeholder) < _SHORT_ALIAS, fixed=True)
 
@@ -57,6 +64,7 @@ class Ledger:
         self.subnets = Subnets(key)
         self.rules: dict[str, Rule] = {}  # each rule that has a pair, as last seen: it may leave the policy
         self.made_up: dict[str, frozenset[str]] = {}  # the model's own values, and the rules in force at the time
+        self.chosen: dict[str, Rule] = {}  # the literals whose rule says what their placeholder looks like
         # Logs that only grow. A lexicon catches up from where it last read.
         self.followed: list[Pair] = []
         self.issued: list[Pair] = []
@@ -186,6 +194,9 @@ class Ledger:
         if not self._free(text, value):
             text = next(text for text in candidates(self.key, value, rule.keep_prefix) if self._free(text, value))
         pair = Pair(value, text, (rule.key,), fixed=_ALNUM.sub("", text) != _ALNUM.sub("", value))
+        for domain, fake in parent_domains(value, text):
+            if domain not in self.chosen and self._free(fake, domain):
+                self.enter(Pair(domain, fake, pair.rules))
         if pair.aligned:
             for line in lines(value):
                 self.enter(Pair(line[0], text[line.start() : line.end()], pair.rules, follow=True))
@@ -198,16 +209,14 @@ class Ledger:
         text = value
         for start, end, role in reversed(parts(value)):
             part = value[start:end]
-            if role == "rest":
-                fake = scramble(self.key, part, value + part)
-            elif (pair := self.by_value.get(part)) and pair.fixed and role != "domain" and role != "host":
-                fake = scramble(self.key, part, part, grow=True)
-            else:
-                plain = Rule(rule.id, rule.label)
-                pair = pair or self.enter(self._invent(part, plain))
-                pair.rules = tuple(dict.fromkeys(key for key in (*pair.rules, rule.key) if key != plain.key))
-                if role == "password" and not pair.follow and followable(part):
-                    self._follow(pair)
-                fake = pair.placeholder
+            fake = scramble(self.key, part, value + part) if role == "rest" else self._part(part, role, rule)
             text = text[:start] + fake + text[end:]
         return text
+
+    def _part(self, part: str, role: str, rule: Rule) -> str:
+        pair = self.issue(part, self.chosen.get(part) or plain(rule), follow=role == "password" and followable(part))
+        if rule.key not in pair.rules:
+            pair.rules += (rule.key,)
+        # A marker or a chosen phrase would not fit into a URL.
+        unfit = pair.fixed and not HOST.fullmatch(pair.placeholder)
+        return scramble(self.key, part, part, grow=True) if unfit else pair.placeholder

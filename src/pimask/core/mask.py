@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import pairwise
 from operator import attrgetter
 
@@ -12,7 +11,7 @@ from pimask.core.allowlist import Allowlist, Ranges
 from pimask.core.detectors import DETECTORS
 from pimask.core.edits import Edit, Pair, apply
 from pimask.core.forms import Layer, unfold
-from pimask.core.ledger import Ledger, pieces
+from pimask.core.ledger import Ledger, pieces, plain
 from pimask.core.lexicon import Fragment, Lexicon
 from pimask.core.policy import Policy, Rule
 from pimask.core.restore import Restorer, stands_alone
@@ -51,6 +50,7 @@ class Masker:
         self._known: Lexicon[Known] = Lexicon()
         self._news: Lexicon[Known] = Lexicon()
         self._read = 0
+        ledger.chosen = {rule.literal: rule for rule in reversed(active) if rule.literal and plain(rule) is not rule}
         ledger.reserve(rule.literal for rule in active if rule.literal)
         for rule in self._active.values():
             if rule.literal:
@@ -174,7 +174,7 @@ class Masker:
         rule = self.rule(key)
         if whole and value not in self.ledger.by_value:
             self.ledger.issue(whole, rule, follow=True)
-            rule = _plain(rule) if not rule.reference else rule
+            rule = plain(rule) if not rule.reference else rule
         return self.ledger.issue(value, rule, follow=True)
 
     # Rewriting
@@ -219,7 +219,7 @@ class Masker:
         elif whole.placeholder.startswith(whole.value[: fragment.offset + len(value)]) or value.startswith("-----"):
             return None
         else:
-            pair = self.ledger.issue(value, _plain(self.rule(key)), follow=False)
+            pair = self.ledger.issue(value, plain(self.rule(key)), follow=False)
         return Edit(fragment.start, fragment.end, pair.placeholder, (pair,), self._rank(key) + _FRAGMENT)
 
     def _settle(self, text: str, edits: list[Edit]) -> list[Edit]:
@@ -248,7 +248,7 @@ class Masker:
             end = edit.end if end < 0 else end
             value = text[start:end].strip()
             if any(map(str.isalnum, value)):
-                pair = self.ledger.issue(value, _plain(self.rule(next(iter(edit.pairs[0].rules), ""))), follow=False)
+                pair = self.ledger.issue(value, plain(self.rule(next(iter(edit.pairs[0].rules), ""))), follow=False)
                 start = text.index(value, start)
                 yield Edit(start, start + len(value), pair.placeholder, (pair,), edit.rank)
 
@@ -267,7 +267,7 @@ class Masker:
         if ledger.enter(Pair(written, edit.text, rules, alone=first.alone and not fixed, fixed=fixed)).value == written:
             return edit
         # The form does not show in this placeholder, which would restore to the plain value.
-        pair = ledger.issue(written, _plain(self.rule(next(iter(rules), ""))), follow=False)
+        pair = ledger.issue(written, plain(self.rule(next(iter(rules), ""))), follow=False)
         return Edit(edit.start, edit.end, pair.placeholder, (pair,), edit.rank)
 
     def _unbind_embedded(self, text: str, edits: list[Edit]) -> None:
@@ -303,13 +303,6 @@ class Masker:
             keys.update(self.ledger.by_value[value].rules if value in self.ledger.by_value else ())
             keys.update(key for _, _, key in self._scanner.scan(value).spans)
         return {value: keys for value, keys in values.items() if not self._allowlist.ranges(value).cover(0, len(value))}
-
-
-def _plain(rule: Rule) -> Rule:
-    """The rule as it applies to a piece of its value: nothing chosen and nothing left visible."""
-    if rule.placeholder or rule.reference or rule.keep_prefix or rule.keep_octets:
-        return replace(rule, placeholder=None, reference=False, keep_prefix=False, keep_octets=0)
-    return rule
 
 
 def _cover_kept_frames(text: str, settled: list[Edit], buried: list[Edit]) -> None:

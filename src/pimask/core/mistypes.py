@@ -24,7 +24,10 @@ def _in_common(first: str, second: str) -> int:
 def _invented(pair: Pair, start: int, end: int) -> str:
     """The characters of a stretch of the placeholder that were drawn, and are not the value's or punctuation."""
     kept = _in_common(pair.value, pair.placeholder)
-    value = pair.value if pair.aligned else pair.value[:kept]
+    value = pair.value
+    if not pair.aligned:
+        tail = _in_common(pair.value[kept:][::-1], pair.placeholder[kept:][::-1])
+        value = value[:kept].ljust(len(pair.placeholder) - tail, "\0") + value[len(value) - tail :]
     return "".join(
         c for at, c in enumerate(pair.placeholder[start:end], start) if c.isalnum() and value[at : at + 1] != c
     )
@@ -43,7 +46,8 @@ class Mistypes:
             text = pair.placeholder
             if len(text) < (_SHORTEST_CHOSEN if pair.fixed else _SHORTEST):
                 continue
-            if text.startswith(MARKER_START) or IPV4.fullmatch(text):
+            # The parts of a URL are watched one by one. Its frame is ordinary text.
+            if text.startswith(MARKER_START) or IPV4.fullmatch(text) or ("://" in text and not pair.aligned):
                 continue
             folded = fold(text)
             for offset in {*range(0, len(text) - _GRAM, _GRAM), len(text) - _GRAM}:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 from pimask.core.edits import Edit, Pair, apply
 from pimask.core.forms import Layer, unfold
+from pimask.core.forms.blocks import BlockView
 from pimask.core.ledger import Ledger, alias
 from pimask.core.lexicon import ADDRESS, Lexicon
 from pimask.core.policy import Rule
@@ -97,9 +100,11 @@ class Restorer:
             for match in ADDRESS.finditer(text):
                 if pair := self._pair(match[0]) or self._inferred(match[0]):
                     edits.append(Edit(*match.span(), pair.value, (pair,)))
+        exact = _leftmost_longest(edits)
         for inner, again in (*((inner, decode) for inner in layer.inner), *((rare, False) for rare in found.layers)):
             if inner.view and (within := self._edits(inner, again)):
-                edits += inner.view.encode(within)
+                encoded = inner.view.encode(within)
+                edits += (edit for edit in encoded if not isinstance(inner.view, BlockView) or _agrees(edit, exact))
         return _leftmost_longest(edits)
 
     def _inferred(self, address: str) -> Pair | None:
@@ -109,6 +114,13 @@ class Restorer:
         network = real[: real.rindex(".") + 1]
         neighbour = next(filter(None, (self.ledger.by_value.get(f"{network}{host}") for host in range(256))), None)
         return Pair(real, address, neighbour.rules if neighbour else (), alone=True)
+
+
+def _agrees(block: Edit, exact: list[Edit]) -> bool:
+    """Where a run ends is a guess, so it gives way to a placeholder that was sent as it stands."""
+    first = bisect_right(exact, block.start, key=attrgetter("end"))
+    last = bisect_left(exact, block.end, key=attrgetter("start"))
+    return all(edit.text in block.text for edit in exact[first:last])
 
 
 def _leftmost_longest(edits: list[Edit]) -> list[Edit]:

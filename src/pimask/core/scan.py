@@ -52,11 +52,7 @@ def _spans(rule: Rule, matches: list[regex.Match[str]]) -> Iterator[tuple[int, i
         spans = [match.span(rule.group or 0) for match in matches]
     else:
         groups = range(1, count + 1)
-        spans = [
-            span
-            for match in matches
-            for span in [match.span(n) for n in groups if match.start(n) >= 0] or [match.span()]
-        ]
+        spans = [span for match in matches for span in [match.span(n) for n in groups if match[n]] or [match.span()]]
     return ((start, end, key) for start, end in spans if end > start)
 
 

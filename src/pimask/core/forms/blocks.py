@@ -30,7 +30,8 @@ class Block:
     alphabet: str
     group: int  # characters that decode on their own
     signal: re.Pattern[bytes]  # matches where printable text is encoded, from the start of a group
-    run: re.Pattern[str]  # reads the same backwards
+    run: re.Pattern[str]
+    backwards: re.Pattern[str]  # the run, in reversed text
     decode: Callable[[str], bytes]
     encode: Callable[[bytes, str], str]  # in the style of the given symbols, without padding
 
@@ -55,13 +56,15 @@ _FIRST = _sextets(lambda n: n in (2, 3) or 8 <= n < 32)
 _GROUP = _FIRST + _sextets(lambda n: n % 16 in (0, 2, 3, 4, 5, 6, 7)) + _sextets(lambda n: n % 4 < 2) + "[\\w+/-]"
 _B64 = "[A-Za-z0-9+/_-]"
 _BREAK = "[ \t]*(?:\r?\n|\n\r)[ \t]*"
+_HEX_RUN = re.compile(f"[0-9a-fA-F]*(?:(?:[ :]{{1,2}}|{_BREAK})[0-9a-fA-F]{{2,}})*")
 
 BASE64 = Block(
     "base64",
     ascii_letters + digits + "+/-_",
     4,
     _linear.compile(f"{_GROUP}{_GROUP}(?:{_GROUP}|{_FIRST}{_B64}{{1,2}}=)".encode()),
-    re.compile(f"{_B64}*(?:(?:(?<={_B64}{{{_WRAPPED}}}){_BREAK}|{_BREAK}(?={_B64}{{{_WRAPPED}}})){_B64}+)*"),
+    re.compile(f"{_B64}*(?:(?<={_B64}{{{_WRAPPED}}}){_BREAK}{_B64}+)*"),
+    re.compile(f"{_B64}*(?:{_BREAK}{_B64}{{{_WRAPPED},}})*"),
     _decode_base64,
     _encode_base64,
 )
@@ -70,7 +73,8 @@ HEX = Block(
     hexdigits,
     2,
     _linear.compile(b"(?:[2-7][0-9a-fA-F][ :]{0,2}){8}"),
-    re.compile(f"[0-9a-fA-F]*(?:(?:[ :]{{1,2}}|{_BREAK})[0-9a-fA-F]{{2,}})*"),
+    _HEX_RUN,
+    _HEX_RUN,
     lambda symbols: bytes.fromhex(symbols[: len(symbols) // 2 * 2]),
     lambda data, like: data.hex().upper() if re.search("[A-F]", like) else data.hex(),
 )
@@ -137,10 +141,8 @@ class BlockView:
 def _run_start(text: str, position: int, block: Block) -> int:
     reach = 128
     while True:
-        behind = text[max(0, position - reach) : position + _WRAPPED][::-1]
-        ahead = min(_WRAPPED, len(text) - position)
-        match = block.run.match(behind, ahead)
-        length = match.end() - ahead if match else 0
+        match = block.backwards.match(text[max(0, position - reach) : position][::-1])
+        length = match.end() if match else 0
         if length < reach - 2 * _WRAPPED or reach >= position:
             return position - length
         reach *= 8
@@ -193,8 +195,9 @@ def triggers(value: str) -> Iterator[tuple[str, Block, int]]:
     if len(data) < _MIN_TRIGGER_BYTES or (len(data) >= _ALWAYS_SIGNALLED and value.isascii()):
         return
     data = data[:24]
-    yield data.hex(), HEX, 0
-    yield data.hex().upper(), HEX, 0
+    for symbols in (data.hex(), data.hex(" ")):
+        yield symbols, HEX, 0
+        yield symbols.upper(), HEX, 0
     for lead, unsure in enumerate((0, 2, 3)):
         symbols = base64.b64encode(bytes(lead) + data).decode()[unsure : (lead + len(data)) * 4 // 3]
         yield symbols, BASE64, -unsure % 4

@@ -110,11 +110,27 @@ def _ipv6(key: ConversationKey, value: str, subject: str) -> str | None:
     return ":".join(fakes).upper() if value.isupper() else ":".join(fakes)
 
 
+def _labels(host: str) -> tuple[list[str], str]:
+    """A host's own labels, and the public suffix."""
+    *labels, suffix = host.split(".")
+    if len(suffix) == 2 and len(labels) > 1 and labels[-1].lower() in ("co", "com", "org", "net", "gov", "edu", "ac"):
+        suffix = f"{labels.pop()}.{suffix}"
+    return labels, suffix
+
+
+def parent_domains(value: str, placeholder: str) -> list[tuple[str, str]]:
+    """The domains above a host, each with the part of the placeholder that stands for it."""
+    if not HOST.fullmatch(value) or value.count(".") != placeholder.count("."):
+        return []
+    levels = range(1, len(_labels(value)[0]))
+    return [(value.split(".", level)[level], placeholder.split(".", level)[level]) for level in levels]
+
+
 def _host(key: ConversationKey, value: str, subject: str) -> str | None:
     """Each label is drawn for the domain that it names, so a subdomain stays under its parent."""
     if not HOST.fullmatch(value):
         return None
-    *labels, suffix = value.split(".")
+    labels, suffix = _labels(value)
     retry = subject.removesuffix(value)
     fakes = [
         scramble(key, label, retry + ".".join([*labels[at:], suffix]), grow=at == len(labels) - 1)

@@ -1,0 +1,39 @@
+"""Maskers under a fixed key, and invented values."""
+
+from pimask.core.detectors import DETECTORS
+from pimask.core.keys import ConversationKey
+from pimask.core.ledger import Ledger
+from pimask.core.mask import Masker
+from pimask.core.policy import Allowed, Policy, Rule
+
+MACHINE_KEY = bytes(range(32))
+SALT = bytes(range(16))
+TOKEN = "wren-H4tB8nQ2vK6mX9cR3sL7"
+AWKWARD = "Vb38'Kd\"Ws$41 Mh;Zp6&/\\q%2"
+
+
+def literal(value, **fields):
+    return Rule("literal", "A literal", literal=value, **fields)
+
+
+def pattern(source, **fields):
+    return Rule("pattern", "A pattern", pattern=source, **fields)
+
+
+def preset(name):
+    return Rule(name, name, detector=name)
+
+
+def built_ins(*, personal=False):
+    return [
+        Rule(name, d.label, "built-in", detector=name) for name, d in DETECTORS.items() if personal or not d.personal
+    ]
+
+
+def new_ledger(salt=SALT):
+    return Ledger(ConversationKey(MACHINE_KEY, salt))
+
+
+def masker(*rules, ledger=None, allow=(), fast=True):
+    rules = tuple(literal(rule) if isinstance(rule, str) else rule for rule in rules)
+    return Masker(Policy(rules, allowlist=tuple(map(Allowed, allow))), ledger or new_ledger(), fast=fast)

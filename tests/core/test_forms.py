@@ -1,0 +1,154 @@
+import ast
+import base64
+import html
+import json
+import re
+import shlex
+import unicodedata
+from urllib.parse import quote, quote_plus, unquote, unquote_plus
+
+import pytest
+
+from tests.core.making import AWKWARD, TOKEN, built_ins, literal, masker, pattern, preset
+
+NAME = "Inès Żółć 诸葛"
+
+
+def b64(text):
+    return base64.b64encode(text.encode()).decode()
+
+
+def un64(text):
+    return base64.b64decode(text).decode()
+
+
+def unescape(text):
+    return json.loads(f'"{text}"')
+
+
+CODECS = {
+    "json": (lambda t: json.dumps(t)[1:-1], unescape),
+    "json with slashes": (lambda t: json.dumps(t)[1:-1].replace("/", "\\/").replace("&", "\\u0026"), unescape),
+    "json three deep": (
+        lambda t: json.dumps(json.dumps(json.dumps(t))),
+        lambda t: json.loads(json.loads(json.loads(t))),
+    ),
+    "percent": (lambda t: quote(t, safe=""), unquote),
+    "percent, every byte": (lambda t: "".join(f"%{b:02x}" for b in t.encode()), unquote),
+    "percent twice": (lambda t: quote(quote(t)), lambda t: unquote(unquote(t))),
+    "form": (quote_plus, unquote_plus),
+    "html": (html.escape, html.unescape),
+    "html, numeric": (lambda t: "".join(f"&#{ord(c)};" for c in t), html.unescape),
+    "shell": (shlex.quote, lambda t: shlex.split(t)[0]),
+    "shell, backslashes": (lambda t: re.sub(r"([^\w])", r"\\\1", t), lambda t: shlex.split(t)[0]),
+    "shell in json": (lambda t: json.dumps(shlex.quote(t)), lambda t: shlex.split(json.loads(t))[0]),
+    "json in shell": (lambda t: shlex.quote(json.dumps(t)), lambda t: json.loads(shlex.split(t)[0])),
+    "csv": (lambda t: t.replace('"', '""'), lambda t: t.replace('""', '"')),
+    "python bytes": (lambda t: repr(t.encode()), lambda t: ast.literal_eval(t).decode()),
+    "decomposed": (lambda t: unicodedata.normalize("NFD", t), lambda t: unicodedata.normalize("NFC", t)),
+    "hex": (lambda t: t.encode().hex(), lambda t: bytes.fromhex(t).decode()),
+    "hex, spaced": (lambda t: t.encode().hex(" ").upper(), lambda t: bytes.fromhex(t).decode()),
+    "base64": (b64, un64),
+    "base64 + 1": (lambda t: b64("x" + t), lambda t: un64(t)[1:]),
+    "base64 + 2": (lambda t: b64("xy" + t + "\n"), lambda t: un64(t)[2:-1]),
+    "base64 twice": (lambda t: b64(b64(t)), lambda t: un64(un64(t))),
+    "base64 of json": (lambda t: b64(json.dumps({"p": t})), lambda t: json.loads(un64(t))["p"]),
+    "base64 in a URL": (lambda t: quote(b64("??>" + t), safe=""), lambda t: un64(unquote(t))[3:]),
+    "base64, wrapped": (lambda t: base64.encodebytes(("." * 50 + t).encode()).decode(), lambda t: un64(t)[50:]),
+    "base64 among binary": (
+        lambda t: base64.b64encode(b"\xff\x00\x81\x02" + t.encode() + b"\x00\xfe").decode(),
+        lambda t: base64.b64decode(t)[4:-2].decode(),
+    ),
+}
+
+
+@pytest.mark.parametrize("value", [TOKEN, AWKWARD, NAME, "k7Rw2x"])
+@pytest.mark.parametrize("codec", CODECS)
+def test_a_form_of_the_value_is_that_form_of_the_placeholder(codec, value):
+    encode, decode = CODECS[codec]
+    conversation = masker(value)
+    seen = conversation.mask(encode(value))
+    assert decode(seen) == conversation.mask(value) != value
+    assert conversation.restorer.restore(seen) == encode(value)
+
+
+@pytest.mark.parametrize("value", [TOKEN, AWKWARD, NAME])
+@pytest.mark.parametrize("codec", CODECS)
+def test_what_the_model_encodes_is_restored(codec, value):
+    encode, decode = CODECS[codec]
+    conversation = masker(value)
+    assert decode(conversation.restorer.restore(encode(conversation.mask(value)))) == value
+
+
+@pytest.mark.parametrize("codec", ["base64", "base64 + 2", "base64, wrapped", "hex", "percent", "json"])
+def test_a_chosen_placeholder_of_another_length(codec):
+    encode, decode = CODECS[codec]
+    conversation = masker(literal("Heron Works Ltd", placeholder="Plover Trading Company"))
+    assert decode(conversation.mask(encode("Heron Works Ltd"))) == "Plover Trading Company"
+    assert decode(conversation.restorer.restore(encode("to Plover Trading Company"))) == "to Heron Works Ltd"
+
+
+def test_an_escaped_value_under_a_plain_placeholder_comes_back_escaped():
+    conversation = masker(literal(AWKWARD, placeholder="the-stand-in"))
+    text = f"{AWKWARD} {json.dumps(AWKWARD)}"
+    assert conversation.restorer.restore(conversation.mask(text)) == text
+
+
+def test_utf16_read_as_utf8():
+    conversation = masker(TOKEN)
+    seen = conversation.mask(f"K={TOKEN}\r\n".encode("utf-16-le").decode())
+    assert seen.encode().decode("utf-16-le") == f"K={conversation.mask(TOKEN)}\r\n"
+
+
+def test_colour_codes_stay_where_they_are():
+    conversation = masker(TOKEN)
+    fake = conversation.mask(TOKEN)
+    assert (
+        conversation.mask(f"{TOKEN[:7]}\x1b[31m\x1b[K{TOKEN[7:]}\x1b[m") == f"{fake[:7]}\x1b[31m\x1b[K{fake[7:]}\x1b[m"
+    )
+
+
+def test_patterns_and_detectors_look_inside_forms():
+    conversation = masker(preset("email"), *built_ins())
+    assert "ines.brandt" not in unquote(conversation.mask("?to=ines.brandt%40heronworks.net"))
+    assert "Dp5wRt82Yc" not in un64(conversation.mask(b64("# settings\nDB_PASSWORD=Dp5wRt82Yc\n")))
+
+
+def test_basic_credentials_keep_the_user_and_lose_the_password_everywhere():
+    conversation = masker(*built_ins())
+    user, password = un64(conversation.mask(f"Authorization: Basic {b64('app:Dp5wRt82Yc')}").split()[-1]).split(":")
+    assert (user, conversation.mask("Dp5wRt82Yc")) == ("app", password) and password != "Dp5wRt82Yc"
+
+
+def test_letters_that_are_escaped_in_a_found_value_do_not_stay():
+    seen = masker(pattern(r"pin=(\S+)")).mask("pin=%51%78%37%4B%70%39%5A%77 pin=\\u8bf8\\u845b\\u9752")
+    assert "Qx7K" not in unquote(seen) and "\\u8bf8\\u845b" not in seen
+
+
+@pytest.mark.parametrize("start", range(len(TOKEN) - 11))
+def test_any_twelve_characters_of_a_random_secret(start):
+    conversation = masker(TOKEN)
+    assert conversation.mask(f"<{TOKEN[start : start + 12]}>") == f"<{conversation.mask(TOKEN)[start : start + 12]}>"
+
+
+def test_no_fragments_of_words_or_personal_data():
+    conversation = masker("heron-works-holding-company", preset("iban"))
+    conversation.mask("DE44500105175407324931")
+    text = f"heron-works-holding 50010517540732 {TOKEN[:11]}"
+    assert conversation.mask(text) == text
+
+
+def test_a_fragment_restores_only_as_it_was_sent_and_standing_alone():
+    conversation = masker(TOKEN)
+    fake, restore = conversation.mask(TOKEN), conversation.restorer.restore
+    assert restore(fake[:15]) == fake[:15]
+    conversation.mask(TOKEN[:15])
+    assert restore(f"({fake[:15]})") == f"({TOKEN[:15]})"
+    assert restore(f"{fake[:15]}x {fake[:14]}") == f"{fake[:15]}x {fake[:14]}"
+
+
+def test_one_line_of_a_secret_with_several():
+    conversation = masker("first line of the phrase\nsecond line of it")
+    line = conversation.mask("2: second line of it")
+    assert line == "2: " + conversation.mask("first line of the phrase\nsecond line of it").split("\n")[1]
+    assert "second" not in line and conversation.restorer.restore(line) == "2: second line of it"

@@ -1,0 +1,172 @@
+import pytest
+
+from pimask.core.arguments import restore_call
+from pimask.core.envguard import Bypass, redact, split_header
+from pimask.core.mistypes import Mistypes
+from pimask.core.policy import EnvGuard
+from pimask.core.stream import Cuts, Stream
+from pimask.core.transcript import Transcript
+from pimask.core.values import followable
+from tests.core.making import TOKEN, literal, masker, pattern
+
+PIN = pattern(r"pin=(\S+)")
+
+
+def requests(conversation):
+    """Adds one text at a time, and gives what changed."""
+    transcript = Transcript(conversation)
+
+    def add(text, masked=False):
+        transcript.hold({len(transcript.texts): (text, masked)})
+        transcript.delivered(changed := transcript.mask())
+        return changed
+
+    return add
+
+
+def test_the_earlier_rule_owns_an_overlap_and_the_rest_is_masked_too():
+    seen = masker(literal("marsh-harrier", placeholder="ONE-AND-ONLY"), "harrier-nest-19").mask("marsh-harrier-nest-19")
+    assert seen.startswith("ONE-AND-ONLY-") and "nest" not in seen
+
+
+def test_each_group_is_masked_and_the_rest_of_the_match_stays():
+    seen = masker(pattern(r"(\w+):(\w+)@|(never)")).mask("marsh:harrier@host")
+    assert seen.endswith("@host") and ":" in seen and "marsh" not in seen and "harrier" not in seen
+
+
+@pytest.mark.parametrize(
+    "value", ["postgres", "Required", "PRODUCTION", "short1", "/etc/ssl/key.pem", "~/.ssh/id_ed25519"]
+)
+def test_words_and_paths_are_not_followed(value):
+    assert not followable(value)
+
+
+@pytest.mark.parametrize("value", ["hunter2hunter2", "qzkxwvbn", "correcthorsebattery", "/Xk9aB3dE/fG7hJ2kL5mN8pQ"])
+def test_other_values_are_followed(value):
+    assert followable(value)
+
+
+def test_a_new_value_rewrites_only_the_history_that_holds_it():
+    add = requests(masker(PIN))
+    add("bare Dp5wRt82Yc")
+    add("nothing here")
+    changed = add("pin=Dp5wRt82Yc")
+    assert changed == {0: "bare " + changed[2].removeprefix("pin="), 2: changed[2]} and "Dp5w" not in changed[0]
+
+
+def test_what_was_masked_stays_masked_when_its_rule_is_gone():
+    first = masker(PIN, TOKEN)
+    text = f"pin=42 and 42, {TOKEN}"
+    seen = first.mask(text)
+    later = masker(ledger=first.ledger)
+    assert later.mask(text) == seen and " and 42, " in seen and "pin=42 " not in seen
+    assert later.mask("pin=77") == "pin=77"
+
+
+def test_a_value_that_the_model_made_up_stays_until_a_newer_rule_protects_it():
+    first = masker(PIN)
+    first.note_reply("try pin=Made7Up9Value or pin=1234")
+    assert first.mask("echo: pin=Made7Up9Value") == "echo: pin=Made7Up9Value"
+    assert first.mask("pin=1234") != "pin=1234"
+    assert requests(first)("pin=1234", masked=True) == {0: "pin=1234"}
+    for newer in (pattern(r"Made\w+"), literal("Made7Up9Value")):
+        assert "Made7" not in masker(PIN, newer, ledger=first.ledger.draft()).mask("pin=Made7Up9Value")
+
+
+def test_a_short_value_in_a_summary_is_masked_again_by_its_phrase():
+    conversation = masker(PIN)
+    summary = f"The lock opens with {conversation.mask('pin=42')[4:]} on weekdays."
+    conversation.restorer.commit_phrases(summary, conversation.restorer.edits(summary))
+    assert conversation.mask("The lock opens with 42 on weekdays. 42") == f"{summary} 42"
+
+
+def test_the_allowlist_needs_word_boundaries_and_can_hold_a_line():
+    conversation = masker("heron", PIN, allow=["heron", "demo pin=0000"])
+    assert conversation.mask("a heron, demo pin=0000") == "a heron, demo pin=0000"
+    assert "heron" not in conversation.mask("heronry") and conversation.mask("pin=0000") != "pin=0000"
+
+
+def test_a_runaway_pattern_withholds_one_text_once():
+    add = requests(masker(pattern(r"(a|aa)+\1(?<!a)b"), TOKEN))
+    assert "withheld" in add(f"{TOKEN} {'a' * 4000}b")[0]
+    assert add("next") == {1: "next"}
+
+
+def test_a_short_chosen_placeholder_is_not_restored_inside_a_word():
+    conversation = masker(literal("Heronworks", placeholder="Acme"))
+    assert conversation.restorer.restore("Acme, Acmeist") == "Heronworks, Acmeist"
+    assert conversation.restorer.restore(conversation.mask("myHeronworks2")) == "myHeronworks2"
+
+
+def test_a_stream_holds_back_the_last_word_at_most():
+    conversation = masker(TOKEN)
+    fake = conversation.mask(TOKEN)
+    stream = Stream(Cuts(conversation.restorer))
+    assert [stream.feed(delta) for delta in ("Use the ", fake[:9], fake[9:], " now。请", "看")] == [
+        *("Use the ", "", "", f"{TOKEN} now。请", "看")
+    ]
+
+
+def test_keys_and_numbers_in_arguments():
+    conversation = masker("58203917", TOKEN)
+    said = {conversation.mask(TOKEN): [int(conversation.mask("58203917")), 7, True, None]}
+    assert restore_call(conversation.restorer, "other", said).arguments == {TOKEN: [58203917, 7, True, None]}
+
+
+def test_a_value_behind_a_chosen_placeholder_is_quoted_for_the_shell_only():
+    restorer = masker(literal("it's; id", placeholder="stand-in-1")).restorer
+    assert restore_call(restorer, "write", {"content": "'stand-in-1'"}).arguments == {"content": "'it's; id'"}
+    assert restore_call(restorer, "bash", {"command": "echo stand-in-1"}).arguments["command"] != "echo it's; id"
+    assert restore_call(restorer, "bash", {"command": "echo $((stand-in-1))"}).unquotable
+
+
+@pytest.mark.parametrize("value", [TOKEN, "Dp5wRt82Yc4Kx7", "Dp5wRt82Yc"])
+@pytest.mark.parametrize(
+    "slip",
+    [
+        lambda f: f[:5] + f[6:],
+        lambda f: f[:6] + "#" + f[7:],
+        lambda f: f[:6] + f[7] + f[6] + f[8:],
+        lambda f: f[:6] + "Q" + f[6:],
+        lambda f: f[:9] + "...",
+        lambda f: f[1:],
+        str.swapcase,
+    ],
+)
+def test_a_mistyped_placeholder_is_found(value, slip):
+    conversation = masker(value)
+    text = f"KEY={slip(conversation.mask(value))}\n"
+    assert Mistypes(conversation.restorer).find(text, conversation.restorer.edits(text)).value == value
+
+
+def test_exact_placeholders_and_ordinary_text_are_no_mistypes():
+    prefixed = "github" + "_pat_" + "11ABCDEFG0" + "Zk3Qw8Rt5Yp2_" + "Lm7Nx4Vb" * 7 + "abc"
+    url = "postgresql://app:Gq7tLx29v@db.heronworks.net:5432/production"
+    conversation = masker(TOKEN, prefixed, url, literal("heron.net", placeholder="plover-trading.net"))
+    text = conversation.mask(f"{TOKEN} {prefixed} {url}") + " github_pat_XXX postgresql://u@localhost:5432/production"
+    text += " plover-trading.org"
+    assert Mistypes(conversation.restorer).find(text, conversation.restorer.edits(text)) is None
+
+
+def test_redaction_counts_code_points_and_the_longer_value_wins():
+    guard = EnvGuard(
+        (("A_KEY", "😀😀abcdefgh"), ("B_KEY", "defgh-and-the-rest"), ("C_KEY", "short")), prefix=2, suffix=1
+    )
+    assert redact(guard, "😀😀abcdefgh short") == "😀😀****h short"
+    assert redact(guard, "<😀😀abcdefgh-and-the-rest>") == "<de****t>"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "bypass", "rest"),
+    [
+        ("\n  <pi-envguard:skip-filter!> \r\n<pi-envguard:skip-redaction!>\ngo", Bypass(True, True), "go"),
+        ("<pi-envguard:skip-filter!>\n\n<pi-envguard:skip-all!>", Bypass(True, False), "\n<pi-envguard:skip-all!>"),
+        ("<pi-envguard:skip-all!> go", None, "<pi-envguard:skip-all!> go"),
+    ],
+)
+def test_bypass_headers(prompt, bypass, rest):
+    assert split_header(prompt) == (bypass, rest)
+
+
+def test_a_match_whose_groups_hold_nothing_is_masked_whole():
+    assert masker(pattern(r"(?:(marsh)|harrier)+")).mask("marshharrier") != "marshharrier"
