@@ -6,10 +6,12 @@ from harness.provider import Provider
 from harness.received import Received
 from harness.replies import ECHO, Failure, Hold, Thinking, ToolCall, bash
 from harness.turn import Dialog, Turn
+from harness.waiting import PATIENCE, eventually
 
 __all__ = [
     "CHECKOUT",
     "ECHO",
+    "PATIENCE",
     "Dialog",
     "Failure",
     "Hold",
@@ -21,4 +23,5 @@ __all__ = [
     "ToolCall",
     "Turn",
     "bash",
+    "eventually",
 ]

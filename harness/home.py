@@ -10,7 +10,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from harness.provider import PATIENCE, Provider
+from harness.provider import Provider
+from harness.waiting import PATIENCE
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 CONFIG = "pi-data-masking/masking.config.json"

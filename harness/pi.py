@@ -14,8 +14,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from harness.home import CHECKOUT, Home
-from harness.provider import PATIENCE, Step
+from harness.provider import Step
 from harness.turn import Dialog, Event, Turn
+from harness.waiting import PATIENCE
 
 
 class Pi:

@@ -13,8 +13,7 @@ from typing import Any
 from harness.received import Received
 from harness.replies import Failure, Hold, Reply
 from harness.streams import Stream
-
-PATIENCE = 120.0  # seconds after which a wait counts as a hang
+from harness.waiting import PATIENCE
 
 Step = Reply | Callable[[Received], Reply]
 

@@ -14,9 +14,9 @@ give_up() {
 is_current() { [[ -f $1/stamp && $(<"$1/stamp") == "$2" ]]; }
 
 find_python() {
-  local name
+  local name probe='import os, sys; assert sys.version_info >= (3, 10); print(os.path.realpath(sys.executable))'
   for name in ${PYTHON:-python3 python python3.{20..10}}; do
-    "$name" -c 'import sys; assert sys.version_info >= (3, 10); print(sys._base_executable)' 2>/dev/null && return
+    "$name" -c "$probe" 2>/dev/null && return
   done
   give_up "Install Python 3.10 or later, or name one in PYTHON."
 }

@@ -1,6 +1,11 @@
 // Another author's extension, which knows nothing of pimask. Its commands also reach what RPC mode has no command for.
 
-import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import {
+  createAgentSession,
+  type ExtensionAPI,
+  type ExtensionCommandContext,
+  SessionManager,
+} from "@earendil-works/pi-coding-agent";
 
 type Action = (text: string, ctx: ExtensionCommandContext) => Promise<unknown>;
 
@@ -27,6 +32,16 @@ export default function neighbour(pi: ExtensionAPI): void {
   command("complete-each", async (text, ctx) => {
     const replies = await Promise.all(text.split(" ").map((word) => complete(word, ctx)));
     return replies.map((reply) => reply.content);
+  });
+
+  command("delegate", async (text) => {
+    const { session } = await createAgentSession({ sessionManager: SessionManager.inMemory() });
+    try {
+      await session.prompt(text);
+      return session.getLastAssistantText();
+    } finally {
+      session.dispose();
+    }
   });
 
   command("classify", (text, ctx) => {

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import ECHO, Hold, bash
+from harness import ECHO, PATIENCE, Hold, bash
 from harness.invented import CODENAME, PERSON
 
 ORDERS = [f"ORD-{number}" for number in range(20417731, 20417737)]
@@ -34,7 +34,7 @@ def test_parallel_model_requests_do_not_mix_with_each_other_or_with_a_turn(pi, p
     hold = Hold()
     placeholder = pi.say(f"«{CODENAME}»").seen
     finish = pi.begin("Say it.", [placeholder[:8], hold, placeholder[8:]])
-    assert hold.reached.wait(120)
+    assert hold.reached.wait(PATIENCE)
 
     others = pi.say("/neighbour-complete-each " + " ".join(f"«{order}»" for order in ORDERS), *[ECHO] * len(ORDERS))
     hold.release.set()

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from harness import ECHO, Hold, bash
+from harness import ECHO, PATIENCE, Hold, ToolCall, bash
 from harness.invented import CODENAME
 
 PATTERN = f"({CODENAME}"
@@ -60,7 +60,7 @@ def test_an_engine_killed_during_a_reply_lets_no_placeholder_reach_a_tool(pi, ho
     home.protect(CODENAME)
     hold = Hold()
     finish = pi.begin(f"«{CODENAME}»", ["Writing. ", hold, bash(f"echo {ECHO} > out.txt")])
-    assert hold.reached.wait(120)
+    assert hold.reached.wait(PATIENCE)
 
     os.kill(pi.engines[0], signal.SIGKILL)
     hold.release.set()
@@ -103,3 +103,31 @@ def test_text_that_a_pattern_cannot_finish_is_withheld_and_the_rest_goes_on(pi, 
     assert "runaway" in turn.shown or "rule=1" in turn.shown
     assert pi.say("Next.").request.newest == "Next."
     assert not provider.leaks(CODENAME)
+
+
+@pytest.mark.usefixtures("neighbour")
+def test_data_nested_past_the_limit_is_refused_and_the_advice_works(pi, home, provider):
+    home.protect(CODENAME)
+    pi.say("Hello.")
+    before = pi.call("get_entries")["leafId"]
+    provider.delta_size = 1000
+    nested = ECHO
+    for _ in range(150):
+        nested = [nested]
+
+    turn = pi.say(f"«{CODENAME}»", ToolCall("bash", {"command": "true", "extra": nested}))
+
+    assert len(turn.requests) == 1
+    assert "/tree" in turn.shown
+    pi.say(f"/neighbour-tree {before}")
+    assert pi.say("Go on.").requests
+    assert not provider.leaks(CODENAME)
+
+
+def test_a_request_past_the_size_limit_is_refused_with_the_limit(pi, home):
+    home.write("AGENTS.md", "All work and no play.\n" * (3 << 20))
+
+    turn = pi.say("Hello.")
+
+    assert not turn.requests
+    assert "64 MiB" in turn.shown

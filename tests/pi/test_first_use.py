@@ -1,15 +1,15 @@
 """With no PIMASK_PYTHON, the shim builds the engine's environment. These tests download its packages."""
 
+import json
 import os
 import shutil
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from harness import CHECKOUT, ECHO
+from harness import CHECKOUT, ECHO, eventually
 from harness.invented import CODENAME, PASSWORD
 
 UV = shutil.which("uv", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
@@ -81,8 +81,7 @@ def test_a_killed_build_is_not_used(pi, home):
     add_uv(home, before=f'[ "$1" = pip ] && : > "{stuck}" && exec sleep 600')
     pi.begin(f"«{CODENAME}»")
     pi.wait_for(lambda _: "installing packages" in pi.so_far.shown)
-    while not stuck.exists():
-        time.sleep(0.05)
+    assert eventually(stuck.exists)
     pi.kill()
     assert not sealed(home)
 
@@ -98,6 +97,25 @@ def test_missing_python_is_explained_and_installing_it_is_enough(pi, home):
     add_python(home)
     add_uv(home)
     assert_masks(pi)
+
+
+def test_a_python_that_cannot_make_an_environment_gives_way_to_the_next(pi, home):
+    answer = {"executable": str(home.program("no-venv", "exit 1")), "version": "3.99", "landmark": os.__file__}
+    home.program("python3", f"echo '{json.dumps(answer)}'")
+    add_uv(home)
+    assert not pi.say("Hello.").requests
+    assert "python3-venv" in pi.so_far.shown
+
+    home.program("python", f'exec "{sys.executable}" "$@"')
+    assert_masks(pi)
+
+
+def test_a_cache_that_cannot_be_written_is_explained(pi, home):
+    add_python(home)
+    home.write(home.user / ".cache", "a file, not a folder")
+
+    assert not pi.say("Hello.").requests
+    assert "XDG_CACHE_HOME" in pi.so_far.shown
 
 
 def test_a_missing_network_is_explained_without_the_index_credentials(pi, home, provider):

@@ -5,11 +5,10 @@ import os
 import shutil
 import signal
 import subprocess
-import time
 
 import pytest
 
-from harness import ECHO, Home, Pi
+from harness import ECHO, Home, Pi, eventually
 from harness.invented import CODENAME, PASSWORD
 
 ORDERS = {"type": "regex", "pattern": r"ORD-\d{8}"}
@@ -25,7 +24,7 @@ def test_a_placeholder_survives_all_but_a_new_session(pi, home, provider):
     def kill_engine():
         (engine,) = pi.engines
         os.kill(engine, signal.SIGKILL)
-        wait_until_gone(engine)
+        assert eventually(lambda: has_ended(engine))
 
     def leave_and_return():
         pi.call("new_session")
@@ -119,13 +118,9 @@ def test_the_engine_ends_with_pi(pi, ending):
 
     os.kill(pi.pid, ending)
 
-    assert wait_until_gone(engine)
+    assert eventually(lambda: has_ended(engine))
 
 
-def wait_until_gone(pid):
-    for _ in range(1200):
-        state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
-        if not state.strip() or "Z" in state:
-            return True
-        time.sleep(0.05)
-    return False
+def has_ended(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
+    return not state.strip() or "Z" in state

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import ECHO, Failure, ToolCall
+from harness import CHECKOUT, ECHO, Failure, ToolCall, bash
 from harness.invented import CODENAME, GITHUB_TOKEN, HOST
 
 
@@ -84,3 +84,26 @@ def test_an_api_that_posts_the_whole_context_gets_no_details(pi, home, provider)
     assert b'"details"' not in request.data
     assert b"pimask" not in request.data.replace(str(pi.extensions[0]).encode(), b"")
     assert not provider.leaks(CODENAME, HOST)
+
+
+@pytest.mark.parametrize("packages", [[], [str(CHECKOUT)]], ids=["without pimask", "with pimask"])
+def test_a_sub_agent_in_the_same_process_is_masked_and_leaves_the_main_session_working(pi, home, provider, packages):
+    home.settings(packages=packages)
+    placeholder = pi.say(f"«{CODENAME}»").seen
+
+    delegated = pi.say(f"/neighbour-delegate «{CODENAME}»", bash(f"echo {ECHO} | tee out.txt"), f"Saved {ECHO}")
+
+    assert f"Saved {CODENAME}" in delegated.shown
+    assert home.read("out.txt") == f"{CODENAME}\n"
+    after = pi.say("Go on.", ECHO)
+    assert (after.seen, after.reply) == (placeholder, CODENAME)
+    assert not provider.leaks(CODENAME)
+
+
+def test_an_extension_that_pimask_replaces_is_warned_of(pi, home):
+    original = home.write(home.root / "pi-envguard/index.ts", "export default () => {};")
+    home.settings(packages=[str(original.parent)])
+
+    pi.say("Hello.")
+
+    assert any("pi-envguard" in notice["message"] for notice in pi.so_far.ui("notify"))

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from harness import ECHO, Failure, ToolCall, bash
+from harness import ECHO, PATIENCE, Failure, Hold, ToolCall, bash
 from harness.invented import AWS_KEY_ID, CODENAME, GITHUB_TOKEN, HOST, PASSWORD, PERSON, PIXEL
 
 
@@ -137,4 +137,28 @@ def test_a_retry_after_a_providers_error_sends_the_same_bytes(pi, home, provider
 
     assert turn.requests[0].data == turn.requests[1].data
     assert turn.reply == CODENAME
+    assert not provider.leaks(CODENAME)
+
+
+def test_messages_typed_during_a_reply_are_masked(pi, home, provider):
+    home.protect(CODENAME, HOST)
+    hold = Hold()
+    finish = pi.begin("Start.", ["Working.", hold])
+    assert hold.reached.wait(PATIENCE)
+
+    pi.call("steer", message=f"«{CODENAME}»")
+    pi.call("follow_up", message=f"«{HOST}»")
+    hold.release.set()
+
+    assert len(finish().request.quoted) == 2
+    assert not provider.leaks(CODENAME, HOST)
+
+
+def test_pis_complaint_about_invalid_arguments_is_masked(pi, home, provider):
+    home.protect(CODENAME)
+
+    turn = pi.say(f"«{CODENAME}»", ToolCall("write", {"contents": ECHO}))
+
+    assert turn.failed_tools == [True]
+    assert turn.seen in turn.request.newest
     assert not provider.leaks(CODENAME)
