@@ -15,7 +15,9 @@ is_current() { [[ -f $1/stamp && $(<"$1/stamp") == "$2" ]]; }
 
 find_python() {
   local name probe='import os, sys; assert sys.version_info >= (3, 10); print(os.path.realpath(sys.executable))'
-  for name in ${PYTHON:-python3 python python3.{20..10}}; do
+  local names=(python3 python python3.{20..10})
+  if [[ -n ${PYTHON:-} ]]; then names=("$PYTHON"); fi
+  for name in "${names[@]}"; do
     "$name" -c "$probe" 2>/dev/null && return
   done
   give_up "Install Python 3.10 or later, or name one in PYTHON."
