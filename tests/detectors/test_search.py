@@ -57,6 +57,7 @@ def test_every_trigger_is_heard() -> None:
     draw = Random(0)
     for name, detector in DETECTORS.items():
         text = "\n".join(expand(hit, draw).text for hit in detector.hits)
+        text = "\n".join([text, text.upper(), text.lower()])
         assert sorted(DetectorSet([name]).find(text)) == sorted(DetectorSet([name], fast=False).find(text)), name
 
 

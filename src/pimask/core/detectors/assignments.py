@@ -22,7 +22,7 @@ _NAME = Lazy(
 )
 _EARLIER_WORD = Lazy(r"(?<=(?P<word>[A-Za-z]{2,12}+ ))")
 _FLAG = Lazy(
-    r"(?:--(?<=(?:[^\s:.,]|\\\r?\n)(?<!\b(?:the|a|an|or|and|use|with|via|pass))[ \t]{1,40}+--)|ENV )"
+    r"(?:--(?=[a-z])(?<=(?:[^\s:.,]|\\\r?\n)(?<!\b(?:the|a|an|or|and|use|with|via|pass))[ \t]{1,40}+--)|ENV )"
     r"(?P<name>[\w.-]{2,64}+) "
     r"(?![-=]|[A-Z_]*(?:PASS|PWD?|KEY|TOKEN|SECRET|TEXT|STR|VALUE|ARG)[A-Z_]*\b"
     r"|(?:option|flag|argument|parameter|switch|require|[a-z]{1,4})s?\b(?![^\s.,]))"

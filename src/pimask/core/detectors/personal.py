@@ -14,7 +14,7 @@ _NO_GAPS = str.maketrans("", "", " \xa0-")
 _FILE_ENDINGS = frozenset(
     {"png", "jpg", "jpeg", "gif", "svg", "webp", "js", "ts", "css", "json", "service", "socket", "timer", "patch"}
 )
-_LETTER = r"(?u:[\p{Latin}\p{Cyrillic}\p{Greek}\p{M}])"
+_LETTER = r"[A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u024f\u0300-\u052f\u1e00-\u1eff]"  # Latin, Greek and Cyrillic
 _TRUNK_REGIONS = ("GB", "DE", "FR", "CN", "JP", "AU", "IN", "NL", "KR")
 _CARD_NETWORK = Lazy(r"4\d{12}(?:\d{3}){0,2}|(?:5[0-8]|2[2-7]|6\d|35|81)\d{14,17}|3[47]\d{13}|3[0689]\d{12,14}")
 
