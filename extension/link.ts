@@ -27,6 +27,8 @@ export function startEarly(): void {
 export class Link {
   readonly display: Display;
   lastPayload: unknown;
+  /** Whether the engine has a say on each prompt. */
+  wantsInputs = true;
   private readonly pi: ExtensionAPI;
   private readonly ctx: ExtensionContext;
   private readonly gate: Promise<boolean>;
@@ -145,6 +147,8 @@ export class Link {
   private apply(method: string, params: never): void {
     if (method === "entry") {
       this.pi.appendEntry(ENTRY, { id: randomUUID(), ...(params as object) });
+    } else if (method === "inputs") {
+      this.wantsInputs = (params as { wanted: boolean }).wanted;
     } else if (method === "variable") {
       const { name, value } = params as { name: string; value: string | null };
       this.variables.add(name);

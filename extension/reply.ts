@@ -73,7 +73,7 @@ export class Reply {
       if (!ends) return;
     }
     if (event.type === "toolcall_end") {
-      const [toolCall] = await this.blocks([event.toolCall as unknown as Fields], []);
+      const [toolCall] = await this.blocks([event.toolCall as unknown as Fields]);
       shown.arguments = toolCall?.arguments;
       yield { ...event, toolCall: toolCall as never, partial: this.partial(event.partial) };
     } else if ("content" in event) {
@@ -126,14 +126,14 @@ export class Reply {
     return { ...message, content: content as unknown as AssistantMessage["content"] };
   }
 
-  private async blocks(blocks: Fields[], streams: string[]): Promise<Fields[]> {
-    if (!blocks.length) return blocks;
+  /** `streams` is given for the whole message, and names those that did not end. */
+  private async blocks(blocks: Fields[], streams?: string[]): Promise<Fields[]> {
     const contents = blocks.map((block) => ({
       content: (block.redacted ? undefined : block[contentField(block) ?? ""]) ?? null,
       tool: block.type === "toolCall" ? block.name : undefined,
     }));
     return await this.link.with(async ({ engine, key }) => {
-      const params = { blocks: contents, turn: this.options.turn, streams };
+      const params = { blocks: contents, turn: this.options.turn, last: streams !== undefined, streams };
       const restored = await this.link.converse<unknown[]>(engine, "message_end", params);
       return blocks.map((block, index) =>
         restored[index] === null ? block : restoredBlock(block, restored[index], key),

@@ -62,6 +62,7 @@ class Block:
 class MessageEnd:
     blocks: list[Block]
     turn: bool = True
+    last: bool = True  # False for a tool call that is restored ahead of the rest
     streams: list[str] = field(default_factory=list)  # those that did not end
 
 

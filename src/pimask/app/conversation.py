@@ -13,7 +13,7 @@ from typing import Literal
 from pimask.app.calls import Host, SessionStart
 from pimask.config import build_policy
 from pimask.core import history, journal, references
-from pimask.core.edits import Pair
+from pimask.core.edits import Edit, Pair
 from pimask.core.envguard import Bypass
 from pimask.core.fault import Fault, Problem
 from pimask.core.history import Event
@@ -58,6 +58,7 @@ class Conversation:
         self.trust = TrustList(self.places)
         self.choices = Choices()
         self.streams: dict[str, Stream] = {}
+        self.uncounted: list[list[Edit]] = []  # counted once the reply is in, so that the request does not wait
         self.hits: Counter[str] = Counter()
         self.last_block: tuple[Problem, ...] = ()
         self.blocked = False
@@ -79,6 +80,7 @@ class Conversation:
 
         self.sources: tuple[Source, ...] = ()
         self.problems: tuple[Problem, ...] = ()
+        self.checked = False  # whether the files have been read since the current call began
         self._read: object = None
         self._policy = Policy()
         self.transcript = Transcript(Masker(self._policy, self.ledger))
@@ -102,8 +104,9 @@ class Conversation:
         return self._policy.enabled if self.choices.enabled is None else self.choices.enabled
 
     def policy(self) -> Policy:
-        """As the files stand at this moment. There is no last good config."""
-        self.refresh()
+        """As the files stand in this call. There is no last good config."""
+        if not self.checked:
+            self.refresh()
         if self.problems:
             raise Fault(*self.problems)
         return self._policy
@@ -117,6 +120,7 @@ class Conversation:
         except Fault as fault:
             confirmed = fault.problems
         if (sources, self.host, confirmed) == self._read and not force:
+            self.checked = True
             return False
         changed, self.sources = sources != self.sources, sources
         try:
@@ -129,7 +133,9 @@ class Conversation:
                 self._adopt(policy)
             self._policy, self.problems, self.blocked = policy, (), False
             self.warn(*new_warnings)
-        self._read = (sources, self.host, confirmed)
+        self._read, self.checked = (sources, self.host, confirmed), True
+        guarded = self._policy.envguard is not None or any(source.format == "envguard" for source in sources)
+        self.emit("inputs", {"wanted": guarded})
         self.show_status()
         return changed
 

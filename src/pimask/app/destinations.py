@@ -84,4 +84,5 @@ def _allowed(conversation: Conversation, rule: Rule, tool: str, verdict: Verdict
 
         for host in verdict.hosts:
             save_config(conversation.places, "global", partial(add_trusted_destination, host=host))
+        conversation.refresh()
     return True

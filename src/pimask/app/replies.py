@@ -10,6 +10,7 @@ from pimask.app.conversation import Conversation
 from pimask.core.arguments import restore_call
 from pimask.core.scan import Unscannable
 from pimask.core.stream import Stream
+from pimask.ui import panels
 
 
 def message_update(conversation: Conversation, call: MessageUpdate) -> str:
@@ -36,5 +37,14 @@ def message_end(conversation: Conversation, call: MessageEnd) -> list[Any]:
                 with suppress(Unscannable):
                     masker.note_reply(text)
         contents.append(None if restored.arguments == block.content else restored.arguments)
+    if call.last:
+        _count(conversation)
     conversation.save()
     return contents
+
+
+def _count(conversation: Conversation) -> None:
+    pairs = [pair for edits in conversation.uncounted for edit in edits for pair in edit.pairs]
+    conversation.uncounted.clear()
+    if pairs:
+        conversation.screen.panel(panels.stats(conversation.record("masked", pairs)), panels.PANEL_SECONDS)

@@ -11,7 +11,6 @@ from pimask.core.edits import Pair
 from pimask.core.fault import Fault, Problem
 from pimask.core.policy import Policy
 from pimask.disk.audit import AuditLog
-from pimask.ui import panels
 from pimask.ui.screen import Flow, choose
 from pimask.ui.text import count, short_path
 
@@ -65,8 +64,7 @@ def _mask(conversation: Conversation, policy: Policy, call: Context) -> dict[str
     for problem in dict.fromkeys(problem for number in masked if (problem := texts[number].withheld)):
         conversation.warn(problem, heading="withheld")
         conversation.last_block = (problem,)
-    if fresh := pairs_in(call.fresh):
-        conversation.screen.panel(panels.stats(conversation.record("masked", fresh)), panels.PANEL_SECONDS)
+    conversation.uncounted += (texts[number].edits or [] for number in call.fresh)
     conversation.save()
     transcript.delivered(masked)
     changed = [(number, None if text == texts[number].source else text) for number, text in masked.items()]
@@ -91,6 +89,7 @@ def _confirmed_policy(conversation: Conversation) -> Flow[Policy]:
         question = f"This project's config can weaken masking.\nFile: {name}\nIt sets: {asks}\nDo you trust it?"
         if (yield from choose(question, ["Yes, until the file changes", "No, only add its rules"])) == 0:
             conversation.trust.confirm(source)
+            conversation.refresh()
         else:
             message = (
                 f"pimask ignores these in {name}: {asks}. To confirm the file, run /masking-reload or `pimask trust`."

@@ -186,6 +186,8 @@ class Ledger:
             )
             if self._free(text, value):
                 return alias(value, text, rule)
+        if rule.keep_octets < 3 and (text := self.subnets.mask(value)) and self._free(text, value):
+            return Pair(value, text, (rule.key,), alone=True)
         if IPV4.fullmatch(value):
             for text in self.subnets.candidates(value, rule.keep_octets):
                 if self._free(text, value):

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -19,8 +18,6 @@ T = TypeVar("T")
 # Any run of MIN_FRAGMENT characters holds one whole gram of those taken at this stride.
 _GRAM = 7
 _STRIDE = MIN_FRAGMENT - _GRAM + 1
-
-ADDRESS = re.compile(r"[0-9](?<![0-9][0-9])(?<![0-9]\.[0-9])[0-9]{0,2}\.[0-9]{1,3}\.[0-9]{1,3}\.[0-9]{1,3}(?![0-9])")
 
 
 class Automaton:
@@ -89,9 +86,9 @@ class Lexicon(Generic[T]):
     def entry(self, text: str) -> T | None:
         return self._exact.get(text) or (self._folded.get(fold(text)) if self._folded else None)
 
-    def add_address(self, address: str, entry: T) -> None:
-        """An IPv4 address, which is not found inside a longer one. Logs hold too many for an automaton."""
-        self._addresses.setdefault(address, entry)
+    def add_addresses(self, entries: Mapping[str, T]) -> None:
+        """IPv4 addresses, which are not found inside longer ones. Logs hold too many for an automaton."""
+        self._addresses.update(entries)
 
     def add(self, text: str, entry: T, *, ignore_case: bool = False, fragments: bool = False) -> None:
         """The first entry for a string stays."""
@@ -131,7 +128,9 @@ class Lexicon(Generic[T]):
             folded = self._folded_needles.find(fold(text))
             found.whole += [(start, end, self._folded[needle]) for start, end, needle in folded]
         if known := self._addresses:
-            found.whole += [(*match.span(), known[match[0]]) for match in ADDRESS.finditer(text) if match[0] in known]
+            found.whole += [
+                (end - len(address), end, known[address]) for address, end in layer.addresses if address in known
+            ]
         if grams:
             found.fragments += self._fragments(text, sorted(grams), found.whole)
         if decode:

@@ -54,7 +54,7 @@ class Masker:
         ledger.reserve(rule.literal for rule in active if rule.literal)
         for rule in self._active.values():
             if rule.literal:
-                self._watch(self._known, rule.literal, rule.key, rule.ignore_case)
+                self._watch([self._known], rule.literal, rule.key, rule.ignore_case)
         self.news()
 
     def rule(self, key: str) -> Rule:
@@ -121,20 +121,18 @@ class Masker:
             for start, end, key in spans:
                 found.setdefault(key, []).append(text[start:end])
         self.ledger.reserve(value for values in found.values() for value in values)
+        issue, by_value = self.ledger.issue, self.ledger.by_value
         for key in sorted(found, key=self._rank):
             rule = self.rule(key)
             for value in dict.fromkeys(found[key]):
-                self._claim_first(value, key)
-                self.ledger.issue(value, rule, follow=followable(value))
-
-    def _claim_first(self, value: str, key: str) -> None:
-        """A literal rule that comes earlier decides the placeholder, though it is not looked for until later."""
-        if (
-            (known := self._known.entry(value))
-            and value not in self.ledger.by_value
-            and self._rank(known[0]) < self._rank(key)
-        ):
-            self._issue(value, *known)
+                # An earlier literal rule decides the placeholder, though literals are looked for only later.
+                if (
+                    (known := self._known.entry(value))
+                    and value not in by_value
+                    and self._rank(known[0]) < self._rank(key)
+                ):
+                    self._issue(value, *known)
+                issue(value, rule, follow=followable(value))
 
     def news(self) -> Lexicon[Known]:
         """The values that have come to be followed since this was last asked."""
@@ -144,28 +142,28 @@ class Masker:
 
     def catch_up(self) -> bool:
         """Follow what the ledger has gained, and say whether there was any."""
-        gained = False
         followed, self._read = self.ledger.followed[self._read :], len(self.ledger.followed)
-        for pair in followed:
-            if pair.value in self._known:
-                continue
+        gained = [pair for pair in followed if pair.value not in self._known]
+        addresses: dict[str, Known] = {}
+        for pair in gained:
             key = pair.rules[0] if len(pair.rules) == 1 else min(pair.rules, key=self._rank, default="")
-            gained = True
-            for lexicon in (self._known, self._news):
-                if pair.alone and not pair.fixed and IPV4.fullmatch(pair.value):
-                    lexicon.add_address(pair.value, (key, ""))
-                else:
-                    self._watch(lexicon, pair.value, key)
-        return gained
+            if pair.alone and not pair.fixed and IPV4.fullmatch(pair.value):
+                addresses[pair.value] = key, ""
+            else:
+                self._watch((self._known, self._news), pair.value, key)
+        self._known.add_addresses(addresses)
+        self._news.add_addresses(addresses)
+        return bool(gained)
 
-    def _watch(self, lexicon: Lexicon[Known], value: str, key: str, ignore_case: bool = False) -> None:
+    def _watch(self, lexicons: Iterable[Lexicon[Known]], value: str, key: str, ignore_case: bool = False) -> None:
         personal = key in DETECTORS and DETECTORS[key].personal
         fragments = not personal and random_looking(value) and not self._allowlist.ranges(value).cover(0, len(value))
-        lexicon.add(value, (key, ""), ignore_case=ignore_case, fragments=fragments)
-        if not value.isascii():
-            lexicon.add(unicodedata.normalize("NFKC", value), (key, ""), ignore_case=ignore_case)
-        for piece in pieces(value):
-            lexicon.add(piece, (key, value), fragments=not fragments and random_looking(piece))
+        for lexicon in lexicons:
+            lexicon.add(value, (key, ""), ignore_case=ignore_case, fragments=fragments)
+            if not value.isascii():
+                lexicon.add(unicodedata.normalize("NFKC", value), (key, ""), ignore_case=ignore_case)
+            for piece in pieces(value):
+                lexicon.add(piece, (key, value), fragments=not fragments and random_looking(piece))
 
     def _rank(self, key: str) -> int:
         return self._ranks.get(key, len(self._ranks))
@@ -181,17 +179,21 @@ class Masker:
 
     def rewrite(self, root: Layer) -> list[Edit]:
         """The edits that mask a learned text. Each is entered in the ledger, so that it restores exactly."""
-        edits = [self._entered(root.text, edit) for edit in self._edits(root, decode=True)]
+        known = self.ledger.by_placeholder
+        edits = [
+            edit if not edit.encoded and edit.text in known else self._entered(root.text, edit)
+            for edit in self._edits(root, decode=True)
+        ]
         self._unbind_embedded(root.text, edits)
         return edits
 
     def _edits(self, layer: Layer, decode: bool) -> list[Edit]:
         text, by_value = layer.text, self.ledger.by_value
-        edits = []
+        edits, ranks, last = [], self._ranks, len(self._ranks)
         for start, end, key in layer.spans:
             # A find that overlaps a placeholder has no pair. Only its remainder gets one.
             pair = by_value.get(text[start:end]) or Pair(text[start:end], "", (key,))
-            edits.append(Edit(start, end, pair.placeholder, (pair,), self._rank(key)))
+            edits.append(Edit(start, end, pair.placeholder, (pair,), ranks.get(key, last)))
         found = self._known.find(layer, decode=decode)
         spans, allowed = set(layer.spans), self._allowlist.ranges(text)
         for start, end, (key, whole) in found.whole:

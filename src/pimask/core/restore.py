@@ -11,9 +11,9 @@ from pimask.core.edits import Edit, Pair, apply
 from pimask.core.forms import Layer, unfold
 from pimask.core.forms.blocks import BlockView
 from pimask.core.ledger import Ledger, alias
-from pimask.core.lexicon import ADDRESS, Lexicon
+from pimask.core.lexicon import Lexicon
 from pimask.core.policy import Rule
-from pimask.core.values import IPV4, caseless, followable, recase
+from pimask.core.values import ADDRESS, IPV4, caseless, followable, recase
 
 _PHRASE = 16
 
@@ -97,9 +97,9 @@ class Restorer:
             if pair and (not pair.alone or stands_alone(text, start, end)):
                 edits.append(Edit(start, end, pair.value, (pair,)))
         if self._addresses or self.ledger.subnets.reals:
-            for match in ADDRESS.finditer(text):
-                if pair := self._pair(match[0]) or self._inferred(match[0]):
-                    edits.append(Edit(*match.span(), pair.value, (pair,)))
+            for address, end in layer.addresses:
+                if pair := self._pair(address) or self._inferred(address):
+                    edits.append(Edit(end - len(address), end, pair.value, (pair,)))
         exact = _leftmost_longest(edits)
         for inner, again in (*((inner, decode) for inner in layer.inner), *((rare, False) for rare in found.layers)):
             if inner.view and (within := self._edits(inner, again)):

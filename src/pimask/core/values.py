@@ -16,6 +16,9 @@ _LETTERS = re.compile(r"[A-Za-z]{12,}")
 
 OCTET = r"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 IPV4 = re.compile(rf"{OCTET}(?:\.{OCTET}){{3}}")
+# Stands by itself, though its octets may be out of range.
+ADDRESS = re.compile(r"[0-9](?<![0-9][0-9])(?<![0-9]\.[0-9])[0-9]{0,2}\.[0-9]{1,3}\.[0-9]{1,3}\.[0-9]{1,3}(?![0-9])")
+_DOTTED = re.compile(r"\.[0-9]{1,3}\.[0-9]{1,3}\.[0-9]")  # far quicker to search for
 
 _SUFFIXES = (
     "com|net|org|edu|gov|mil|int|info|biz|app|dev|cloud|tech|xyz|online|site"
@@ -26,10 +29,18 @@ EMAIL = re.compile(rf"([^\s@:/]+)@({HOST.pattern})", re.IGNORECASE)
 HEX = re.compile(r"(?=.*[0-9])(?:(?=.*[a-f])[0-9a-f:.-]{8,}|(?=.*[A-F])[0-9A-F:.-]{8,})")
 
 
+def addresses(text: str) -> list[tuple[str, int]]:
+    """What looks like an IPv4 address, each with its end."""
+    first = _DOTTED.search(text)
+    return [(match[0], match.end()) for match in ADDRESS.finditer(text, max(0, first.start() - 3))] if first else []
+
+
 def followable(value: str) -> bool:
     """Whether the value can be masked wherever it appears without catching ordinary text."""
     if len(value) < MIN_FOLLOWED:
         return False
+    if value[0].isdigit():
+        return True
     if _WORD.fullmatch(value):
         return _UNSPEAKABLE.search(value) is not None
     if _PATH.fullmatch(value):

@@ -80,6 +80,8 @@ class Dispatcher:
             start = _adapter(calls.SessionStart).validate_python(params)
             self.conversation = Conversation(start, self._emit, self._checkpoint)
             return {"value": lifecycle.begin(self.conversation)}
+        if self.conversation:
+            self.conversation.checked = False
         if method == "answer":
             return self._advance(number, self._parked.pop(params["to"]), params.get("answer"))
         if self.conversation is None:

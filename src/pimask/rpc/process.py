@@ -21,6 +21,7 @@ _PATIENCE_SECONDS = (
     30  # a call that passes no checkpoint for so long stops the heartbeat, and the shim replaces the engine
 )
 _GRACE_SECONDS = 1
+_GARBAGE = 20_000
 _CONFIG_CHANGED, _END = object(), object()
 
 
@@ -40,6 +41,7 @@ class Process:
         self._cancelled: set[int] = set()
         self._current: Any = None
         self._progress: float | None = None
+        self._rested = 0.0
         self._dispatcher = Dispatcher(self._send, self._checkpoint)
 
     def run(self) -> None:
@@ -53,7 +55,7 @@ class Process:
                 self._dispatcher.config_changed()
             else:
                 self._dispatcher.handle(message)
-            self._progress = None
+            self._progress, self._rested = None, time.monotonic()
             if not watching and (conversation := self._dispatcher.conversation):
                 watching = True
                 arguments = (conversation.places, lambda: self._inbox.put(_CONFIG_CHANGED), threading.Event())
@@ -73,6 +75,9 @@ class Process:
     def _beat(self) -> None:
         while True:
             time.sleep(_BEAT_SECONDS)
+            young, middle, _ = gc.get_count()
+            if young > _GARBAGE and time.monotonic() - self._rested > _BEAT_SECONDS and self._progress is None:
+                gc.collect(2 if middle > 10 else 0)
             if (progress := self._progress) and time.monotonic() - progress < _PATIENCE_SECONDS:
                 self._send({"jsonrpc": "2.0", "method": "alive"})
 
@@ -94,9 +99,9 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C in the terminal is for Pi
     sink = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a library that prints must not break the framing
-    # A large text makes many small objects and hardly a cycle, so the collector would only cost time.
+    # A large text makes many small objects and hardly a cycle, so the collector runs between calls only.
     gc.freeze()
-    gc.set_threshold(200_000, 10, 20)
+    gc.disable()
     try:
         Process(os.fdopen(sys.stdin.fileno(), "rb", 1 << 20, closefd=False), sink).run()
     finally:

@@ -100,6 +100,7 @@ def _flip(conversation: Conversation, rule: Rule) -> None:
     else:
         message = f"That format has no switch. Edit rule {rule.number} in {short_path(rule.file, places.cwd)}."
         return conversation.screen.notify(message, "warning")
+    conversation.refresh()
     message = f'"{rule.label}" is {"on" if enabled else "off"}.'
     if any(
         other.id == rule.id and other.origin == rule.origin and other.enabled != enabled

@@ -9,6 +9,7 @@ from typing import Protocol
 from pimask.core.edits import Edit
 from pimask.core.forms.blocks import block_views
 from pimask.core.forms.escapes import ESCAPES, escape_view
+from pimask.core.values import addresses
 
 MAX_DEPTH = 4
 _MAX_MIXED = 2  # deeper than this, only the same escape again or a block: the views would multiply
@@ -31,6 +32,13 @@ class Layer:
     inner: list[Layer] = field(default_factory=list)
     spans: list[tuple[int, int, str]] = field(default_factory=list)  # start, end, the rule's key
     kept: list[tuple[int, int]] = field(default_factory=list)  # placeholders, in text that is masked already
+    _addresses: list[tuple[str, int]] | None = field(default=None, repr=False)
+
+    @property
+    def addresses(self) -> list[tuple[str, int]]:
+        if self._addresses is None:
+            self._addresses = addresses(self.text)
+        return self._addresses
 
     def walk(self) -> Iterator[Layer]:
         yield self

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import json
+import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
@@ -17,20 +18,33 @@ import regex
 from pimask.core.edits import Edit
 
 _GAP = "\n\0\n"  # between lines that were not neighbours, so that nothing matches across
+_CHUNK = 512
 
 
 @dataclass(frozen=True)
 class Escape:
     kind: str
-    present: Callable[[str], bool]  # a quick test, which spares most texts the pattern
-    pattern: regex.Pattern[str]
+    seek: Callable[[str, int], int]  # the next place worth trying the pattern from, or -1: far quicker than a search
+    pattern: re.Pattern[str] | regex.Pattern[str]
     decode: Callable[[str], str]
     spell: Callable[[str, str], str]  # writes any text the way a given escape sequence is written
     quote: Callable[[str], str]  # writes one character, escaped only if it has to be
 
 
+def _first(lead: str) -> Callable[[str, int], int]:
+    return lambda text, position: text.find(lead, position)
+
+
+def _seek_unnormalized(text: str, position: int) -> int:
+    for start in range(position, 0 if text.isascii() else len(text), _CHUNK):
+        chunk = text[start : start + _CHUNK + 1]
+        if not chunk.isascii() and not unicodedata.is_normalized("NFKC", chunk):
+            return start
+    return -1
+
+
 def _same_case(digits: str, like: str) -> str:
-    return digits.upper() if regex.search("[A-F]", like) else digits
+    return digits.upper() if re.search("[A-F]", like) else digits
 
 
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "b": "\b", "e": "\x1b", "\n": ""}
@@ -64,7 +78,7 @@ def _quote_backslash(character: str) -> str:
 
 def _spell_percent(text: str, like: str) -> str:
     spelled = "".join(f"%{byte:02X}" for byte in text.encode())
-    return spelled.lower() if regex.search("[a-f]", like) else spelled
+    return spelled.lower() if re.search("[a-f]", like) else spelled
 
 
 def _spell_entity(text: str, like: str) -> str:
@@ -91,47 +105,47 @@ _BACKSLASH = (
 
 BACKSLASH = Escape(
     "escape:backslash",
-    lambda text: "\\" in text,
-    regex.compile(rf"(?=\\)(?:{_BACKSLASH})"),
+    _first("\\"),
+    re.compile(_BACKSLASH),
     _decode_backslash,
     _spell_backslash,
     _quote_backslash,
 )
 PERCENT = Escape(
     "escape:percent",
-    lambda text: "%" in text,
-    regex.compile(_utf8("%")),
+    _first("%"),
+    re.compile(_utf8("%")),
     unquote,
     _spell_percent,
     lambda character: quote(character, safe=""),
 )
 ENTITY = Escape(
     "escape:entity",
-    lambda text: "&" in text,
-    regex.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z]{2,8});"),
+    _first("&"),
+    re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z]{2,8});"),
     html.unescape,
     _spell_entity,
     html.escape,
 )
 COLOUR = Escape(
     "escape:colour",
-    lambda text: "\x1b" in text,
-    regex.compile(r"\x1b(?:\[[0-9;:?]{0,64}[A-Za-z]|\(B)"),
+    _first("\x1b"),
+    re.compile(r"\x1b(?:\[[0-9;:?]{0,64}[A-Za-z]|\(B)"),
     lambda _: "",
     lambda text, _: text,
     str,
 )
 UTF16 = Escape(  # as it reads when taken for UTF-8
     "escape:utf16",
-    lambda text: "\0" in text,
-    regex.compile(r"\0(?:(?=[ -~]\0)|(?<=\0[ -~]\0))"),
+    _first("\0"),
+    re.compile(r"\0(?:(?=[ -~]\0)|(?<=\0[ -~]\0))"),
     lambda _: "",
     lambda text, _: text,
     str,
 )
 NORMAL_FORM = Escape(
     "escape:unicode",
-    lambda text: not text.isascii() and not unicodedata.is_normalized("NFKC", text),
+    _seek_unnormalized,
     regex.compile(r"[\u1100-\u1112][\u1161-\u1175][\u11a8-\u11c2]?|\P{M}\p{M}{1,8}|\p{NFKC_QC=N}"),
     lambda sequence: unicodedata.normalize("NFKC", sequence),
     _spell_normal_form,
@@ -143,24 +157,24 @@ ESCAPES = (BACKSLASH, PERCENT, ENTITY, COLOUR, UTF16, NORMAL_FORM)
 RARE_ESCAPES = {
     "'": Escape(
         "escape:quote",
-        lambda text: "'" in text,
-        regex.compile(r"""'(?:\\''|"'"'|')"""),
+        _first("'"),
+        re.compile(r"""'(?:\\''|"'"'|')"""),
         lambda _: "'",
         lambda text, like: text.replace("'", like),
         str,
     ),
     '"': Escape(
         "escape:csv",
-        lambda text: '""' in text,
-        regex.compile('""'),
+        _first('""'),
+        re.compile('""'),
         lambda _: '"',
         lambda text, like: text.replace('"', like),
         str,
     ),
     " ": Escape(
         "escape:form",
-        lambda text: "+" in text,
-        regex.compile(r"(?<=\S)\+|" + _utf8("%")),
+        _first("+"),
+        re.compile(r"(?<=\S)\+|" + _utf8("%")),
         unquote_plus,
         _spell_percent,
         quote_plus,
@@ -187,7 +201,7 @@ class EscapeView:
         self._decoded: dict[str, str] = {}
         self.text = _GAP.join(escape.pattern.sub(self._decode, source[start:end]) for start, end in lines)
 
-    def _decode(self, match: regex.Match[str]) -> str:
+    def _decode(self, match: re.Match[str] | regex.Match[str]) -> str:
         sequence = match[0]
         if sequence not in self._decoded:
             self._decoded[sequence] = self._escape.decode(sequence)
@@ -247,12 +261,15 @@ class EscapeView:
 
 
 def escape_view(text: str, escape: Escape) -> EscapeView | None:
-    if not escape.present(text):
-        return None
     lines: list[tuple[int, int]] = []
     position = 0
-    while match := escape.pattern.search(text, position):
-        start = max(position, text.rfind("\n", position, match.start()) + 1)
+    while (near := escape.seek(text, position)) >= 0:
+        match = escape.pattern.search(text, near, near + 2 * _CHUNK)
+        if match is None or match.start() > near + _CHUNK:
+            position = near + _CHUNK
+            continue
+        taken = lines[-1][1] if lines else 0
+        start = max(taken, text.rfind("\n", taken, match.start()) + 1)
         end = text.find("\n", match.end())
         # A line that ends in a backslash goes on, and the pattern has to see the pair.
         while end > 0 and text[end - 1] == "\\":

@@ -12,6 +12,7 @@ _PRIVATE = re.compile(
     r"10\.|172\.(?:1[6-9]|2[0-9]|3[01])\.|192\.168\.|169\.254\.|100\.(?:6[4-9]|[7-9].|1[01].|12[0-7])\."
 )
 _PUBLIC_FIRST = [n for n in range(11, 224) if n not in (100, 127, 169, 172, 192, 198, 203)]
+_OCTETS = frozenset(map(str, range(256)))
 _TRIES = 64
 
 
@@ -34,7 +35,7 @@ class Subnets:
         self._taken: set[str] = set()  # real /24 and /16 networks, and the /16 stand-ins
 
     def reserve(self, addresses: Iterable[str]) -> None:
-        networks = set(map(_network, addresses))
+        networks = {address.rpartition(".")[0] for address in addresses}
         self._taken.update(networks, map(_network, networks))
 
     def add(self, real: str, fake: str) -> None:
@@ -43,9 +44,14 @@ class Subnets:
         self._wide.setdefault(_network(real), _network(fake))
         self._taken.update((real, _network(real), _network(fake)))
 
+    def mask(self, text: str) -> str:
+        """The stand-in, if the text is an address in a network that has one."""
+        network, _, host = text.rpartition(".")
+        return f"{self.fakes[network]}.{host}" if network in self.fakes and host in _OCTETS else ""
+
     def restore(self, address: str) -> str | None:
         network, _, host = address.rpartition(".")
-        return f"{self.reals[network]}.{host}" if network in self.reals and int(host) < 256 else None
+        return f"{self.reals[network]}.{host}" if network in self.reals and host in _OCTETS else None
 
     def candidates(self, address: str, keep: int) -> Iterator[str]:
         """Stand-ins for an address, best first. The first `keep` octets stay for as long as that leaves a choice."""

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import re
+import struct
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from string import ascii_lowercase, ascii_uppercase, digits
-
-import regex
 
 from pimask.core.forms.escapes import BACKSLASH, COLOUR, ENTITY, PERCENT
 from pimask.core.keys import ConversationKey
@@ -18,7 +18,9 @@ ENOUGH = 8_000_000
 
 _ESCAPES = (BACKSLASH, PERCENT, ENTITY, COLOUR)
 _ARMOUR = r"-{4,5} ?(?:BEGIN|END) [A-Z0-9 ]{1,40}-{4,5}"
-_KEPT = regex.compile("|".join([*(f"({escape.pattern.pattern})" for escape in _ESCAPES), _ARMOUR]))
+_KEPT = re.compile("|".join([*(f"({escape.pattern.pattern})" for escape in _ESCAPES), _ARMOUR]))
+_FIRST_DIGIT = re.compile(r"[1-9](?<![^\W_].)")
+_HEX_POOLS = {letter: pool for pool in ("abcdef", "ABCDEF") for letter in pool}
 _EVERYDAY = ("àáâäåçèéêëíîïñóôöúûü", "абвгдежзиклмнопрстуфхцчшэюя", "αβγδεζηθικλμνξοπρστυφχψω")
 _SCRIPTS = dict(zip(("LATIN", "CYRILLIC", "GREEK"), _EVERYDAY, strict=True))
 
@@ -57,16 +59,11 @@ def _pool(character: str) -> str:
     return alike if len(alike) > 1 else ascii_lowercase
 
 
-def _character_pools(text: str, hexadecimal: bool) -> Iterator[Sequence[str]]:
-    previous = ""
-    for character in text:
-        if character in "123456789" and not previous.isalnum():
-            yield digits[1:]
-        elif hexadecimal and character.isalpha():
-            yield "ABCDEF" if character.isupper() else "abcdef"
-        else:
-            yield _pool(character)
-        previous = character
+def _character_pools(text: str, hexadecimal: bool) -> list[str]:
+    pools = [_HEX_POOLS.get(c) or _pool(c) for c in text] if hexadecimal else list(map(_pool, text))
+    for match in _FIRST_DIGIT.finditer(text):
+        pools[match.start()] = digits[1:]
+    return pools
 
 
 def _pools(text: str, hexadecimal: bool) -> list[Sequence[str]]:
@@ -104,8 +101,9 @@ def distinct_enough(text: str) -> bool:
 def scramble(key: ConversationKey, text: str, subject: str, *, grow: bool = False, extra: int = 0) -> str:
     """Text of the same shape, drawn for `subject`. With `grow`, it is made long enough to be distinct."""
     pools = _pools(text, bool(HEX.fullmatch(text)))
-    if grow:
-        if sum(len(pool) > 1 for pool in pools) * 3 < len(pools):
+    sizes = list(map(len, pools))
+    if grow and (extra or _choices(pools) < ENOUGH or sizes.count(1) * 3 > len(sizes) * 2):
+        if (len(sizes) - sizes.count(1)) * 3 < len(sizes):
             # Mostly symbols: to keep them would be to send the value.
             pools = [pool if len(pool) > 1 or pool[0].isspace() else ascii_lowercase for pool in pools]
         last = max((at for at, pool in enumerate(pools) if len(pool) > 1), default=-1)
@@ -113,5 +111,5 @@ def scramble(key: ConversationKey, text: str, subject: str, *, grow: bool = Fals
         while _choices(pools) < ENOUGH:
             pools.insert(last + 1, filler)
         pools[last + 1 : last + 1] = [filler] * extra
-    data = key.draw(fold(subject), 2 * len(pools))
-    return "".join(pool[(data[2 * at] << 8 | data[2 * at + 1]) % len(pool)] for at, pool in enumerate(pools))
+    draws = struct.unpack(f">{len(pools)}H", key.draw(fold(subject), 2 * len(pools)))
+    return "".join([pool[draw % len(pool)] for pool, draw in zip(pools, draws, strict=True)])
