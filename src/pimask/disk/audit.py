@@ -98,7 +98,7 @@ class AuditLog:
 
 def _clear_text_record(line: dict[str, Any]) -> Record:
     """A line that pi-information-protecter wrote. Its manual does not name the fields, so no field is dropped."""
-    rest = dict(line)
+    rest = {**line}
 
     def take(*names: str) -> str:
         return next((str(rest.pop(name)) for name in names if name in rest), "")

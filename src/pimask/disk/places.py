@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import stat
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -88,11 +89,20 @@ def read_source(form: Format, level: Level, path: Path) -> Source | None:
     try:
         # Without O_NONBLOCK, a named pipe in a cloned repository would hang the engine.
         with open(path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))) as file:
-            return Source(form, level, str(path), file.read(min(os.fstat(file.fileno()).st_size, MAX_READ)))
+            status = os.fstat(file.fileno())
+            if stat.S_ISFIFO(status.st_mode):  # its size is 0, so it would pass for an empty config
+                return Source(form, level, str(path), None, "ESPIPE")
+            return Source(form, level, str(path), file.read(min(status.st_size, MAX_READ)))
     except OSError as error:
-        if error.errno in (errno.ENOENT, errno.ENOTDIR) and level != "explicit" and not os.path.islink(path):
+        if error.errno in (errno.ENOENT, errno.ENOTDIR) and level != "explicit" and not _behind_dead_link(str(path)):
             return None
         return Source(form, level, str(path), None, errno_name(error))
+
+
+def _behind_dead_link(path: str) -> bool:
+    """A folder of dotfiles is linked by the file or by its folder."""
+    folder = os.path.dirname(path)
+    return os.path.islink(path) or (os.path.islink(folder) and not os.path.exists(folder))
 
 
 def errno_name(error: OSError) -> str:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 _LOCK_SECONDS = 5
@@ -27,14 +28,23 @@ def _staged(path: Path, data: bytes) -> Iterator[str]:
 
 def write(path: Path, data: bytes) -> None:
     path = path.resolve()  # a link, as into a folder of dotfiles, stays a link
+    if path.exists() and not path.is_file():  # a rename would put a file in the place of a device or a pipe
+        raise OSError(errno.EINVAL, "Not a regular file", str(path))
     with _staged(path, data) as name:
         os.replace(name, path)
 
 
 def create(path: Path, data: bytes) -> None:
     """Leaves a file that is there already, also when another process makes it at this moment."""
-    with _staged(path, data) as name, suppress(FileExistsError):
-        os.link(name, path)
+    with _staged(path, data) as name:
+        try:
+            os.link(name, path)
+        except FileExistsError:
+            pass
+        except OSError:  # exFAT, Android and some shared folders have no hard links
+            with locked(path.parent, "create"):
+                if not os.path.lexists(path):
+                    os.replace(name, path)
 
 
 @contextmanager

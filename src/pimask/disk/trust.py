@@ -40,7 +40,7 @@ class TrustList:
     def _read(self) -> dict[str, str | None]:
         try:
             stored = orjson.loads(self.path.read_bytes())
-            if stored["version"] == VERSION:
+            if stored["version"] == VERSION and isinstance(stored["files"], dict):
                 return dict(stored["files"])
         except (FileNotFoundError, NotADirectoryError):
             return {}

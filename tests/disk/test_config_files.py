@@ -1,0 +1,64 @@
+"""Reading and saving the user's own files. A config that cannot be read never passes for an absent one."""
+
+import json
+import os
+
+import pytest
+
+from pimask.disk.saving import git_would_add_config, ignore_config_in_git, save_config
+from tests.disk.troubles import full_at, put, refused
+
+IGNORED = b"/.pi/pi-data-masking/masking.config.json"
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        os.mkdir,
+        os.mkfifo,
+        lambda path: path.symlink_to("gone"),
+        lambda path: path.symlink_to(path.name),
+        lambda path: (path.parent.rmdir(), path.parent.symlink_to("gone")),
+    ],
+    ids=["a folder", "a pipe", "a dead link", "a loop", "in a dead link"],
+)
+def test_what_is_not_a_file_is_unreadable_and_is_not_saved_over(places, make):
+    places.global_config.parent.mkdir(parents=True)
+    make(places.global_config)
+
+    (source,) = places.sources(True)
+    assert (source.data, bool(source.errno)) == (None, True)
+    with refused("SAVE_IO", places.global_config):
+        save_config(places, "global", lambda _: b"{}")
+
+
+def test_a_linked_folder_with_no_config_in_it_is_no_config(places):
+    places.agent.mkdir()
+    places.global_config.parent.symlink_to(places.cwd)
+    assert places.sources(True) == ()
+
+
+def test_a_full_disk_leaves_the_config_as_it_was(places):
+    put(places.global_config, b"{}")
+    with refused("SAVE_IO", places.global_config), full_at(4):
+        save_config(places, "global", lambda _: b'{"rules": []}')
+    assert places.global_config.read_bytes() == b"{}"
+
+
+def test_processes_lose_none_of_each_others_rules(places, at_once):
+    imports = "from pimask.config.edit import add_rule\nfrom pimask.disk.saving import save_config"
+    at_once(imports, 'save_config(places, "global", lambda data: add_rule(data, {"real": f"Kestrel-{number}-Slate"}))')
+    assert len(json.loads(places.global_config.read_bytes())["rules"]) == 4
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [(b"", IGNORED + b"\n"), (b"dist", b"dist\n" + IGNORED + b"\n"), (b"dist\r\n", b"dist\r\n" + IGNORED + b"\r\n")],
+)
+def test_the_line_for_git_follows_the_files_habits(places, before, after):
+    put(places.cwd / ".git/HEAD", b"")
+    ignore = put(places.cwd / ".gitignore", before)
+    assert git_would_add_config(places)
+    ignore_config_in_git(places)
+    assert ignore.read_bytes() == after
+    assert not git_would_add_config(places)

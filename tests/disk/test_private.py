@@ -1,0 +1,64 @@
+"""A file is whole or absent, and its owner's alone."""
+
+import errno
+import os
+
+import pytest
+
+from pimask.disk import private
+from tests.disk.troubles import full_at, mode, put
+
+
+@pytest.mark.parametrize("save", [private.write, private.create])
+def test_a_new_file_and_its_folder_are_private(tmp_path, save):
+    path = tmp_path / "new/file"
+    save(path, b"data")
+    assert (path.read_bytes(), mode(path), mode(path.parent)) == (b"data", 0o600, 0o700)
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(tmp_path):
+    path = put(tmp_path / "file", b"old")
+    with pytest.raises(OSError, match="too large"), full_at(5):
+        private.write(path, b"more than fits")
+    assert path.read_bytes() == b"old"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_reader_never_meets_half_a_file(places, at_once):
+    put(places.agent / "file", b"\0" * 200_000)
+    code = """
+for _ in range(20):
+    private.write(places.agent / "file", bytes([number]) * 200_000)
+    data = (places.agent / "file").read_bytes()
+    print(data == data[:1] * 200_000)
+"""
+    assert "".join(at_once("from pimask.disk import private", code)).split() == ["True"] * 80
+
+
+def test_a_link_stays_a_link(tmp_path):
+    target, link = put(tmp_path / "dotfiles/file", b"old"), tmp_path / "link"
+    link.symlink_to(target)
+    private.write(link, b"new")
+    assert link.is_symlink()
+    assert target.read_bytes() == b"new"
+
+
+def test_a_pipe_is_not_replaced(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with pytest.raises(OSError, match="Not a regular file"):
+        private.write(pipe, b"data")
+    assert pipe.is_fifo()
+
+
+@pytest.mark.parametrize("hard_links", [True, False])
+def test_create_keeps_the_first_file(tmp_path, monkeypatch, hard_links):
+    def unsupported(*_, **__):
+        raise OSError(errno.EPERM, "Operation not permitted")
+
+    if not hard_links:
+        monkeypatch.setattr(os, "link", unsupported)
+    private.create(tmp_path / "file", b"first")
+    private.create(tmp_path / "file", b"second")
+    assert ((tmp_path / "file").read_bytes(), mode(tmp_path / "file")) == (b"first", 0o600)
+    assert not list(tmp_path.glob("*.tmp"))
