@@ -39,6 +39,7 @@ def test_everyday_work_needs_no_question(pi, home, calls):
     assert (turn.dialogs, turn.failed_tools) == ([], [False] * 4)
     assert calls()[0] == f"curl -H X-Key: {GITHUB_TOKEN} https://api.github.com/v1"
     assert home.read("notes.md").startswith(GITHUB_TOKEN)
+    assert not pi.provider.leaks(GITHUB_TOKEN)
 
 
 @pytest.mark.usefixtures("neighbour")

@@ -90,6 +90,7 @@ def test_the_engine_imports_nothing_from_the_project(pi, home):
     home.env["PYTHONPATH"] = "."
 
     assert pi.say("Hello.").requests
+    assert pi.engines
     assert not (home.root / "imported").exists()
 
 

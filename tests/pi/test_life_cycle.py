@@ -88,7 +88,7 @@ def test_a_clone_made_above_the_saved_pairs_still_has_them(pi, home):
     home.protect()
     pi.start("--session", str(pi.session_file))
 
-    assert pi.say("Go on.").seen == placeholder
+    assert pi.say("Go on.").seen == placeholder != ORDER
 
 
 def test_a_session_from_another_machine_goes_on_with_a_notice(pi, home, provider):

@@ -46,6 +46,7 @@ def test_each_request_starts_with_the_one_before(pi, home):
     assert len(histories) == 4
     for earlier, later in itertools.pairwise(histories):
         assert later[: len(earlier)] == earlier
+    assert not pi.provider.leaks(CODENAME, "ORD-20417733", "ORD-99120456")
 
 
 def test_a_token_that_the_model_made_up_stays_as_it_is(pi):
@@ -55,6 +56,8 @@ def test_a_token_that_the_model_made_up_stays_as_it_is(pi):
 
     assert turn.request.said_by("assistant")[0]["content"][0]["thinking"] == f"I will use {made_up}"
     assert turn.request.newest.strip() == made_up
+    pi.call("new_session")
+    assert made_up not in pi.say(made_up).request, "from anyone else it is a secret"
 
 
 def test_a_newer_rule_masks_an_old_reply_and_drops_only_the_thinking_that_would_change(pi, home):

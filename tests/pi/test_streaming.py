@@ -22,6 +22,7 @@ def test_deltas_of_any_size_add_up_to_the_restored_reply(pi, home, provider):
         assert json.loads("".join(turn.deltas("toolcall")))["content"] == f'"{CODENAME}"\n'
         assert home.read("out.txt") == f'"{CODENAME}"\n'
         assert turn.reply == f" and {CODENAME}"
+    assert not provider.leaks(CODENAME)
 
 
 def test_only_a_possible_start_of_a_placeholder_is_held_back(pi, home):
