@@ -75,20 +75,30 @@ function mapTyped(value: unknown, visitor: Visitor, fromModel = false): unknown 
 }
 
 function mapBlocks(blocks: unknown[], visitor: Visitor, fromModel: boolean): unknown[] {
-  return blocks.flatMap((block) => {
-    if (!isFields(block)) return [mapTyped(block, visitor, fromModel)];
-    if (contentField(block)) return mapKnownBlock(block, visitor, fromModel);
-    const instead = ATTACHMENTS.has(String(block.type)) ? visitor.attachment(fingerprint(block)) : undefined;
-    // The rest is walked either way, since both walks have to meet the same texts.
-    const mapped =
-      block.type === "image"
-        ? { type: "image", data: block.data, mimeType: block.mimeType }
-        : mapTyped(block, visitor, fromModel);
-    return [instead === undefined ? mapped : { type: "text", text: instead }];
-  });
+  const mapped: unknown[] = [];
+  for (const block of blocks) {
+    const result = mapBlock(block, visitor, fromModel);
+    if (result !== undefined) mapped.push(result);
+  }
+  return mapped;
 }
 
-function mapKnownBlock(block: Fields, visitor: Visitor, fromModel: boolean): Fields[] {
+function mapBlock(block: unknown, visitor: Visitor, fromModel: boolean): unknown {
+  if (!isFields(block)) return mapTyped(block, visitor, fromModel);
+  if (block.type === "text" && typeof block.text === "string" && Object.keys(block).length === 2) {
+    return { type: "text", text: visitor.text(block.text, fromModel) };
+  }
+  if (contentField(block)) return mapKnownBlock(block, visitor, fromModel);
+  const instead = ATTACHMENTS.has(String(block.type)) ? visitor.attachment(fingerprint(block)) : undefined;
+  // The rest is walked either way, since both walks have to meet the same texts.
+  const mapped =
+    block.type === "image"
+      ? { type: "image", data: block.data, mimeType: block.mimeType }
+      : mapTyped(block, visitor, fromModel);
+  return instead === undefined ? mapped : { type: "text", text: instead };
+}
+
+function mapKnownBlock(block: Fields, visitor: Visitor, fromModel: boolean): Fields | undefined {
   const field = contentField(block) as string;
   const change = (text: string) => visitor.text(text, fromModel);
   const signed = SIGNATURES.some((signature) => block[signature]);
@@ -100,10 +110,10 @@ function mapKnownBlock(block: Fields, visitor: Visitor, fromModel: boolean): Fie
     else if (BLOCK_PROTOCOL.has(key)) mapped[key] = block[key];
     else if (key !== SAID) mapped[key] = mapData(block[key], change);
   }
-  if (!signed || block.redacted || (words.exact && mapped[field] === words.content)) return [mapped];
+  if (!signed || block.redacted || (words.exact && mapped[field] === words.content)) return mapped;
   // A provider rejects a signature over other words, and signed thinking without its signature.
   for (const signature of SIGNATURES) delete mapped[signature];
-  return block.type === "thinking" ? [] : [mapped];
+  return block.type === "thinking" ? undefined : mapped;
 }
 
 function fingerprint(block: Fields): string {

@@ -38,6 +38,10 @@ export class Conversation implements Handler {
     }
   }
 
+  records(): object[] {
+    return this.link.records();
+  }
+
   async handle(request: ModelRequest): Promise<unknown> {
     const { method, model, options } = request;
     const turn = options?.sessionId === this.sessionId;

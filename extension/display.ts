@@ -10,7 +10,7 @@ const NAME = "pimask";
 export type Ask =
   | { kind: "select" | "list"; title: string; options: string[]; at: number }
   | { kind: "input"; title: string; secret: boolean }
-  | { kind: "page"; lines: Line[]; fromEnd: boolean; modal: boolean }
+  | { kind: "page"; lines: Line[]; at: number; modal: boolean }
   | { kind: "payload" };
 
 export class Display {
@@ -82,12 +82,12 @@ export class Display {
     if (seconds) this.hiding = setTimeout(() => this.show("panel", { lines: [] } as never), seconds * 1000).unref();
   }
 
-  private async page({ lines, fromEnd, modal }: Extract<Ask, { kind: "page" }>): Promise<void> {
+  private async page({ lines, at, modal }: Extract<Ask, { kind: "page" }>): Promise<void> {
     if (this.mode === "print") console.error(lines.map(plain).join("\n"));
     else if (this.mode !== "tui" || (!modal && fitsBelowEditor(lines))) this.panel({ lines, seconds: 0 });
     else {
       this.panel({ lines: [], seconds: 0 });
-      await this.ctx.ui.custom<void>((tui, theme, _keys, done) => new Viewer(lines, fromEnd, tui, theme, done));
+      await this.ctx.ui.custom<void>((tui, theme, _keys, done) => new Viewer(lines, at, tui, theme, done));
     }
   }
 }

@@ -17,7 +17,8 @@ import { shared } from "./shared.ts";
 type Join = (ctx: ExtensionContext) => Conversation;
 
 export function hookTools(pi: ExtensionAPI, join: Join): void {
-  const redacted = new Set<string>();
+  // The calls whose result the engine wants to see, and whether to redact it.
+  const watched = new Map<string, boolean>();
 
   pi.on("tool_call", async ({ toolCallId: id, toolName: tool, input }, ctx) => {
     const conversation = join(ctx);
@@ -29,13 +30,13 @@ export function hookTools(pi: ExtensionAPI, join: Join): void {
       said: conversation.said.get(id),
       provenance: builtin ? "builtin" : "third-party",
     };
-    type Verdict = { refusal?: string; input?: Fields | null; redact?: boolean };
+    type Verdict = { refusal?: string; input?: Fields | null; redact?: boolean; searches?: boolean };
     const verdict = await conversation
       .closed(conversation.link.call<Verdict>("tool_call", params, ctx.signal), ctx.signal)
       .catch((error: Error): Verdict => ({ refusal: error.message }));
     conversation.said.delete(id);
     if (verdict.refusal) return { block: true, reason: verdict.refusal };
-    if (verdict.redact) redacted.add(id);
+    if (verdict.redact || verdict.searches) watched.set(id, verdict.redact === true);
     if (verdict.input) {
       // Only a change in place reaches the tool, and it is not saved.
       for (const key of Object.keys(input)) if (!(key in verdict.input)) delete (input as Fields)[key];
@@ -45,9 +46,11 @@ export function hookTools(pi: ExtensionAPI, join: Join): void {
   });
 
   pi.on("tool_result", async (event, ctx) => {
+    const redact = watched.get(event.toolCallId);
+    if (!watched.delete(event.toolCallId)) return undefined;
     try {
       const conversation = join(ctx);
-      return await conversation.closed(editResult(conversation, event, redacted.delete(event.toolCallId)));
+      return await conversation.closed(editResult(conversation, event, redact === true));
     } catch {
       return { content: [{ type: "text", text: UNAVAILABLE }], details: {}, isError: true };
     }
@@ -59,7 +62,7 @@ async function editResult(conversation: Conversation, event: ToolResultEvent, re
   const edited = await conversation.link.call<{ texts: string[] | null; data: Fields | null }>("tool_result", {
     tool: event.toolName,
     texts: event.content.map((block) => (block.type === "text" ? block.text : "")),
-    data: { details: redact ? details : undefined, structuredContent },
+    data: redact ? { details, structuredContent } : null,
     path: typeof event.input.path === "string" ? event.input.path : "",
     redact,
   });

@@ -18,13 +18,16 @@ export function mapItems<T>(items: readonly T[], change: (item: T, index: number
 }
 
 export function mapFields(fields: Fields, change: (value: unknown, key: string) => unknown, rename?: Change): Fields {
-  let changed = false;
-  const entries = Object.entries(fields).map(([key, value]): [string, unknown] => {
-    const entry: [string, unknown] = [rename ? rename(key) : key, change(value, key)];
-    changed ||= entry[0] !== key || !Object.is(entry[1], value);
-    return entry;
-  });
-  return changed ? Object.fromEntries(entries) : fields;
+  const keys = Object.keys(fields);
+  let entries: [string, unknown][] | undefined;
+  for (let index = 0; index < keys.length; index++) {
+    const key = keys[index] as string;
+    const name = rename ? rename(key) : key;
+    const value = change(fields[key], key);
+    if (name !== key || !Object.is(value, fields[key])) entries ??= keys.slice(0, index).map((k) => [k, fields[k]]);
+    entries?.push([name, value]);
+  }
+  return entries ? Object.fromEntries(entries) : fields;
 }
 
 /** Changes every string, key and number. A number stays one for as long as it can be held exactly. */

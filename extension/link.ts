@@ -94,6 +94,10 @@ export class Link {
     }
   }
 
+  records(): object[] {
+    return records(this.ctx.sessionManager.getBranch());
+  }
+
   close(): void {
     this.closed = true;
     this.engine?.stop();
@@ -114,14 +118,18 @@ export class Link {
     engine.listener = (method, params) => this.apply(method, params);
     this.mendBranch();
     const commands = this.pi.getCommands().filter((command) => command.source === "extension");
+    const session = this.ctx.sessionManager.getSessionId();
     this.host = this.describeHost();
     const answer = await engine.request<{ value: { key: string } }>("session_start", {
       cwd: this.ctx.cwd,
       agent: getAgentDir(),
-      session: this.ctx.sessionManager.getSessionId(),
+      session,
       mode: this.display.mode,
       host: JSON.parse(this.host),
-      entries: records(this.ctx.sessionManager.getBranch()),
+      entries: this.records(),
+      inherited: [...shared.handlers]
+        .filter((other) => other.alive && other.sessionId !== session)
+        .flatMap((other) => other.records?.() ?? []),
       locale: process.env.LANG ? "" : Intl.DateTimeFormat().resolvedOptions().locale,
       gate,
       commands: commands.map((command) => command.name),

@@ -65,7 +65,7 @@ export class Masking {
         job.walk({
           key,
           text(source, fromModel) {
-            const text = texts.get(source, fromModel || !job.turn);
+            const text = texts.get(source, fromModel || !job.turn, used.length);
             used.push(text);
             size += text.bytes;
             return source;
@@ -94,7 +94,7 @@ export class Masking {
       this.idle = verdict.idle;
       return { result, guidance: verdict.guidance ?? "" };
     } finally {
-      texts.settle(size, used.length);
+      texts.settle(used, size);
     }
   }
 }

@@ -23,6 +23,8 @@ export interface ModelRequest {
 export interface Handler {
   readonly sessionId: string | undefined;
   readonly alive: boolean;
+  /** Its entries in the session. A sub-agent is handed real values, and has to know them. */
+  records?(): object[];
   handle(request: ModelRequest): Promise<unknown>;
 }
 

@@ -26,12 +26,24 @@ function bucketOf(text: string): string {
 export class Texts {
   private readonly buckets = new Map<string, Text[]>();
   private readonly byId = new Map<number, Text>();
+  private previous: Text[] = [];
   private dropped: number[] = [];
   private count = 0;
   private bytes = 0;
   private round = 0;
 
-  get(source: string, mayHoldPlaceholders: boolean): Text {
+  /** `position` counts the texts of the request. Most stand where they stood in the one before. */
+  get(source: string, mayHoldPlaceholders: boolean, position: number): Text {
+    const same = this.previous[position];
+    const text =
+      same?.source === source && same.mayHoldPlaceholders === mayHoldPlaceholders
+        ? same
+        : this.lookUp(source, mayHoldPlaceholders);
+    text.usedAt = this.round;
+    return text;
+  }
+
+  private lookUp(source: string, mayHoldPlaceholders: boolean): Text {
     const name = bucketOf(source);
     const bucket = this.buckets.get(name) ?? [];
     let text = bucket.find((known) => known.source === source && known.mayHoldPlaceholders === mayHoldPlaceholders);
@@ -42,7 +54,6 @@ export class Texts {
       this.byId.set(text.id, text);
       this.bytes += bytes;
     }
-    text.usedAt = this.round;
     return text;
   }
 
@@ -68,9 +79,11 @@ export class Texts {
   }
 
   /** Ends a request. Texts that it did not use go once there are too many, and those without an answer go at once. */
-  settle(bytesInUse: number, textsInUse: number): void {
-    const full = this.bytes > KEPT_BYTES + bytesInUse || this.byId.size > KEPT_TEXTS + textsInUse;
+  settle(used: Text[], bytesInUse: number): void {
+    this.previous = used;
+    const full = this.bytes > KEPT_BYTES + bytesInUse || this.byId.size > KEPT_TEXTS + used.length;
     for (const text of this.byId.values()) {
+      if (text.masked === undefined) this.previous = [];
       if (text.masked === undefined || (full && text.usedAt !== this.round)) this.forget(text);
     }
     this.round++;

@@ -32,7 +32,7 @@ interface Installer {
   install: Command;
 }
 
-const OPTIONAL = /^google-re2\b/;
+const OPTIONAL = ["google-re2", "ahocorasick-rs"];
 const PROBE_LIMIT_MS = 30_000;
 const INSTALL_LIMIT_MS = 20 * 60_000;
 const OUTPUT_KEPT = 64 * 1024;
@@ -56,8 +56,13 @@ export async function populate(folder: string, requirements: string, progress: P
   const hasUv = (await run(["uv", "--version"], folder, PROBE_LIMIT_MS)).ok;
 
   const lines = requirements.split(/\r?\n/);
-  writeFileSync(join(folder, "required.txt"), lines.filter((line) => !OPTIONAL.test(line)).join("\n"));
-  writeFileSync(join(folder, "optional.txt"), lines.filter((line) => OPTIONAL.test(line)).join("\n"));
+  writeFileSync(
+    join(folder, "required.txt"),
+    lines.filter((line) => !OPTIONAL.includes(line.split("=")[0] ?? "")).join("\n"),
+  );
+  for (const name of OPTIONAL) {
+    writeFileSync(join(folder, `${name}.txt`), lines.filter((line) => line.startsWith(`${name}=`)).join("\n"));
+  }
 
   let failure: SetupError | undefined;
   for await (const base of basePythons(folder, hasUv)) {
@@ -95,7 +100,9 @@ async function installOn(
     }
 
     // The engine works without these, only more slowly, so they are not worth a compiler or a failure.
-    await run([...install, "--only-binary", ":all:", "-r", "optional.txt"], folder, INSTALL_LIMIT_MS);
+    for (const optional of OPTIONAL) {
+      await run([...install, "--only-binary", ":all:", "-r", `${optional}.txt`], folder, INSTALL_LIMIT_MS);
+    }
     return undefined;
   }
   return failure;

@@ -12,13 +12,16 @@ import {
 } from "@earendil-works/pi-tui";
 import { type Line, plain, roomInRows, rule, type Segment, styled } from "./lines.ts";
 
+// A longer word is broken where the row ends.
+const WORD = 30;
+
 interface Row {
   segments: Line;
   line: number;
   offset: number;
 }
 
-/** Breaks lines at the column, not between words: what is shown has to be exact. */
+/** Pi's own wrapping drops spaces and loses the offsets that a search needs. */
 function rowsOf(lines: Line[], width: number): Row[] {
   const rows: Row[] = [];
   lines.forEach((segments, line) => {
@@ -26,10 +29,10 @@ function rowsOf(lines: Line[], width: number): Row[] {
     let [used, offset] = [0, 0];
     rows.push(row);
     for (const [text, style] of segments) {
-      for (const [run] of text.matchAll(/[ -~]+|[^ -~]/gu)) {
+      for (const [run] of text.matchAll(/[!-~]+|[^!-~]/gu)) {
         for (let at = 0; at < run.length; ) {
           const ascii = run < "\x7f";
-          if (used + (ascii ? 1 : visibleWidth(run)) > width && used > 0) {
+          if (used + (ascii && run.length > WORD ? 1 : visibleWidth(run.slice(at))) > width && used > 0) {
             row = { segments: [], line, offset };
             rows.push(row);
             used = 0;
@@ -54,16 +57,17 @@ export class Viewer implements Component {
   private readonly done: () => void;
   private rows: Row[] = [];
   private width = 0;
-  private top: number;
+  private readonly opensAt: number;
+  private top = 0;
   private typing: Input | undefined;
   private query = "";
   /** The rows in which a match starts. */
   private matches: number[] = [];
   private current = -1;
 
-  constructor(lines: Line[], fromEnd: boolean, tui: TUI, theme: Theme, done: () => void) {
+  constructor(lines: Line[], at: number, tui: TUI, theme: Theme, done: () => void) {
     [this.title = [], ...this.lines] = lines;
-    this.top = fromEnd ? Number.POSITIVE_INFINITY : 0;
+    this.opensAt = at - 1;
     this.tui = tui;
     this.theme = theme;
     this.done = done;
@@ -75,8 +79,9 @@ export class Viewer implements Component {
 
   render(width: number): string[] {
     if (width !== this.width) {
-      this.width = width;
       this.rows = rowsOf(this.lines, Math.max(2, width - 2));
+      if (!this.width) this.top = this.openingRow() - (this.height >> 1);
+      this.width = width;
       this.findMatches();
     }
     this.top = Math.max(0, Math.min(this.top, this.rows.length - this.height));
@@ -110,6 +115,12 @@ export class Viewer implements Component {
   }
 
   invalidate(): void {}
+
+  private openingRow(): number {
+    const inLine = (row: Row) => row.line === this.opensAt;
+    const marked = this.rows.findLastIndex((row) => inLine(row) && row.segments.some(([, style]) => style === "mark"));
+    return marked >= 0 ? marked : this.rows.findIndex(inLine);
+  }
 
   private askForQuery(): void {
     this.typing = new Input();

@@ -152,3 +152,13 @@ def test_one_line_of_a_secret_with_several():
     line = conversation.mask("2: second line of it")
     assert line == "2: " + conversation.mask("first line of the phrase\nsecond line of it").split("\n")[1]
     assert "second" not in line and conversation.restorer.restore(line) == "2: second line of it"
+
+
+@pytest.mark.parametrize("known", ["\n", "\n    ", "\r\n"])
+@pytest.mark.parametrize("written", ["\n", "\n  ", "\r\n", "\r\n\t"])
+def test_a_short_last_line_goes_with_the_rest_under_any_indentation(known, written):
+    lines = ["Qx7Kp9ZwLm4Rt8Vb2Nc6", "Hd3Js5Gf1Yw0Ua7Ek9Xo", "zQ=="]
+    conversation = masker(known.join(lines))
+    fakes = conversation.mask(known.join(lines)).split()
+    assert conversation.restorer.restore(f"key: {written.join(fakes)}\n") == f"key: {written.join(lines)}\n"
+    assert conversation.mask(written.join(lines)) == written.join(fakes)

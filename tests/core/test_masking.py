@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from pimask.core.arguments import restore_call
@@ -7,7 +9,7 @@ from pimask.core.policy import EnvGuard
 from pimask.core.stream import Cuts, Stream
 from pimask.core.transcript import Transcript
 from pimask.core.values import followable
-from tests.core.making import TOKEN, literal, masker, pattern
+from tests.core.making import TOKEN, built_ins, literal, masker, new_ledger, pattern
 
 PIN = pattern(r"pin=(\S+)")
 
@@ -170,3 +172,23 @@ def test_bypass_headers(prompt, bypass, rest):
 
 def test_a_match_whose_groups_hold_nothing_is_masked_whole():
     assert masker(pattern(r"(?:(marsh)|harrier)+")).mask("marshharrier") != "marshharrier"
+
+
+def test_a_value_behind_a_chosen_placeholder_leaves_json_valid():
+    restorer = masker(literal('say "hi"', placeholder="stand-in-1")).restorer
+    written = restore_call(restorer, "write", {"content": '{"p": "stand-in-1"}'}).arguments["content"]
+    assert json.loads(written) == {"p": 'say "hi"'}
+
+
+def test_a_sub_agent_follows_what_its_parent_found():
+    parent, ledger = masker(PIN), new_ledger(b"child")
+    theirs = parent.mask("pin=Dp5wRt82Yc")[4:]
+    ledger.inherit([parent.ledger.take_changes()])
+    assert masker(ledger=ledger).mask("Dp5wRt82Yc") not in ("Dp5wRt82Yc", theirs)
+
+
+def test_the_same_result_without_the_native_automaton(monkeypatch):
+    text = f"{TOKEN} {TOKEN[4:20]} DB_PASSWORD=Dp5wRt82Yc 诸葛青云"
+    native = masker(TOKEN, "诸葛青云", *built_ins()).mask(text)
+    monkeypatch.setattr("pimask.core.automaton.AVAILABLE", False)
+    assert masker(TOKEN, "诸葛青云", *built_ins()).mask(text) == native and "Dp5w" not in native

@@ -24,6 +24,7 @@ class SessionStart:
     mode: str
     host: Host
     entries: list[Any] = field(default_factory=list, repr=False)
+    inherited: list[Any] = field(default_factory=list, repr=False)  # of the other sessions in this Pi
     locale: str = ""
     gate: bool = True
     extensions: list[str] = field(default_factory=list)

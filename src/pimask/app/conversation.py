@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from pimask.app.calls import Host, SessionStart
+from pimask.app.calls import SessionStart
 from pimask.config import build_policy
 from pimask.core import history, journal, references
 from pimask.core.edits import Edit, Pair
@@ -65,10 +65,11 @@ class Conversation:
 
         self.machine_key = self._machine_key()
         self.store = ReferenceStore(self.places.store, start.session, self.machine_key)
-        saved = journal.read(self.machine_key, (entry for entry in start.entries if isinstance(entry, dict)))
+        saved = journal.read(self.machine_key, start.entries)
         self._journal = journal.Journal(self.machine_key, saved.salt or os.urandom(_SALT))
         self.ledger = Ledger(self._journal.key)
         self.ledger.replay(saved.changes)
+        self.ledger.inherit(journal.read(self.machine_key, start.inherited).changes)
         self.events: deque[Event] = deque(saved.events, history.KEPT)
         self._unsaved_events: list[Event] = []
         if saved.salt is None:
@@ -143,9 +144,6 @@ class Conversation:
         self.transcript.use(Masker(policy, self.ledger))
         self.cuts = Cuts(self.masker.restorer)
         self.mistypes = Mistypes(self.masker.restorer)
-
-    def update_host(self, host: Host) -> None:
-        self.host = host
 
     # Telling the user
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from pimask.app.calls import Input
+from pimask.app.calls import Host, Input
 from pimask.app.conversation import Conversation
 from pimask.core.envguard import Bypass, split_header
 from pimask.core.fault import Problem
@@ -27,6 +27,10 @@ def begin(conversation: Conversation) -> dict[str, Any]:
         conversation.screen.notify(message, "warning")
     _set_bypass(conversation, _inherited_bypass(conversation))
     return {"key": conversation.ledger.key.id}
+
+
+def host(conversation: Conversation, call: Host) -> None:
+    conversation.host = call
 
 
 def announce_edit(conversation: Conversation) -> None:

@@ -10,14 +10,14 @@ from pimask.app.conversation import Conversation
 from pimask.app.destinations import clear_destinations
 from pimask.app.refusal import Refusal
 from pimask.core import envguard, references
-from pimask.core.arguments import SHELLS, map_call, map_texts, restore_call, texts
-from pimask.core.edits import Pair
+from pimask.core.arguments import SHELLS, into_text, map_call, map_texts, quoted_into, restore_call, texts
+from pimask.core.edits import Edit, Pair
 from pimask.core.policy import Policy, Rule
-from pimask.core.shell import Unquotable, place
 from pimask.disk.ownfiles import strip_own_lines, touches_own_file
 from pimask.ui.screen import Flow
 
 _READERS = ("read", "grep", "find", "ls")
+_SEARCHERS = ("grep", *SHELLS)
 _STORED = Rule("stored-reference", "Stored reference")
 _UNQUOTABLE = (
     "a value in this command has characters that the shell would interpret at that place. "
@@ -44,6 +44,7 @@ def tool_call(conversation: Conversation, call: ToolCall) -> Flow[dict[str, Any]
     return {
         "input": None if arguments == call.input else arguments,
         "redact": bool(guard and not bypass.redaction and envguard.covers(guard, provenance)),
+        "searches": call.tool in _SEARCHERS,
     }
 
 
@@ -66,23 +67,18 @@ def _check_as_written(conversation: Conversation, call: ToolCall) -> list[Pair]:
 
 
 def _resolve_references(conversation: Conversation, call: ToolCall, used: list[Pair]) -> dict[str, Any]:
-    def slots(text: str) -> list[tuple[int, int, str]]:
-        found = [(m, _look_up(conversation, m[1] or m[2])) for m in references.REFERENCE.finditer(text)]
+    def edits(text: str) -> list[Edit]:
+        found = [(match, _look_up(conversation, match[1] or match[2])) for match in references.REFERENCE.finditer(text)]
         used.extend(pair for _, pair in found)
-        return [(*match.span(), pair.value) for match, pair in found]
-
-    def plain(text: str) -> str:
-        for start, end, value in reversed(slots(text)):
-            text = text[:start] + value + text[end:]
-        return text
+        return [Edit(*match.span(), pair.value, (pair,)) for match, pair in found]
 
     def command(text: str) -> str:
-        try:
-            return place(text, found, SHELLS[call.tool]) if (found := slots(text)) else text
-        except Unquotable:
-            raise Refusal("unsafe quoting", _UNQUOTABLE, used) from None
+        slots = [(edit.start, edit.end, edit.text) for edit in edits(text)]
+        if (resolved := quoted_into(text, slots, SHELLS[call.tool])) is None:
+            raise Refusal("unsafe quoting", _UNQUOTABLE, used)
+        return resolved
 
-    return dict(map_call(call.tool, call.input, plain, command))
+    return dict(map_call(call.tool, call.input, lambda text: into_text(text, edits(text)), command))
 
 
 def _look_up(conversation: Conversation, identifier: str) -> Pair:
@@ -114,7 +110,7 @@ def _check_as_run(conversation: Conversation, policy: Policy, tool: str, argumen
 def tool_result(conversation: Conversation, call: ToolResult) -> dict[str, Any]:
     """Only what has changed is given back."""
     places, result, data = conversation.places, call.texts, call.data
-    if call.tool == "grep" or call.tool in SHELLS:
+    if call.tool in _SEARCHERS:
         searched = places.cwd / Path(call.path.removeprefix("@")).expanduser() if call.path else None
         result = [strip_own_lines(text, cwd=places.cwd, searched=searched, own=places.own) for text in result]
     if call.redact and (guard := conversation.policy().envguard):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from pimask.core.automaton import text_search
 from pimask.core.fault import Problem
 from pimask.core.policy import Rule
 
@@ -34,12 +35,9 @@ def _same_value(one: Rule, other: Rule) -> bool:
 
 def _holding(texts: Sequence[str], literals: Sequence[str]) -> set[int]:
     """The indexes of the texts that contain any of the literals."""
-    from ahocorasick_rs import BytesAhoCorasick, Implementation
-
     longest = max(map(len, texts))
-    needles = [literal.encode(errors="surrogatepass") for literal in literals if len(literal) <= longest]
-    search = BytesAhoCorasick(needles, implementation=Implementation.NoncontiguousNFA)
-    return {index for index, text in enumerate(texts) if search.find_matches_as_indexes(text.encode())}
+    search = text_search([literal for literal in literals if len(literal) <= longest])
+    return {index for index, text in enumerate(texts) if search(text)}
 
 
 def _problem(cause: str, rule: Rule) -> Problem:

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pimask.core.edits import Edit, apply
+import orjson
+
+from pimask.core.edits import Edit, apply, in_json
 from pimask.core.restore import Restorer
-from pimask.core.shell import Unquotable, place
 
 SHELLS: dict[str, Literal["bash", "powershell"]] = {"bash": "bash", "powershell": "powershell"}
 
@@ -66,17 +67,33 @@ def restore_call(restorer: Restorer, tool: str, arguments: Any) -> RestoredCall:
         return edits
 
     def command(text: str) -> str:
-        try:
-            return _into_command(text, edits_in(text), SHELLS[tool])
-        except Unquotable:
-            call.unquotable = True
-            return text
+        restored = _into_command(text, edits_in(text), SHELLS[tool])
+        call.unquotable = restored is None
+        return text if restored is None else restored
 
-    call.arguments = map_call(tool, arguments, lambda text: apply(text, edits_in(text)), command)
+    call.arguments = map_call(tool, arguments, lambda text: into_text(text, edits_in(text)), command)
     return call
 
 
-def _into_command(command: str, edits: Sequence[Edit], shell: Literal["bash", "powershell"]) -> str:
+def into_text(text: str, edits: Sequence[Edit]) -> str:
+    """A model cannot know that a chosen placeholder hides a quote. Where that would break JSON, it is escaped."""
+    plain = apply(text, edits)
+    risky = [not edit.encoded and any(pair.fixed for pair in edit.pairs) for edit in edits]
+    if not any(risky) or text.lstrip()[:1] not in ("{", "[") or _is_json(plain):
+        return plain
+    escaped = apply(text, (in_json(edit) if escape else edit for edit, escape in zip(edits, risky, strict=True)))
+    return escaped if _is_json(escaped) else plain
+
+
+def _is_json(text: str) -> bool:
+    try:
+        orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return False
+    return True
+
+
+def _into_command(command: str, edits: Sequence[Edit], shell: Literal["bash", "powershell"]) -> str | None:
     """A placeholder with the value's punctuation was quoted as the value would be. Any other needs quoting."""
     plain: list[Edit] = []
     slots: list[tuple[int, int, str]] = []
@@ -90,6 +107,20 @@ def _into_command(command: str, edits: Sequence[Edit], shell: Literal["bash", "p
         elif len(edit.pairs) == 1:
             slots.append((edit.start + shift, edit.end + shift, risky[0].value))
         else:
-            raise Unquotable
+            return None
     command = apply(command, plain)
-    return place(command, slots, shell) if slots else command
+    return quoted_into(command, slots, shell)
+
+
+def quoted_into(
+    command: str, slots: Sequence[tuple[int, int, str]], shell: Literal["bash", "powershell"]
+) -> str | None:
+    """None where a value cannot be made to stay data."""
+    if not slots:
+        return command
+    from pimask.core.shell import Unquotable, place
+
+    try:
+        return place(command, slots, shell)
+    except Unquotable:
+        return None

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(slots=True)
@@ -34,6 +35,11 @@ class Edit:
     pairs: tuple[Pair, ...]
     rank: int = 0
     encoded: bool = False  # `text` is another form of what the pairs hold
+
+
+def in_json(edit: Edit) -> Edit:
+    """The edit as it has to be made inside a JSON string."""
+    return edit if edit.encoded else replace(edit, text=json.dumps(edit.text, ensure_ascii=False)[1:-1])
 
 
 def apply(text: str, edits: Iterable[Edit]) -> str:

@@ -83,7 +83,7 @@ def read(machine_key: bytes, entries: Iterable[Entry]) -> Saved:
     """Entries under any of this machine's salts are read. The first salt goes on being used."""
     saved = Saved()
     journals: dict[bytes, Journal] = {}
-    for entry in entries:
+    for entry in (entry if isinstance(entry, Mapping) else {} for entry in entries):
         if isinstance(entry.get("v"), int) and entry["v"] > VERSION:
             raise Fault(Problem("SESSION_VERSION", "migration"))
         try:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from pimask.core import references
 from pimask.core.edits import Pair
+from pimask.core.forms.escapes import RARE_ESCAPES
 from pimask.core.keys import ConversationKey
 from pimask.core.policy import Rule
 from pimask.core.shapes.addresses import Subnets
@@ -17,6 +18,7 @@ from pimask.core.values import HOST, IPV4, followable, recase
 
 _SHORT_ALIAS = 10  # a chosen placeholder under this length may be part of an ordinary word
 _LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
+_INDENT = RARE_ESCAPES["\n"].pattern
 _ALNUM = re.compile(r"[^\W_]+")
 
 
@@ -149,6 +151,15 @@ class Ledger:
         self.reserve(self.by_value)
         self.take_changes()
 
+    def inherit(self, saved: Sequence[Changes]) -> None:
+        """Follow what another conversation follows, under placeholders of this one."""
+        rules = {rule.key: rule for changes in saved for rule in changes.rules}
+        followed = [pair for changes in saved for pair in changes.pairs.values() if pair.follow and not pair.phrase]
+        self.reserve(pair.value for pair in followed)
+        for pair in followed:
+            for key in (key for key in pair.rules if key in rules):
+                self.issue(pair.value, rules[key], follow=True)
+
     def draft(self) -> Ledger:
         """A copy to try things on."""
         pairs = {text: replace(pair) for text, pair in self.by_placeholder.items()}
@@ -202,6 +213,8 @@ class Ledger:
         if pair.aligned:
             for line in lines(value):
                 self.enter(Pair(line[0], text[line.start() : line.end()], pair.rules, follow=True))
+            if (flush := _INDENT.sub("\n", value)) != value:
+                self.enter(Pair(flush, _INDENT.sub("\n", text), pair.rules, follow=followable(flush)))
         return pair
 
     def _compose(self, value: str, rule: Rule) -> str:

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from ahocorasick_rs import AhoCorasick
-
+from pimask.core.automaton import Automaton
 from pimask.core.forms import Layer, unfold
 from pimask.core.forms.blocks import Block, triggers, views_at
 from pimask.core.forms.escapes import RARE_ESCAPES, escape_view
@@ -18,30 +17,6 @@ T = TypeVar("T")
 # Any run of MIN_FRAGMENT characters holds one whole gram of those taken at this stride.
 _GRAM = 7
 _STRIDE = MIN_FRAGMENT - _GRAM + 1
-
-
-class Automaton:
-    """Aho-Corasick that can grow. New needles go into small automata, which merge as they catch up in size."""
-
-    def __init__(self) -> None:
-        self._tiers: list[tuple[list[str], AhoCorasick]] = []
-        self._waiting: list[str] = []
-
-    def add(self, needle: str) -> None:
-        self._waiting.append(needle)
-
-    def find(self, text: str) -> list[tuple[int, int, str]]:
-        """Every occurrence, overlapping ones too."""
-        if self._waiting:
-            needles, self._waiting = self._waiting, []
-            while self._tiers and len(self._tiers[-1][0]) <= max(256, 4 * len(needles)):
-                needles = self._tiers.pop()[0] + needles
-            self._tiers.append((needles, AhoCorasick(needles, store_patterns=False)))
-        return [
-            (start, end, needles[index])
-            for needles, automaton in self._tiers
-            for index, start, end in automaton.find_matches_as_indexes(text, overlapping=True)
-        ]
 
 
 @dataclass(slots=True)
@@ -133,8 +108,8 @@ class Lexicon(Generic[T]):
             ]
         if grams:
             found.fragments += self._fragments(text, sorted(grams), found.whole)
-        if decode:
-            found.layers += self._layers(layer, blocks)
+        if decode and (blocks or self._rare):
+            found.layers += self._layers(layer, blocks, bool(found))
         return found
 
     def _fragments(
@@ -154,8 +129,9 @@ class Lexicon(Generic[T]):
                 covered = longest.end
                 yield longest
 
-    def _layers(self, layer: Layer, blocks: list[tuple[int, Block]]) -> Iterator[Layer]:
-        for character in sorted(self._rare):
+    def _layers(self, layer: Layer, blocks: list[tuple[int, Block]], sighted: bool) -> Iterator[Layer]:
+        # Most texts are indented, but a value with several lines shows itself by one of them.
+        for character in sorted(self._rare if sighted else self._rare - {"\n"}):
             if view := escape_view(layer.text, RARE_ESCAPES[character]):
                 yield unfold(view.text, view)
         decoded = {(inner.view.kind, inner.text) for inner in layer.inner if inner.view} if blocks else ()

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from pimask.core.automaton import Automaton
 from pimask.core.edits import Edit, Pair, apply
-from pimask.core.lexicon import Automaton
 from pimask.core.references import MARKER_START
 from pimask.core.restore import Restorer
 from pimask.core.values import IPV4, fold

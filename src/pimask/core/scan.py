@@ -40,8 +40,9 @@ class Scanner:
                     layer.spans += _spans(self._patterns[index], matches)
             except Runaway as runaway:
                 raise Unscannable(self._patterns[runaway.index]) from None
-            for start, end, name in self._detectors.find(layer.text):
-                if not _unwrap(layer, start, end, name):
+            runs = {inner.view.start: inner for inner in layer.inner if isinstance(inner.view, BlockView)}
+            for start, end, name in sorted(self._detectors.find(layer.text)):
+                if not _unwrap(layer, runs, start, end, name):
                     layer.spans.append((start, end, name))
         return root
 
@@ -56,16 +57,15 @@ def _spans(rule: Rule, matches: list[regex.Match[str]]) -> Iterator[tuple[int, i
     return ((start, end, key) for start, end in spans if end > start)
 
 
-def _unwrap(layer: Layer, start: int, end: int, name: str) -> bool:
+def _unwrap(layer: Layer, runs: dict[int, Layer], start: int, end: int, name: str) -> bool:
     """Where a detector found base64 of text, the text is the value: the next command may well decode it."""
     view = None if DETECTORS[name].personal else base64_value(layer.text, start, end)
     if view is None or not view.text.strip():
         return False
-    for inner in layer.inner:
-        if isinstance(inner.view, BlockView) and (inner.view.start, inner.text) == (start, view.text):
-            break
-    else:
-        layer.inner.append(inner := unfold(view.text, view))
+    inner = runs.get(start)
+    if inner is None or inner.text != view.text:
+        inner = runs[start] = unfold(view.text, view)
+        layer.inner.append(inner)
     first = len(view.text) - len(view.text.lstrip())
     user, colon, password = view.text.strip().partition(":")
     if colon and user and password and "\n" not in view.text and not password.startswith("//"):

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
-from pimask.core.edits import apply
+from pimask.core.edits import apply, in_json
 from pimask.core.restore import Restorer
 from pimask.core.values import fold
 
@@ -78,6 +76,4 @@ class Stream:
 
     def _restore(self, text: str) -> str:
         edits = self._cuts.restorer.edits(text)
-        if self._in_json:
-            edits = [e if e.encoded else replace(e, text=json.dumps(e.text, ensure_ascii=False)[1:-1]) for e in edits]
-        return apply(text, edits)
+        return apply(text, map(in_json, edits) if self._in_json else edits)

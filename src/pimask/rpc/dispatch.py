@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator
 from functools import cache
+from pkgutil import resolve_name
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from pimask.app import calls, commands, lifecycle, replies, requests, tools
+from pimask.app import calls, lifecycle
 from pimask.app.conversation import Conversation
 from pimask.core.fault import Fault, internal
 from pimask.ui import diagnostics
@@ -18,16 +19,17 @@ Message = dict[str, Any]
 
 BLOCKED, CANCELLED, INVALID, UNKNOWN_METHOD = -32000, -32800, -32600, -32601
 
-_HANDLERS: dict[str, tuple[type, Callable[[Conversation, Any], Any]]] = {
-    "host": (calls.Host, Conversation.update_host),
-    "context": (calls.Context, requests.context),
-    "summary": (calls.Summary, requests.summary),
-    "message_update": (calls.MessageUpdate, replies.message_update),
-    "message_end": (calls.MessageEnd, replies.message_end),
-    "tool_call": (calls.ToolCall, tools.tool_call),
-    "tool_result": (calls.ToolResult, tools.tool_result),
-    "input": (calls.Input, lifecycle.user_input),
-    "command": (calls.Command, commands.command),
+# Each handler is in `pimask.app`, and is imported at its first call: the first request should not wait for the rest.
+_HANDLERS: dict[str, tuple[type, str]] = {
+    "host": (calls.Host, "lifecycle:host"),
+    "input": (calls.Input, "lifecycle:user_input"),
+    "context": (calls.Context, "requests:context"),
+    "summary": (calls.Summary, "requests:summary"),
+    "message_update": (calls.MessageUpdate, "replies:message_update"),
+    "message_end": (calls.MessageEnd, "replies:message_end"),
+    "tool_call": (calls.ToolCall, "tools:tool_call"),
+    "tool_result": (calls.ToolResult, "tools:tool_result"),
+    "command": (calls.Command, "commands:command"),
 }
 
 
@@ -36,8 +38,9 @@ class Cancelled(Exception):
 
 
 @cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+def _handler(method: str) -> tuple[TypeAdapter[Any], Callable[[Conversation, Any], Any]]:
+    kind, name = _HANDLERS[method]
+    return TypeAdapter(kind), resolve_name(f"pimask.app.{name}")
 
 
 class Dispatcher:
@@ -77,7 +80,7 @@ class Dispatcher:
 
     def _call(self, number: Any, method: str, params: Message) -> Message:
         if method == "session_start":
-            start = _adapter(calls.SessionStart).validate_python(params)
+            start = TypeAdapter(calls.SessionStart).validate_python(params)
             self.conversation = Conversation(start, self._emit, self._checkpoint)
             return {"value": lifecycle.begin(self.conversation)}
         if self.conversation:
@@ -86,8 +89,8 @@ class Dispatcher:
             return self._advance(number, self._parked.pop(params["to"]), params.get("answer"))
         if self.conversation is None:
             raise RuntimeError
-        kind, handler = _HANDLERS[method]
-        result = handler(self.conversation, _adapter(kind).validate_python(params))
+        adapter, handler = _handler(method)
+        result = handler(self.conversation, adapter.validate_python(params))
         return self._advance(number, result, None) if isinstance(result, Generator) else {"value": result}
 
     def _advance(self, number: int, flow: Flow[Any], answer: Any) -> Message:

@@ -40,9 +40,9 @@ def enter(title: str, *, secret: bool = False) -> Flow[str]:
     return answer if isinstance(answer, str) else ""
 
 
-def page(lines: Sequence[Line], *, from_end: bool = False, modal: bool = False) -> Flow[None]:
-    """Shows lines of any number: below the editor if they fit, or else in a viewer."""
-    yield Ask("page", {"lines": _segments(lines), "fromEnd": from_end, "modal": modal})
+def page(lines: Sequence[Line], *, at: int = 0, modal: bool = False) -> Flow[None]:
+    """Shows lines of any number: below the editor if they fit, or else in a viewer that opens at line `at`."""
+    yield Ask("page", {"lines": _segments(lines), "at": at, "modal": modal})
 
 
 class Screen:

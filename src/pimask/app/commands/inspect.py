@@ -95,9 +95,11 @@ def sent(conversation: Conversation, _: str) -> Flow[None]:
     if not isinstance(payload, str):
         return conversation.screen.notify("No request has been sent since Pi started.")
     lines: list[Line] = []
-    total = 0
+    total = newest = 0
     for text in payload.split("\n"):
         edits = conversation.masker.restorer.edits(text)
+        if edits or (not total and text.strip().startswith('"role": "user"')):
+            newest = len(lines) + 1
         lines += panels.marked(text, [(edit.start, edit.end) for edit in edits])
         rules = {text[edit.start : edit.end]: next(iter(edit.pairs[0].rules), "") for edit in edits}
         indent = text[: len(text) - len(text.lstrip())]
@@ -106,4 +108,4 @@ def sent(conversation: Conversation, _: str) -> Flow[None]:
         )
         total += len(edits)
     heading = panels.title(f"The last request, as the provider got it: {count(total, 'placeholder')}")
-    return (yield from page([heading, *lines], from_end=True, modal=True))
+    return (yield from page([heading, *lines], at=newest, modal=True))

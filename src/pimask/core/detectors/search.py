@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation
-
+from pimask.core.automaton import bytes_search, occurrences
 from pimask.core.detectors.catalogue import DETECTORS
 from pimask.core.detectors.detector import Match, Shape
 
@@ -25,11 +24,11 @@ class _Triggers:
                 owners[trigger].append(shape)
         self._wide = [(trigger, owners.pop(trigger)) for trigger in list(owners) if not trigger.isascii()]
         self._owners = list(owners.values())
-        self._automaton = BytesAhoCorasick([trigger.encode() for trigger in owners], implementation=Implementation.DFA)
+        self._search = bytes_search([trigger.encode() for trigger in owners])
 
     def collect(self, text: str, narrow: bytes, starts: dict[Shape, list[int]]) -> None:
         owners = self._owners
-        for index, start, _ in self._automaton.find_matches_as_indexes(narrow, overlapping=True):
+        for index, start, _ in self._search(narrow):
             for shape in owners[index]:
                 starts[shape].append(start)
         if not self._wide or text.isascii():
@@ -37,15 +36,9 @@ class _Triggers:
         # Source code has a few characters outside ASCII. Looking among those saves a pass for each word.
         rest = text.encode(errors="ignore").translate(None, _ASCII).decode()
         for trigger, shapes in self._wide:
-            for start in _occurrences(trigger, text) if trigger in rest else ():
+            for start in occurrences(trigger, text) if trigger in rest else ():
                 for shape in shapes:
                     starts[shape].append(start)
-
-
-def _occurrences(word: str, text: str) -> Iterator[int]:
-    start = -1
-    while (start := text.find(word, start + 1)) >= 0:
-        yield start
 
 
 class DetectorSet:

@@ -171,6 +171,14 @@ RARE_ESCAPES = {
         lambda text, like: text.replace('"', like),
         str,
     ),
+    "\n": Escape(
+        "escape:indent",
+        lambda text, position: max(position, at - 1) if (at := text.find("\n", position)) >= 0 else -1,
+        re.compile(r"\r\n[ \t]*|\n[ \t]+"),
+        lambda _: "\n",
+        lambda text, like: text.replace("\n", like),
+        str,
+    ),
     " ": Escape(
         "escape:form",
         _first("+"),
@@ -274,8 +282,8 @@ def escape_view(text: str, escape: Escape) -> EscapeView | None:
         # A line that ends in a backslash goes on, and the pattern has to see the pair.
         while end > 0 and text[end - 1] == "\\":
             end = text.find("\n", end + 1)
-        position = len(text) if end < 0 else end
-        if lines and start <= lines[-1][1] + 1:
+        position = len(text) if end < 0 else max(match.end(), end - (text[end - 1] == "\r"))
+        if lines and start <= lines[-1][1] + 2:
             start = lines.pop()[0]
         lines.append((start, position))
     return EscapeView(text, lines, escape) if lines else None

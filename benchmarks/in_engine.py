@@ -1,0 +1,179 @@
+"""The engine by itself: as a process where that is what counts, and else in this one."""
+
+from __future__ import annotations
+
+import gc
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+from unittest.mock import patch
+
+import orjson
+import regex
+
+from benchmarks.workloads import RULES, VALUE, Row, customers, secret, source
+from harness import CHECKOUT
+
+sys.path.insert(0, str(CHECKOUT / "src"))
+
+from pimask.config import build_policy
+from pimask.core.detectors import DetectorSet
+from pimask.core.keys import ConversationKey
+from pimask.core.ledger import Ledger
+from pimask.core.mask import Masker
+from pimask.core.policy import Source
+from pimask.core.transcript import Transcript
+
+Call = Callable[..., Any]
+
+_SERVE = f"import sys; sys.path.insert(0, {str(CHECKOUT / 'src')!r}); from pimask.rpc import serve; serve()"
+_DEPENDENCIES = (
+    "import ahocorasick_rs, orjson, re2, regex, watchfiles; from pydantic import TypeAdapter;"
+    "import cryptography.hazmat.primitives.ciphers.aead, cryptography.hazmat.primitives.kdf.hkdf"
+)
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    gc.collect()
+    gc.disable()  # as in the engine
+    started = time.perf_counter()
+    work()
+    took = time.perf_counter() - started
+    gc.enable()
+    return took
+
+
+def _transcript(rules: list[dict[str, Any]], *, fast: bool = True) -> Transcript:
+    config = orjson.dumps({"rules": [{"id": str(number), **rule} for number, rule in enumerate(rules)]})
+    policy = build_policy([Source("masking", "global", "benchmark", config)], {}, lambda _: True)
+    return Transcript(Masker(policy, Ledger(ConversationKey(bytes(32), b"")), fast=fast))
+
+
+def _send(transcript: Transcript, texts: list[str]) -> dict[int, str]:
+    transcript.hold({number: (text, False) for number, text in enumerate(texts, len(transcript.texts))})
+    transcript.delivered(masked := transcript.mask())
+    return masked
+
+
+def first_scan() -> Iterator[Row]:
+    pages = source(5_000_000, 50_000)
+    _send(_transcript(RULES), pages)  # patterns are compiled at their first use
+    fast = 5 / min(_seconds(lambda: _send(_transcript(RULES), pages)) for _ in range(3))
+    plain = _transcript(RULES, fast=False)
+    _send(plain, ["hello"])
+    literals = [regex.compile(regex.escape(rule["real"])) for rule in RULES if "real" in rule]
+    sample = pages[::10]
+    slow = 0.5 / _seconds(lambda: (_send(plain, sample), [literal.findall(p) for literal in literals for p in sample]))
+    figures = f"{fast:.1f} MB/s, one regex pass each {slow:.2f} MB/s = {fast / slow:.0f}x"
+    yield Row("First scan of source", figures, "20x, aim 50 MB/s", fast >= 20 * slow)
+
+
+def new_secret() -> Iterator[Row]:
+    transcript, prompt = _transcript(RULES), f"gatecode={secret(0)}"
+    first = _seconds(lambda: _send(transcript, [f"bare {secret(0)}", *source(10_000_000)]))
+    with patch.object(DetectorSet, "find", autospec=True, side_effect=DetectorSet.find) as detectors:
+        changed: dict[int, str] = {}
+        took = _seconds(lambda: changed.update(_send(transcript, [prompt])))
+    again = sum(len(call.args[1]) for call in detectors.call_args_list) - len(prompt)
+    figures = f"{took * 1000:.0f} ms (first scan {first * 1000:.0f} ms), detectors read {again} old characters"
+    yield Row("A new secret after 10 MB", figures, "none", again == 0 and 0 in changed)
+
+
+@contextmanager
+def _engine() -> Iterator[tuple[Call, int]]:
+    command = [sys.executable, "-I", "-c", _SERVE]
+    with tempfile.TemporaryDirectory() as home, subprocess.Popen(command, stdin=-1, stdout=-1) as process:
+        requests, answers = process.stdin, process.stdout
+        assert requests and answers
+
+        def call(method: str, **params: Any) -> Any:
+            requests.write(orjson.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}) + b"\n")
+            requests.flush()
+            return next(message for message in map(orjson.loads, answers) if "id" in message)["result"]["value"]
+
+        call("session_start", cwd=home, agent=home, session="s", mode="rpc", host={"env": {"A_TOKEN": VALUE}})
+        yield call, process.pid
+
+
+def delta() -> Iterator[Row]:
+    with _engine() as (call, _):
+        fake = call("context", new=[(1, VALUE, False)])["masked"][0][1]
+        reply = fake.join(source(100_000, 1000))
+        times = []
+        for start in range(0, len(reply), 5):
+            started = time.perf_counter()
+            call("message_update", stream="1", delta=reply[start : start + 5])
+            times.append((time.perf_counter() - started) * 1000)
+    early, late = statistics.median(times[:2000]), statistics.median(times[-2000:])
+    figures = f"{statistics.median(times):.2f} ms; first tenth of 100 KB {early:.2f} ms, last {late:.2f} ms"
+    yield Row("A streamed delta's round trip", figures, "1 ms, no growth", max(early, late) < 1 and late < 1.5 * early)
+
+
+def start() -> Iterator[Row]:
+    def python(code: str) -> float:
+        return _seconds(lambda: subprocess.run([sys.executable, "-I", "-c", code], check=True)) * 1000
+
+    def ready() -> float:
+        started = time.perf_counter()
+        with _engine():
+            return (time.perf_counter() - started) * 1000
+
+    runs = [(python("pass"), python(_DEPENDENCIES + "; import os; os._exit(0)"), ready()) for _ in range(9)]
+    bare, imports, took = map(statistics.median, zip(*runs, strict=True))
+    limit = 10 * bare + imports - bare
+    figures = f"{took:.0f} ms; bare Python {bare:.0f} ms, importing the dependencies {imports - bare:.0f} ms"
+    yield Row("Start", figures, f"{limit:.0f} ms", took <= limit)
+
+
+def memory() -> Iterator[Row]:
+    with _engine() as (call, pid):
+        call("context", new=[(1, f"{source(10_000)[0]} {VALUE}", False)])
+        call("message_end", blocks=[{"content": "Done."}])
+        call("tool_call", id="1", tool="bash", input={"command": f"echo {VALUE}"})
+        time.sleep(1)
+        resident = int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) * 1024 / 1e6
+    yield Row("Memory, idle after a turn with a tool call", f"{resident:.0f} MB", "80 MB", resident < 80)
+
+
+def _peak(work: Callable[[], object]) -> int:
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def growth() -> Iterator[Row]:
+    pages = source(1_000_000)
+
+    def text(scale: int) -> Callable[[], object]:
+        return lambda: _send(_transcript(RULES), [f"{n}\n{page}" for n in range(scale) for page in pages])
+
+    def rules(scale: int) -> Callable[[], object]:
+        return lambda: _send(_transcript(RULES + customers(990 * scale)), pages[:10])
+
+    def values(scale: int) -> Callable[[], object]:
+        lines = [f"gatecode={secret(number)}\n" for number in range(2000 * scale)]
+        return lambda: _send(_transcript(RULES), ["".join(lines[at : at + 100]) for at in range(0, len(lines), 100)])
+
+    for name, work in (("text, 1 to 10 MB", text), ("rules, to 9,900", rules), ("known values, to 20,000", values)):
+        small, large = (min(_seconds(work(scale)) for _ in range(3)) for scale in (1, 10))
+        space = _peak(work(10)) / _peak(work(1))
+        figures = f"{small * 1000:.0f} to {large * 1000:.0f} ms = {large / small:.1f}x, Python's heap {space:.1f}x"
+        yield Row(f"Ten times the {name}", figures, "12x", large <= 12 * small and space <= 12)
+
+
+PARTS: dict[str, Callable[[], Iterator[Row]]] = {
+    "scan": first_scan,
+    "secret": new_secret,
+    "delta": delta,
+    "start": start,
+    "memory": memory,
+    "growth": growth,
+}

@@ -1,0 +1,59 @@
+"""Finds many needles in one pass. Without ahocorasick-rs, which lacks wheels for some platforms, it takes one each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import AnyStr
+
+try:
+    import ahocorasick_rs
+except ImportError:
+    ahocorasick_rs = None  # type: ignore[assignment]
+
+Hits = list[tuple[int, int, int]]  # the needle's index, start and end; overlapping ones too
+
+AVAILABLE = ahocorasick_rs is not None
+
+
+def occurrences(needle: AnyStr, text: AnyStr) -> Iterator[int]:
+    start = -1
+    while (start := text.find(needle, start + 1)) >= 0:
+        yield start
+
+
+def _one_by_one(needles: Sequence[AnyStr], text: AnyStr) -> Hits:
+    return [(index, at, at + len(needle)) for index, needle in enumerate(needles) for at in occurrences(needle, text)]
+
+
+def text_search(needles: list[str]) -> Callable[[str], Hits]:
+    if not AVAILABLE:
+        return lambda text: _one_by_one(needles, text)
+    return partial(ahocorasick_rs.AhoCorasick(needles, store_patterns=False).find_matches_as_indexes, overlapping=True)
+
+
+def bytes_search(needles: list[bytes]) -> Callable[[bytes], Hits]:
+    """The quickest to run and the largest in memory, for a short list that does not change."""
+    if not AVAILABLE:
+        return lambda text: _one_by_one(needles, text)
+    automaton = ahocorasick_rs.BytesAhoCorasick(needles, implementation=ahocorasick_rs.Implementation.DFA)
+    return partial(automaton.find_matches_as_indexes, overlapping=True)
+
+
+class Automaton:
+    """Can grow. New needles go into small automata, which merge as they catch up in size."""
+
+    def __init__(self) -> None:
+        self._tiers: list[tuple[list[str], Callable[[str], Hits]]] = []
+        self._waiting: list[str] = []
+
+    def add(self, needle: str) -> None:
+        self._waiting.append(needle)
+
+    def find(self, text: str) -> list[tuple[int, int, str]]:
+        if self._waiting:
+            needles, self._waiting = self._waiting, []
+            while self._tiers and len(self._tiers[-1][0]) <= max(256, 4 * len(needles)):
+                needles = self._tiers.pop()[0] + needles
+            self._tiers.append((needles, text_search(needles)))
+        return [(start, end, needles[index]) for needles, search in self._tiers for index, start, end in search(text)]
