@@ -17,6 +17,7 @@ export class Display {
   readonly mode: string;
   private readonly ctx: ExtensionContext;
   private hiding: NodeJS.Timeout | undefined;
+  private paging = false;
   private closed = false;
 
   constructor(ctx: ExtensionContext) {
@@ -62,6 +63,11 @@ export class Display {
     return await ui.custom((tui, theme, _keys, done) => new Picker(ask, tui, theme, done));
   }
 
+  /** A command's output has been read by the time of the next prompt. The stats go by themselves. */
+  dismissPage(): void {
+    if (this.paging) this.show("panel", { lines: [], seconds: 0 } as never);
+  }
+
   close(): void {
     this.closed = true;
     this.show("panel", { lines: [], seconds: 0 } as never);
@@ -75,6 +81,7 @@ export class Display {
 
   private panel({ lines, seconds }: { lines: Line[]; seconds: number }): void {
     clearTimeout(this.hiding);
+    this.paging = lines.length > 0 && !seconds;
     const placement = { placement: "belowEditor" } as const;
     if (!lines.length) this.ctx.ui.setWidget(NAME, undefined);
     else if (this.mode === "tui") this.ctx.ui.setWidget(NAME, (_tui, theme) => panel(lines, theme), placement);

@@ -51,7 +51,7 @@ export default function pimask(pi: ExtensionAPI): void {
     const joined = join(ctx);
     joined.closed(joined.link.started()).catch(() => {});
   });
-  pi.on("before_agent_start", (_, ctx) => void join(ctx));
+  pi.on("before_agent_start", (_, ctx) => join(ctx).link.display.dismissPage());
   pi.on("session_tree", (_, ctx) => join(ctx).link.mendBranch());
   pi.on("session_shutdown", leave);
   // With no gate, this is the last place to stop a turn that an extension started.

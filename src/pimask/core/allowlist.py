@@ -45,3 +45,6 @@ class Allowlist:
     def ranges(self, text: str) -> Ranges:
         found = self._lexicon.find(Layer(text), decode=False).whole if self._lexicon else ()
         return Ranges((start, end) for start, end, _ in found if _boundary(text, start) and _boundary(text, end))
+
+    def holds(self, value: str) -> bool:
+        return self.ranges(value).cover(0, len(value))

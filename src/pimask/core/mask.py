@@ -157,7 +157,7 @@ class Masker:
 
     def _watch(self, lexicons: Iterable[Lexicon[Known]], value: str, key: str, ignore_case: bool = False) -> None:
         personal = key in DETECTORS and DETECTORS[key].personal
-        fragments = not personal and random_looking(value) and not self._allowlist.ranges(value).cover(0, len(value))
+        fragments = not personal and random_looking(value) and not self._allowlist.holds(value)
         for lexicon in lexicons:
             lexicon.add(value, (key, ""), ignore_case=ignore_case, fragments=fragments)
             if not value.isascii():
@@ -304,7 +304,7 @@ class Masker:
         for value, keys in values.items():
             keys.update(self.ledger.by_value[value].rules if value in self.ledger.by_value else ())
             keys.update(key for _, _, key in self._scanner.scan(value).spans)
-        return {value: keys for value, keys in values.items() if not self._allowlist.ranges(value).cover(0, len(value))}
+        return {value: keys for value, keys in values.items() if not self._allowlist.holds(value)}
 
 
 def _cover_kept_frames(text: str, settled: list[Edit], buried: list[Edit]) -> None:

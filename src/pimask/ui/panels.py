@@ -15,6 +15,7 @@ from pimask.ui.wording import Language
 PANEL_SECONDS = 20
 _PANEL_RULES = 8
 _LABEL = 28
+_ROW = 76
 
 
 def _clock(at: float) -> str:
@@ -92,7 +93,11 @@ def rule_list(policy: Policy, placeholder: Callable[[Rule], str]) -> list[Line]:
             what = f"[{'variable' if rule.variable else 'literal'}] {one_line(placeholder(rule), 60)}"
         else:
             what = f"[variable] waits for ${rule.variable}"
-        lines.append([(f"  {what}", ""), (f"  —  {rule.label}" + " (off)" * (not rule.enabled), "dim")])
+        label = f"  {rule.label}" + " (off)" * (not rule.enabled)
+        if len(label) + len(what) <= _ROW:
+            lines.append([(label, ""), (f"  {what}", "dim")])
+        else:
+            lines += (label, dim(f"    {what}"))
     return [*lines, dim("  /masking lists the detectors too")]
 
 

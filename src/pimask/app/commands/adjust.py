@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from pimask.app.conversation import Conversation
 from pimask.config import build_policy
+from pimask.config.edit import add_allowed, add_rule
+from pimask.core.allowlist import Allowlist
 from pimask.core.detectors import DETECTORS
+from pimask.core.edits import Pair
 from pimask.core.mask import Masker
 from pimask.core.policy import Level, Source
 from pimask.core.scan import Unscannable
@@ -29,8 +34,6 @@ def _has_dialogs(conversation: Conversation, name: str) -> bool:
 
 
 def add(conversation: Conversation, arguments: str) -> Flow[None]:
-    from pimask.config.edit import add_rule
-
     if arguments:
         message = "/masking-add takes no argument, since Pi keeps commands in its input history. It asks for the value."
         conversation.screen.notify(message, "warning")
@@ -73,14 +76,12 @@ def _new_rule() -> Flow[dict[str, Any] | None]:
 
 def _preview(conversation: Conversation, config: bytes) -> str:
     """Tries the rule alone. An invalid one raises, and so is never saved."""
-    from dataclasses import replace
-
     policy = build_policy([Source("masking", "global", "the new rule", config)], conversation.host.env, lambda _: True)
     conversation.warn(*policy.warnings)
     rule = policy.rules[0]
     draft = Masker(replace(policy, rules=(rule,)), conversation.ledger.draft())
     if rule.literal:
-        return f"The model will see {preview(rule.literal)} as {one_line(draft.mask(rule.literal), 48)}"
+        return f"The model will see it as: {one_line(draft.mask(rule.literal), 48)}"
     if rule.variable:
         return f"${rule.variable} is not set. The rule will wait for it."
     try:
@@ -95,11 +96,9 @@ def _preview(conversation: Conversation, config: bytes) -> str:
 
 
 def allow(conversation: Conversation, _: str) -> Flow[None]:
-    from pimask.config.edit import add_allowed
-
     recent = _recent(conversation)
     if not recent:
-        return conversation.screen.notify("Nothing is masked in this conversation's requests so far.")
+        return conversation.screen.notify("Nothing has been masked in this session.")
     if not _has_dialogs(conversation, "/masking-allow"):
         return None
     rows = [f"{number:>2}. {row}" for number, row in enumerate(recent.values(), 1)]
@@ -121,16 +120,24 @@ def allow(conversation: Conversation, _: str) -> Flow[None]:
 
 def _recent(conversation: Conversation) -> dict[str, str]:
     """Masked values, newest first, each with a row that shows where it stood."""
-    rows: dict[str, str] = {}
-    for text in reversed(conversation.transcript.texts.values()):
+    allowlist, rows = Allowlist(conversation.policy().allowlist), {}
+    for pair, before in _sightings(conversation):
+        if pair.value not in rows and not allowlist.holds(pair.value):
+            label = one_line(conversation.label(next(iter(pair.rules), "")), 36)
+            rows[pair.value] = f"{before + preview(pair.value):<{_CONTEXT + 8}}  {label}"
+        if len(rows) == _RECENT:
+            break
+    return rows
+
+
+def _sightings(conversation: Conversation) -> Iterator[tuple[Pair, str]]:
+    transcript = conversation.transcript
+    transcript.mask(conversation.checkpoint)  # an edit to the config has left the texts unscanned
+    for text in reversed(transcript.texts.values()):
         edits = text.edits or []
-        for index in reversed(range(len(edits))):
-            edit = edits[index]
+        for index, edit in reversed(list(enumerate(edits))):
             start = max(edits[index - 1].end if index else 0, edit.start - _CONTEXT)
             before = text.source[start : edit.start].rpartition("\n")[2]
-            for pair in edit.pairs:
-                label = one_line(conversation.label(next(iter(pair.rules), "")), 36)
-                rows.setdefault(pair.value, f"{before + preview(pair.value):<{_CONTEXT + 8}}  {label}")
-            if len(rows) >= _RECENT:
-                return rows
-    return rows
+            yield from ((pair, before) for pair in edit.pairs)
+    # Straight after a resume there are no texts yet.
+    yield from ((pair, "") for pair in reversed(conversation.ledger.followed) if not pair.phrase)

@@ -7,6 +7,7 @@ from functools import partial
 from pimask.app.commands import adjust, inspect
 from pimask.app.conversation import Conversation
 from pimask.app.lifecycle import announce_config
+from pimask.config import edit
 from pimask.core.policy import Rule
 from pimask.disk.saving import save_config
 from pimask.ui import panels
@@ -88,8 +89,6 @@ def _screen(conversation: Conversation) -> Flow[None]:
 
 
 def _flip(conversation: Conversation, rule: Rule) -> None:
-    from pimask.config import edit
-
     places, enabled = conversation.places, not rule.enabled
     if rule.origin == "built-in":
         save_config(places, "global", partial(edit.set_detector, name=rule.id, enabled=enabled))
