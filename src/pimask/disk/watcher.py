@@ -20,6 +20,8 @@ def watch(places: Places, changed: Callable[[], None], stop: threading.Event) ->
     logging.getLogger("watchfiles").disabled = True
     while not stop.is_set():
         folders, relevant = _targets(places)
+        # A file may have changed before its watch began: at the start, or in a new folder.
+        threading.Timer(0.3, changed).start()
         try:
             for changes in watchfiles.watch(
                 *folders,
@@ -39,9 +41,7 @@ def watch(places: Places, changed: Callable[[], None], stop: threading.Event) ->
                     break
         except (OSError, RuntimeError):  # a folder went away, or the system has no watches left
             stop.wait(_RETRY_SECONDS)
-        # The files in a new folder are often there before its watch is.
-        if not stop.wait(0.1):
-            threading.Timer(0.3, changed).start()
+        stop.wait(0.1)
 
 
 def _targets(places: Places) -> tuple[set[Path], set[Path]]:
