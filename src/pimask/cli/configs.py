@@ -6,16 +6,16 @@ import json
 import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import get_args
+from typing import IO, get_args
 
 import click
 
-from pimask.cli.terminal import Failure, environment, json_option, places_here, say, say_json
+from pimask.cli.terminal import UNCONFIRMED, Failure, environment, json_option, places_here, policy_of, say, say_json
 from pimask.config import build_policy
 from pimask.config.advice import advise
 from pimask.core.fault import Fault, Problem
 from pimask.core.policy import Format, Source
-from pimask.disk.places import is_protecter_config, read_source
+from pimask.disk.places import MAX_READ, is_protecter_config
 from pimask.disk.trust import TrustList
 from pimask.ui import diagnostics, panels
 from pimask.ui.text import count, short_path
@@ -41,29 +41,34 @@ def _format_of(path: Path, data: bytes) -> Format:
     return next((form for form, keys in _TELLING_KEYS.items() if any(key in data for key in keys)), "masking")
 
 
-def _named(path: Path, form: Format | None) -> Source:
-    source = read_source("masking", "explicit", path) or Source("masking", "explicit", str(path), None, "ENOENT")
-    return Source(form or _format_of(path, source.data or b""), "global", source.path, source.data, source.errno)
+def _named(file: IO[bytes], form: Format | None) -> Source:
+    data = file.read(MAX_READ)
+    return Source(form or _format_of(Path(file.name), data), "global", file.name, data)
 
 
 @click.command()
-@click.argument("file", type=click.Path(path_type=Path), required=False)
-@click.option("--format", "form", type=click.Choice(get_args(Format)), help="[default: by its name and its keys]")
+@click.argument("file", type=click.File("rb"), required=False)
+@click.option("--format", "form", type=click.Choice(get_args(Format)), help="By default, FILE's name and keys tell.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @json_option
-def check(file: Path | None, form: Format | None, strict: bool, as_json: bool) -> None:
+def check(file: IO[bytes] | None, form: Format | None, strict: bool, as_json: bool) -> None:
     """Check FILE, or every config that applies in this folder."""
     sources = (_named(file, form),) if file else places_here().sources(True)
     errors: tuple[Problem, ...] = ()
     warnings: list[Problem] = []
+    unconfirmed = False
     try:
         policy = build_policy(sources, environment(), lambda _: True)
         warnings, verdict = advise(policy), f"Valid: {panels.summary(policy)}."
+        verdict += " It switches masking off." * (not policy.enabled)
+        if not file and any(source.level == "project" for source in sources):
+            unconfirmed = bool(policy_of(places_here()).unconfirmed)
     except Fault as fault:
         errors, verdict = fault.problems, f"Invalid: {count(len(fault.problems), 'error')}."
     if as_json:
         files = [{"path": source.path, "format": source.format} for source in sources]
-        say_json({"valid": not errors, "files": files, "errors": _as_data(errors), "warnings": _as_data(warnings)})
+        problems = {"errors": _as_data(errors), "warnings": _as_data(warnings)}
+        say_json({"valid": not errors, "files": files, **problems, "unconfirmed": unconfirmed})
     else:
         for source in sources:
             say(f"{short_path(source.path, Path.cwd())} ({source.format})")
@@ -73,6 +78,8 @@ def check(file: Path | None, form: Format | None, strict: bool, as_json: bool) -
             say("\n".join(f"  {line}" for line in rest))
         opening = "\n" if errors or warnings else "" if sources else "No config file applies here. "
         say(opening + verdict + f" {count(len(warnings), 'warning')}." * bool(warnings), "red" if errors else "green")
+        if unconfirmed:
+            say(UNCONFIRMED, "yellow")
     if errors or (strict and warnings):
         raise click.exceptions.Exit(1)
 

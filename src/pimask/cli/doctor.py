@@ -8,6 +8,7 @@ import re
 import shutil
 import stat
 import subprocess
+import sys
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,10 +21,10 @@ from pimask.cli.terminal import json_option, places_here, policy_of, say, say_js
 from pimask.core.fault import Fault
 from pimask.core.patterns import FAST_PATH
 from pimask.disk import machine_key
-from pimask.disk.loader import is_loader, loader_path
+from pimask.disk.loader import is_loader, loader_path, loader_text
 from pimask.disk.originals import installed_as_package, originals_beside
 from pimask.disk.places import Places
-from pimask.ui import panels
+from pimask.ui import diagnostics, panels
 
 _LATE_IMPORTS = ("pydantic", "watchfiles", "filelock", "phonenumbers", "stdnum", "rapidfuzz", "tree_sitter_bash")
 _COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
@@ -57,8 +58,11 @@ def _programs(pi: str | None) -> Iterator[Finding]:
 
 
 def _registration(places: Places) -> Iterator[Finding]:
-    if is_loader(loader_path(places)):
-        yield Finding("ok", "Registered", "by `pimask install`")
+    if is_loader(loader := loader_path(places)):
+        if loader.read_bytes() == loader_text(sys.executable).encode():
+            yield Finding("ok", "Registered", "by `pimask install`")
+        else:
+            yield Finding("warn", "Registered", "for another copy or another Python; run `pimask install`")
     elif installed_as_package(places):
         yield Finding("ok", "Registered", "by `pi install`")
     else:
@@ -92,7 +96,7 @@ def _files(places: Places) -> Iterator[Finding]:
 
 def _key(places: Places) -> Finding:
     path = machine_key.key_path(places)
-    if not path.exists():
+    if not os.path.lexists(path):
         writable = os.access(next(folder for folder in path.parents if folder.exists()), os.W_OK)
         return Finding(
             "ok" if writable else "warn", "Machine key", "made on first use" if writable else "cannot be saved"
@@ -100,7 +104,7 @@ def _key(places: Places) -> Finding:
     try:
         machine_key.machine_key(places)
     except Fault as fault:
-        return Finding("fail", "Machine key", fault.problems[0].code)
+        return Finding("fail", "Machine key", "{}. {}".format(*diagnostics.explain(fault.problems[0])))
     if _open_to_others(path):
         return Finding("fail", "Machine key", "others can read it; run chmod 600 on it")
     return Finding("ok", "Machine key", "private")
@@ -121,7 +125,7 @@ def _findings() -> Iterator[Finding]:
 @click.command()
 @json_option
 def doctor(as_json: bool) -> None:
-    """Check the installation. The output is safe to share."""
+    """Check the installation, with output that is safe to share."""
     findings = []
     for finding in _findings():
         findings.append(finding)

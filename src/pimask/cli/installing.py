@@ -35,7 +35,7 @@ def install() -> None:
 
 @click.command()
 def uninstall() -> None:
-    """Undo `pimask install`. Configs and the key stay."""
+    """Undo `pimask install`, and keep the configs and the key."""
     path = _own_loader()
     if path.exists():
         path.unlink()

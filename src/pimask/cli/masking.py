@@ -11,14 +11,27 @@ from typing import IO
 import click
 
 from pimask.app.requests import MAX_MIB
-from pimask.cli.terminal import Failure, json_option, places_here, policy_of, progress, read_text, report, say, say_json
+from pimask.cli.terminal import (
+    UNCONFIRMED,
+    Failure,
+    json_option,
+    places_here,
+    policy_of,
+    progress,
+    read_text,
+    report,
+    say,
+    say_json,
+)
 from pimask.core import journal
 from pimask.core.edits import apply
 from pimask.core.keys import ConversationKey
 from pimask.core.ledger import Ledger
 from pimask.core.mask import Masker
+from pimask.core.policy import Policy
 from pimask.core.scrub import NotASession, SessionFile
 from pimask.disk import machine_key, private
+from pimask.disk.places import Places
 from pimask.ui.text import count, harmless
 
 _MAX_SESSION_MIB = 512
@@ -37,6 +50,10 @@ def mask(file: IO[bytes], as_json: bool) -> None:
         say(report("warning", policy.warnings), "yellow", err=True)
     if not policy.enabled:
         say('The config has "enabled": false, so nothing is masked.', "yellow", err=True)
+    if policy.unconfirmed:
+        say(UNCONFIRMED, "yellow", err=True)
+    if file.isatty():
+        say(f"Type or paste a text, and end it with {'Ctrl-Z' if os.name == 'nt' else 'Ctrl-D'}.", err=True)
     text = read_text(file, MAX_MIB)
     masker = Masker(policy, Ledger(ConversationKey(os.urandom(machine_key.SIZE), b"")))
     with progress("Masking", len(text)) as checkpoint:
@@ -58,7 +75,7 @@ def mask(file: IO[bytes], as_json: bool) -> None:
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option(
-    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="[default: NAME.scrubbed.EXT here]"
+    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="By default, NAME.scrubbed.EXT here."
 )
 @click.option("--force", is_flag=True, help="Replace the output if it exists.")
 @json_option
@@ -70,17 +87,14 @@ def scrub(file: Path, output: Path | None, force: bool, as_json: bool) -> None:
     if output.exists() and not force:
         raise Failure(f"{output} exists. Choose another with --output, or replace it with --force.")
     with file.open("rb") as stream:
-        text = read_text(stream, _MAX_SESSION_MIB)
+        text = read_text(stream, _MAX_SESSION_MIB, may_be_cut=True)
     try:
         session = SessionFile(text)
     except NotASession as error:
         raise Failure(f"{file} is neither a Pi session file nor an /export page: {error}.") from None
 
     places = places_here()
-    policy = policy_of(places)
-    # The session's project has rules too, wherever the command is run.
-    if session.cwd and Path(session.cwd).is_dir() and Path(session.cwd) != places.cwd:
-        policy = replace(policy, rules=(*policy_of(places_here(Path(session.cwd))).rules, *policy.rules))
+    policy = _policy_for(session, places)
     has_key = machine_key.key_path(places).exists()
     secret = machine_key.machine_key(places) if has_key else os.urandom(machine_key.SIZE)
     saved = journal.read(secret, session.journal)
@@ -88,13 +102,31 @@ def scrub(file: Path, output: Path | None, force: bool, as_json: bool) -> None:
     ledger.replay(saved.changes)
     with progress("Scrubbing", len(text)) as checkpoint:
         scrubbed = session.scrub(Masker(policy, ledger), checkpoint)
-    private.write(output, scrubbed.text.encode())
+    try:
+        private.write(output, scrubbed.text.encode())
+    except OSError as error:
+        raise Failure(f"{output} could not be written: {error.strerror}.") from None
 
-    if saved.foreign or saved.damaged:
-        say("Some of pimask's entries could not be read, so only today's rules apply to them.", "yellow", err=True)
+    forgotten = bool(saved.foreign or saved.damaged)
+    if forgotten:
+        cause = "was masked under another machine's key" if saved.foreign else "has damaged entries of pimask's"
+        say(f"This session {cause}. A value that no rule matches now may be left in the copy.", "yellow", err=True)
+    if scrubbed.left_out:
+        say(f"Left out {count(scrubbed.left_out, 'part')} that could not be read or scanned.", "yellow", err=True)
     if as_json:
-        return say_json({"output": str(output), "masked": scrubbed.masked, "images": scrubbed.images})
+        counts = {"masked": scrubbed.masked, "images": scrubbed.images, "leftOut": scrubbed.left_out}
+        return say_json({"output": str(output), **counts, "savedValuesRead": not forgotten})
     say(f"Wrote {output}, with {count(scrubbed.masked, 'value')} masked. Read it before you share it.")
     if scrubbed.images:
         say(f"It holds {count(scrubbed.images, 'image')}, which pimask cannot look into.", "yellow", err=True)
     return None
+
+
+def _policy_for(session: SessionFile, places: Places) -> Policy:
+    """The rules of this folder and of the session's project. Neither may allow what the other protects."""
+    here = policy_of(places)
+    if not os.path.isdir(session.cwd) or Path(session.cwd) == places.cwd:
+        return here
+    there = policy_of(places_here(Path(session.cwd)))
+    allowed = tuple(entry for entry in here.allowlist if entry in there.allowlist)
+    return replace(here, rules=(*there.rules, *here.rules), allowlist=allowed)

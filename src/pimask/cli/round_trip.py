@@ -73,7 +73,8 @@ def through_pi(pi: str) -> str:
         env = {name: text for name, text in os.environ.items() if name != "PI_SECRET_MASK_CONFIG"}
         env |= {"PI_CODING_AGENT_DIR": home, "PI_OFFLINE": "1", "PIMASK_PYTHON": sys.executable, _VARIABLE: value}
         env |= {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
-        command = [pi, "-p", "--provider", "doctor", "--model", "echo", "-e", str(shim_path()), f"Repeat ({value})"]
+        command = [pi, "-p", "--no-session", "--provider", "doctor", "--model", "echo", "-e", str(shim_path())]
+        command.append(f"Repeat ({value})")
         try:
             shown = subprocess.run(
                 command, cwd=home, env=env, input="", capture_output=True, text=True, timeout=_SECONDS, check=False

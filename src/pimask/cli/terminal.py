@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 import os
 import sys
@@ -21,6 +22,8 @@ from pimask.disk.trust import TrustList
 from pimask.ui import diagnostics
 from pimask.ui.text import harmless
 from pimask.ui.wording import language
+
+UNCONFIRMED = "This project's config is not confirmed, so only its rules count. `pimask trust` confirms it."
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
@@ -58,12 +61,12 @@ def say_json(data: Any) -> None:
     click.echo(json.dumps(data, indent=2))
 
 
-def read_text(file: IO[bytes], limit_mib: int) -> str:
+def read_text(file: IO[bytes], limit_mib: int, *, may_be_cut: bool = False) -> str:
     data = file.read((limit_mib << 20) + 1)
     if len(data) > limit_mib << 20:
         raise Failure(f"The input is larger than {limit_mib} MiB.")
     try:
-        return data.decode()
+        return codecs.getincrementaldecoder("utf-8")().decode(data, final=not may_be_cut)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise Failure(

@@ -26,7 +26,8 @@ _STRUCTURE = frozenset(
 )
 _FREE_FORM = frozenset(("arguments", "details", "data", "structuredContent"))
 # A signature can hold the reasoning that it signs. Tool output that is already HTML can have tags inside a value.
-_DROPPED = frozenset((_OURS, "textSignature", "thinkingSignature", "thoughtSignature", "renderedTools"))
+# Thinking that stayed marked as redacted would be sent as its signature, which is gone.
+_DROPPED = frozenset((_OURS, "textSignature", "thinkingSignature", "thoughtSignature", "redacted", "renderedTools"))
 _CONTENT = {"text": "text", "thinking": "thinking", "toolCall": "arguments"}
 
 Change = Callable[[str, bool], str]
@@ -39,15 +40,16 @@ class NotASession(Exception):
 @dataclass(frozen=True)
 class Scrubbed:
     text: str = field(repr=False)
-    masked: int
+    masked: int  # distinct values
     images: int
+    left_out: int  # lines that are not JSON, and texts that could not be scanned in time
 
 
 class SessionFile:
     def __init__(self, text: str) -> None:
         self._text = text.removeprefix("\ufeff")
         self._page = _EMBEDDED.search(self._text) if self._text.lstrip().startswith("<") else None
-        self._data = _exported(self._page[1]) if self._page else _lines(self._text)
+        self._data, self._damaged = (_exported(self._page[1]), 0) if self._page else _lines(self._text)
         header, entries = self._data.get("header"), self._data.get("entries")
         if not isinstance(header, dict) or header.get("type") != "session" or not isinstance(entries, list):
             raise NotASession("it has no session header")
@@ -59,10 +61,9 @@ class SessionFile:
     def scrub(self, masker: Masker, checkpoint: Checkpoint = lambda: None) -> Scrubbed:
         self._key = masker.ledger.key.id
         numbers: dict[tuple[str, bool], int] = {}
-        uses: list[int] = []
 
         def collect(text: str, said: bool) -> str:
-            uses.append(numbers.setdefault((text, said), len(numbers)))
+            numbers.setdefault((text, said), len(numbers))
             return text
 
         self._walk(self._data, collect)
@@ -78,7 +79,9 @@ class SessionFile:
             text = "".join(
                 json.dumps(entry, separators=(",", ":")) + "\n" for entry in (data["header"], *data["entries"])
             )
-        return Scrubbed(text, sum(len(transcript.texts[number].edits or ()) for number in uses), self._images)
+        texts = transcript.texts.values()
+        values = {pair.value for held in texts for edit in held.edits or () for pair in edit.pairs}
+        return Scrubbed(text, len(values), self._images, self._damaged + sum(bool(held.withheld) for held in texts))
 
     def _walk(self, value: Any, change: Change) -> Any:
         if isinstance(value, str):
@@ -91,7 +94,7 @@ class SessionFile:
             return value | {"customType": f"{_OURS}-scrubbed", "data": {}}  # other entries name it as their parent
         if value.get("type") == "image":
             self._images += 1
-            return value
+            return {name: value[name] for name in ("type", "data", "mimeType") if name in value}
         copy = {name: self._field(value, name, change) for name in value if name not in _DROPPED}
         record, name = value.get(_OURS), _CONTENT.get(str(value.get("type")))
         if name and isinstance(record, dict) and record.get("key") == self._key:
@@ -106,7 +109,16 @@ class SessionFile:
             return value
         if name in _FREE_FORM:
             return map_texts(value, lambda text: change(text, False))
+        if name == "content" and isinstance(value, list):
+            return [self._block(block, change) for block in value]
         return self._walk(value, change)
+
+    def _block(self, block: Any, change: Change) -> Any:
+        """In a block of unknown type, no field is known to be structure."""
+        if not isinstance(block, dict) or str(block.get("type")) in (*_CONTENT, "image"):
+            return self._walk(block, change)
+        kind = {name: block[name] for name in block if name == "type"}
+        return kind | map_texts({name: block[name] for name in block if name != "type"}, lambda t: change(t, False))
 
 
 def _is_ours(entry: Any) -> bool:
@@ -120,11 +132,12 @@ def _exported(encoded: str) -> dict[str, Any]:
         raise NotASession("its session data is damaged") from None
 
 
-def _lines(text: str) -> dict[str, Any]:
-    entries = []
-    for number, line in enumerate(text.split("\n"), 1):
+def _lines(text: str) -> tuple[dict[str, Any], int]:
+    """Pi passes over a line that a crash has cut short, so such a session is still one. Gives the count of those."""
+    entries, damaged = [], 0
+    for line in filter(str.strip, text.split("\n")):
         try:
-            entries += [json.loads(line)] if line.strip() else []
+            entries.append(json.loads(line))
         except (ValueError, RecursionError):
-            raise NotASession(f"line {number} is not JSON") from None
-    return {"header": entries[0] if entries else None, "entries": entries[1:]}
+            damaged += 1
+    return {"header": entries[0] if entries else None, "entries": entries[1:]}, damaged

@@ -1,0 +1,92 @@
+"""`pimask check` and `pimask trust`."""
+
+import json
+
+import pytest
+
+from harness.invented import CODENAME, GITHUB_TOKEN
+
+FORMATS = {
+    "masking": ("pi-data-masking/masking.config.json", {"rules": [{"real": CODENAME}]}),
+    "envguard": ("extensions/envguard.json", {"visiblePrefixLength": 2}),
+    "secret-mask": ("pi-secret-mask/config.json", {"patterns": [{"type": "literal", "value": CODENAME}]}),
+    "protecter": ("protecter.json", {"version": 1, "sensitiveWords": [CODENAME]}),
+}
+
+
+def test_with_no_file_every_config_in_force_is_checked(pimask, home):
+    assert "No config file" in pimask("check").stdout
+    for name, content in FORMATS.values():
+        home.write(home.agent / name, content)
+
+    result = json.loads(pimask("check", "--json").stdout)
+
+    assert (result["valid"], result["errors"]) == (True, [])
+    assert [file["format"] for file in result["files"]] == list(FORMATS)
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_a_file_of_any_name_is_known_by_its_keys(pimask, home, form):
+    assert f"draft.json ({form})\nValid" in pimask("check", home.write("draft.json", FORMATS[form][1]).name).stdout
+
+
+def test_the_format_can_be_named(pimask, home):
+    draft = home.write("draft.json", FORMATS["masking"][1])
+    assert "(protecter)" in pimask("check", "--format", "protecter", draft, code=1).stdout
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdin"])
+def test_a_pipe_is_read_and_not_taken_for_an_empty_file(pimask, name):
+    assert "code=CONFIG_JSON" in pimask("check", name, stdin='{"rules": [', code=1).stdout
+
+
+def test_an_error_has_a_place_and_a_remedy_but_no_value(pimask, home):
+    home.protect(CODENAME, {"pattern": f"({CODENAME}"})
+
+    text, data = (pimask("check", *flags, code=1).stdout for flags in ([], ["--json"]))
+
+    (error,) = json.loads(data)["errors"]
+    assert (error["code"], error["rule"]) == ("CONFIG_REGEX", 2)
+    assert all(words in text for words in ("rule=2", error["reason"], error["action"], "Invalid: 1 error."))
+    assert CODENAME not in text + data
+
+
+def test_warnings_fail_only_when_strict(pimask, home):
+    home.protect("abc", {"pattern": r"\w+"})
+    assert "2 warnings" in pimask("check").stdout
+    result = json.loads(pimask("check", "--strict", "--json", code=1).stdout)
+    assert (result["valid"], [warning["rule"] for warning in result["warnings"]]) == (True, [1, 2])
+
+
+def test_problems_are_told_in_the_users_language(pimask, home):
+    home.protect({"pattern": "("})
+    home.env["PI_PROTECTER_LANG"] = "zh-CN"
+    assert "原因" in pimask("check", code=1).stdout
+
+
+def test_trust_lasts_until_it_is_revoked_or_the_file_changes(pimask, home):
+    def masks():
+        return pimask("mask", stdin=GITHUB_TOKEN).stdout != GITHUB_TOKEN
+
+    assert "no config" in pimask("trust", code=1).stderr
+    home.protect(in_project=True, enabled=False)
+    checked = pimask("check").stdout
+    assert ("switches masking off" in checked, "`pimask trust`" in checked) == (True, True)
+    assert "`pimask trust`" in pimask("mask").stderr
+    assert masks()
+
+    assert "It sets: enabled." in pimask("trust").stdout
+    assert not masks()
+    pimask("trust", "--revoke")
+    assert masks()
+
+    pimask("trust", home.project, cwd=home.root)
+    assert not json.loads(pimask("check", "--json").stdout)["unconfirmed"]
+    home.protect(CODENAME, in_project=True, enabled=False)
+    assert masks()
+
+
+def test_an_invalid_config_is_not_trusted(pimask, home):
+    home.protect({"pattern": "("}, in_project=True)
+    assert "code=CONFIG_REGEX" in pimask("trust", code=1).stderr
+    assert not (home.agent / "pimask/trust.json").exists()

@@ -1,0 +1,173 @@
+"""`pimask scrub`, on what real Pi writes and on sessions that only an accident or another extension would make."""
+
+import base64
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from harness import ECHO, Thinking, ToolCall, bash
+from harness.invented import CODENAME, GITHUB_TOKEN, HOST, PASSWORD, PERSON, PIXEL
+
+PIN = "739104"
+IN_BASE64 = base64.b64encode(CODENAME.encode()).decode()
+SECRETS = [CODENAME, IN_BASE64, GITHUB_TOKEN, HOST, PASSWORD, PERSON, PIN]
+
+
+def left_in(data):
+    """Reads the copy as JSON, so that no escape can hide a value."""
+    return [secret for secret in SECRETS if secret in json.dumps(data, ensure_ascii=False)]
+
+
+def entries(path):
+    return [json.loads(line) for line in Path(path).read_bytes().splitlines()]
+
+
+def embedded(page):
+    before, data, after = re.split(r'(?<=id="session-data" type="application/json">)([^<]*)', page.read_text())
+    return json.loads(base64.b64decode(data)), before + after
+
+
+@pytest.fixture
+def conversation(pi, home):
+    """By its end, only HOST still has a rule, and the variable is unset."""
+    home.settings(defaultProvider="local-anthropic")
+    home.protect(CODENAME, PERSON, HOST, {"pattern": r"pin: (\d+)"})
+    home.env["SHOP_PASSWORD"] = PASSWORD
+    home.write("hosts.txt", f"{HOST}\nport 1\n")
+    pi.say(
+        f"I am {PERSON}, with {GITHUB_TOKEN}. Work on «{CODENAME}».",
+        [Thinking(f"About {ECHO}."), bash(f"echo {ECHO} $SHOP_PASSWORD; printf %s {ECHO} | base64")],
+        ToolCall("edit", {"path": "hosts.txt", "edits": [{"oldText": "port 1", "newText": "port 2"}]}),
+        f"Done with {ECHO}.",
+    )
+    pi.say(f"My pin: {PIN}", lambda request: f"{re.search(r'pin: ([0-9]+)', request.newest)[1]} it is.")
+    pi.call("set_session_name", name=f"For {PERSON}")
+    home.protect(HOST)
+    del home.env["SHOP_PASSWORD"]
+    return pi
+
+
+def test_pi_opens_the_copy_of_a_session_and_no_value_is_in_it(pimask, conversation, home, provider):
+    session, messages = conversation.session_file, conversation.call("get_messages")["messages"]
+    conversation.stop()
+    original = session.read_bytes()
+    assert left_in(entries(session)) == SECRETS
+    assert left_in([message.get("details") for message in messages]) == [HOST]
+
+    result = json.loads(pimask("scrub", session, "--json").stdout)
+
+    copy = home.project / f"{session.stem}.scrubbed.jsonl"
+    assert result == {"output": copy.name, "masked": 6, "images": 0, "leftOut": 0, "savedValuesRead": True}
+    assert left_in(entries(copy)) == []
+    assert not re.search("sealed|salt|Signature", copy.read_text())
+    assert (session.read_bytes(), copy.stat().st_mode & 0o777) == (original, 0o600)
+
+    seen = provider.received[0].quoted[-1]
+    conversation.extensions.clear()
+    conversation.start("--session", str(copy))
+    opened = conversation.call("get_messages")["messages"]
+    assert [message["role"] for message in opened] == [message["role"] for message in messages]
+    assert f"Done with {seen}." in conversation.say("Go on.").request
+
+
+def test_the_copy_of_a_page_differs_in_its_data_alone(pimask, conversation, home):
+    page = home.project / "page.html"
+    conversation.call("export_html", outputPath=str(page))
+    data, frame = embedded(page)
+    assert left_in(data) == SECRETS
+
+    assert "Wrote page.scrubbed.html" in pimask("scrub", page).stdout
+
+    scrubbed, scrubbed_frame = embedded(home.project / "page.scrubbed.html")
+    assert left_in([scrubbed, scrubbed_frame]) == []
+    assert (scrubbed_frame, scrubbed["leafId"]) == (frame, data["leafId"])
+    assert [(e["id"], e["parentId"]) for e in scrubbed["entries"]] == [
+        (e["id"], e["parentId"]) for e in data["entries"]
+    ]
+
+
+def test_on_another_machine_the_user_is_warned(pimask, conversation, home):
+    (home.agent / "pimask/machine.key").unlink()
+    done = pimask("scrub", conversation.session_file, "-o", "copy")
+    assert "another machine" in done.stderr
+    assert not {HOST, GITHUB_TOKEN} & set(left_in(entries(home.project / "copy")))
+
+
+@pytest.fixture
+def session(home):
+    """Writes a session file of the given blocks."""
+    home.protect(CODENAME, PIN)
+
+    def write(*blocks, tail=""):
+        header = {"type": "session", "version": 3, "id": "1", "cwd": str(home.project)}
+        entry = {"type": "message", "id": "a", "parentId": None, "message": {"role": "assistant", "content": blocks}}
+        return home.write("session.jsonl", f"{json.dumps(header)}\n{json.dumps(entry)}\n{tail}")
+
+    return write
+
+
+def test_keys_numbers_and_unknown_blocks_are_masked_and_images_are_pointed_out(pimask, session, home):
+    image = {"type": "image", "mimeType": "image/png", "data": PIXEL}
+    file = session(
+        {"type": "toolCall", "id": "call", "name": "bash", "arguments": {"id": CODENAME, CODENAME: int(PIN)}},
+        {"type": "citation", "id": CODENAME, "source": {CODENAME: int(PIN)}},
+        {"type": "text", "text": f"{CODENAME[:5]}\ud800{CODENAME[5:]}"},
+        {"type": "thinking", "thinking": "", "redacted": True, "thinkingSignature": IN_BASE64},
+        image | {"caption": CODENAME},
+    )
+
+    assert "1 image" in pimask("scrub", file, "-o", "copy").stderr
+
+    call, citation, _, thinking, picture = blocks = entries(home.project / "copy")[1]["message"]["content"]
+    assert left_in(blocks) == []
+    assert (call["id"], call["name"], citation["type"]) == ("call", "bash", "citation")
+    assert (thinking, picture) == ({"type": "thinking", "thinking": ""}, image)
+
+
+def test_a_line_that_a_crash_cut_short_is_left_out(pimask, session, home):
+    done = pimask("scrub", session(tail=f'{{"type": "message", "text": "{CODENAME}'), "-o", "copy")
+    assert "Left out 1 part" in done.stderr
+    assert [entry["id"] for entry in entries(home.project / "copy")] == ["1", "a"]
+
+
+def test_a_cut_in_the_middle_of_a_character_is_no_worse(pimask, session):
+    file = session(tail='{"text": "字')
+    file.write_bytes(file.read_bytes()[:-1])
+    assert json.loads(pimask("scrub", file, "--json").stdout)["leftOut"] == 1
+
+
+def test_the_sessions_project_has_its_say_wherever_the_command_runs(pimask, session, home):
+    home.protect(PERSON, in_project=True)
+    elsewhere = home.root / "elsewhere"
+    home.write(elsewhere / ".pi/pi-data-masking/masking.config.json", {"options": {"allowlist": [PERSON]}})
+    pimask("trust", elsewhere)
+
+    pimask("scrub", session({"type": "text", "text": PERSON}), "-o", "copy", cwd=elsewhere)
+
+    assert left_in(entries(elsewhere / "copy")) == []
+
+
+def test_it_masks_though_masking_is_off(pimask, session, home):
+    home.protect(CODENAME, enabled=False)
+    assert "1 value masked" in pimask("scrub", session({"type": "text", "text": CODENAME})).stdout
+
+
+def test_nothing_is_replaced_unasked_and_the_original_never(pimask, session, home):
+    file, copy = session(), home.write("copy", "mine")
+    assert "--force" in pimask("scrub", file, "-o", copy, code=1).stderr
+    assert "original" in pimask("scrub", file, "-o", file, "--force", code=1).stderr
+    assert "copy/below could not be written" in pimask("scrub", file, "-o", "copy/below", code=1).stderr
+    assert copy.read_text() == "mine"
+    pimask("scrub", file, "-o", copy, "--force")
+    assert entries(copy) == entries(file)
+
+
+@pytest.mark.parametrize(
+    "content", ["", CODENAME, f'{{"note": "{CODENAME}"}}', f"<p>{CODENAME}", '<script id="session-data">AAAA</script>']
+)
+def test_any_other_file_is_refused_and_not_quoted(pimask, home, content):
+    done = pimask("scrub", home.write("other", content), code=1)
+    assert ("neither a Pi session" in done.stderr, CODENAME in done.stderr) == (True, False)
+    assert not list(home.project.glob("*scrubbed*"))
