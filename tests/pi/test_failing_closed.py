@@ -78,7 +78,7 @@ def test_a_reload_that_loses_pimask_blocks(pi, home, package_copy):
     home.protect(CODENAME)
     assert pi.say(f"«{CODENAME}»").seen != CODENAME
 
-    home.write(package_copy / "extension/index.ts", 'throw new Error("half of an upgrade");')
+    home.write(package_copy / "extension/pimask.ts", 'throw new Error("half of an upgrade");')
     pi.say("/neighbour-reload")
 
     assert not pi.say("Go on.").requests

@@ -15,7 +15,7 @@ def shim_path() -> Path:
     """A wheel carries the shim inside the package, and a checkout beside `src`."""
     package = Path(pimask.__file__).resolve().parent
     carried = package / "extension"
-    return (carried if carried.is_dir() else package.parent.parent / "extension") / "index.ts"
+    return (carried if carried.is_dir() else package.parent.parent / "extension") / "pimask.ts"
 
 
 def loader_path(places: Places) -> Path:
