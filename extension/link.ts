@@ -27,8 +27,8 @@ export function startEarly(): void {
 export class Link {
   readonly display: Display;
   lastPayload: unknown;
-  /** Whether the engine has a say on each prompt. */
-  wantsInputs = true;
+  /** Whether the engine has a say on each prompt. While its environment is built, a prompt waits at the gate. */
+  wantsInputs = readyPython() !== undefined;
   private readonly pi: ExtensionAPI;
   private readonly ctx: ExtensionContext;
   private readonly gate: Promise<boolean>;

@@ -162,3 +162,29 @@ def test_a_short_last_line_goes_with_the_rest_under_any_indentation(known, writt
     fakes = conversation.mask(known.join(lines)).split()
     assert conversation.restorer.restore(f"key: {written.join(fakes)}\n") == f"key: {written.join(lines)}\n"
     assert conversation.mask(written.join(lines)) == written.join(fakes)
+
+
+CUTS = [
+    "app.js:1: key={head}... [truncated]\napp.js:2: x",
+    "{head}\n\n[... 412 more characters truncated]",
+    "a {head}…980 tokens truncated…{tail} b",
+    "{tail} and so on\n\n[Showing last 50.0KB of line 1 (line is 61.2KB). Full output: out.log]",
+    "Ran `cat big`\n```\n{tail} and so on\n```\n\n[Output truncated. Full output: out.log]",
+]
+
+
+@pytest.mark.parametrize("cut", CUTS)
+@pytest.mark.parametrize("value", [TOKEN, "Inès Brandt-Okafor"])
+@pytest.mark.parametrize("size", [4, 8, 11])
+def test_what_is_left_of_a_value_where_pi_cut_it(cut, value, size):
+    conversation = masker(value)
+    text = cut.format(head=value[:size], tail=value[-size:])
+    seen = conversation.mask(text)
+    assert value[:size] not in seen and value[-size:] not in seen
+    assert conversation.restorer.restore(seen) == text
+
+
+def test_an_opaque_word_at_a_cut_is_masked_and_an_ordinary_one_is_not():
+    conversation = masker(*built_ins())
+    assert "Zk3Qw8Rt5" not in conversation.mask("x=glpat" + "-Zk3Qw8Rt5... [truncated]")
+    assert conversation.mask("return createElem... [truncated]") == "return createElem... [truncated]"

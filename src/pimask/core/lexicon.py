@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -57,6 +57,10 @@ class Lexicon(Generic[T]):
 
     def __contains__(self, text: str) -> bool:
         return text in self._exact or text in self._addresses
+
+    @property
+    def strings(self) -> Collection[str]:
+        return self._exact.keys()
 
     def entry(self, text: str) -> T | None:
         return self._exact.get(text) or (self._folded.get(fold(text)) if self._folded else None)

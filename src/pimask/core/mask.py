@@ -16,6 +16,7 @@ from pimask.core.lexicon import Fragment, Lexicon
 from pimask.core.policy import Policy, Rule
 from pimask.core.restore import Restorer, stands_alone
 from pimask.core.scan import Checkpoint, Scanner
+from pimask.core.truncation import Stumps
 from pimask.core.values import IPV4, followable, random_looking
 
 Known = tuple[str, str]  # a rule's key, and the value that this one is a piece of, if any
@@ -24,6 +25,7 @@ _KEPT = -1  # the rank of a placeholder in text that is masked already
 _FRAGMENT = 1 << 20  # added to a fragment's rank: any whole value comes first
 _TELLING = 4  # a fragment that differs from its placeholder in fewer characters is a public prefix
 _LONGEST_ALIAS = 4096
+_CUT_WORD = Rule("cut-word", "Opaque word where Pi cut the text", "built-in")
 
 
 class Masker:
@@ -49,6 +51,8 @@ class Masker:
         self.restorer = Restorer(ledger, active)
         self._known: Lexicon[Known] = Lexicon()
         self._news: Lexicon[Known] = Lexicon()
+        self._stumps = Stumps(self._known.strings)
+        self._detects = any(rule.origin == "built-in" for rule in active)
         self._read = 0
         ledger.chosen = {rule.literal: rule for rule in reversed(active) if rule.literal and plain(rule) is not rule}
         ledger.reserve(rule.literal for rule in active if rule.literal)
@@ -201,6 +205,8 @@ class Masker:
                 pair = self._issue(text[start:end], key, whole)
                 edits.append(Edit(start, end, pair.placeholder, (pair,), self._rank(key)))
         more = [edit for fragment in found.fragments if (edit := self._fragment(text, fragment))]
+        if layer.view is None:
+            more += self._at_cuts(text, edits + more)
         for inner, again in (*((inner, decode) for inner in layer.inner), *((rare, False) for rare in found.layers)):
             if inner.view and (within := self._edits(inner, again)):
                 more += inner.view.encode(within)
@@ -223,6 +229,18 @@ class Masker:
         else:
             pair = self.ledger.issue(value, plain(self.rule(key)), follow=False)
         return Edit(fragment.start, fragment.end, pair.placeholder, (pair,), self._rank(key) + _FRAGMENT)
+
+    def _at_cuts(self, text: str, others: list[Edit]) -> list[Edit]:
+        stumps = list(self._stumps.find(text))
+        covered = Ranges((edit.start, edit.end) for edit in others) if stumps else None
+        edits = []
+        for start, end, value in stumps:
+            known = self._known.entry(value) if value else None
+            if (known or self._detects) and not (covered and covered.cover(start, end)):
+                rule = plain(self.rule(known[0])) if known else _CUT_WORD
+                pair = self.ledger.issue(text[start:end], rule, follow=False)
+                edits.append(Edit(start, end, pair.placeholder, (pair,), 2 * _FRAGMENT))
+        return edits
 
     def _settle(self, text: str, edits: list[Edit]) -> list[Edit]:
         """The earlier rule owns an overlap, and what is left of the later match is masked on its own."""

@@ -57,6 +57,11 @@ def random_looking(value: str) -> bool:
     return any(len(_UNSPEAKABLE.findall(run)) >= 2 + len(run) // 40 for run in _LETTERS.findall(value))
 
 
+def opaque(word: str) -> bool:
+    """Whether even a short word reads as part of a key."""
+    return len(word) >= 6 and any(map(str.isdigit, word)) and len(_TURN.findall(word)) >= max(2, len(word) // 7)
+
+
 def caseless(value: str) -> bool:
     """Whether the value means the same in another case."""
     return bool(HOST.fullmatch(value) or EMAIL.fullmatch(value) or HEX.fullmatch(value))

@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, BinaryIO
 
@@ -65,7 +66,8 @@ class Process:
         for line in self._source:
             message = decode(line)
             if isinstance(message, dict) and message.get("method") == "cancel":
-                self._cancelled.add(message["params"]["id"])
+                with suppress(KeyError, TypeError):
+                    self._cancelled.add(message["params"]["id"])
             elif line.strip():
                 self._inbox.put(message)
         self._inbox.put(_END)

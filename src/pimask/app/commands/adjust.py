@@ -98,7 +98,7 @@ def _preview(conversation: Conversation, config: bytes) -> str:
 def allow(conversation: Conversation, _: str) -> Flow[None]:
     recent = _recent(conversation)
     if not recent:
-        return conversation.screen.notify("Nothing has been masked in this session.")
+        return conversation.screen.notify("Nothing is masked in this session.")
     if not _has_dialogs(conversation, "/masking-allow"):
         return None
     rows = [f"{number:>2}. {row}" for number, row in enumerate(recent.values(), 1)]

@@ -88,8 +88,17 @@ def _screen(conversation: Conversation) -> Flow[None]:
             _flip(conversation, rules[choice - len(actions)])
 
 
-def _flip(conversation: Conversation, rule: Rule) -> None:
-    places, enabled = conversation.places, not rule.enabled
+def _flip(conversation: Conversation, chosen: Rule) -> None:
+    # The file may have been edited while the list was open, and a rule without an id is known by its position.
+    same = [
+        r
+        for r in conversation.policy().rules
+        if (r.origin, r.key, r.variable) == (chosen.origin, chosen.key, chosen.variable)
+    ]
+    if not same:
+        return conversation.screen.notify("That rule has changed in the meantime, so nothing was switched.", "warning")
+    rule = next((rule for rule in same if rule.id == chosen.id), same[0])
+    places, enabled = conversation.places, not chosen.enabled
     if rule.origin == "built-in":
         save_config(places, "global", partial(edit.set_detector, name=rule.id, enabled=enabled))
     elif rule.origin == "environment":
