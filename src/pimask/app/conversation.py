@@ -185,6 +185,6 @@ class Conversation:
         try:
             for pair in changes.pairs.values():
                 if pair.fixed and (identifier := references.id_in(pair.placeholder)):
-                    self.store.keep(identifier, pair.value, self.masker.rule(next(iter(pair.rules), "")).id)
+                    self.store.keep(identifier, pair.value, self.masker.rule(pair.rule).id)
         except OSError as error:  # the session has the value too, so the reference still works
             self.warn(Problem("SAVE_IO", "request", file=str(self.places.store), hint=errno_name(error)))

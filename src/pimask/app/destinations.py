@@ -37,7 +37,7 @@ def clear_destinations(
         return
     pairs = restored or [Pair(value, "", tuple(sorted(keys))) for value, keys in found.items()]
     reach = reach_of(tool, arguments)
-    for rule in (rule for key in sorted(set().union(*found.values())) for rule in masker.rules(key)):
+    for rule in (rule for key in sorted(set().union(*found.values())) for rule in masker.ranking.twins(key)):
         if rule.scope is None:
             continue
         verdict = judge(rule.scope, tool, reach, conversation.policy().trusted_destinations)

@@ -60,7 +60,7 @@ def mask(file: IO[bytes], as_json: bool) -> None:
         edits = masker.edits(text, checkpoint) if policy.enabled else []
     masked = apply(text, edits)
     if as_json:
-        rules = [masker.rule(next(iter(edit.pairs[0].rules), "")) for edit in edits]
+        rules = [masker.rule(edit.pairs[0].rule) for edit in edits]
         found = [
             {"start": edit.start, "end": edit.end, "rule": rule.id, "placeholder": edit.text}
             for edit, rule in zip(edits, rules, strict=True)

@@ -20,6 +20,11 @@ class Pair:
     phrase: bool = False  # a short value with the words around it; the placeholder inside restores by itself
 
     @property
+    def rule(self) -> str:
+        """The key of the rule that it is shown under."""
+        return self.rules[0] if self.rules else ""
+
+    @property
     def aligned(self) -> bool:
         """Whether each character of the placeholder stands for the one in the same place."""
         return not self.fixed and len(self.value) == len(self.placeholder)

@@ -40,7 +40,7 @@ class Event:
 def tally(pairs: Iterable[Pair], label: Callable[[str], str]) -> tuple[Tally, ...]:
     values: dict[str, list[str]] = {}
     for pair in pairs:
-        values.setdefault(pair.rules[0] if pair.rules else "", []).append(pair.value)
+        values.setdefault(pair.rule, []).append(pair.value)
     tallies = []
     for key, found in values.items():
         counts = Counter(found)

@@ -77,7 +77,7 @@ class Restorer:
         if pair.alone and IPV4.fullmatch(pair.placeholder):
             self._addresses = True
             return
-        rule = self.ledger.rules.get(pair.rules[0]) if pair.rules else None
+        rule = self.ledger.rules.get(pair.rule)
         ignore_case = caseless(pair.value) or bool(rule and rule.ignore_case and not pair.fixed)
         self._lexicon.add(pair.placeholder, pair.placeholder, ignore_case=ignore_case)
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from pimask.core.edits import Edit, apply
 from pimask.core.fault import Problem
 from pimask.core.forms import Layer, unfold
+from pimask.core.known import Known
 from pimask.core.lexicon import Lexicon
-from pimask.core.mask import Known, Masker
+from pimask.core.mask import Masker
 from pimask.core.scan import Checkpoint, Unscannable
 
 _NOTICE = "[pimask withheld this text, because rule {number} ({id}) could not be checked on it in time.]"
@@ -48,7 +49,7 @@ class Transcript:
             if text.layer is None:
                 self._scan(text, checkpoint)
         self.masker.learn(text.layer for text in self.texts.values() if text.layer and text.edits is None)
-        while stale := self._stale(self.masker.news()):
+        while stale := self._stale(self.masker.known.news()):
             for text, layer in stale:
                 checkpoint()
                 text.edits = self.masker.rewrite(layer)

@@ -123,7 +123,7 @@ def _recent(conversation: Conversation) -> dict[str, str]:
     allowlist, rows = Allowlist(conversation.policy().allowlist), {}
     for pair, before in _sightings(conversation):
         if pair.value not in rows and not allowlist.holds(pair.value):
-            label = one_line(conversation.label(next(iter(pair.rules), "")), 36)
+            label = one_line(conversation.label(pair.rule), 36)
             rows[pair.value] = f"{before + preview(pair.value):<{_CONTEXT + 8}}  {label}"
         if len(rows) == _RECENT:
             break

@@ -101,7 +101,7 @@ def sent(conversation: Conversation, _: str) -> Flow[None]:
         if edits or (not total and text.strip().startswith('"role": "user"')):
             newest = len(lines) + 1
         lines += panels.marked(text, [(edit.start, edit.end) for edit in edits])
-        rules = {text[edit.start : edit.end]: next(iter(edit.pairs[0].rules), "") for edit in edits}
+        rules = {text[edit.start : edit.end]: edit.pairs[0].rule for edit in edits}
         indent = text[: len(text) - len(text.lstrip())]
         lines += (
             panels.dim(f"{indent}↳ {one_line(fake, 40)}: {conversation.label(key)}") for fake, key in rules.items()

@@ -1,0 +1,123 @@
+"""Decides what goes in each place of a text whose values have their placeholders."""
+
+from __future__ import annotations
+
+from pimask.core.allowlist import Allowlist, Ranges
+from pimask.core.edits import Edit, Pair
+from pimask.core.forms import Layer
+from pimask.core.known import Known, KnownValues
+from pimask.core.ledger import Ledger, plain
+from pimask.core.lexicon import Fragment
+from pimask.core.overlaps import KEPT, settle
+from pimask.core.policy import Rule
+from pimask.core.ranking import Ranking
+from pimask.core.restore import stands_alone
+from pimask.core.truncation import Stumps
+
+_FRAGMENT = 1 << 20  # added to a fragment's rank: any whole value comes first
+_TELLING = 4  # a fragment that differs from its placeholder in fewer characters is a public prefix
+_LONGEST_ALIAS = 4096
+_CUT_WORD = Rule("cut-word", "Opaque word where Pi cut the text", "built-in")
+
+
+class Rewriter:
+    def __init__(self, known: KnownValues, ranking: Ranking, ledger: Ledger, allowlist: Allowlist) -> None:
+        self._known, self._ranking, self._ledger, self._allowlist = known, ranking, ledger, allowlist
+        self._stumps = Stumps(known.lexicon.strings)
+        self._detects = any(rule.origin == "built-in" for rule in ranking.active.values())
+
+    def rewrite(self, root: Layer) -> list[Edit]:
+        """The edits that mask a learned text. Each is entered in the ledger, so that it restores exactly."""
+        known = self._ledger.by_placeholder
+        edits = [
+            edit if not edit.encoded and edit.text in known else self._entered(root.text, edit)
+            for edit in self._edits(root, decode=True)
+        ]
+        self._unbind_embedded(root.text, edits)
+        return edits
+
+    def _edits(self, layer: Layer, decode: bool) -> list[Edit]:
+        text, by_value = layer.text, self._ledger.by_value
+        edits, rank = [], self._ranking.rank
+        for start, end, key in layer.spans:
+            # A find that overlaps a placeholder has no pair. Only its remainder gets one.
+            pair = by_value.get(text[start:end]) or Pair(text[start:end], "", (key,))
+            edits.append(Edit(start, end, pair.placeholder, (pair,), rank(key)))
+        found = self._known.lexicon.find(layer, decode=decode)
+        spans, allowed = set(layer.spans), self._allowlist.ranges(text)
+        for start, end, (key, whole) in found.whole:
+            if (start, end, key) not in spans and not (allowed and allowed.cover(start, end)):
+                pair = self._known.issue(text[start:end], key, whole)
+                edits.append(Edit(start, end, pair.placeholder, (pair,), self._ranking.rank(key)))
+        more = [edit for fragment in found.fragments if (edit := self.fragment(text, fragment))]
+        if layer.view is None:
+            more += self._at_cuts(text, edits + more)
+        for inner, again in (*((inner, decode) for inner in layer.inner), *((rare, False) for rare in found.layers)):
+            if inner.view and (within := self._edits(inner, again)):
+                more += inner.view.encode(within)
+        edits += (edit for edit in more if not allowed.cover(edit.start, edit.end))
+        if not edits:
+            return edits
+        edits += (Edit(start, end, "", (), KEPT) for start, end in layer.kept)
+        return [edit for edit in settle(text, edits, self._apart) if edit.rank != KEPT]
+
+    def fragment(self, text: str, fragment: Fragment[Known]) -> Edit | None:
+        key, value = fragment.entry[0], text[fragment.start : fragment.end]
+        whole = self._known.issue(fragment.whole, *fragment.entry)
+        if whole.aligned:
+            placeholder = whole.placeholder[fragment.offset : fragment.offset + len(value)]
+            if sum(a != b for a, b in zip(value, placeholder, strict=True)) < _TELLING:
+                return None
+            pair = self._ledger.by_placeholder.get(placeholder) or Pair(value, placeholder, whole.rules, alone=True)
+        elif whole.placeholder.startswith(whole.value[: fragment.offset + len(value)]) or value.startswith("-----"):
+            return None
+        else:
+            pair = self._apart(value, whole)
+        return Edit(fragment.start, fragment.end, pair.placeholder, (pair,), self._ranking.rank(key) + _FRAGMENT)
+
+    def _at_cuts(self, text: str, others: list[Edit]) -> list[Edit]:
+        stumps = list(self._stumps.find(text))
+        covered = Ranges((edit.start, edit.end) for edit in others) if stumps else None
+        edits = []
+        for start, end, value in stumps:
+            known = self._known.lexicon.entry(value) if value else None
+            if (known or self._detects) and not (covered and covered.cover(start, end)):
+                rule = plain(self._ranking.rule(known[0])) if known else _CUT_WORD
+                pair = self._ledger.issue(text[start:end], rule, follow=False)
+                edits.append(Edit(start, end, pair.placeholder, (pair,), 2 * _FRAGMENT))
+        return edits
+
+    def _entered(self, text: str, edit: Edit) -> Edit:
+        ledger = self._ledger
+        for pair in edit.pairs:
+            if pair.placeholder not in ledger.by_placeholder:
+                ledger.enter(pair)
+        if not edit.encoded:
+            return edit
+        written, first = text[edit.start : edit.end], edit.pairs[0]
+        if len(written) > _LONGEST_ALIAS and len(written) == len(edit.text):
+            return edit
+        rules = tuple(dict.fromkeys(key for pair in edit.pairs for key in pair.rules))
+        fixed = any(pair.fixed for pair in edit.pairs)
+        if ledger.enter(Pair(written, edit.text, rules, alone=first.alone and not fixed, fixed=fixed)).value == written:
+            return edit
+        # The form does not show in this placeholder, which would restore to the plain value.
+        pair = self._apart(written, first)
+        return Edit(edit.start, edit.end, pair.placeholder, (pair,), edit.rank)
+
+    def _unbind_embedded(self, text: str, edits: list[Edit]) -> None:
+        by_placeholder, previous_end = self._ledger.by_placeholder, -1
+        for index, edit in enumerate(edits):
+            start, end = edit.start, edit.end
+            pair = by_placeholder.get(edit.text)
+            if pair and pair.alone and not (text[start - 1 : start] == " " == text[end : end + 1]):
+                touches = start == previous_end or (index + 1 < len(edits) and edits[index + 1].start == end)
+                before = text[max(0, start - 2) : start]
+                around = before + edit.text + text[end : end + 2]
+                if touches or not stands_alone(around, len(before), len(before) + len(edit.text)):
+                    self._ledger.unbind(pair)
+            previous_end = end
+
+    def _apart(self, text: str, of: Pair) -> Pair:
+        """A pair of its own, for a piece or a form of a value that the value's placeholder cannot stand for."""
+        return self._ledger.issue(text, plain(self._ranking.rule(of.rule)), follow=False)
