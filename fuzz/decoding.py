@@ -1,0 +1,69 @@
+"""Fuzzes masking through encoded forms: `PYTHONPATH=src python fuzz/decoding.py -max_total_time=300 -max_len=120`.
+
+An input spells a text, in which some bytes stand for protected values and some encode what has been spelled since the
+last line break. Masking it raises nothing, leaves no value as it stands, and is undone by restoring.
+"""
+
+from __future__ import annotations
+
+import base64
+import html
+import json
+import shlex
+import sys
+import unicodedata
+from collections.abc import Callable
+from urllib.parse import quote, quote_plus
+
+import atheris
+
+with atheris.instrument_imports(include=["pimask"]):
+    from pimask.core.keys import ConversationKey
+    from pimask.core.ledger import Ledger
+    from pimask.core.mask import Masker
+    from pimask.core.policy import Policy, Rule
+
+LONGEST = 4000
+VALUES = ["finch-R7wD3kX8pN5vB2qM6tZ9", "Lc52'Hs\"Xn$8 Tq;&/\\w%4", "Zoë Ångström-Wróbel", "欧阳明月"]
+POLICY = Policy(
+    (*(Rule("value", "Value", literal=value) for value in VALUES), Rule("pin", "PIN", pattern=r"pin=(\w+)"))
+)
+KEY = ConversationKey(bytes(32), b"")
+PIECES = [*VALUES, "pin=", "\\u00", "\\ud83d", "\\x", "&#x", "&amp;", "%25", "%C3", "\x1b[1m", "\r\n", "==", "😀", "é"]
+ENCODINGS: list[Callable[[str], str]] = [
+    lambda text: base64.b64encode(text.encode()).decode(),
+    lambda text: base64.urlsafe_b64encode(text.encode()).decode().rstrip("="),
+    lambda text: base64.encodebytes(text.encode()).decode(),
+    lambda text: text.encode().hex(),
+    lambda text: json.dumps(text)[1:-1],
+    lambda text: unicodedata.normalize("NFD", text),
+    lambda text: quote(text, safe=""),
+    quote_plus,
+    html.escape,
+    shlex.quote,
+]
+
+
+def spell(data: bytes) -> str:
+    text = ""
+    for byte in data:
+        if byte < 0xC0:
+            text += chr(byte) if byte < 0x80 else PIECES[byte % len(PIECES)]
+        elif len(text) < LONGEST:
+            before, newline, line = text.rpartition("\n")
+            text = before + newline + ENCODINGS[byte % len(ENCODINGS)](line)
+    return text
+
+
+def check(data: bytes) -> None:
+    text = spell(data)
+    masker = Masker(POLICY, Ledger(KEY))
+    masked = masker.mask(text)
+    assert not any(value in masked for value in VALUES), ascii(text)
+    # The fuzzer learns placeholders from the comparisons that it traces. No real text holds one before it is issued.
+    assert masker.restorer.restore(masked) == text or masker.restorer.restore(text) != text, ascii(text)
+
+
+if __name__ == "__main__":
+    atheris.Setup(sys.argv, check)
+    atheris.Fuzz()
