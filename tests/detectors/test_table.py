@@ -55,3 +55,9 @@ def test_the_docs_list_every_detector() -> None:
     rows = re.findall(r"^\| `([a-z0-9-]+)` \|(.*)", page, re.MULTILINE)
     assert sorted(name for name, _ in rows) == sorted(DETECTORS)
     assert all(", ".join(DETECTORS[name].hosts) in row for name, row in rows)
+
+
+def test_labels_are_distinct_names_that_fit_the_panel() -> None:
+    labels = [detector.label for detector in DETECTORS.values()]
+    assert [label for label in labels if not label[0].isupper() or len(label) > 28] == []
+    assert len(set(labels)) == len(labels)

@@ -55,7 +55,7 @@ ADDRESSES = (
     ),
     Detector(
         "private-ipv4",
-        "private IPv4 address",
+        "Private IPv4 address",
         _ipv4(f"(?={_PRIVATE})"),
         hits=("«10.4.0.0»/16", "«192.168.1.20»:8080", "«172.31.9.1».", "«100.101.3.4»"),
         near_misses=("172.32.0.1", "127.0.0.1", "10.0.0.256", "1.10.0.0.1", "v10.1.2.3"),
@@ -63,7 +63,7 @@ ADDRESSES = (
     ),
     Detector(
         "public-ipv4",
-        "public IPv4 address",
+        "Public IPv4 address",
         _ipv4(f"(?!{_PRIVATE}|{_SPECIAL})"),
         hits=("«93.184.216.34»", "http://«203.0.113.9»/"),
         near_misses=("10.0.0.1", "0.0.0.0", "127.0.0.1", "255.255.255.0", "1.3.6.1.4.1"),

@@ -52,7 +52,7 @@ def _read_flag(match: Match) -> Spans:
 
 ASSIGNMENT = Detector(
     "secret-assignment",
-    "secret",
+    "Secret in an assignment",
     (
         Shape(_NAME, STEMS, _read_name, any_case=True),
         Shape(_FLAG, ("ENV ", *(f"--{letter}" for letter in ascii_lowercase)), _read_flag),

@@ -33,7 +33,7 @@ _OPENS = r"""(?=["'])"""
 COMMANDS = (
     Detector(
         "command-password",
-        "password in a command",
+        "Password in a command",
         (
             Shape(
                 Lazy(
@@ -91,7 +91,7 @@ COMMANDS = (
     ),
     Detector(
         "sql-password",
-        "password in SQL",
+        "Password in SQL",
         (
             after(
                 "identified", rf"(?i: (?:with \w+ )?(?:by|as) (?:password )?){_OPENS}", password_follows, behind=_IN_SQL
@@ -110,7 +110,7 @@ COMMANDS = (
     ),
     Detector(
         "credential-call",
-        "password in a call",
+        "Password in a call",
         (
             after(
                 "login( basicauth( basic_auth( digestauth( credential( credentials( authenticate( "

@@ -110,7 +110,7 @@ FILES = (
     ),
     Detector(
         "docker-auth",
-        "registry login",
+        "Registry login",
         (
             Shape(
                 Lazy(r'(?:"auth": ?"|_auth ?= ?"?)(?P<value>(?=[a-z]*+[A-Z0-9])[A-Za-z0-9+/]{8,}+={0,2})(?![\w.(])'),
@@ -123,7 +123,7 @@ FILES = (
     ),
     Detector(
         "netrc",
-        "netrc password",
+        "Password in .netrc",
         (
             Shape(
                 Lazy(
@@ -140,7 +140,7 @@ FILES = (
     ),
     Detector(
         "pgpass",
-        "pgpass password",
+        "Password in .pgpass",
         (
             Shape(
                 Lazy(

@@ -34,7 +34,7 @@ _MODELS = (
     _row("minimax-api-key", "MiniMax key", "minimax.io minimaxi.com minimax.chat", "sk-cp-|sk-api- <u60+>"),
     _row("langfuse-secret-key", "Langfuse key", "", "sk-lf- <u20+>"),
     _row("groq-api-key", "Groq key", "groq.com", "gsk_ <a20+>"),
-    _row("xai-api-key", "xAI key", "x.ai", "xai- <w20+>"),
+    _row("xai-api-key", "Key for xAI", "x.ai", "xai- <w20+>"),
     _row("cerebras-api-key", "Cerebras key", "cerebras.ai", "csk-|csk_ <a20+>"),
     _row("vercel-ai-gateway-key", "Vercel AI Gateway key", "vercel.sh vercel.com", "vck_ <u20+>"),
     _row("nvidia-api-key", "NVIDIA key", "nvidia.com nvcr.io", "nvapi- <u20+>"),
@@ -139,9 +139,9 @@ _CLOUDS = (
     _row("vault-token", "Vault token", "", "hvs.|hvb.|hvr. <u20+>"),
     _row("doppler-token", "Doppler token", "doppler.com",
          "dp.pt.|dp.st.|dp.ct.|dp.sa.|dp.said.|dp.scim.|dp.audit. <t30+>"),
-    _row("onepassword-service-account-token", "1Password token", "1password.com 1password.eu 1password.ca",
+    _row("onepassword-service-account-token", "Token for 1Password", "1password.com 1password.eu 1password.ca",
          "ops_ eyJ<s20+>", "ops_ <s40+>"),
-    _row("onepassword-secret-key", "1Password Secret Key", "1password.com 1password.eu 1password.ca",
+    _row("onepassword-secret-key", "Secret Key for 1Password", "1password.com 1password.eu 1password.ca",
          "A3- <U6>-<U6>-<U5>-<U5>-<U5>-<U5>", "A3- <U6>-<U11>-<U5>-<U5>-<U5>"),
     _row("infisical-token", "Infisical token", "", "st. <u24-36>.<h32>.<h32>"),
 )
@@ -156,7 +156,7 @@ _CODE = (
     _row("atlassian-api-token", "Atlassian token", "atlassian.net atlassian.com bitbucket.org jira.com",
          "ATATT3|ATCTT3|ATATT|ATCTT <s20+>", "ATOA <u60+>"),
     _row("bitbucket-token", "Bitbucket token", "", "ATBB <s28+>", "BBDC- <s36+>"),
-    _row("npm-token", "npm token", "", "npm_ <a12+>"),
+    _row("npm-token", "Token for npm", "", "npm_ <a12+>"),
     _row("pypi-token", "PyPI token", "", "pypi- <u12+>"),
     _row("rubygems-api-key", "RubyGems key", "", "rubygems_ <a32+>"),
     _row("nuget-api-key", "NuGet key", "", "oy2 <l43>"),
@@ -215,7 +215,7 @@ _DATA = (
     _row("influxdb-token", "InfluxDB token", "", "apiv3_ <u50+>"),
     _row("xata-api-key", "Xata key", "xata.io xata.sh xata.tech", "xau_|xao_ <a30+>"),
     _row("fauna-secret", "Fauna secret", "fauna.com", "fnA <u37>"),
-    _row("dbt-cloud-token", "dbt Cloud token", "getdbt.com dbt.com", "dbtc_|dbtu_ <u30+>"),
+    _row("dbt-cloud-token", "Token for dbt Cloud", "getdbt.com dbt.com", "dbtc_|dbtu_ <u30+>"),
     _row("airtable-token", "Airtable token", "airtable.com", "pat <a14>.<h64>"),
     _row("contentful-token", "Contentful token", "contentful.com", "CFPAT- <u40+>"),
     _row("imagekit-private-key", "ImageKit key", "imagekit.io", "private_ <b27>="),
@@ -224,7 +224,7 @@ _DATA = (
     _row("mapbox-public-token", "Mapbox public token", "mapbox.com", "pk. <u40+>.<u20+>"),
     _row("arcgis-api-key", "ArcGIS key", "arcgis.com", "AAPK|AAPT <t80+>"),
     _row("locationiq-token", "LocationIQ token", "locationiq.com", "pk. <h32>"),
-    _row("openrouteservice-key", "openrouteservice key", "openrouteservice.org", "5b3ce3597851110001cf6248 <h32>"),
+    _row("openrouteservice-key", "Openrouteservice key", "openrouteservice.org", "5b3ce3597851110001cf6248 <h32>"),
 )
 
 _MONITORING = (
@@ -244,7 +244,7 @@ _MONITORING = (
     _row("coralogix-api-key", "Coralogix key", "coralogix.com coralogix.us", "cxtp_|cxup_ <a28+>"),
     _row("pagerduty-token", "PagerDuty token", "pagerduty.com", "pdus+_|pdeu+_ <u40+>"),
     _row("rootly-api-key", "Rootly key", "rootly.com", "rootly_ <h64>"),
-    _row("incident-io-key", "incident.io key", "incident.io", "inc_ <h64>"),
+    _row("incident-io-key", "Key for incident.io", "incident.io", "inc_ <h64>"),
     _row("firehydrant-token", "FireHydrant token", "firehydrant.io", "fhb- <h32>"),
     _row("sumologic-collector-url", "Sumo Logic collector URL", "sumologic.com",
          "~sumologic.com/receiver/v1/http/ <s40+>"),
@@ -257,7 +257,7 @@ _PAYMENTS = (
     # Stripe, Paystack and Clerk share a prefix, and at these lengths nothing tells them apart.
     _row("paystack-clerk-secret-key", "Paystack or Clerk secret key",
          "paystack.co paystack.com clerk.com clerk.dev stripe.com", "sk_live_|sk_test_ <a40-50>"),
-    _row("webhook-signing-secret", "webhook signing secret", "", "whsec_ <b20+>"),
+    _row("webhook-signing-secret", "Webhook signing secret", "", "whsec_ <b20+>"),
     _row("square-access-token", "Square token", "squareup.com squareupsandbox.com",
          "sq0atp-|sq0csp-|sq0csb-|sq0atb-|sq0rsp-|sq0cgp- <u20+>", "EAAA <s60>"),
     _row("braintree-access-token", "Braintree token", "braintreegateway.com braintree-api.com paypal.com",
@@ -287,7 +287,7 @@ _PAYMENTS = (
     _row("duffel-token", "Duffel token", "duffel.com", "duffel_test_|duffel_live_ <s36+>"),
     _row("easypost-api-key", "EasyPost key", "easypost.com", "EZAK|EZTK <a50+>"),
     _row("shippo-api-token", "Shippo token", "goshippo.com", "shippo_live_|shippo_test_ <a24+>"),
-    _row("ebay-client-secret", "eBay secret", "ebay.com", "PRD-|SBX- <h12>-<h4>-<h4>-<h4>-<h4-12>"),
+    _row("ebay-client-secret", "Secret for eBay", "ebay.com", "PRD-|SBX- <h12>-<h4>-<h4>-<h4>-<h4-12>"),
     _row("bitcoin-extended-key", "Bitcoin extended private key", "", "xprv|yprv|zprv|tprv <a107-108>"),
     _row("nostr-secret-key", "Nostr secret key", "", "nsec1 <l58>"),
     _row("sui-private-key", "Sui private key", "", "suiprivkey1 <l50+>"),
@@ -331,7 +331,7 @@ _MESSAGES = (
     _row("onesignal-api-key", "OneSignal key", "onesignal.com", "os_v2_app_|os_v2_org_ <l50+>"),
     _row("courier-api-key", "Courier key", "courier.com", "pk_prod_|dk_prod_ <U28>"),
     _row("pubnub-key", "PubNub key", "pubnub.com pndsn.com", "pub-c-|sub-c- <uuid>", "sec-c- <a48>"),
-    _row("ntfy-token", "ntfy token", "", "tk_ <l29>"),
+    _row("ntfy-token", "Token for ntfy", "", "tk_ <l29>"),
     _row("matrix-access-token", "Matrix token", "", "syt_ <w28+>"),
     _row("intercom-token", "Intercom token", "intercom.io", "dG9rO <b50+>"),
     _row("facebook-access-token", "Meta access token", "facebook.com instagram.com whatsapp.com",
@@ -366,7 +366,7 @@ _WORK = (
     _row("wakatime-api-key", "WakaTime key", "wakatime.com", "waka_ <uuid>", "waka_tok_|waka_sec_ <a40+>"),
     _row("voiceflow-api-key", "Voiceflow key", "voiceflow.com", "VF.DM.|VF.WS.|VF. <h24>.<a16>"),
     _row("maxmind-license-key", "MaxMind key", "maxmind.com", "<a6>_<a29> _mm k"),
-    _row("intra42-client-secret", "42 Intra secret", "42.fr", "s-s4t2ud-|s-s4t2af- <h64>"),
+    _row("intra42-client-secret", "Secret for 42 Intra", "42.fr", "s-s4t2ud-|s-s4t2af- <h64>"),
     _row("settlemint-token", "SettleMint token", "settlemint.com", "sm_pat_|sm_aat_|sm_sat_ <a16+>"),
     _row("flexport-token", "Flexport token", "flexport.com", "shltm_ <u40>"),
     _row("fleetbase-api-key", "Fleetbase key", "", "flb_live_|flb_test_ <a20+>"),
@@ -383,12 +383,12 @@ _WORK = (
 )
 
 _KEYS = (
-    _row("age-secret-key", "age secret key", "", "AGE-SECRET-KEY-1|AGE-SECRET-KEY-PQ-1 <U20+>"),
+    _row("age-secret-key", "Secret key for age", "", "AGE-SECRET-KEY-1|AGE-SECRET-KEY-PQ-1 <U20+>"),
     _row("nats-seed", "NATS seed", "", "SUA|SAA|SOA <U55>"),
     _row("paseto", "PASETO token or key", "",
          "v2.local.|v3.local.|v4.local.|v2.public.|v3.public.|v4.public.|k4.secret.|k4.local. <t40+>"),
     _row("fernet-token", "Fernet token", "", "gAAAAAB <s90+>"),
-    _row("sk-key", "sk- key", "", "sk- <u12+>", "sk_ <a26+>"),
+    _row("sk-key", "API key starting with sk", "", "sk- <u12+>", "sk_ <a26+>"),
 )
 # fmt: on
 

@@ -76,7 +76,7 @@ _OPEN, _CLOSE = "-----BEGIN RSA PRIVATE" + " KEY-----", "-----END RSA PRIVATE" +
 
 PEM = Detector(
     "pem-private-key",
-    "private key",
+    "Private key",
     (
         Shape(
             Lazy(rf"-{{4,5}} ?BEGIN {_KIND} ?-{{4,5}}"),
@@ -107,7 +107,7 @@ PEM = Detector(
 
 KEY_FILES = Detector(
     "key-file",
-    "private key material",
+    "Part of a private key",
     (
         Shape(
             Lazy(
@@ -171,7 +171,7 @@ def _hash(starts: str, settings: str) -> Shape:
 
 PASSWORD_HASH = Detector(
     "password-hash",
-    "password hash",
+    "Password hash",
     (
         _hash(_CRYPT, r"(?:[\w./+=,-]{0,90}+\$){0,4}"),
         _hash(_SCHEMES, r"\d{1,6}(?:[:$]\d{1,9}){1,2}[:$][\w./+=]{1,64}+\$(?:[\w+/=]{20,90}+:)?"),

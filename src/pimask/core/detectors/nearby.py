@@ -45,7 +45,7 @@ _WORDS = (
 NEARBY = (
     Detector(
         "vendor-nearby",
-        "key beside a vendor's name",
+        "Key beside a vendor's name",
         (Shape(_PATTERN, tuple(VENDORS.split()), _read, any_case=True),),
         hits=(
             'shodan.Shodan("«<a32>»")',
@@ -57,7 +57,7 @@ NEARBY = (
     ),
     Detector(
         "keyword-nearby",
-        "secret",
+        "Secret beside a keyword",
         (Shape(_PATTERN, _WORDS, _read, any_case=True),),
         hits=("my API key for staging is «<a32>».", "token [prod] «<h40>»"),
         near_misses=("token contract address 0x<h40>", "secret sha256 <h64>"),

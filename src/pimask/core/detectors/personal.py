@@ -105,7 +105,7 @@ _EMAIL = Lazy(
 PERSONAL = (
     Detector(
         "email",
-        "email address",
+        "Email address",
         (Shape(_EMAIL, ("@",), _read_email),),
         hits=("To: <«ida.berg+news@mail.example.org»>.", "请联系«wei@example.cn»谢谢", "'«zoë@bücher.example»'"),
         near_misses=("logo@2x.png", "git@example.org:a/b.git", "left-pad@1.3.0", "@app.route", "a@b.dot(c)"),
@@ -113,7 +113,7 @@ PERSONAL = (
     ),
     Detector(
         "card",
-        "payment card number",
+        "Payment card number",
         _number("[2-68]", r"\d{13,19}|\d{4}(?P<gap>[ \xa0-])\d{4,6}(?:(?P=gap)\d{1,5}){1,3}", _is_card),
         hits=("«4111111111111111»", "«5555 5555 5555 4444» 12 29", "«3782-822463-10005»"),
         near_misses=("4111111111111112", "0.4111111111111111", "1700000000000004"),
@@ -145,7 +145,7 @@ PERSONAL = (
     ),
     Detector(
         "cn-id",
-        "Chinese resident identity number",
+        "Chinese resident ID number",
         _number("[1-8]", r"\d{6}(?:19|20)\d{9}[\dXx]", _is_resident_id),
         hits=("身份证«11010519491231002X»。",),
         near_misses=("110105194912310021", "11010519491331002X"),
@@ -153,7 +153,7 @@ PERSONAL = (
     ),
     Detector(
         "phone",
-        "phone number",
+        "Phone number",
         _number(
             r"[\d(+]",
             r"\(?\+[1-9](?:[ \xa0.()-]{0,2}\d){6,16}|1[3-9]\d(?:\d{8}|[ -]\d{4}[ -]\d{4})"

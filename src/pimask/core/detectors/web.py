@@ -85,7 +85,7 @@ _PARAMETERS = "code state nonce code_verifier code_challenge id_token token key 
 WEB = (
     Detector(
         "database-userinfo",
-        "database password",
+        "Database password",
         (
             Shape(Lazy(_USERINFO), ("://",), partial(_read_userinfo, True)),
             Shape(
@@ -110,7 +110,7 @@ WEB = (
     ),
     Detector(
         "url-credentials",
-        "password in a URL",
+        "Password in a URL",
         (
             Shape(Lazy(_USERINFO), ("://",), partial(_read_userinfo, False)),
             Shape(
@@ -126,7 +126,7 @@ WEB = (
     ),
     Detector(
         "bearer-token",
-        "bearer token",
+        "Bearer token",
         (after("bearer", rf"[ \t]{{1,8}}{_CREDENTIAL}", _read_bearer),),
         hits=('-H "Authorization: Bearer «<u40>»"', "bearer «<h32>».", "Bearer «local-dev-credential»"),
         near_misses=(
@@ -138,7 +138,7 @@ WEB = (
     ),
     Detector(
         "authorization-header",
-        "authorization header",
+        "Authorization header",
         (
             after(
                 "authorization",
@@ -166,7 +166,7 @@ WEB = (
     ),
     Detector(
         "cookie",
-        "cookie",
+        "Session cookie",
         (
             after(
                 "cookie",
@@ -180,7 +180,7 @@ WEB = (
     ),
     Detector(
         "url-parameter",
-        "secret in a URL",
+        "Secret in a URL",
         (
             after(
                 " ".join(f"{name}=" for name in _PARAMETERS.split()),
