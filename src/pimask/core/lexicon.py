@@ -136,13 +136,13 @@ class Lexicon(Generic[T]):
     def _layers(self, layer: Layer, blocks: list[tuple[int, Block]], sighted: bool) -> Iterator[Layer]:
         # Most texts are indented, but a value with several lines shows itself by one of them.
         for character in sorted(self._rare if sighted else self._rare - {"\n"}):
-            if view := escape_view(layer.text, RARE_ESCAPES[character]):
-                yield unfold(view.text, view)
+            if layer.takes_any_escape and (view := escape_view(layer.text, RARE_ESCAPES[character])):
+                yield unfold(view.text, view, layer.depth + 1)
         decoded = {(inner.view.kind, inner.text) for inner in layer.inner if inner.view} if blocks else ()
         for block in dict.fromkeys(block for _, block in blocks):
             for run in views_at(layer.text, sorted(at for at, other in blocks if other is block), block, shortest=2):
                 if (run.kind, run.text) not in decoded:
-                    yield unfold(run.text, run)
+                    yield unfold(run.text, run, layer.depth + 1)
 
 
 def _extend(text: str, position: int, whole: str, offset: int, entry: T) -> Fragment[T]:

@@ -64,7 +64,7 @@ def _unwrap(layer: Layer, runs: dict[int, Layer], start: int, end: int, name: st
         return False
     inner = runs.get(start)
     if inner is None or inner.text != view.text:
-        inner = runs[start] = unfold(view.text, view)
+        inner = runs[start] = unfold(view.text, view, layer.depth + 1)
         layer.inner.append(inner)
     first = len(view.text) - len(view.text.lstrip())
     user, colon, password = view.text.strip().partition(":")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from pimask.core.automaton import occurrences
 from pimask.core.values import opaque
@@ -35,17 +35,16 @@ class Stumps:
 
     def __init__(self, values: Collection[str]) -> None:
         self._values = values  # a live view, which only grows
-        self._forwards: list[str] = []
-        self._backwards: list[str] = []
+        self._forwards = self._backwards = _Beginnings(())
 
     def find(self, text: str) -> Iterator[tuple[int, int, str]]:
         """Start, end and the value. The value is empty for an opaque word, which may be the stump of an unknown one."""
         for position, away in _edges(text):
-            if len(self._forwards) != len(self._values):
-                self._forwards = sorted(self._values)
-                self._backwards = sorted(value[::-1] for value in self._values)
+            if len(self._forwards.values) != len(self._values):
+                self._forwards = _Beginnings(self._values)
+                self._backwards = _Beginnings(value[::-1] for value in self._values)
             before = position < 0
-            size, value = _longest(away, self._forwards if before else self._backwards)
+            size, value = (self._forwards if before else self._backwards).longest(away)
             word = match[0] if (match := _WORD.match(away)) else ""
             if not size and opaque(word[::-1] if before else word):
                 size = len(word)
@@ -53,11 +52,16 @@ class Stumps:
                 yield (-position - size, -position, value) if before else (position, position + size, value[::-1])
 
 
-def _longest(away: str, values: list[str]) -> tuple[int, str]:
-    for size in range(len(away), _SHORTEST - 1, -1):
-        stump = away[size - 1 :: -1]
-        index = bisect_left(values, stump)
-        whole_word = size >= _INSIDE_A_WORD or not (away[size : size + 1].isascii() and away[size : size + 1].isalnum())
-        if whole_word and index < len(values) and values[index].startswith(stump):
-            return size, values[index]
-    return 0, ""
+class _Beginnings:
+    def __init__(self, values: Iterable[str]) -> None:
+        self.values = sorted(values)
+        self._heads = {value[:_SHORTEST][::-1] for value in self.values}
+
+    def longest(self, away: str) -> tuple[int, str]:
+        """The longest start of `away` that, reversed, begins a value: its length, and the value."""
+        for size in (n for n in range(len(away), _SHORTEST - 1, -1) if away[n - _SHORTEST : n] in self._heads):
+            stump, beyond = away[size - 1 :: -1], away[size : size + 1]
+            value = "".join(self.values[(index := bisect_left(self.values, stump)) : index + 1])
+            if value.startswith(stump) and (size >= _INSIDE_A_WORD or not (beyond.isascii() and beyond.isalnum())):
+                return size, value
+        return 0, ""

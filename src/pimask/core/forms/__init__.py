@@ -29,10 +29,15 @@ class Layer:
 
     text: str = field(repr=False)
     view: View | None = field(default=None, repr=False)
+    depth: int = 0
     inner: list[Layer] = field(default_factory=list)
     spans: list[tuple[int, int, str]] = field(default_factory=list)  # start, end, the rule's key
     kept: list[tuple[int, int]] = field(default_factory=list)  # placeholders, in text that is masked already
     _addresses: list[tuple[str, int]] | None = field(default=None, repr=False)
+
+    @property
+    def takes_any_escape(self) -> bool:
+        return self.depth < _MAX_MIXED or not (self.view and self.view.kind.startswith("escape"))
 
     @property
     def addresses(self) -> list[tuple[str, int]]:
@@ -46,28 +51,25 @@ class Layer:
             yield from layer.walk()
 
 
-def unfold(text: str, view: View | None = None) -> Layer:
+def unfold(text: str, view: View | None = None, depth: int = 0) -> Layer:
     """The text with every form in it decoded, nested ones too."""
-    root = Layer(text, view)
+    root = Layer(text, view, depth)
     seen = {text}
     level = [root]
-    for depth in range(MAX_DEPTH):
+    while level and level[0].depth < MAX_DEPTH:
         parents, level = level, []
         for parent in parents:
-            for found in _views(parent, depth):
+            for found in _views(parent):
                 if found.text not in seen or not found.kind.startswith("escape"):
                     seen.add(found.text)
-                    parent.inner.append(Layer(found.text, found))
+                    parent.inner.append(Layer(found.text, found, parent.depth + 1))
             level += parent.inner
-        if not level:
-            break
     return root
 
 
-def _views(layer: Layer, depth: int) -> Iterator[View]:
+def _views(layer: Layer) -> Iterator[View]:
     kind = layer.view.kind if layer.view else ""
     for escape in ESCAPES:
-        allowed = depth < _MAX_MIXED or kind == escape.kind or not kind.startswith("escape")
-        if allowed and (view := escape_view(layer.text, escape)):
+        if (layer.takes_any_escape or kind == escape.kind) and (view := escape_view(layer.text, escape)):
             yield view
     yield from block_views(layer.text)

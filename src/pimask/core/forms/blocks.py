@@ -20,7 +20,7 @@ _MIN_READABLE = 8
 _MIN_TRIGGER_BYTES = 5
 _ALWAYS_SIGNALLED = 11  # so many printable bytes hold three whole groups at any alignment
 _WRAPPED = 40  # a shorter line is not part of a wrapped block
-_READABLE = re.compile("[^\0-\x08\x0e-\x1a\x1c-\x1f\udc80-\udcff]+")
+_READABLE = "[^\0-\x08\x0e-\x1a\x1c-\x1f\udc80-\udcff]"
 _URL_SAFE, _STANDARD = str.maketrans("+/", "-_"), str.maketrans("-_", "+/")
 
 
@@ -62,7 +62,7 @@ BASE64 = Block(
     "base64",
     ascii_letters + digits + "+/-_",
     4,
-    _linear.compile(f"{_GROUP}{_GROUP}(?:{_GROUP}|{_FIRST}{_B64}{{1,2}}=)".encode()),
+    _linear.compile(f"{_GROUP}{_GROUP}(?:(?:{_GROUP})+|{_FIRST}{_B64}{{1,2}}=)".encode()),
     re.compile(f"{_B64}*(?:(?<={_B64}{{{_WRAPPED}}}){_BREAK}{_B64}+)*"),
     re.compile(f"{_B64}*(?:{_BREAK}{_B64}{{{_WRAPPED},}})*"),
     _decode_base64,
@@ -72,13 +72,13 @@ HEX = Block(
     "hex",
     hexdigits,
     2,
-    _linear.compile(b"(?:[2-7][0-9a-fA-F][ :]{0,2}){8}"),
+    _linear.compile(b"(?:[2-7][0-9a-fA-F][ :]{0,2}){8,}"),
     _HEX_RUN,
     _HEX_RUN,
     lambda symbols: bytes.fromhex(symbols[: len(symbols) // 2 * 2]),
     lambda data, like: data.hex().upper() if re.search("[A-F]", like) else data.hex(),
 )
-_LAYOUT = re.compile(r"[\s:]+")
+_LAYOUT = re.compile(r"([\s:]+)")
 
 
 class BlockView:
@@ -89,8 +89,8 @@ class BlockView:
         self.start, self.end = start, end
         self._source, self._block = source, block
         self._whole = block.decode(self._symbols).decode(errors="surrogateescape")
-        self.clean = _READABLE.fullmatch(self._whole) is not None
-        stretches = [m for m in _READABLE.finditer(self._whole) if self.clean or len(m[0]) >= shortest]
+        self.clean = re.fullmatch(f"{_READABLE}+", self._whole) is not None
+        stretches = list(re.finditer(f"{_READABLE}{{{1 if self.clean else shortest},}}", self._whole))
         self.text = "\0".join(stretch[0] for stretch in stretches)
         self._starts, self._shifts, position = [], [], 0
         for stretch in stretches:
@@ -118,12 +118,20 @@ class BlockView:
 
     def _in_place(self, old: str, new: str) -> tuple[int, int, str]:
         """Only the symbols that change are touched, which keeps the layout and a cut-off end."""
-        run = list(self._source[self.start : self.end])
-        places = [index for index, character in enumerate(run) if character in self._block.alphabet]
-        for place, before, after in zip(places, old, new, strict=False):
-            if before != after:
-                run[place] = after
-        return self.start, self.end, "".join(run)
+        symbols = self._symbols
+        if symbols.startswith(old):
+            merged = new + symbols[len(old) :]
+        else:
+            pairs = zip(symbols, old, new, strict=False)
+            merged = (
+                "".join([symbol if before == after else after for symbol, before, after in pairs]) + symbols[len(old) :]
+            )
+        pieces, position = _LAYOUT.split(self._source[self.start : self.end]), 0
+        for index in range(0, len(pieces), 2):
+            size = len(pieces[index])
+            pieces[index] = merged[position : position + size]
+            position += size
+        return self.start, self.end, "".join(pieces)
 
     def _afresh(self, symbols: str, new: str) -> tuple[int, int, str]:
         end = self.end

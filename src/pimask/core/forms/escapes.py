@@ -9,7 +9,7 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
@@ -29,6 +29,11 @@ class Escape:
     decode: Callable[[str], str]
     spell: Callable[[str, str], str]  # writes any text the way a given escape sequence is written
     quote: Callable[[str], str]  # writes one character, escaped only if it has to be
+
+    @cached_property
+    def splitter(self) -> re.Pattern[str] | regex.Pattern[str]:
+        source = f"({self.pattern.pattern})"
+        return re.compile(source) if isinstance(self.pattern, re.Pattern) else regex.compile(source)
 
 
 def _first(lead: str) -> Callable[[str, int], int]:
@@ -206,14 +211,13 @@ class EscapeView:
     def __init__(self, source: str, lines: list[tuple[int, int]], escape: Escape) -> None:
         self.kind = escape.kind
         self._source, self._lines, self._escape = source, lines, escape
-        self._decoded: dict[str, str] = {}
-        self.text = _GAP.join(escape.pattern.sub(self._decode, source[start:end]) for start, end in lines)
+        self._decode = cache(escape.decode)
+        self.text = _GAP.join(self._decoded(source[start:end]) for start, end in lines)
 
-    def _decode(self, match: re.Match[str] | regex.Match[str]) -> str:
-        sequence = match[0]
-        if sequence not in self._decoded:
-            self._decoded[sequence] = self._escape.decode(sequence)
-        return self._decoded[sequence]
+    def _decoded(self, text: str) -> str:
+        pieces = self._escape.splitter.split(text)
+        pieces[1::2] = map(self._decode, pieces[1::2])
+        return "".join(pieces)
 
     @cached_property
     def _pieces(self) -> list[_Piece]:
@@ -222,7 +226,7 @@ class EscapeView:
             if number:
                 self._append(pieces, self._lines[number - 1][1], start, len(_GAP), gap=True)
             for match in self._escape.pattern.finditer(self._source[start:end]):
-                self._append(pieces, start + match.start(), start + match.end(), len(self._decode(match)))
+                self._append(pieces, start + match.start(), start + match.end(), len(self._decode(match[0])))
         return pieces
 
     @staticmethod
