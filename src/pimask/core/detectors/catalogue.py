@@ -12,6 +12,7 @@ from pimask.core.detectors.issued import ISSUED
 from pimask.core.detectors.keys import JWT, KEY_FILES, PASSWORD_HASH, PEM
 from pimask.core.detectors.nearby import NEARBY
 from pimask.core.detectors.personal import PERSONAL
+from pimask.core.detectors.prefixed import PREFIXED
 from pimask.core.detectors.web import WEB
 
 # A key's body may hold a prefix by chance, and an issuer's token may hold a JWT.
@@ -25,6 +26,7 @@ _RANKED = (
     *WEB,
     *COMMANDS,
     ASSIGNMENT,
+    PREFIXED,
     *NEARBY,
     *ADDRESSES,
     *PERSONAL,

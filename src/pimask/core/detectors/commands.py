@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pimask.core.detectors.detector import Detector, Lazy, Match, Shape, Spans, after, checked
-from pimask.core.detectors.labelled import password_follows, password_may_follow
+from pimask.core.detectors.labelled import password_follows, password_may_follow, secret_at
 from pimask.core.detectors.names import Kind
 from pimask.core.detectors.values import Setting, is_generated, is_secret
 
@@ -23,6 +23,14 @@ def _read_login(match: Match) -> Spans:
         return (match.span("user"), *(_is_password(match) if len(password) > 9 else ()))
     owner = user.isdigit() or (user == password and not _AFTER_CURL.match(match.string, match.start()))
     return () if owner else _is_password(match)
+
+
+def _key_follows(match: Match) -> Spans:
+    return secret_at(match.string, match.end(), Kind.SECRET, name="secret_key")
+
+
+def _random_key_follows(match: Match) -> Spans:
+    return secret_at(match.string, match.end(), Kind.KEY)
 
 
 _STRING = r"""(?:"[^"\n]{0,200}+"|'[^'\n]{0,200}+')"""
@@ -46,9 +54,16 @@ COMMANDS = (
             ),
             _flag("mysql mysqldump mysqladmin mariadb mariadb-dump 7z unrar", r"-p(?=\S)"),
             _flag("sshpass", "-p ?"),
-            _flag("login mongo mongosh mongodump mongorestore cqlsh cypher-shell", "-p "),
+            _flag(
+                "login psexec psexec.exe psexec64.exe mongo mongosh mongodump mongorestore cqlsh cypher-shell", "-p "
+            ),
             _flag("smbclient rpcclient", r"-U ?[\w.\\/-]{1,64}+%"),
             after("/user:", r"[\w.@\\-]{1,64}+ (?!/)", password_follows, behind="(?<= )"),
+            _flag("schtasks schtasks.exe", "(?i:/r?p) "),
+            after("net net.exe", r" (?i:user) [\w.@\\-]{1,64}+ (?!/)", password_may_follow, behind=r"(?<![\w.-])"),
+            _flag("ssh-keygen", "-[NP] "),
+            _flag("rabbitmqctl", r"(?:add_user|change_password|authenticate_user) \S{1,64}+ "),
+            after("alias", r" set \S{1,64}+ https?://\S{1,200}+ \S{1,64}+ (?!-)", password_follows, behind="(?<=mc )"),
             _flag("redis-cli valkey-cli", "-a "),
             _flag("sqlcmd bcp zip unzip mosquitto_pub mosquitto_sub ipmitool", "-P "),
             _flag("ldapsearch ldapadd ldapmodify ldapwhoami", "-w "),
@@ -81,11 +96,20 @@ COMMANDS = (
             "openssl rsa -passin pass:«<a10>» -in k.pem",
             'ConvertTo-SecureString "«<a12>»" -AsPlainText',
             "echo 'root:«<a12>»' | chpasswd",
+            r"psexec \\build -u ida -p «<a12>» hostname",
+            "schtasks /create /tn sync /ru ida /rp «<a12>»",
+            'ssh-keygen -t ed25519 -N "«<a12>»" -f id',
+            "rabbitmqctl add_user ida «<a12>»",
+            "mc alias set store http://localhost:9000 ida «<a20>»",
+            "net user ida «Maple#2931» /add",
         ),
         near_misses=(
             "docker run -u 1000:1000 app",
             "docker run -u node:node app",
             "mysql -p shop",
+            "net user ida /domain",
+            'ssh-keygen -t ed25519 -N "" -f id',
+            "the net user count doubled",
             'curl -u "$USER:$PASS" x',
         ),
     ),
@@ -110,23 +134,38 @@ COMMANDS = (
     ),
     Detector(
         "credential-call",
-        "Password in a call",
+        "Credential in a call",
         (
             after(
                 "login( basicauth( basic_auth( digestauth( credential( credentials( authenticate( "
-                "passwordauthentication( auth=( simple_bind_s(",
+                "passwordauthentication( auth=( simple_bind_s( credential]::new(",
                 _ARGUMENT + _OPENS,
                 password_follows,
             ),
             after(
                 "getconnection( mysqli( mysqli_connect( mysql_connect( pdo(", _ARGUMENT * 2 + _OPENS, password_follows
             ),
+            after(
+                "jwt.sign( jwt.verify( jwt.encode( jwt.decode( createhmac(",
+                rf"(?:{_ARGUMENT}|\{{[^{{}}]{{0,200}}+\}}, ?){_OPENS}",
+                _key_follows,
+            ),
+            after("fernet( wallet( .from_key( hmac.new( hmac256(", r"""\s{0,40}+(?=b?["'])""", _random_key_follows),
         ),
         hits=(
             'smtp.login("ida", "«<a12>»")',
             'get(url, auth=("ida", "«marigold»"))',
             'getConnection(url, "sa", "«<a9>»")',
+            '[NetworkCredential]::new("ida", "«<a12>»")',
+            'jwt.sign({ id: 7 }, "«<a24>»")',
+            'createHmac("sha256", "«<a24>»")',
+            'Fernet(b"«<a43>=»")',
         ),
-        near_misses=("smtp.login(user, password)", 'login("username", "password")'),
+        near_misses=(
+            "smtp.login(user, password)",
+            'login("username", "password")',
+            'jwt.encode(claims, key, "HS256")',
+            'Wallet("savings-account")',
+        ),
     ),
 )

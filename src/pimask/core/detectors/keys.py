@@ -116,6 +116,13 @@ KEY_FILES = Detector(
             ),
             ("Private-Lines: ",),
         ),
+        Shape(
+            Lazy(
+                r'google\.crypto\.tink\.(?!\w{0,60}Public|Kms)\w{1,60}+",\s{0,80}+'
+                r'(?:"keyMaterialType": ?"\w{1,30}+",\s{0,80}+)?"value": ?"(?P<value>[A-Za-z0-9+/=]{16,}+)'
+            ),
+            ("google.crypto.tink.",),
+        ),
         Shape(Lazy(r"Private-MAC: (?P<value>[0-9a-f]{32,}+)"), ("Private-MAC: ",)),
         Shape(
             Lazy(r'"(?:d|p|q|dp|dq|qi|k)"\s{0,3}:\s{0,3}"(?P<value>[\w-]{40,}+)"'),
@@ -135,8 +142,13 @@ KEY_FILES = Detector(
         "Private-Lines: 2\n«<a64>\n<a24>»\nPrivate-MAC: «<h64>»",
         '{"kty": "EC", "x": "<u43>", "d": "«<u43>»"}',
         "<Exponent>AQAB</Exponent><D>«<a120>»</D>",
+        '{"typeUrl": "type.googleapis.com/google.crypto.tink.HmacKey", "value": "«<a48>»"}',
     ),
-    near_misses=("Public-Lines: 2\n<a64>\n<a24>", '{"d": "<u43>"}'),
+    near_misses=(
+        "Public-Lines: 2\n<a64>\n<a24>",
+        '{"d": "<u43>"}',
+        'google.crypto.tink.EcdsaPublicKey", "value": "<a96>"',
+    ),
 )
 
 JWT = Detector(
@@ -176,6 +188,8 @@ PASSWORD_HASH = Detector(
         _hash(_CRYPT, r"(?:[\w./+=,-]{0,90}+\$){0,4}"),
         _hash(_SCHEMES, r"\d{1,6}(?:[:$]\d{1,9}){1,2}[:$][\w./+=]{1,64}+\$(?:[\w+/=]{20,90}+:)?"),
         _hash(_LDAP, ""),
+        _hash("$krb5asrep$ $krb5tgs$ $krb5pa$ $DCC2$", r"[^\s\"']{1,300}?[$:#](?=[0-9A-Fa-f]{32})"),
+        Shape(Lazy(r":::(?<=:\d{3,10}:(?P<value>[0-9A-Fa-f]{32}:[0-9A-Fa-f]{32}):::)"), (":::",)),
     ),
     hits=(
         "'«$2b$12$<a53>»'",
@@ -184,6 +198,15 @@ PASSWORD_HASH = Detector(
         "«pbkdf2_sha256$600000$<a22>$<a43>=»",
         "«SCRAM-SHA-256$4096:<a22>==$<a43>=:<a43>=»",
         "«{SSHA}<a32>»",
+        "«$krb5tgs$23$*ida$EXAMPLE.ORG$http/web*$<h32>$<h200>»",
+        "«$DCC2$10240#ida#<h32>»",
+        "ida:1104:«<h32>:<h32>»:::",
     ),
-    near_misses=("s.replace(re, '$1$2$3')", "$2b$12$...", "$1$someVeryLongVariableNameHere"),
+    near_misses=(
+        "s.replace(re, '$1$2$3')",
+        "$2b$12$...",
+        "$krb5tgs$23$...",
+        "fpr:::::::::<h40>:",
+        "$1$someVeryLongVariableNameHere",
+    ),
 )

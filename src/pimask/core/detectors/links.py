@@ -36,6 +36,8 @@ _IN_TAG = Lazy(r"""(?<=<(?:\w{1,20}+:)?|=["'])""")
 _SETTER = Lazy(r"""(?<=(?i:define|property|env|default|fetch|\.(?:put|set|get|add)\w{0,12})\( ?["'])""")
 _COOKIE_PAIR = Lazy(r"""["']?[\w.%-]{1,80}+=[^=\s"']""")
 _ITEM = Lazy(r"""["']?(?P<value>[\w+/=.~-]{16,}+)["']?(?:,\s{0,80}+|\s{1,80}+- )?""")
+_NUMBERED_FIELD = Lazy(r"""["'](?:[a-z]{1,12}_)?password[12]["']""")
+_SNAKE_CASE = Lazy(r"[a-z]{1,24}+_[a-z_]{1,60}+(?!\S)")
 _UP_TO_BRACE = Lazy(r"[^\s}]++")
 
 
@@ -75,7 +77,9 @@ def _setting(label: Label, link: Match) -> tuple[Setting, Lazy]:
     has_digit = _DIGIT_THEN_SPACE.match(text, position)
     if line and _ALONE.match(text, position):
         if link["operator"] == ":":
-            return Setting.ENTRY, WHOLE_WORD
+            # YAML seldom quotes a name, and a mapping in source code always does.
+            in_code = link[0][0] in "\"'" and _SNAKE_CASE.match(text, position)
+            return Setting.LINE if in_code else Setting.ENTRY, WHOLE_WORD
         if has_digit or not (line["indent"] or label.name.startswith(("self.", "this."))):
             return Setting.LINE, WHOLE_WORD
     if line and label.kind is Kind.PASSWORD and _PHRASE.match(text, position):
@@ -120,6 +124,8 @@ def _read_wrapped(label: Label, link: Match) -> Spans:
 
 def _read_next_argument(label: Label, link: Match) -> Spans:
     sure = (label.name.isupper() or label.kind is Kind.PASSWORD) and _SETTER.match(link.string, label.start)
+    if not sure and _NUMBERED_FIELD.match(link.string, link.end()):
+        return ()
     return _secret(label, link, Setting.PLAIN if sure else Setting.GUESS)
 
 

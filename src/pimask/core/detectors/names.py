@@ -44,7 +44,7 @@ _PASSWORD = re.compile(
 )
 _SECRET = re.compile(
     r"(?:secret|(?:api|secret|private|priv|access|auth|master|encryption|signing|license|licence|shared|subscription"
-    r"|consumer|app|account|admin|crypto|aes|hmac|jwt|webhook) ?key|secret key base"
+    r"|consumer|app|account|admin|crypto|aes|hmac|jwt|webhook) ?key|secret key base|key material"
     r"|(?:api|access|auth|refresh|bearer|secret|private|oauth|bot|personal|security|admin|deploy|jwt|vault) ?token"
     rf"|{'|'.join(FOREIGN_SECRETS.split())})$"
 )
@@ -80,6 +80,11 @@ _NOT_PASSWORDS = vocabulary(
 
 def words_of(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
+
+
+def names_no_secret(name: str) -> bool:
+    """Whether a word in it says that the key is public, or only a way to look something up."""
+    return any(word in _NOT_SECRET_KEYS or word in ("public", "pk") for word in words_of(name))
 
 
 @lru_cache(maxsize=4096)

@@ -38,13 +38,13 @@ _INTERPOLATION = Lazy(
 )
 _STAND_IN = Lazy(
     r"(?i)(?<![a-z0-9])(?:your|redacted|placeholder|insert|replace[\W_]?(?:me|with|this)|todo|tbd)"
-    r"(?:[\W_]|$|api|pass|secret|token|key|access|client)|[\W_]here$"
+    r"(?:[\W_]|$|api|pass|secret|token|key|access|client)|[\W_]here$|^your[a-z]{1,16}(?:key|token|secret|password)$"
 )
 _PLACE = Lazy(
     r"(?:~|\.{1,2}|[A-Za-z]:)[/\\]|/(?:[A-Za-z.][a-z0-9_.-]{2,}+(?:/|$)){2}|/[a-z_-]+$|[a-z][a-z0-9+]{1,15}://|www\."
     r"|[\w./\\-]+\.(?:pem|key|crt|json|ya?ml|txt|p12|pfx|jks|pub|env|py|[cm]?[jt]s|html?|md|conf|cfg|ini|xml|png|svg)$"
-    r"|(?i:sha)(?:1|256|384|512)[-:]|urn:|GHSA-|ssh-(?:rsa|ed25519|dss) |[\^~]?v?\d+\.\d+\.[\dx]"
-    r"|[<>]=? ?\d|\d{4}-\d\d-\d\d|-----"
+    r"|(?i:sha)(?:1|256|384|512)[-:]|[ua]rn:|GHSA-|ssh-(?:rsa|ed25519|dss) |[\^~]?v?\d+\.\d+\.[\dx]"
+    r"|[<>]=? ?\d|\d{4}-\d\d-\d\d|-----|AAAA[BC]3NzaC1|AAAAE2VjZHNh"
     r"|--[a-z]|MFkwEwYH|MHYwEAYH|MCowBQYD|MI[IG]\S{1,3}(?:AN|A0)(?:Bgkqhki|GCSqGSIb)|MII\S{3}CC"  # public keys in DER
 )
 _PATH = r"[A-Za-z_$][\w$]*+(?:(?:\??\.|!\.|->|::)[A-Za-z_$#][\w$]*+)*+"
@@ -52,7 +52,8 @@ _EXPRESSION = Lazy(
     rf"[-+!*&~@]{{0,2}}{_PATH}(?:(?P<call>[(\[<{{`]|\??\.[(\[])|[!?:.]?$|(?P<operation>[?|&=+*/%)\]}}:,;]))"
 )
 _LOOKUP = Lazy(
-    rf"{_PATH}[(\[](?:$|.*[)\]]$|[a-z_.]+$)|(?:self|this|os|process|settings|config|env|var|local|args)\.[A-Za-z_]"
+    rf"{_PATH}[(\[](?:$|.*[)\]]$|[a-z_.]+$|[\"'][A-Za-z_]+$)"
+    r"|(?:self|this|os|process|settings|config|env|var|local|args)\.[A-Za-z_]"
 )
 _NAME = Lazy(r"_*[A-Za-z]+\d{0,3}(?:[_.:/-]+[A-Za-z]+\d{0,3})+_*|_*[A-Z]?[a-z]+(?:[A-Z]+[a-z]*)+|_+[a-z]+")
 _VARIABLE = Lazy(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|(?i:x)-[A-Za-z0-9-]+|[A-Za-z_]+(?:\.[A-Za-z_]+)+")
@@ -64,14 +65,15 @@ _PUNCTUATION = Lazy(r"[\\<>(){}\[\]|]")
 _SIMPLE = Lazy(r"\w[\w@#$!-]+")
 _INNER_DIGITS = Lazy(r"(?:\d|\d[A-Za-z]{1,2})[_.]?(?:[A-Z][a-z]{3}|Key)|\d[_.][a-z]{3}")
 _MIXED = Lazy(r"(?=.*\d)(?=.*[A-Za-z])\w[\w@#$%^&*!?+.-]{5,}")
-_NUMBER = Lazy(r"[-+]?(?:0[xX][0-9A-Fa-f]{1,16}[ULul]{0,3}|[\d_.]+[fLn]?)")
+_NUMBER = Lazy(r"[-+]?(?:0[xX][0-9A-Fa-f]{1,16}[ULul]{0,3}|[\d_.]+[fLn]?)|(?:\d+L,)+\d+L")
+_TERM = Lazy(r"u?int(?:8|16|32|64)|(?i:base(?:32|58|64)|(?:scram-)?sha-?(?:1|256|384|512)|pkcs[#-]?\d\d?|utf-?8)")
 _PATTERN = Lazy(r"\\[dwsb][*+{]|\\[.(|].*\\[.)|]|\[\^|\[\w-\w|\(\?[:!=<Pi]|\.\*")
 
 _SYNTAX = vocabulary(
     "none null nil undefined true false string bytes bool boolean integer number object optional required unknown "
     "never void text char varchar self this await async function lambda empty unset hidden masked omitted disabled "
     "enabled auto value input prompt include omit same-origin bearer basic digest token name type missing invalid "
-    "incorrect error failed expired return yield typeof const stdin files compat buffer symbol"
+    "incorrect error failed expired return yield typeof const stdin files compat buffer symbol always on_create"
 )
 _TYPES = vocabulary(
     "str string bytes type types field input hash hasher data value callback provider policy config options info "
@@ -99,7 +101,7 @@ def is_generated(value: str) -> bool:
     value = value[:_SAMPLE]
     if not is_opaque(value) or _PLACE.match(value) or _NUMBER.fullmatch(value) or is_stand_in(value):
         return False
-    if _VARIABLE.fullmatch(value) or _NAME.fullmatch(value):
+    if _VARIABLE.fullmatch(value) or _NAME.fullmatch(value.removesuffix(":")):
         return noise(value) >= (0.5 if len(value) < 28 else 0.42) and (len(value) >= 24 or "_" not in value)
     return True
 
@@ -187,13 +189,14 @@ def _is_scrambled(value: str, setting: Setting, shortest: int) -> bool:
 
 
 def is_secret(kind: Kind, value: str, setting: Setting, name: str = "") -> bool:
-    value = value[:_SAMPLE]
+    if len(value) > _SAMPLE:
+        value = value[:_SAMPLE].rstrip(" .:")  # where the cut falls says nothing about how the value ends
     if len(value) < _SHORTEST[kind]:
         return False
     if is_generated(value):
         doubtful = kind in (Kind.KEY, Kind.RELATED) or setting is Setting.CODE
         return not doubtful or len(value) >= 20 or digit_count(value) > 1 or noise(value) >= 0.55
-    if _PLACE.match(value):
+    if _PLACE.match(value) or _TERM.fullmatch(value):
         return False
     if _is_scrambled(value, setting, _SHORTEST_SCRAMBLED[kind]):
         return True
