@@ -9,6 +9,9 @@ import { type Text, Texts } from "./texts.ts";
 // Past this the engine refuses, so there is no use in sending it the text.
 const MAX_BYTES = 64 << 20;
 
+// How Pi introduces a summary. One that another extension built from masked copies holds placeholders.
+const SUMMARY = /^The (?:conversation history before this point was compacted|following is a summary of a branch)/;
+
 interface Verdict {
   enabled: boolean;
   idle: boolean;
@@ -65,7 +68,7 @@ export class Masking {
         job.walk({
           key,
           text(source, fromModel) {
-            const text = texts.get(source, fromModel || !job.turn, used.length);
+            const text = texts.get(source, fromModel || !job.turn || SUMMARY.test(source), used.length);
             used.push(text);
             size += text.bytes;
             return source;

@@ -37,7 +37,7 @@ export function mapAdded(value: unknown, old: Set<string>, change: Change): unkn
     if (!isFields(item)) return item;
     // A word in a protocol field is the protocol's. Anything longer that an extension put there is content.
     const isTerm = (key: string, field: unknown) =>
-      PROTOCOL.test(key) && typeof field === "string" && /^[a-z_]{1,24}$/.test(field);
+      (key === "role" || key === "type") && typeof field === "string" && /^[a-z_]{1,24}$/.test(field);
     return mapFields(
       item,
       (field, key) => (isTerm(key, field) ? field : walk(field)),

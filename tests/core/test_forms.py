@@ -44,6 +44,9 @@ CODECS = {
     "shell in json": (lambda t: json.dumps(shlex.quote(t)), lambda t: shlex.split(json.loads(t))[0]),
     "json in shell": (lambda t: shlex.quote(json.dumps(t)), lambda t: json.loads(shlex.split(t)[0])),
     "csv": (lambda t: t.replace('"', '""'), lambda t: t.replace('""', '"')),
+    "compose": (lambda t: t.replace("$", "$$"), lambda t: t.replace("$$", "$")),
+    "powershell": (lambda t: t.replace("$", "`$"), lambda t: t.replace("`$", "$")),
+    "ini": (lambda t: t.replace("%", "%%"), lambda t: t.replace("%%", "%")),
     "python bytes": (lambda t: repr(t.encode()), lambda t: ast.literal_eval(t).decode()),
     "decomposed": (lambda t: unicodedata.normalize("NFD", t), lambda t: unicodedata.normalize("NFC", t)),
     "hex": (lambda t: t.encode().hex(), lambda t: bytes.fromhex(t).decode()),
@@ -188,3 +191,11 @@ def test_an_opaque_word_at_a_cut_is_masked_and_an_ordinary_one_is_not():
     conversation = masker(*built_ins())
     assert "Zk3Qw8Rt5" not in conversation.mask("x=glpat" + "-Zk3Qw8Rt5... [truncated]")
     assert conversation.mask("return createElem... [truncated]") == "return createElem... [truncated]"
+
+
+@pytest.mark.parametrize("lead", ["", "a", "ab"])
+@pytest.mark.parametrize(
+    ("text", "name"), [("这是一个客户诸葛青的资料文件", "诸葛青"), ("договорклиентаИнныподписан", "Инны")]
+)
+def test_patterns_look_inside_base64_of_other_scripts(lead, text, name):
+    assert name not in un64(masker(pattern("客户(...)|клиента(....)")).mask(b64(lead + text)))

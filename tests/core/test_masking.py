@@ -67,19 +67,52 @@ def test_what_was_masked_stays_masked_when_its_rule_is_gone():
 
 def test_a_value_that_the_model_made_up_stays_until_a_newer_rule_protects_it():
     first = masker(PIN)
-    first.note_reply("try pin=Made7Up9Value or pin=1234")
-    assert first.mask("echo: pin=Made7Up9Value") == "echo: pin=Made7Up9Value"
+    first.mask("pin=1234")
+    first.note_reply("try pin=Made7Up9Value or pin=77 or pin=1234")
+    assert first.mask("echo: pin=Made7Up9Value pin=77") == "echo: pin=Made7Up9Value pin=77"
     assert first.mask("pin=1234") != "pin=1234"
     assert requests(first)("pin=1234", masked=True) == {0: "pin=1234"}
     for newer in (pattern(r"Made\w+"), literal("Made7Up9Value")):
         assert "Made7" not in masker(PIN, newer, ledger=first.ledger.draft()).mask("pin=Made7Up9Value")
 
 
-def test_a_short_value_in_a_summary_is_masked_again_by_its_phrase():
+def test_a_short_value_in_a_summary_is_masked_again_and_a_newer_rule_reaches_into_it():
+    conversation = masker(TOKEN, PIN)
+    summary = f"PINs:\n- {conversation.mask('pin=42')[4:]}\nfor Heronworks, with {conversation.mask(TOKEN)}"
+    conversation.restorer.commit_summary(summary, conversation.restorer.edits(summary))
+    text = f"<{conversation.restorer.restore(summary)}> 42"
+    assert conversation.mask(text) == f"<{summary}> 42"
+    later = masker("Heronworks", ledger=conversation.ledger)
+    assert later.mask(text) == f"<{summary}> 42".replace("Heronworks", later.mask("Heronworks"))
+
+
+def test_a_value_that_the_model_wrote_bare_stays_when_a_tool_shows_it_in_context():
+    transcript = Transcript(masker(PIN))
+    transcript.hold({1: ("the user said Told4Me8Bare", False)})
+    transcript.delivered(transcript.mask())
+    transcript.note_reply("I pick Made7Up9Value, not Told4Me8Bare")
+    transcript.hold({2: ("pin=Made7Up9Value pin=Told4Me8Bare", False)})
+    seen = transcript.mask()[2]
+    assert "pin=Made7Up9Value " in seen and "Told4Me8Bare" not in seen
+
+
+def test_a_reference_is_no_secret():
+    text = "GH_TOKEN=${secret:psm_mask_" + "5f0a33c19be2447d80aa17c3}, or secret:psm_mask_" + "5f0a33c19be2447d80aa17c3"
+    assert masker(*built_ins()).mask(text) == text
+
+
+def test_a_placeholder_that_pi_has_cut_is_not_masked_again():
     conversation = masker(PIN)
-    summary = f"The lock opens with {conversation.mask('pin=42')[4:]} on weekdays."
-    conversation.restorer.commit_phrases(summary, conversation.restorer.edits(summary))
-    assert conversation.mask("The lock opens with 42 on weekdays. 42") == f"{summary} 42"
+    text = conversation.mask(f"pin={TOKEN}")[:20] + "\n\n[... 9 more characters truncated]"
+    assert requests(conversation)(text, masked=True) == {0: text}
+
+
+def test_text_that_equals_a_chosen_placeholder_comes_back_as_it_was():
+    conversation = masker(literal("heronworks.net", placeholder="example.com"))
+    seen = conversation.mask("docs at example.com, ours at heronworks.net")
+    assert seen.endswith("ours at example.com")
+    assert conversation.restorer.restore(seen) == "docs at example.com, ours at heronworks.net"
+    assert requests(conversation)("see example.com", masked=True) == {0: "see example.com"}
 
 
 def test_the_allowlist_needs_word_boundaries_and_can_hold_a_line():

@@ -155,3 +155,58 @@ def test_an_address_does_not_take_a_domain_from_its_chosen_placeholder():
     conversation = masker(preset("email"), literal("heronworks.net", placeholder="plover.org"))
     address, domain = conversation.mask("ines@heronworks.net heronworks.net").split()
     assert address.endswith("@plover.org") and domain == "plover.org" and "ines" not in address
+
+
+SECRET = "Zx81kq0vBn3LmT7wQ4hd9s"
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        f"rtmp://live.heronworks.net/app/live_{SECRET}",
+        f"https://bob:pw@heronworks.net/in/{SECRET}",
+        f"https://paste.heronworks.net/p#{SECRET}==",
+        f"https://api.heronworks.net/v1/data?k={SECRET}",
+        f"https://{SECRET}@git.heronworks.net/a.git",
+        f"redis://cache.heronworks.net/{SECRET}",
+        "https://hooks.slack" + f".com/services/T04AB12CD/B07CD34EF/{SECRET}Ab",
+        f"mongodb://app:{SECRET}@h1.heronworks.net:27017,h2.heronworks.net:27017/db",
+    ],
+)
+def test_the_secret_in_a_url_is_masked_there_and_on_its_own(url):
+    assert SECRET not in masker(url).mask(f"POST /x/{SECRET} HTTP/1.1")
+    conversation = masker(url)
+    seen = conversation.mask(url)
+    assert SECRET[:12] not in seen and seen.split(":")[0] == url.split(":")[0]
+    assert conversation.restorer.restore(seen) == url
+
+
+def test_a_url_that_the_model_rearranges_restores():
+    url = f"https://api.heronworks.net/v1/data?k={SECRET}&n=5"
+    conversation = masker(url)
+    base, key, number = re.split("[?&]", conversation.mask(url))
+    assert conversation.restorer.restore(f"{base}?page=2&{number}&{key} {base.rpartition('/')[0]}/other") == (
+        f"https://api.heronworks.net/v1/data?page=2&n=5&k={SECRET} https://api.heronworks.net/v1/other"
+    )
+
+
+def test_what_only_looks_like_an_entity_is_replaced():
+    assert "Secret" not in fake("ab&Secret;12xyz")
+
+
+@pytest.mark.parametrize("form", ["{}.$i", "{}.*", "{}.{{1..9}}", "'{}.'", "NET={} ", "{}.0/24"])
+def test_a_subnet_restores_however_it_is_written(form):
+    conversation = masker("192.168.7.23")
+    network = conversation.mask("192.168.7.23").removesuffix(".23")
+    assert conversation.restorer.restore(form.format(network)) == form.format("192.168.7")
+
+
+@pytest.mark.parametrize(("address", "bits"), [("10.61.4.9", 16), ("81.2.69.7", 24), ("fd4e:91a2:77:1::10", 64)])
+def test_the_network_of_an_address_restores(address, bits):
+    conversation = masker(address)
+    real, seen = (ipaddress.ip_network(f"{a}/{bits}", strict=False) for a in (address, conversation.mask(address)))
+    assert conversation.restorer.restore(str(seen)) == str(real)
+
+
+def test_a_neighbour_that_begins_like_a_literal_address_stays_an_address():
+    assert str(ipaddress.ip_address(masker("81.2.69.7").mask("81.2.69.75"))) != "81.2.69.75"

@@ -31,11 +31,11 @@ def message_end(conversation: Conversation, call: MessageEnd) -> list[Any]:
         for text, edits in restored.edits:
             masker.restorer.commit(edits)
             if not call.turn:
-                masker.restorer.commit_phrases(text, edits)
+                masker.restorer.commit_summary(text, edits)
             # With masking off, the model has seen real values. A text that cannot be scanned is withheld later.
             if conversation.enabled and call.turn:
                 with suppress(Unscannable):
-                    masker.note_reply(text)
+                    conversation.transcript.note_reply(text)
         contents.append(None if restored.arguments == block.content else restored.arguments)
     if call.last:
         _count(conversation)

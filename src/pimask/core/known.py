@@ -8,12 +8,14 @@ from collections.abc import Iterable
 from pimask.core.allowlist import Allowlist
 from pimask.core.detectors import DETECTORS
 from pimask.core.edits import Pair
-from pimask.core.ledger import Ledger, pieces, plain
+from pimask.core.ledger import Ledger, plain
 from pimask.core.lexicon import Lexicon
 from pimask.core.ranking import Ranking
+from pimask.core.shapes.parts import pieces
 from pimask.core.values import IPV4, random_looking
 
 Known = tuple[str, str]  # a rule's key, and the value that this one is a piece of, if any
+PHRASE = "(phrase)"  # in place of a key
 
 
 class KnownValues:
@@ -42,7 +44,10 @@ class KnownValues:
         addresses: dict[str, Known] = {}
         for pair in gained:
             key = pair.rules[0] if len(pair.rules) == 1 else min(pair.rules, key=self._ranking.rank, default="")
-            if pair.alone and not pair.fixed and IPV4.fullmatch(pair.value):
+            if pair.phrase:
+                self.lexicon.add_verbatim(pair.value, (PHRASE, ""))
+                self._news.add_verbatim(pair.value, (PHRASE, ""))
+            elif pair.alone and not pair.fixed and IPV4.fullmatch(pair.value):
                 addresses[pair.value] = key, ""
             else:
                 self._watch((self.lexicon, self._news), pair.value, key)
@@ -58,7 +63,7 @@ class KnownValues:
             if not value.isascii():
                 lexicon.add(unicodedata.normalize("NFKC", value), (key, ""), ignore_case=ignore_case)
             for piece in pieces(value):
-                lexicon.add(piece, (key, value), fragments=not fragments and random_looking(piece))
+                lexicon.add(piece, (key, value), fragments=not (fragments or personal) and random_looking(piece))
 
     def issue(self, value: str, key: str, whole: str = "") -> Pair:
         rule = self._ranking.rule(key)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from pimask.core import references
@@ -12,12 +12,12 @@ from pimask.core.forms.escapes import RARE_ESCAPES
 from pimask.core.keys import ConversationKey
 from pimask.core.policy import Rule
 from pimask.core.shapes.addresses import Subnets
-from pimask.core.shapes.kinds import candidates, parent_domains, parts
-from pimask.core.shapes.scramble import scramble
+from pimask.core.shapes.kinds import candidates
+from pimask.core.shapes.parts import Role, enclosing, is_secret, parts, slices
+from pimask.core.shapes.scramble import distinct_enough, scramble
 from pimask.core.values import HOST, IPV4, followable, recase
 
-_SHORT_ALIAS = 10  # a chosen placeholder under this length may be part of an ordinary word
-_LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
+SHORT_ALIAS = 10  # a chosen placeholder under this length may be part of an ordinary word
 _INDENT = RARE_ESCAPES["\n"].pattern
 _ALNUM = re.compile(r"[^\W_]+")
 
@@ -35,18 +35,6 @@ class Changes:
         return bool(self.pairs or self.rules or self.made_up)
 
 
-def lines(value: str) -> Iterator[re.Match[str]]:
-    """The lines of a value that has several, short of a key's armour."""
-    if "\n" in value:
-        yield from (line for line in _LINE.finditer(value) if followable(line[0]) and not line[0].startswith("----"))
-
-
-def pieces(value: str) -> list[str]:
-    """The parts of a value that are as secret as the whole."""
-    found = [value[start:end] for start, end, role in parts(value) if role == "password"] if "://" in value else []
-    return [piece for piece in found if followable(piece)] + [line[0] for line in lines(value)]
-
-
 def plain(rule: Rule) -> Rule:
     """The rule as it applies to a piece of its value: nothing chosen and nothing left visible."""
     if rule.placeholder or rule.reference or rule.keep_prefix or rule.keep_octets:
@@ -55,7 +43,7 @@ def plain(rule: Rule) -> Rule:
 
 
 def alias(value: str, placeholder: str, rule: Rule) -> Pair:
-    return Pair(value, placeholder, (rule.key,), alone=len(placeholder) < _SHORT_ALIAS, fixed=True)
+    return Pair(value, placeholder, (rule.key,), alone=len(placeholder) < SHORT_ALIAS, fixed=True)
 
 
 class Ledger:
@@ -195,7 +183,7 @@ class Ledger:
             text = (
                 recase(rule.placeholder, rule.literal, value) if rule.literal and rule.ignore_case else rule.placeholder
             )
-            if self._free(text, value):
+            if text != value and text not in self.by_placeholder:
                 return alias(value, text, rule)
         if rule.keep_octets < 3 and (text := self.subnets.mask(value)) and self._free(text, value):
             return Pair(value, text, (rule.key,), alone=True)
@@ -207,11 +195,11 @@ class Ledger:
         if not self._free(text, value):
             text = next(text for text in candidates(self.key, value, rule.keep_prefix) if self._free(text, value))
         pair = Pair(value, text, (rule.key,), fixed=_ALNUM.sub("", text) != _ALNUM.sub("", value))
-        for domain, fake in parent_domains(value, text):
+        for domain, fake in enclosing(value, text):
             if domain not in self.chosen and self._free(fake, domain):
                 self.enter(Pair(domain, fake, pair.rules))
         if pair.aligned:
-            for line in lines(value):
+            for line in slices(value):
                 self.enter(Pair(line[0], text[line.start() : line.end()], pair.rules, follow=True))
             if (flush := _INDENT.sub("\n", value)) != value:
                 self.enter(Pair(flush, _INDENT.sub("\n", text), pair.rules, follow=followable(flush)))
@@ -221,15 +209,22 @@ class Ledger:
         """A URL or an address is made of its parts' placeholders, so that each part restores on its own."""
         if rule.keep_prefix or not ("@" in value or "://" in value):
             return value
-        text = value
-        for start, end, role in reversed(parts(value)):
-            part = value[start:end]
-            fake = scramble(self.key, part, value + part) if role == "rest" else self._part(part, role, rule)
-            text = text[:start] + fake + text[end:]
-        return text
+        text, position = "", 0
+        for start, end, role in parts(value):
+            part, lead = value[start:end], value[position:start]
+            fake = self._part(part, role, rule) or scramble(self.key, part, value + part)
+            text, position = text + lead + fake, end
+            if role == "segment" and start and fake not in self.by_placeholder:
+                # Too short to restore alone, so it goes with its parameter's name, or with the URL up to it.
+                real, fake = (lead[1:] + part, lead[1:] + fake) if "=" in lead else (value[:end], text)
+                if real != value and self._free(fake, real):
+                    self.enter(Pair(real, fake, (rule.key,), alone=True))
+        return text + value[position:]
 
-    def _part(self, part: str, role: str, rule: Rule) -> str:
-        pair = self.issue(part, self.chosen.get(part) or plain(rule), follow=role == "password" and followable(part))
+    def _part(self, part: str, role: Role, rule: Rule) -> str | None:
+        if role == "segment" and not distinct_enough(part):
+            return None
+        pair = self.issue(part, self.chosen.get(part) or plain(rule), follow=is_secret(part, role))
         if rule.key not in pair.rules:
             pair.rules += (rule.key,)
         # A marker or a chosen phrase would not fit into a URL.

@@ -69,6 +69,11 @@ class Lexicon(Generic[T]):
         """IPv4 addresses, which are not found inside longer ones. Logs hold too many for an automaton."""
         self._addresses.update(entries)
 
+    def add_verbatim(self, text: str, entry: T) -> None:
+        """A string for which no extra decoding is done."""
+        self._watch(text)
+        self._exact.setdefault(text, entry)
+
     def add(self, text: str, entry: T, *, ignore_case: bool = False, fragments: bool = False) -> None:
         """The first entry for a string stays."""
         if ignore_case and (folded := fold(text)) not in self._folded:
@@ -76,8 +81,7 @@ class Lexicon(Generic[T]):
             self._folded_needles.add(folded)
         if text in self._exact:
             return
-        self._watch(text)
-        self._exact[text] = entry
+        self.add_verbatim(text, entry)
         self._rare.update(character for character in RARE_ESCAPES if character in text)
         for symbols, block, offset in triggers(text):
             self._watch(symbols)
@@ -135,8 +139,9 @@ class Lexicon(Generic[T]):
 
     def _layers(self, layer: Layer, blocks: list[tuple[int, Block]], sighted: bool) -> Iterator[Layer]:
         # Most texts are indented, but a value with several lines shows itself by one of them.
-        for character in sorted(self._rare if sighted else self._rare - {"\n"}):
-            if layer.takes_any_escape and (view := escape_view(layer.text, RARE_ESCAPES[character])):
+        characters = sorted(self._rare if sighted else self._rare - {"\n"})
+        for escape in dict.fromkeys(RARE_ESCAPES[character] for character in characters):
+            if layer.takes_any_escape and (view := escape_view(layer.text, escape)):
                 yield unfold(view.text, view, layer.depth + 1)
         decoded = {(inner.view.kind, inner.text) for inner in layer.inner if inner.view} if blocks else ()
         for block in dict.fromkeys(block for _, block in blocks):

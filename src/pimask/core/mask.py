@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from pimask.core.allowlist import Allowlist, Ranges
 from pimask.core.edits import Edit, apply
@@ -11,10 +12,20 @@ from pimask.core.known import KnownValues
 from pimask.core.ledger import Ledger
 from pimask.core.policy import Policy, Rule
 from pimask.core.ranking import Ranking
+from pimask.core.references import WELL_FORMED
 from pimask.core.restore import Restorer
 from pimask.core.rewrite import Rewriter
 from pimask.core.scan import Checkpoint, Scanner
+from pimask.core.truncation import Stumps
 from pimask.core.values import followable
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The model's words without the placeholders, and the rules that were in force."""
+
+    words: str = field(repr=False)
+    rules: frozenset[str]
 
 
 class Masker:
@@ -24,13 +35,14 @@ class Masker:
         self.ledger = ledger
         self.ranking = ranking = Ranking(policy.rules, ledger)
         self.restorer = Restorer(ledger, ranking.active.values())
+        self._cut = Stumps(self.restorer.placeholders)
         self._scanner = Scanner([*ranking.active.values(), *ranking.retired()], fast=fast)
         self._allowlist = Allowlist(policy.allowlist)
         self.known = KnownValues(ranking, ledger, self._allowlist)
         self._rewriter = Rewriter(self.known, ranking, ledger, self._allowlist)
         self._in_force = frozenset(
             key for key, rule in ranking.active.items() if rule.origin != "built-in" and not rule.literal
-        )
+        ) | {""}  # never empty, so that it says that the built-in detectors were in force
 
     def rule(self, key: str) -> Rule:
         return self.ranking.rule(key)
@@ -54,13 +66,15 @@ class Masker:
         for layer in root.walk():
             if masked:
                 layer.kept = [(edit.start, edit.end) for edit in self.restorer.edits(layer.text)]
+                layer.kept += ((start, end) for start, end, placeholder in self._cut.find(layer.text) if placeholder)
             if layer.spans:
                 layer.spans = self._counting(layer, masked)
         return root
 
     def _counting(self, layer: Layer, masked: bool) -> list[tuple[int, int, str]]:
         text, spans = layer.text, layer.spans
-        for exempt in (self._allowlist.ranges(text), Ranges(layer.kept)):
+        references = Ranges(match.span() for match in WELL_FORMED.finditer(text)) if "psm_mask_" in text else None
+        for exempt in (self._allowlist.ranges(text), Ranges(layer.kept), references):
             if exempt:
                 spans = [span for span in spans if not exempt.cover(span[0], span[1])]
         if self.ledger.made_up:
@@ -73,15 +87,22 @@ class Masker:
         rules = self.ledger.made_up.get(value)
         if rules is None or not (key in rules or self.rule(key).origin == "built-in"):
             return False
-        # A model can hit on a short value by chance, so that excuses it in the model's own words only.
-        return masked or followable(value)
+        # A model can hit on a real value by chance, which excuses that value in its own words only.
+        return masked or value not in self.ledger.by_value
 
-    def note_reply(self, text: str) -> None:
+    def note_reply(self, text: str) -> Reply:
         """What the rules find in a reply, the model made up: it never saw a protected value."""
-        found = (
-            layer.text[start:end] for layer in self.scan(text, masked=True).walk() for start, end, _ in layer.spans
-        )
-        self.ledger.note_made_up((value for value in found if value not in self.known.lexicon), self._in_force | {""})
+        root = self.scan(text, masked=True)
+        found = (layer.text[start:end] for layer in root.walk() for start, end, _ in layer.spans)
+        self.ledger.note_made_up((value for value in found if value not in self.known.lexicon), self._in_force)
+        return Reply(apply(text, (Edit(start, end, "\0", ()) for start, end in sorted(root.kept))), self._in_force)
+
+    def excuse(self, roots: Sequence[Layer], made_up: Mapping[str, frozenset[str]]) -> None:
+        """Take back the finds of values that have turned out to be the model's."""
+        for value, rules in made_up.items():
+            self.ledger.note_made_up([value], rules)
+        for layer in (layer for root in roots for layer in root.walk()):
+            layer.spans = [s for s in layer.spans if not self._made_up(layer.text[s[0] : s[1]], s[2], bool(layer.kept))]
 
     # Learning
 

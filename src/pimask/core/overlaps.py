@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from pimask.core.edits import Edit, Pair
 
-KEPT = -1  # the rank of a placeholder in text that is masked already
+KEPT = -2  # the rank of a placeholder in text that is masked already
 _SHORTEST_IN_FRAME = 4
 
 Apart = Callable[[str, Pair], Pair]  # gives a pair for a piece of another pair's value

@@ -6,6 +6,9 @@ from collections.abc import Iterable
 
 from pimask.core.ledger import Ledger
 from pimask.core.policy import Rule
+from pimask.core.values import caseless
+
+_LOOK_ALIKE = "Text that equals a chosen placeholder"
 
 
 class Ranking:
@@ -15,6 +18,11 @@ class Ranking:
         for rule in rules:
             if rule.enabled and (rule.literal or rule.pattern or rule.detector):
                 self._twins.setdefault(rule.key, []).append(rule)
+        # Text that merely equals a chosen placeholder would be "restored", so it gets a placeholder of its own.
+        chosen = [rule.placeholder for twins in self._twins.values() for rule in twins if rule.placeholder]
+        look_alikes = [Rule("look-alike", _LOOK_ALIKE, literal=text, ignore_case=caseless(text)) for text in chosen]
+        self.look_alikes = {rule.key for rule in look_alikes if rule.key not in self._twins}
+        self._twins |= {rule.key: [rule] for rule in look_alikes if rule.key in self.look_alikes}
         self.active = {key: twins[0] for key, twins in self._twins.items()}
         self._ranks = {key: rank for rank, key in enumerate(self.active)}
 

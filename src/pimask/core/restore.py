@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from operator import attrgetter
 
@@ -15,7 +16,7 @@ from pimask.core.lexicon import Lexicon
 from pimask.core.policy import Rule
 from pimask.core.values import ADDRESS, IPV4, caseless, followable, recase
 
-_PHRASE = 16
+_NETWORK = re.compile(r"(1(?<![0-9.]1)[0-9]{1,2}\.[0-9]{1,3}\.[0-9]{1,3})(\.?)(?![0-9.])")
 
 
 def stands_alone(text: str, start: int, end: int) -> bool:
@@ -44,6 +45,10 @@ class Restorer:
     def idle(self) -> bool:
         return not self.ledger.issued and not self.aliases
 
+    @property
+    def placeholders(self) -> Collection[str]:
+        return self._lexicon.strings
+
     def restore(self, text: str) -> str:
         return apply(text, self.edits(text))
 
@@ -61,17 +66,12 @@ class Restorer:
             for pair in edit.pairs:
                 self.ledger.follow(pair)
 
-    def commit_phrases(self, text: str, edits: Sequence[Edit]) -> None:
-        """A summary comes back as plain text, perhaps without what made a rule match. So follow the phrase."""
-        for index, edit in enumerate(edits):
-            if not edit.encoded and not edit.pairs[0].follow:
-                low = edits[index - 1].end if index else 0
-                high = edits[index + 1].start if index + 1 < len(edits) else len(text)
-                before = text[max(low, edit.start - _PHRASE) : edit.start].rpartition("\n")[2].lstrip()
-                after = text[edit.end : min(high, edit.end + _PHRASE)].partition("\n")[0].rstrip()
-                if followable(value := before + edit.text + after):
-                    written = before + text[edit.start : edit.end] + after
-                    self.ledger.enter(Pair(value, written, edit.pairs[0].rules, follow=True, phrase=True))
+    def commit_summary(self, text: str, edits: Sequence[Edit]) -> None:
+        """A summary comes back as plain text, where nothing would find a short value. So it is known as a whole."""
+        if any(not pair.follow for edit in edits for pair in edit.pairs):
+            restored = apply(text, edits).strip()
+            if followable(restored):
+                self.ledger.enter(Pair(restored, text.strip(), edits[0].pairs[0].rules, follow=True, phrase=True))
 
     def _watch(self, pair: Pair) -> None:
         if pair.alone and IPV4.fullmatch(pair.placeholder):
@@ -100,27 +100,44 @@ class Restorer:
             for address, end in layer.addresses:
                 if pair := self._pair(address) or self._inferred(address):
                     edits.append(Edit(end - len(address), end, pair.value, (pair,)))
+            if self.ledger.subnets.reals:
+                edits += self._networks(text)
         exact = _leftmost_longest(edits)
         for inner, again in (*((inner, decode) for inner in layer.inner), *((rare, False) for rare in found.layers)):
             if inner.view and (within := self._edits(inner, again)):
                 encoded = inner.view.encode(within)
-                edits += (edit for edit in encoded if not isinstance(inner.view, BlockView) or _agrees(edit, exact))
+                edits += (edit for edit in encoded if _agrees(edit, exact, isinstance(inner.view, BlockView)))
         return _leftmost_longest(edits)
 
+    def _networks(self, text: str) -> Iterator[Edit]:
+        """Three octets, as in `10.1.2.*` or `10.1.2.$i`."""
+        for match in _NETWORK.finditer(text) if "." in text else ():
+            if real := self.ledger.subnets.reals.get(match[1]):
+                pair = self._pair(match[0]) or Pair(real + match[2], match[0], self._rules_near(real), alone=True)
+                yield Edit(*match.span(), pair.value, (pair,))
+
     def _inferred(self, address: str) -> Pair | None:
-        real = self.ledger.subnets.restore(address)
-        if real is None:
-            return None
-        network = real[: real.rindex(".") + 1]
-        neighbour = next(filter(None, (self.ledger.by_value.get(f"{network}{host}") for host in range(256))), None)
-        return Pair(real, address, neighbour.rules if neighbour else (), alone=True)
+        if real := self.ledger.subnets.restore(address):
+            return Pair(real, address, self._rules_near(real.rpartition(".")[0]), alone=True)
+        # Of a public /24, only the two ends can be inferred.
+        network, _, host = address.rpartition(".")
+        issued = (self.ledger.by_placeholder.get(f"{network}.{other}") for other in range(256))
+        if host in ("0", "255") and (near := next(filter(None, issued), None)) and IPV4.fullmatch(near.value):
+            return Pair(f"{near.value.rpartition('.')[0]}.{host}", address, near.rules, alone=True)
+        return None
+
+    def _rules_near(self, network: str) -> tuple[str, ...]:
+        neighbours = (self.ledger.by_value.get(f"{network}.{host}") for host in range(256))
+        return next((neighbour.rules for neighbour in neighbours if neighbour), ())
 
 
-def _agrees(block: Edit, exact: list[Edit]) -> bool:
-    """Where a run ends is a guess, so it gives way to a placeholder that was sent as it stands."""
-    first = bisect_right(exact, block.start, key=attrgetter("end"))
-    last = bisect_left(exact, block.end, key=attrgetter("start"))
-    return all(edit.text in block.text for edit in exact[first:last])
+def _agrees(encoded: Edit, exact: list[Edit], block: bool) -> bool:
+    """Where a form begins and ends is a guess, so it gives way to a placeholder that was sent as it stands."""
+    first = bisect_right(exact, encoded.start, key=attrgetter("end"))
+    met = exact[first : bisect_left(exact, encoded.end, key=attrgetter("start"))]
+    if block:
+        return all(edit.text in encoded.text for edit in met)
+    return not met or (encoded.start <= met[0].start and met[-1].end <= encoded.end)
 
 
 def _leftmost_longest(edits: list[Edit]) -> list[Edit]:

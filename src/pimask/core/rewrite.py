@@ -5,18 +5,20 @@ from __future__ import annotations
 from pimask.core.allowlist import Allowlist, Ranges
 from pimask.core.edits import Edit, Pair
 from pimask.core.forms import Layer
-from pimask.core.known import Known, KnownValues
-from pimask.core.ledger import Ledger, plain
+from pimask.core.known import PHRASE, Known, KnownValues
+from pimask.core.ledger import SHORT_ALIAS, Ledger, plain
 from pimask.core.lexicon import Fragment
 from pimask.core.overlaps import KEPT, settle
 from pimask.core.policy import Rule
 from pimask.core.ranking import Ranking
 from pimask.core.restore import stands_alone
 from pimask.core.truncation import Stumps
+from pimask.core.values import ADDRESS, IPV4
 
+_PHRASE = -1  # the rank of a summary that is known as a whole
 _FRAGMENT = 1 << 20  # added to a fragment's rank: any whole value comes first
 _TELLING = 4  # a fragment that differs from its placeholder in fewer characters is a public prefix
-_LONGEST_ALIAS = 4096
+_LONGEST_ALIAS = 1 << 16  # a longer run that keeps its length is restored by decoding it
 _CUT_WORD = Rule("cut-word", "Opaque word where Pi cut the text", "built-in")
 
 
@@ -46,9 +48,9 @@ class Rewriter:
         found = self._known.lexicon.find(layer, decode=decode)
         spans, allowed = set(layer.spans), self._allowlist.ranges(text)
         for start, end, (key, whole) in found.whole:
-            if (start, end, key) not in spans and not (allowed and allowed.cover(start, end)):
-                pair = self._known.issue(text[start:end], key, whole)
-                edits.append(Edit(start, end, pair.placeholder, (pair,), self._ranking.rank(key)))
+            counts = (start, end, key) not in spans and not (allowed and allowed.cover(start, end))
+            if counts and (edit := self._whole(text, start, end, key, whole)):
+                edits.append(edit)
         more = [edit for fragment in found.fragments if (edit := self.fragment(text, fragment))]
         if layer.view is None:
             more += self._at_cuts(text, edits + more)
@@ -60,6 +62,21 @@ class Rewriter:
             return edits
         edits += (Edit(start, end, "", (), KEPT) for start, end in layer.kept)
         return [edit for edit in settle(text, edits, self._apart) if edit.rank != KEPT]
+
+    def _whole(self, text: str, start: int, end: int, key: str, whole: str) -> Edit | None:
+        if key == PHRASE:
+            pair = self._ledger.by_value[text[start:end]]
+            return Edit(start, end, pair.placeholder, (pair,), _PHRASE)
+        if key in self._ranking.look_alikes and end - start < SHORT_ALIAS and not stands_alone(text, start, end):
+            return None
+        if (
+            text[end : end + 1].isdigit()
+            and IPV4.fullmatch(text, start, end)
+            and (longer := ADDRESS.match(text, start))
+        ):
+            end = longer.end()  # a neighbour that begins like a literal address stays an address
+        pair = self._known.issue(text[start:end], key, whole)
+        return Edit(start, end, pair.placeholder, (pair,), self._ranking.rank(key))
 
     def fragment(self, text: str, fragment: Fragment[Known]) -> Edit | None:
         key, value = fragment.entry[0], text[fragment.start : fragment.end]

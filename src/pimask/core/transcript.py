@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from pimask.core.automaton import occurrences
 from pimask.core.edits import Edit, apply
 from pimask.core.fault import Problem
 from pimask.core.forms import Layer, unfold
 from pimask.core.known import Known
 from pimask.core.lexicon import Lexicon
-from pimask.core.mask import Masker
+from pimask.core.mask import Masker, Reply
+from pimask.core.restore import stands_alone
 from pimask.core.scan import Checkpoint, Unscannable
+from pimask.core.values import followable
 
+_REPLIES, _REPLY_CHARACTERS = 256, 200_000
+_MOST_FINDS = 500  # a text with more is a log, not an echo
 _NOTICE = "[pimask withheld this text, because rule {number} ({id}) could not be checked on it in time.]"
 
 
@@ -32,6 +38,7 @@ class Transcript:
     def __init__(self, masker: Masker) -> None:
         self.masker = masker
         self.texts: dict[int, Text] = {}
+        self._replies: deque[tuple[Reply, int]] = deque(maxlen=_REPLIES)  # each with the last text before it
 
     def use(self, masker: Masker) -> None:
         self.masker = masker
@@ -48,7 +55,10 @@ class Transcript:
         for text in self.texts.values():
             if text.layer is None:
                 self._scan(text, checkpoint)
-        self.masker.learn(text.layer for text in self.texts.values() if text.layer and text.edits is None)
+        new = [text.layer for text in self.texts.values() if text.layer and text.edits is None]
+        if made_up := self._made_up(new):
+            self.masker.excuse(new, made_up)
+        self.masker.learn(new)
         while stale := self._stale(self.masker.known.news()):
             for text, layer in stale:
                 checkpoint()
@@ -63,6 +73,27 @@ class Transcript:
     def delivered(self, masked: Mapping[int, str]) -> None:
         for number in masked:
             self.texts[number].delivered = True
+
+    def note_reply(self, text: str) -> None:
+        self._replies.append((self.masker.note_reply(text), max(self.texts, default=0)))
+        while sum(len(reply.words) for reply, _ in self._replies) > _REPLY_CHARACTERS:
+            self._replies.popleft()
+
+    def _made_up(self, roots: list[Layer]) -> dict[str, frozenset[str]]:
+        """New finds that a recent reply had first, at a place where no rule knew them, such as an edit's new text."""
+        layers = [layer for root in roots for layer in root.walk() if layer.spans] if self._replies else []
+        if sum(len(layer.spans) for layer in layers) > _MOST_FINDS:
+            return {}
+        values = {layer.text[start:end] for layer in layers for start, end, _ in layer.spans}
+        made_up = {}
+        for value in (value for value in values if value not in self.masker.ledger.by_value and followable(value)):
+            for reply, horizon in self._replies:
+                if any(stands_alone(reply.words, at, at + len(value)) for at in occurrences(value, reply.words)):
+                    before = (text for number, text in self.texts.items() if number <= horizon)
+                    if not any(value in layer.text for text in before if text.layer for layer in text.layer.walk()):
+                        made_up[value] = reply.rules
+                    break
+        return made_up
 
     def _scan(self, text: Text, checkpoint: Checkpoint) -> None:
         try:

@@ -67,6 +67,14 @@ def caseless(value: str) -> bool:
     return bool(HOST.fullmatch(value) or EMAIL.fullmatch(value) or HEX.fullmatch(value))
 
 
+def host_labels(host: str) -> tuple[list[str], str]:
+    """A host's own labels, and the public suffix."""
+    *labels, suffix = host.split(".")
+    if len(suffix) == 2 and len(labels) > 1 and labels[-1].lower() in ("co", "com", "org", "net", "gov", "edu", "ac"):
+        suffix = f"{labels.pop()}.{suffix}"
+    return labels, suffix
+
+
 def fold(text: str) -> str:
     """Lower case with every character left in its place."""
     if text.isascii():

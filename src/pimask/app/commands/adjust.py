@@ -122,7 +122,7 @@ def _recent(conversation: Conversation) -> dict[str, str]:
     """Masked values, newest first, each with a row that shows where it stood."""
     allowlist, rows = Allowlist(conversation.policy().allowlist), {}
     for pair, before in _sightings(conversation):
-        if pair.value not in rows and not allowlist.holds(pair.value):
+        if not pair.phrase and pair.value not in rows and not allowlist.holds(pair.value):
             label = one_line(conversation.label(pair.rule), 36)
             rows[pair.value] = f"{before + preview(pair.value):<{_CONTEXT + 8}}  {label}"
         if len(rows) == _RECENT:
@@ -140,4 +140,4 @@ def _sightings(conversation: Conversation) -> Iterator[tuple[Pair, str]]:
             before = text.source[start : edit.start].rpartition("\n")[2]
             yield from ((pair, before) for pair in edit.pairs)
     # Straight after a resume there are no texts yet.
-    yield from ((pair, "") for pair in reversed(conversation.ledger.followed) if not pair.phrase)
+    yield from ((pair, "") for pair in reversed(conversation.ledger.followed))

@@ -36,9 +36,19 @@ class Block:
     encode: Callable[[bytes, str], str]  # in the style of the given symbols, without padding
 
 
-def _sextets(wanted: Callable[[int], bool]) -> str:
-    symbols = "".join(c for n, c in enumerate(ascii_uppercase + ascii_lowercase + digits + "+/") if wanted(n))
+def _symbols(sextets: Iterable[int]) -> str:
+    symbols = "".join((ascii_uppercase + ascii_lowercase + digits + "+/")[sextet] for sextet in sorted(set(sextets)))
     return f"[{symbols}{'_' * ('/' in symbols)}{'-' * ('+' in symbols)}]"
+
+
+def _group(first: Sequence[int], second: Sequence[int], third: Sequence[int]) -> str:
+    """A pattern for the four symbols that bytes of these three classes can give."""
+    return (
+        _symbols(byte >> 2 for byte in first)
+        + _symbols(high << 4 | low for high in {byte & 3 for byte in first} for low in {byte >> 4 for byte in second})
+        + _symbols(high << 2 | low for high in {byte & 15 for byte in second} for low in {byte >> 6 for byte in third})
+        + _symbols(byte & 63 for byte in third)
+    )
 
 
 def _decode_base64(symbols: str) -> bytes:
@@ -51,9 +61,15 @@ def _encode_base64(data: bytes, like: str) -> str:
     return symbols.translate(_URL_SAFE) if "-" in like or "_" in like else symbols
 
 
-# Printable ASCII leaves the first three symbols of each group few choices, so a name or a hash seldom passes for it.
-_FIRST = _sextets(lambda n: n in (2, 3) or 8 <= n < 32)
-_GROUP = _FIRST + _sextets(lambda n: n % 16 in (0, 2, 3, 4, 5, 6, 7)) + _sextets(lambda n: n % 4 < 2) + "[\\w+/-]"
+# Text leaves the symbols of each group few choices, so a name or a hash seldom passes for it.
+_ASCII = [*b"\t\n\r", *range(0x20, 0x7F)]
+_OF_TWO, _OF_THREE, _TAIL = range(0xCE, 0xDA), range(0xE0, 0xF0), range(0x80, 0xC0)  # UTF-8: Greek to Arabic; CJK
+_TRIPLES = (
+    *((_ASCII, _ASCII, _ASCII), (_OF_TWO, _TAIL, _OF_TWO), (_TAIL, _OF_TWO, _TAIL)),
+    *((_OF_THREE, _TAIL, _TAIL), (_TAIL, _OF_THREE, _TAIL), (_TAIL, _TAIL, _OF_THREE)),
+)
+_GROUP = "(?:" + "|".join(_group(*triple) for triple in _TRIPLES) + ")"
+_FIRST = _symbols(byte >> 2 for byte in _ASCII)
 _B64 = "[A-Za-z0-9+/_-]"
 _BREAK = "[ \t]*(?:\r?\n|\n\r)[ \t]*"
 _HEX_RUN = re.compile(f"[0-9a-fA-F]*(?:(?:[ :]{{1,2}}|{_BREAK})[0-9a-fA-F]{{2,}})*")
@@ -62,7 +78,7 @@ BASE64 = Block(
     "base64",
     ascii_letters + digits + "+/-_",
     4,
-    _linear.compile(f"{_GROUP}{_GROUP}(?:(?:{_GROUP})+|{_FIRST}{_B64}{{1,2}}=)".encode()),
+    _linear.compile(f"{_GROUP}{_GROUP}(?:{_GROUP}+|{_FIRST}{_B64}{{1,2}}=)".encode()),
     re.compile(f"{_B64}*(?:(?<={_B64}{{{_WRAPPED}}}){_BREAK}{_B64}+)*"),
     re.compile(f"{_B64}*(?:{_BREAK}{_B64}{{{_WRAPPED},}})*"),
     _decode_base64,

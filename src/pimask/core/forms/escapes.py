@@ -158,24 +158,28 @@ NORMAL_FORM = Escape(
 )
 ESCAPES = (BACKSLASH, PERCENT, ENTITY, COLOUR, UTF16, NORMAL_FORM)
 
+
+def _other_spelling(characters: str, spellings: str) -> Escape:
+    """A character that is doubled or quoted. Each spelling ends with the character."""
+    pattern = re.compile(spellings)
+    return Escape(
+        f"escape:{characters}",
+        lambda text, position: match.start() if (match := pattern.search(text, position)) else -1,
+        pattern,
+        lambda sequence: sequence[-1],
+        lambda text, like: text.replace(like[-1], like),
+        str,
+    )
+
+
 # These would change the meaning of ordinary text, so they are tried only for known values that hold the character.
 RARE_ESCAPES = {
-    "'": Escape(
-        "escape:quote",
-        _first("'"),
-        re.compile(r"""'(?:\\''|"'"'|')"""),
-        lambda _: "'",
-        lambda text, like: text.replace("'", like),
-        str,
-    ),
-    '"': Escape(
-        "escape:csv",
-        _first('""'),
-        re.compile('""'),
-        lambda _: '"',
-        lambda text, like: text.replace('"', like),
-        str,
-    ),
+    "'": _other_spelling("'", r"""'(?:\\''|"'"'|')"""),
+    '"': _other_spelling('"', '""|`"'),
+    "$": _other_spelling("$", r"\$\$|`\$"),
+    "`": _other_spelling("`", "``"),
+    "%": _other_spelling("%", "%%"),
+    **dict.fromkeys("{}", _other_spelling("{}", r"\{\{|\}\}")),
     "\n": Escape(
         "escape:indent",
         lambda text, position: max(position, at - 1) if (at := text.find("\n", position)) >= 0 else -1,

@@ -51,7 +51,9 @@ class Subnets:
 
     def restore(self, address: str) -> str | None:
         network, _, host = address.rpartition(".")
-        return f"{self.reals[network]}.{host}" if network in self.reals and host in _OCTETS else None
+        if network in self.reals and host in _OCTETS:
+            return f"{self.reals[network]}.{host}"
+        return next((f"{real}.0.0" for real, fake in self._wide.items() if f"{fake}.0.0" == address), None)
 
     def candidates(self, address: str, keep: int) -> Iterator[str]:
         """Stand-ins for an address, best first. The first `keep` octets stay for as long as that leaves a choice."""

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 
 from pimask.core.detectors import public_prefix
 from pimask.core.keys import ConversationKey
-from pimask.core.shapes.scramble import distinct_enough, scramble
-from pimask.core.values import EMAIL, HOST
+from pimask.core.shapes.scramble import scramble
+from pimask.core.values import HOST, host_labels
 
 RETRIES = 10
 
@@ -21,12 +21,6 @@ _CN_ID = re.compile(r"[1-9][0-9]{5}(?:19|20)[0-9]{9}[0-9Xx]")
 _JWT = re.compile(r"(eyJ[\w-]+)\.(eyJ[\w-]+)\.([\w-]*)", re.ASCII)
 _CLAIM = re.compile(r'"(?:[^"\\]|\\.)*"(\s*:)?|[0-9]+')
 _IPV6 = re.compile(r"[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7}", re.IGNORECASE)
-_URL = re.compile(
-    r"(?P<scheme>[a-z][a-z0-9+.:-]*)://(?:(?P<user>[^\s:/]*)(?::(?P<password>\S*))?@)?"
-    r"(?P<host>\[[0-9a-f:]+\]|[^\s:/?#@]+)(?::[0-9]+)?(?P<path>/[^\s?#@]*)?(?P<query>[?#]\S*)?",
-    re.IGNORECASE,
-)
-_PARAMETER = re.compile(r"(?<=[?#&;])(?:[^&;=]*=)?([^&;]+)")
 
 
 def _uuid(key: ConversationKey, value: str, subject: str) -> str | None:
@@ -110,27 +104,11 @@ def _ipv6(key: ConversationKey, value: str, subject: str) -> str | None:
     return ":".join(fakes).upper() if value.isupper() else ":".join(fakes)
 
 
-def _labels(host: str) -> tuple[list[str], str]:
-    """A host's own labels, and the public suffix."""
-    *labels, suffix = host.split(".")
-    if len(suffix) == 2 and len(labels) > 1 and labels[-1].lower() in ("co", "com", "org", "net", "gov", "edu", "ac"):
-        suffix = f"{labels.pop()}.{suffix}"
-    return labels, suffix
-
-
-def parent_domains(value: str, placeholder: str) -> list[tuple[str, str]]:
-    """The domains above a host, each with the part of the placeholder that stands for it."""
-    if not HOST.fullmatch(value) or value.count(".") != placeholder.count("."):
-        return []
-    levels = range(1, len(_labels(value)[0]))
-    return [(value.split(".", level)[level], placeholder.split(".", level)[level]) for level in levels]
-
-
 def _host(key: ConversationKey, value: str, subject: str) -> str | None:
     """Each label is drawn for the domain that it names, so a subdomain stays under its parent."""
     if not HOST.fullmatch(value):
         return None
-    labels, suffix = _labels(value)
+    labels, suffix = host_labels(value)
     retry = subject.removesuffix(value)
     fakes = [
         scramble(key, label, retry + ".".join([*labels[at:], suffix]), grow=at == len(labels) - 1)
@@ -169,20 +147,3 @@ def candidates(key: ConversationKey, value: str, keep_prefix: bool | int = False
         extra = max(0, attempt + 1 - RETRIES)
         yield special or value[:visible] + scramble(key, value[visible:], subject, grow=True, extra=extra)
         attempt += 1
-
-
-def parts(value: str) -> list[tuple[int, int, str]]:
-    """The stretches of a URL or an address that the model may use on their own, each with its role."""
-    if url := _URL.fullmatch(value):
-        found = [(*url.span(role), role) for role in ("user", "password", "host") if url[role]]
-        if url["host"].startswith("["):
-            found[-1] = (url.start("host") + 1, url.end("host") - 1, "host")
-        # A database's name is its frame, but the path of a web address can be the secret itself.
-        if url["path"] and url["scheme"].lower() in ("http", "https", "ws", "wss") and not url["password"]:
-            found.append((url.start("path"), url.end("path"), "rest"))
-        if url["query"]:
-            found += [(*match.span(1), "rest") for match in _PARAMETER.finditer(value, url.start("query"))]
-        return [] if public_prefix(value) else found
-    if address := EMAIL.fullmatch(value):
-        return [(*address.span(1), "user" if distinct_enough(address[1]) else "rest"), (*address.span(2), "domain")]
-    return []

@@ -78,6 +78,8 @@ def _pools(text: str, hexadecimal: bool) -> list[Sequence[str]]:
         if escape and len(hidden := escape.decode(match[0])) == 1 and hidden.isalnum():
             pool = _pool(hidden)
             pools.append([escape.spell(other, match[0]) for other in pool[:: 1 + len(pool) // 128]])
+        elif escape and hidden == match[0]:  # it only looks like an entity
+            pools += _character_pools(hidden, hexadecimal)
         else:
             pools.append([match[0]])
     pools += _character_pools(text[position:], hexadecimal)
