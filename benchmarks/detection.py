@@ -1,6 +1,6 @@
 """Measures the secret detectors: recall on labelled examples, false alarms and speed on installed source trees.
 
-    python -m benchmarks.detection [--credsweeper PYTHON] [--show] [TREE ...]
+    python -m benchmarks.detection [--credsweeper PYTHON] [--every N] [--show] [TREE ...]
 
 With no TREE it reads the standard library and the site-packages of the running interpreter.
 """
@@ -11,6 +11,7 @@ import argparse
 import json
 import os
 import subprocess
+import sys
 import sysconfig
 import tempfile
 import time
@@ -19,6 +20,8 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
+sys.path.insert(0, str(Path(__file__).parents[1] / "src"))  # pimask is run from its checkout, never installed
+
 from benchmarks.detection_examples.templates import Example, expand, load
 from pimask.core.detectors import DETECTORS, DetectorSet
 
@@ -26,7 +29,10 @@ Spans = list[tuple[int, int]]
 Scanner = Callable[[Sequence[tuple[str, str]]], list[Spans]]  # from file suffixes and texts
 
 SECRETS = [name for name, detector in DETECTORS.items() if not detector.personal]
-SOURCE_SUFFIXES = {".py", ".pyi", ".js", ".mjs", ".cjs", ".ts", ".json", ".md", ".yaml", ".yml", ".toml", ".sh", ".h"}
+SOURCE_SUFFIXES = {
+    *(".py", ".pyi", ".js", ".mjs", ".cjs", ".ts", ".sh", ".c", ".h", ".go", ".rs", ".java", ".pl", ".pm"),
+    *(".json", ".yaml", ".yml", ".toml", ".md", ".rst", ".pod"),
+}
 DRAWS = 5
 PLAIN_SAMPLE = 300_000
 
@@ -101,22 +107,31 @@ def report_speed(texts: list[str]) -> None:
     print(f"  speed: {overall:.0f} MB/s; on a sample, {fast / plain:.0f} times the plain path")
 
 
+def rate(changed: int, lines: int) -> str:
+    return f"{changed} of {lines:,} lines changed, {changed / max(lines, 1) * 10_000:.2f} in 10,000"
+
+
 def report_tree(tree: Path, scanners: dict[str, Scanner], every: int, show: bool) -> None:
     files = list(sources(tree, every))
     if not files:
         raise SystemExit(f"{tree} holds no source files")
     lines = sum(len(text.splitlines()) for _, text in files)
-    print(f"{tree}: {len(files):,} files, {lines:,} lines")
+    not_tests = {
+        path: len(text.splitlines()) for path, text in files if "test" not in str(path.relative_to(tree)).lower()
+    }
+    print(f"{tree}: {len(files):,} files")
     for name, scan in scanners.items():
         found = scan([(path.suffix, text) for path, text in files])
         places = [
-            f"{path}:{number}"
+            (path, number)
             for (path, text), spans in zip(files, found, strict=True)
             for number in sorted(changed_lines(text, spans))
         ]
-        print(f"  {name}: {len(places)} lines changed, {len(places) / lines * 10_000:.2f} in 10,000", flush=True)
-        for place in places if show else ():
-            print(f"    {place}")
+        print(f"  {name}: {rate(len(places), lines)}")
+        outside = sum(path in not_tests for path, _ in places)
+        print(f"    outside tests: {rate(outside, sum(not_tests.values()))}", flush=True)
+        for path, number in places if show else ():
+            print(f"    {path}:{number}")
     report_speed([text for _, text in files])
 
 
