@@ -9,7 +9,7 @@ import { Link } from "./link.ts";
 import { Masking } from "./masking.ts";
 import { mapAdded, sameTexts, textsOf } from "./payload.ts";
 import { Reply } from "./reply.ts";
-import type { Handler, ModelRequest, RequestOptions } from "./shared.ts";
+import { type Handler, type ModelRequest, type RequestOptions, shared } from "./shared.ts";
 
 const CALLS_KEPT = 256;
 
@@ -50,6 +50,7 @@ export class Conversation implements Handler {
       this.masking.mask({
         walk: (visitor) => mapContext(request.context, visitor),
         turn,
+        whole: !turn && options?.signal !== undefined && shared.summaries.has(options.signal),
         provider: model.provider,
         signal: options?.signal,
       }),

@@ -45,7 +45,7 @@ export function mapData(value: unknown, change: Change, depth = 0): unknown {
 }
 
 const NAMED_SCHEMAS = new Set(["properties", "patternProperties", "$defs", "definitions", "dependentSchemas"]);
-const SCHEMA_DATA = new Set(["const", "default", "enum", "examples"]);
+const SCHEMA_DATA = new Set(["const", "default", "enum", "example", "examples"]);
 const SCHEMA_TERMS = new Set(["type", "format", "$schema", "contentEncoding", "contentMediaType"]);
 
 /** Changes the text in a JSON Schema, and leaves its keywords. */
@@ -57,7 +57,7 @@ export function mapSchema(schema: unknown, change: Change, depth = 0): unknown {
   if (!isFields(schema)) return schema;
   return mapFields(schema, (value, key) => {
     if (NAMED_SCHEMAS.has(key) && isFields(value)) return mapFields(value, inner, change);
-    if (SCHEMA_DATA.has(key)) return mapData(value, change, depth + 1);
+    if (SCHEMA_DATA.has(key) || key.startsWith("x-")) return mapData(value, change, depth + 1);
     return SCHEMA_TERMS.has(key) ? value : inner(value);
   });
 }

@@ -85,10 +85,10 @@ export class Link {
     return answer.value;
   }
 
-  /** /tree can move above pimask's entries, and a fork made from there would lose them. */
-  mendBranch(): void {
+  /** /tree can move above pimask's entries, and a fork leaves the later ones behind. The files still hold the values. */
+  mendBranch(forked: { id?: string }[] = []): void {
     const present = new Set(records(this.ctx.sessionManager.getBranch()).map((record) => record.id));
-    for (const record of records(this.ctx.sessionManager.getEntries())) {
+    for (const record of [...records(this.ctx.sessionManager.getEntries()), ...forked]) {
       if (!present.has(record.id)) this.pi.appendEntry(ENTRY, record);
       present.add(record.id);
     }

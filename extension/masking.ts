@@ -27,6 +27,8 @@ export interface Job<T> {
   turn: boolean;
   /** Nothing in it is new to the model, so nothing is counted. */
   quiet?: boolean;
+  /** A summary of a withheld text would replace the history with nothing. */
+  whole?: boolean;
   provider?: string;
   signal?: AbortSignal | undefined;
 }
@@ -86,6 +88,7 @@ export class Masking {
         ...texts.news(size > MAX_BYTES || depth ? [] : used),
         fresh: job.turn && !job.quiet ? used.slice(history).map((text) => text.id) : [],
         masked: used.some((text) => text.masked !== undefined && text.masked !== text.source),
+        whole: job.whole ? used.map((text) => text.id) : undefined,
         provider: job.provider,
         attachments,
         size,

@@ -47,11 +47,16 @@ export default function pimask(pi: ExtensionAPI): void {
     conversation = undefined;
   }
 
-  pi.on("session_start", (_, ctx) => {
+  pi.on("session_start", ({ reason }, ctx) => {
     const joined = join(ctx);
+    if (reason === "fork") joined.link.mendBranch(shared.forked);
+    shared.forked = undefined;
     joined.closed(joined.link.started()).catch(() => {});
   });
   pi.on("before_agent_start", (_, ctx) => join(ctx).link.display.dismissPage());
+  pi.on("session_before_fork", (_, ctx) => {
+    shared.forked = join(ctx).records();
+  });
   pi.on("session_tree", (_, ctx) => join(ctx).link.mendBranch());
   pi.on("session_shutdown", leave);
   // With no gate, this is the last place to stop a turn that an extension started.

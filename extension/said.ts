@@ -12,6 +12,8 @@ interface Said {
   said: unknown;
   /** The hash of the restored content. If that has been edited since, `said` is out of date. */
   shown: string;
+  /** The same for the values alone: Pi's edit tool rearranges arguments that came in an odd shape. */
+  values?: string;
 }
 
 const FIELDS = new Map([
@@ -31,9 +33,19 @@ function digest(content: unknown): string {
     .slice(0, 16);
 }
 
+function leaves(value: unknown): string[] {
+  if (typeof value === "object" && value !== null) return Object.values(value).flatMap(leaves);
+  try {
+    return typeof value === "string" && /^\s*[[{]/.test(value) ? leaves(JSON.parse(value)) : [String(value)];
+  } catch {
+    return [String(value)];
+  }
+}
+
 export function restoredBlock(block: Fields, content: unknown, key: string): Fields {
   const field = contentField(block) as string;
   const said: Said = { v: 1, key, said: block[field], shown: digest(content) };
+  if (block.type === "toolCall") said.values = digest(leaves(content).sort());
   return { ...block, [field]: content, [SAID]: said };
 }
 
@@ -42,6 +54,7 @@ export function wordsOf(block: Fields, key: string): { content: unknown; exact: 
   const content = block[contentField(block) as string];
   const record = block[SAID] as Said | undefined;
   if (!record) return { content, exact: true };
-  const usable = record.v === 1 && record.key === key && record.shown === digest(content);
+  const current = record.shown === digest(content) || record.values === digest(leaves(content).sort());
+  const usable = record.v === 1 && record.key === key && current;
   return usable ? { content: record.said, exact: true } : { content, exact: false };
 }

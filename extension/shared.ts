@@ -35,6 +35,8 @@ interface Shared {
   /** Contexts that have passed the gate: a virtual model sends its context through again. */
   masked: WeakSet<object>;
   gated: WeakSet<object>;
+  /** The entries of the session that is being forked. */
+  forked?: object[] | undefined;
   spare?: Engine | undefined;
   startedEarly?: boolean;
 }

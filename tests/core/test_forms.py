@@ -43,6 +43,7 @@ CODECS = {
     "shell, backslashes": (lambda t: re.sub(r"([^\w])", r"\\\1", t), lambda t: shlex.split(t)[0]),
     "shell in json": (lambda t: json.dumps(shlex.quote(t)), lambda t: shlex.split(json.loads(t))[0]),
     "json in shell": (lambda t: shlex.quote(json.dumps(t)), lambda t: json.loads(shlex.split(t)[0])),
+    "shell twice": (lambda t: shlex.quote(shlex.quote(t)), lambda t: shlex.split(shlex.split(t)[0])[0]),
     "csv": (lambda t: t.replace('"', '""'), lambda t: t.replace('""', '"')),
     "compose": (lambda t: t.replace("$", "$$"), lambda t: t.replace("$$", "$")),
     "powershell": (lambda t: t.replace("$", "`$"), lambda t: t.replace("`$", "$")),
@@ -199,3 +200,12 @@ def test_an_opaque_word_at_a_cut_is_masked_and_an_ordinary_one_is_not():
 )
 def test_patterns_look_inside_base64_of_other_scripts(lead, text, name):
     assert name not in un64(masker(pattern("客户(...)|клиента(....)")).mask(b64(lead + text)))
+
+
+def test_base64_of_utf16():
+    def encoded(text):
+        return base64.b64encode(f"echo {text}".encode("utf-16-le")).decode()
+
+    conversation = masker(TOKEN)
+    assert conversation.restorer.restore(encoded(conversation.mask(TOKEN))) == encoded(TOKEN)
+    assert conversation.mask(encoded(TOKEN)) == encoded(conversation.mask(TOKEN))

@@ -79,7 +79,7 @@ def test_a_value_that_the_model_made_up_stays_until_a_newer_rule_protects_it():
 def test_a_short_value_in_a_summary_is_masked_again_and_a_newer_rule_reaches_into_it():
     conversation = masker(TOKEN, PIN)
     summary = f"PINs:\n- {conversation.mask('pin=42')[4:]}\nfor Heronworks, with {conversation.mask(TOKEN)}"
-    conversation.restorer.commit_summary(summary, conversation.restorer.edits(summary))
+    conversation.restorer.commit_phrase(summary, conversation.restorer.edits(summary))
     text = f"<{conversation.restorer.restore(summary)}> 42"
     assert conversation.mask(text) == f"<{summary}> 42"
     later = masker("Heronworks", ledger=conversation.ledger)
@@ -225,3 +225,32 @@ def test_the_same_result_without_the_native_automaton(monkeypatch):
     native = masker(TOKEN, "诸葛青云", *built_ins()).mask(text)
     monkeypatch.setattr("pimask.core.automaton.AVAILABLE", False)
     assert masker(TOKEN, "诸葛青云", *built_ins()).mask(text) == native and "Dp5w" not in native
+
+
+def test_a_line_that_the_model_wrote_with_a_plain_word_is_masked_when_it_is_read_back():
+    conversation = masker(pattern(r"Name: (\w+)"))
+    letter = f"Hello\nDear {conversation.mask('Name: Brandt')[6:]},\nBye"
+    edits = conversation.restorer.edits(letter)
+    conversation.restorer.commit(edits)
+    conversation.restorer.commit_lines(letter, edits)
+    assert conversation.mask("Hello\nDear Brandt,\nBye") == letter
+
+
+def test_a_name_restores_in_another_case_and_word_by_word():
+    conversation = masker("Ingrid Brandt", literal("Heron Works", placeholder="Plover Trading", ignore_case=True))
+    first, last = conversation.mask("Ingrid Brandt").split()
+    written = f"{first}, {last.lower()}-api, {first.upper()} {last.upper()}, PLOVER TRADING, x{first}"
+    assert conversation.restorer.restore(written) == f"Ingrid, brandt-api, INGRID BRANDT, HERON WORKS, x{first}"
+
+
+@pytest.mark.parametrize("value", ['"tulip-garden-77"', "  tulip-garden-77 \r"])
+def test_a_value_is_known_without_the_quotes_or_spaces_around_it(value):
+    conversation = masker(value)
+    seen = conversation.mask("tulip-garden-77")
+    assert seen in conversation.mask(value) and "tulip" not in seen
+
+
+def test_every_spelling_stays_masked_when_a_caseless_rule_is_gone():
+    first = masker(literal("Heron Project", ignore_case=True))
+    first.mask("Heron Project")
+    assert "HERON" not in masker(ledger=first.ledger).mask("HERON PROJECT")

@@ -38,6 +38,7 @@ class Context:
     new: list[tuple[int, str, bool]] = field(default_factory=list, repr=False)  # the flag: it may hold placeholders
     drop: list[int] = field(default_factory=list)
     fresh: list[int] = field(default_factory=list)  # the texts since the model last spoke
+    whole: list[int] = field(default_factory=list)  # the texts without which the request is worse than none
     attachments: list[str] = field(default_factory=list)
     provider: str = ""
     masked: bool = False  # a text that was sent before has a placeholder in it

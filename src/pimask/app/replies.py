@@ -7,7 +7,7 @@ from typing import Any
 
 from pimask.app.calls import MessageEnd, MessageUpdate
 from pimask.app.conversation import Conversation
-from pimask.core.arguments import restore_call
+from pimask.core.arguments import SHELLS, restore_call
 from pimask.core.scan import Unscannable
 from pimask.core.stream import Stream
 from pimask.ui import panels
@@ -31,9 +31,11 @@ def message_end(conversation: Conversation, call: MessageEnd) -> list[Any]:
         for text, edits in restored.edits:
             masker.restorer.commit(edits)
             if not call.turn:
-                masker.restorer.commit_summary(text, edits)
+                masker.restorer.commit_phrase(text, edits)
+            elif block.tool and block.tool not in SHELLS:
+                masker.restorer.commit_lines(text, edits)
             # With masking off, the model has seen real values. A text that cannot be scanned is withheld later.
-            if conversation.enabled and call.turn:
+            if conversation.enabled:
                 with suppress(Unscannable):
                     conversation.transcript.note_reply(text)
         contents.append(None if restored.arguments == block.content else restored.arguments)

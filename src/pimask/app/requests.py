@@ -57,6 +57,8 @@ def _mask(conversation: Conversation, policy: Policy, call: Context) -> dict[str
     def pairs_in(numbers: Sequence[int]) -> list[Pair]:
         return [pair for number in numbers for edit in texts[number].edits or () for pair in edit.pairs]
 
+    if missing := [problem for number in call.whole if (problem := texts[number].withheld)]:
+        raise Fault(missing[0])
     if policy.audit_log:
         pairs = pairs_in([*masked, *call.fresh])
         if pairs or call.masked:

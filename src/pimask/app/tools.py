@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -111,7 +112,7 @@ def tool_result(conversation: Conversation, call: ToolResult) -> dict[str, Any]:
     """Only what has changed is given back."""
     places, result, data = conversation.places, call.texts, call.data
     if call.tool in _SEARCHERS:
-        searched = places.cwd / Path(call.path.removeprefix("@")).expanduser() if call.path else None
+        searched = places.cwd / os.path.expanduser(call.path.removeprefix("@")) if call.path else None
         result = [strip_own_lines(text, cwd=places.cwd, searched=searched, own=places.own) for text in result]
     if call.redact and (guard := conversation.policy().envguard):
         result = [envguard.redact(guard, text) for text in result]

@@ -17,7 +17,9 @@ class Pair:
     follow: bool = False  # masked wherever it appears
     alone: bool = False  # restored only where it is not part of a longer word
     fixed: bool = False  # the placeholder does not have the value's punctuation: the user's choice, or a marker
-    phrase: bool = False  # a restored summary and what the model wrote; the placeholders in it restore by themselves
+    phrase: bool = (
+        False  # a restored summary or line, and what the model wrote; the placeholders in it restore by themselves
+    )
 
     @property
     def rule(self) -> str:

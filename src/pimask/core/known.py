@@ -12,7 +12,7 @@ from pimask.core.ledger import Ledger, plain
 from pimask.core.lexicon import Lexicon
 from pimask.core.ranking import Ranking
 from pimask.core.shapes.parts import pieces
-from pimask.core.values import IPV4, random_looking
+from pimask.core.values import IPV4, fold, random_looking
 
 Known = tuple[str, str]  # a rule's key, and the value that this one is a piece of, if any
 PHRASE = "(phrase)"  # in place of a key
@@ -50,10 +50,19 @@ class KnownValues:
             elif pair.alone and not pair.fixed and IPV4.fullmatch(pair.value):
                 addresses[pair.value] = key, ""
             else:
-                self._watch((self.lexicon, self._news), pair.value, key)
+                self._watch(
+                    (self.lexicon, self._news),
+                    pair.value,
+                    key,
+                    self._ranking.rule(key).ignore_case and self._spells(key, pair.value),
+                )
         self.lexicon.add_addresses(addresses)
         self._news.add_addresses(addresses)
         return bool(gained)
+
+    def _spells(self, key: str, value: str) -> bool:
+        """Whether the value is the rule's literal, and not just a part of it."""
+        return fold(self._ranking.rule(key).literal or "") == fold(value)
 
     def _watch(self, lexicons: Iterable[Lexicon[Known]], value: str, key: str, ignore_case: bool = False) -> None:
         personal = key in DETECTORS and DETECTORS[key].personal

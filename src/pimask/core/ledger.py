@@ -13,7 +13,7 @@ from pimask.core.keys import ConversationKey
 from pimask.core.policy import Rule
 from pimask.core.shapes.addresses import Subnets
 from pimask.core.shapes.kinds import candidates
-from pimask.core.shapes.parts import Role, enclosing, is_secret, parts, slices
+from pimask.core.shapes.parts import Role, is_secret, parts, slices, usable_alone
 from pimask.core.shapes.scramble import distinct_enough, scramble
 from pimask.core.values import HOST, IPV4, followable, recase
 
@@ -195,9 +195,9 @@ class Ledger:
         if not self._free(text, value):
             text = next(text for text in candidates(self.key, value, rule.keep_prefix) if self._free(text, value))
         pair = Pair(value, text, (rule.key,), fixed=_ALNUM.sub("", text) != _ALNUM.sub("", value))
-        for domain, fake in enclosing(value, text):
-            if domain not in self.chosen and self._free(fake, domain):
-                self.enter(Pair(domain, fake, pair.rules))
+        for part, fake in usable_alone(value, text):
+            if part not in self.chosen and self._free(fake, part):
+                self.enter(Pair(part, fake, pair.rules, alone=part.isalpha()))
         if pair.aligned:
             for line in slices(value):
                 self.enter(Pair(line[0], text[line.start() : line.end()], pair.rules, follow=True))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from pimask.core.automaton import Automaton
-from pimask.core.forms import Layer, unfold
+from pimask.core.forms import MAX_DEPTH, Layer, unfold
 from pimask.core.forms.blocks import Block, triggers, views_at
 from pimask.core.forms.escapes import RARE_ESCAPES, escape_view
 from pimask.core.values import MIN_FRAGMENT, fold
@@ -116,7 +116,7 @@ class Lexicon(Generic[T]):
             ]
         if grams:
             found.fragments += self._fragments(text, sorted(grams), found.whole)
-        if decode and (blocks or self._rare):
+        if decode and layer.depth < MAX_DEPTH and (blocks or self._rare):
             found.layers += self._layers(layer, blocks, bool(found))
         return found
 

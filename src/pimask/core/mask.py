@@ -139,11 +139,11 @@ class Masker:
         """The known values in a text, in any form, each with the keys of all rules that match it."""
         self.known.catch_up()
         values: dict[str, set[str]] = {}
-        pending = [(layer, True) for layer in unfold(text).walk()]
+        pending = list(unfold(text).walk())
         while pending:
-            layer, decode = pending.pop()
-            found = self.known.lexicon.find(layer, decode=decode)
-            pending += ((inner, False) for rare in found.layers for inner in rare.walk())
+            layer = pending.pop()
+            found = self.known.lexicon.find(layer)
+            pending += (inner for rare in found.layers for inner in rare.walk())
             for start, end, (key, _) in found.whole:
                 values.setdefault(layer.text[start:end], set()).add(key)
             for fragment in found.fragments:

@@ -6,16 +6,18 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from operator import attrgetter
 
 from pimask.core.edits import Edit, Pair, apply
 from pimask.core.forms import Layer, unfold
 from pimask.core.forms.blocks import BlockView
-from pimask.core.ledger import Ledger, alias
+from pimask.core.ledger import SHORT_ALIAS, Ledger, alias
 from pimask.core.lexicon import Lexicon
 from pimask.core.policy import Rule
 from pimask.core.values import ADDRESS, IPV4, caseless, followable, recase
 
+_NAME = re.compile(r"(?:[^\W\d_]|[ .,'&-]){1,80}")
 _NETWORK = re.compile(r"(1(?<![0-9.]1)[0-9]{1,2}\.[0-9]{1,3}\.[0-9]{1,3})(\.?)(?![0-9.])")
 
 
@@ -29,10 +31,12 @@ def stands_alone(text: str, start: int, end: int) -> bool:
 class Restorer:
     def __init__(self, ledger: Ledger, rules: Iterable[Rule] = ()) -> None:
         self.ledger = ledger
+        rules = tuple(rules)
+        self._caseless_rules = {rule.key for rule in (*rules, *ledger.rules.values()) if rule.ignore_case}
         # A chosen placeholder stands for its value even before it is sent.
         self.aliases = {
             rule.placeholder: alias(rule.literal, rule.placeholder, rule)
-            for rule in reversed(tuple(rules))
+            for rule in reversed(rules)
             if rule.enabled and rule.literal and rule.placeholder
         }
         self._lexicon: Lexicon[str] = Lexicon()
@@ -58,7 +62,7 @@ class Restorer:
         for pair in self.ledger.issued[self._read :]:
             self._watch(pair)
         self._read = len(self.ledger.issued)
-        return self._edits(unfold(text), decode=True)
+        return self._edits(unfold(text))
 
     def commit(self, edits: Iterable[Edit]) -> None:
         """Follow what these edits emit."""
@@ -66,34 +70,42 @@ class Restorer:
             for pair in edit.pairs:
                 self.ledger.follow(pair)
 
-    def commit_summary(self, text: str, edits: Sequence[Edit]) -> None:
-        """A summary comes back as plain text, where nothing would find a short value. So it is known as a whole."""
-        if any(not pair.follow for edit in edits for pair in edit.pairs):
+    def commit_phrase(self, text: str, edits: Sequence[Edit]) -> None:
+        """A summary or a file comes back as plain text, where nothing finds a short value. So the whole is followed."""
+        known = self.ledger.by_value
+        if any(not known.get(pair.value, pair).follow for edit in edits for pair in edit.pairs):
             restored = apply(text, edits).strip()
             if followable(restored):
                 self.ledger.enter(Pair(restored, text.strip(), edits[0].pairs[0].rules, follow=True, phrase=True))
+
+    def commit_lines(self, text: str, edits: Sequence[Edit]) -> None:
+        """Each line is a phrase."""
+        for start, group in groupby(edits, key=lambda edit: text.rfind("\n", 0, edit.start) + 1):
+            inside = [replace(edit, start=edit.start - start, end=edit.end - start) for edit in group]
+            end = text.find("\n", start + inside[-1].end)
+            self.commit_phrase(text[start : len(text) if end < 0 else end], inside)
 
     def _watch(self, pair: Pair) -> None:
         if pair.alone and IPV4.fullmatch(pair.placeholder):
             self._addresses = True
             return
-        rule = self.ledger.rules.get(pair.rule)
-        ignore_case = caseless(pair.value) or bool(rule and rule.ignore_case and not pair.fixed)
+        # The case of a name is the writer's choice. That of a key is not, so there it is a slip.
+        is_name = not pair.fixed and _NAME.fullmatch(pair.value)
+        ignore_case = caseless(pair.value) or bool(is_name) or not self._caseless_rules.isdisjoint(pair.rules)
         self._lexicon.add(pair.placeholder, pair.placeholder, ignore_case=ignore_case)
 
     def _pair(self, placeholder: str) -> Pair | None:
         return self.ledger.by_placeholder.get(placeholder) or self.aliases.get(placeholder)
 
-    def _edits(self, layer: Layer, decode: bool) -> list[Edit]:
+    def _edits(self, layer: Layer) -> list[Edit]:
         text, edits = layer.text, []
-        found = self._lexicon.find(layer, decode=decode)
+        found = self._lexicon.find(layer)
         for start, end, placeholder in found.whole:
             written = text[start:end]
             pair = self._pair(written)
             if pair is None and (issued := self._pair(placeholder)):
-                pair = replace(
-                    issued, value=recase(issued.value, placeholder, written), placeholder=written, follow=False
-                )
+                value, alone = recase(issued.value, placeholder, written), issued.alone or len(written) < SHORT_ALIAS
+                pair = replace(issued, value=value, placeholder=written, follow=False, alone=alone)
             if pair and (not pair.alone or stands_alone(text, start, end)):
                 edits.append(Edit(start, end, pair.value, (pair,)))
         if self._addresses or self.ledger.subnets.reals:
@@ -103,8 +115,8 @@ class Restorer:
             if self.ledger.subnets.reals:
                 edits += self._networks(text)
         exact = _leftmost_longest(edits)
-        for inner, again in (*((inner, decode) for inner in layer.inner), *((rare, False) for rare in found.layers)):
-            if inner.view and (within := self._edits(inner, again)):
+        for inner in (*layer.inner, *found.layers):
+            if inner.view and (within := self._edits(inner)):
                 encoded = inner.view.encode(within)
                 edits += (edit for edit in encoded if _agrees(edit, exact, isinstance(inner.view, BlockView)))
         return _leftmost_longest(edits)

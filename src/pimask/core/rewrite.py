@@ -33,19 +33,19 @@ class Rewriter:
         known = self._ledger.by_placeholder
         edits = [
             edit if not edit.encoded and edit.text in known else self._entered(root.text, edit)
-            for edit in self._edits(root, decode=True)
+            for edit in self._edits(root)
         ]
         self._unbind_embedded(root.text, edits)
         return edits
 
-    def _edits(self, layer: Layer, decode: bool) -> list[Edit]:
+    def _edits(self, layer: Layer) -> list[Edit]:
         text, by_value = layer.text, self._ledger.by_value
         edits, rank = [], self._ranking.rank
         for start, end, key in layer.spans:
             # A find that overlaps a placeholder has no pair. Only its remainder gets one.
             pair = by_value.get(text[start:end]) or Pair(text[start:end], "", (key,))
             edits.append(Edit(start, end, pair.placeholder, (pair,), rank(key)))
-        found = self._known.lexicon.find(layer, decode=decode)
+        found = self._known.lexicon.find(layer)
         spans, allowed = set(layer.spans), self._allowlist.ranges(text)
         for start, end, (key, whole) in found.whole:
             counts = (start, end, key) not in spans and not (allowed and allowed.cover(start, end))
@@ -54,8 +54,8 @@ class Rewriter:
         more = [edit for fragment in found.fragments if (edit := self.fragment(text, fragment))]
         if layer.view is None:
             more += self._at_cuts(text, edits + more)
-        for inner, again in (*((inner, decode) for inner in layer.inner), *((rare, False) for rare in found.layers)):
-            if inner.view and (within := self._edits(inner, again)):
+        for inner in (*layer.inner, *found.layers):
+            if inner.view and (within := self._edits(inner)):
                 more += inner.view.encode(within)
         edits += (edit for edit in more if not allowed.cover(edit.start, edit.end))
         if not edits:

@@ -20,7 +20,7 @@ _MIN_READABLE = 8
 _MIN_TRIGGER_BYTES = 5
 _ALWAYS_SIGNALLED = 11  # so many printable bytes hold three whole groups at any alignment
 _WRAPPED = 40  # a shorter line is not part of a wrapped block
-_READABLE = "[^\0-\x08\x0e-\x1a\x1c-\x1f\udc80-\udcff]"
+_READABLE = "[^\x01-\x08\x0e-\x1a\x1c-\x1f\udc80-\udcff]"  # with NUL, for UTF-16
 _URL_SAFE, _STANDARD = str.maketrans("+/", "-_"), str.maketrans("-_", "+/")
 
 
@@ -66,6 +66,7 @@ _ASCII = [*b"\t\n\r", *range(0x20, 0x7F)]
 _OF_TWO, _OF_THREE, _TAIL = range(0xCE, 0xDA), range(0xE0, 0xF0), range(0x80, 0xC0)  # UTF-8: Greek to Arabic; CJK
 _TRIPLES = (
     *((_ASCII, _ASCII, _ASCII), (_OF_TWO, _TAIL, _OF_TWO), (_TAIL, _OF_TWO, _TAIL)),
+    *((_ASCII, [0], _ASCII), ([0], _ASCII, [0])),
     *((_OF_THREE, _TAIL, _TAIL), (_TAIL, _OF_THREE, _TAIL), (_TAIL, _TAIL, _OF_THREE)),
 )
 _GROUP = "(?:" + "|".join(_group(*triple) for triple in _TRIPLES) + ")"
@@ -105,7 +106,7 @@ class BlockView:
         self.start, self.end = start, end
         self._source, self._block = source, block
         self._whole = block.decode(self._symbols).decode(errors="surrogateescape")
-        self.clean = re.fullmatch(f"{_READABLE}+", self._whole) is not None
+        self.clean = re.fullmatch(f"{_READABLE}+", self._whole) is not None and "\0" not in self._whole
         stretches = list(re.finditer(f"{_READABLE}{{{1 if self.clean else shortest},}}", self._whole))
         self.text = "\0".join(stretch[0] for stretch in stretches)
         self._starts, self._shifts, position = [], [], 0

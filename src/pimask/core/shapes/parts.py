@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from pimask.core.detectors import public_prefix
+from pimask.core.shapes.scramble import distinct_enough
 from pimask.core.values import EMAIL, HOST, followable, host_labels, random_looking
 
 Role = Literal["name", "password", "host", "segment"]
@@ -22,9 +23,13 @@ _DATABASE_NAME = re.compile(r"/[\w.-]{0,64}")
 _SEGMENT = re.compile(r"[^/]+")
 _PARAMETER = re.compile(r"(?<=[?#&;])(?:(?:[a-z_.-]|[A-Z](?=[a-z]{2})){1,32}=(?![=&;#]|\Z))?([^&;#]+)")
 _LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
+_AROUND = " \t\r\n\"'"
+_INNER = re.compile(f"[^{_AROUND}](?:.*[^{_AROUND}])?", re.DOTALL)
+_WORD = re.compile(r"[^\W\d_]{4,}")
 _RUN = re.compile(r"[\w-]+")
 _IPV6_PREFIX = re.compile(r"((?:[0-9a-f]{1,4}:){3})([0-9a-f]{1,4}:)?", re.IGNORECASE)
 _SHORTEST_PREFIX = 11
+_MOST_WORDS = 6
 
 
 class Part(NamedTuple):
@@ -59,6 +64,8 @@ def is_secret(text: str, role: Role) -> bool:
 
 def slices(value: str) -> Iterator[re.Match[str]]:
     """In a value that is replaced character by character: its lines short of a key's armour, or a webhook's secret."""
+    if (inner := _INNER.search(value)) and inner[0] != value and followable(inner[0]):
+        yield inner  # a variable's value can come with quotes or spaces, which most programs take off
     if "\n" in value:
         yield from (line for line in _LINE.finditer(value) if followable(line[0]) and not line[0].startswith("----"))
     elif "://" in value and not parts(value):
@@ -67,14 +74,17 @@ def slices(value: str) -> Iterator[re.Match[str]]:
 
 def pieces(value: str) -> list[str]:
     """The stretches of a value that are as secret as the whole."""
-    if "://" not in value and "\n" not in value:
+    if "://" not in value and "\n" not in value and not (value[0] in _AROUND or value[-1] in _AROUND):
         return []
     secret = [value[start:end] for start, end, role in parts(value) if is_secret(value[start:end], role)]
     return secret + [match[0] for match in slices(value)]
 
 
-def enclosing(value: str, placeholder: str) -> list[tuple[str, str]]:
-    """The domains above a host, or an IPv6 address's networks, each with what stands for it in the placeholder."""
+def usable_alone(value: str, placeholder: str) -> list[tuple[str, str]]:
+    """A host's domains, an IPv6 address's networks or a name's words, each with its stretch of the placeholder."""
+    if 0 < value.count(" ") < _MOST_WORDS and len(value) == len(placeholder) and not random_looking(value):
+        words = ((word[0], placeholder[word.start() : word.end()]) for word in _WORD.finditer(value))
+        return [(word, fake) for word, fake in words if distinct_enough(word)]
     if (real := _IPV6_PREFIX.match(value)) and (fake := _IPV6_PREFIX.match(placeholder)):
         prefixes = [(real[1], fake[1]), (real[0], fake[0])]
         is_address = "::" in value or value.count(":") == 7
