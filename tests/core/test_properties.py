@@ -80,6 +80,7 @@ texts = st.lists(st.tuples(piece, st.sampled_from([" ", "\n", "", ", "])), max_s
 @seeded
 @given(texts)
 @example(f"pin={TOKEN.encode().hex()}N0 ")
+@example(URL + in_base64(TOKEN))
 @example(f"MTAuMC4wLjA={TOKEN} ")
 @example(f"MTAuMC4wLjA=\n{FORMS['base64, wrapped'](TOKEN)}")
 def test_restore_undoes_mask(text):
@@ -132,6 +133,7 @@ def test_any_chunking_restores_alike(text, sizes):
 
 @seeded
 @given(texts)
+@example(f"{TOKEN} {FORMS['hex'](FORMS['coloured']('ledger.heronworks.net'))}")
 def test_masked_text_is_not_masked_again(text):
     transcript = Transcript(masker(*RULES[: len(VALUES) + 3]))
     transcript.hold({1: (text, False)})
@@ -142,6 +144,7 @@ def test_masked_text_is_not_masked_again(text):
 
 @seeded
 @given(st.lists(texts, max_size=4))
+@example([f"172.20.2.0{TOKEN}172.20.2.0 172.20.2.0 "])
 def test_the_fast_path_and_the_cache_agree_with_plain_scans(turns):
     """Turn by turn with everything on, against a plain scan of the whole history under the pairs issued so far."""
     cached, sent = Transcript(masker(*RULES)), {}

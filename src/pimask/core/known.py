@@ -47,7 +47,7 @@ class KnownValues:
             if pair.phrase:
                 self.lexicon.add_verbatim(pair.value, (PHRASE, ""))
                 self._news.add_verbatim(pair.value, (PHRASE, ""))
-            elif pair.alone and not pair.fixed and IPV4.fullmatch(pair.value):
+            elif IPV4.fullmatch(pair.value) and self._ranking.rule(key).literal != pair.value:
                 addresses[pair.value] = key, ""
             else:
                 self._watch(

@@ -10,7 +10,7 @@ from pimask.core.edits import Edit, Pair, apply
 from pimask.core.references import MARKER_START
 from pimask.core.restore import Restorer
 from pimask.core.shapes.parts import parts
-from pimask.core.values import IPV4, fold
+from pimask.core.values import IPV4, fold, in_common
 
 _GRAM = 4
 _SHORTEST = 8  # under this, a near miss is as likely another word
@@ -19,17 +19,12 @@ _LONGEST = 512  # a longer placeholder is compared by its runs alone
 _LONGEST_WATCHED = 16_384
 
 
-def _in_common(first: str, second: str) -> int:
-    differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(differing, min(len(first), len(second)))
-
-
 def _drawn(pair: Pair) -> str:
     """The placeholder, with a space wherever it has punctuation or the value's own character."""
     value, placeholder = pair.value, pair.placeholder
     if not pair.aligned:
-        kept = _in_common(value, placeholder)
-        tail = _in_common(value[kept:][::-1], placeholder[kept:][::-1])
+        kept = in_common(value, placeholder)
+        tail = in_common(value[kept:][::-1], placeholder[kept:][::-1])
         value = value[:kept].ljust(len(placeholder) - tail, "\0") + value[len(value) - tail :]
     return "".join(c if c.isalnum() and c != real else " " for c, real in zip(placeholder, value, strict=True))
 
@@ -94,10 +89,8 @@ def _telling(drawn: str) -> int:
 
 
 def _shares_a_run(text: str, position: int, watched: _Watched, offset: int) -> bool:
-    after = _in_common(text[position : position + 64], watched.folded[offset : offset + 64])
-    before = _in_common(
-        text[max(0, position - 64) : position][::-1], watched.folded[max(0, offset - 64) : offset][::-1]
-    )
+    after = in_common(text[position : position + 64], watched.folded[offset : offset + 64])
+    before = in_common(text[max(0, position - 64) : position][::-1], watched.folded[max(0, offset - 64) : offset][::-1])
     return _telling(watched.drawn[offset - before : offset + after]) > 0
 
 

@@ -82,6 +82,15 @@ def fold(text: str) -> str:
     return text.replace("İ", "i").lower().replace("ς", "σ")
 
 
+def in_common(first: str, second: str) -> int:
+    """The length of the beginning that two texts share."""
+    low, high = 0, min(len(first), len(second))
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if first.startswith(second[low:middle], low) else (low, middle - 1)
+    return low
+
+
 def recase(text: str, model: str, like: str) -> str:
     """`text`, changed in case the way `like` differs from `model`."""
     if like == model:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits, hexdigits
 
 from pimask.core.edits import Edit, apply
+from pimask.core.values import in_common
 
 try:
     import re2 as _linear
@@ -126,6 +127,8 @@ class BlockView:
         symbols, encode = self._symbols, self._block.encode
         old = encode(self._whole.encode(errors="surrogateescape"), symbols)
         new = encode(apply(self._whole, moved).encode(errors="surrogateescape"), symbols)
+        if old == new:
+            return []
         start, end, text = self._in_place(old, new) if len(old) == len(new) else self._afresh(symbols, new)
         pairs = tuple(pair for edit in edits for pair in edit.pairs)
         return [Edit(start, end, text, pairs, min(edit.rank for edit in edits), encoded=True)]
@@ -134,7 +137,7 @@ class BlockView:
         return position + self._shifts[bisect_right(self._starts, position) - 1]
 
     def _in_place(self, old: str, new: str) -> tuple[int, int, str]:
-        """Only the symbols that change are touched, which keeps the layout and a cut-off end."""
+        """Only the symbols that change are touched, which keeps the layout, the neighbours and a cut-off end."""
         symbols = self._symbols
         if symbols.startswith(old):
             merged = new + symbols[len(old) :]
@@ -148,7 +151,9 @@ class BlockView:
             size = len(pieces[index])
             pieces[index] = merged[position : position + size]
             position += size
-        return self.start, self.end, "".join(pieces)
+        before, after = self._source[self.start : self.end], "".join(pieces)
+        lead, tail = in_common(before, after), in_common(before[::-1], after[::-1])
+        return self.start + lead, self.end - tail, after[lead : len(after) - tail]
 
     def _afresh(self, symbols: str, new: str) -> tuple[int, int, str]:
         end = self.end
@@ -185,14 +190,22 @@ def views_at(text: str, positions: Iterable[int], block: Block, shortest: int = 
             alignments.clear()
         symbols += len(_LAYOUT.sub("", text[counted:position]))
         counted = position
-        if (skip := symbols % block.group) not in alignments:
-            alignments.add(skip)
-            first = start
-            while skip or text[first] not in block.alphabet:
-                skip -= text[first] in block.alphabet
-                first += 1
-            if (view := BlockView(text, first, end, block, shortest)).text:
-                yield view
+        # Where the signalled alignment gives more than text, the signal may have been chance, and hidden the true one.
+        for skip in ((symbols + shift) % block.group for shift in range(block.group)):
+            if skip not in alignments:
+                alignments.add(skip)
+                view = BlockView(text, _skip(text, start, end, skip, block), end, block, shortest)
+                if view.text:
+                    yield view
+                if view.clean and block is BASE64:  # hex that is read askew can pass for text
+                    alignments.update(range(block.group))
+
+
+def _skip(text: str, position: int, end: int, symbols: int, block: Block) -> int:
+    while position < end and (symbols or text[position] not in block.alphabet):
+        symbols -= text[position] in block.alphabet
+        position += 1
+    return position
 
 
 def block_views(text: str) -> Iterator[BlockView]:
