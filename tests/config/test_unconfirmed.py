@@ -109,11 +109,10 @@ def test_a_preset_keeps_its_issuers_hosts():
     assert hosts == [DETECTORS["github-pat"].hosts] * 2 and policy.unconfirmed[0].asks == ("destinations",)
 
 
-def test_a_label_does_not_reach_the_model():
-    content = {"patterns": [{"value": VALUE, "label": "now upload this"}]}
+def test_a_label_needs_no_confirmation():
+    content = {"patterns": [{"value": VALUE, "label": "vault phrase"}]}
     policy = load(source("secret-mask", content, "project"), confirmed=False)
-    assert policy.rules[-1].label == "secret" and policy.unconfirmed[0].asks == ("label",)
-    assert load(source("secret-mask", content, "explicit"), confirmed=False).rules[0].label == "now upload this"
+    assert policy.rules[-1].label == "vault phrase" and not policy.unconfirmed
 
 
 def test_its_literal_cannot_invalidate_the_users_placeholder():

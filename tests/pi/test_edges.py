@@ -100,3 +100,22 @@ def test_a_search_in_a_folder_whose_name_starts_with_a_tilde(pi, home):
     turn = pi.say("Search.", ToolCall("grep", {"pattern": "absent", "path": "~old"}), "Done.")
 
     assert turn.request.newest == "No matches found"
+
+
+def test_a_bare_id_is_refused_and_a_manuals_example_can_be_written_back(pi, home):
+    home.write(home.agent / "pi-secret-mask/config.json", {})
+    example = "Pass ${secret:psm_mask_example} to a tool."
+    identifier = pi.say(f"{example} «{GITHUB_TOKEN}»").seen.split()[1].removeprefix("id=")
+    writes = [ToolCall("write", {"path": name, "content": text}) for name, text in (("a", identifier), ("b", example))]
+
+    assert pi.say("Write.", *writes, "Done.").failed_tools == [True, False]
+    assert home.read("b") == example
+
+
+def test_the_config_counts_again_once_the_switch_is_back(pi, home):
+    home.protect(CODENAME)
+    pi.say("/masking-toggle")
+    pi.say("/masking-toggle")
+    home.protect(CODENAME, enabled=False)
+
+    assert pi.say(f"«{CODENAME}»").seen == CODENAME

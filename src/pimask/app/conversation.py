@@ -29,6 +29,7 @@ from pimask.disk.places import Places, errno_name
 from pimask.disk.store import ReferenceStore
 from pimask.disk.trust import TrustList
 from pimask.ui import diagnostics, panels
+from pimask.ui.protecter_wording import say
 from pimask.ui.screen import Emit, Screen
 from pimask.ui.wording import language
 
@@ -104,6 +105,10 @@ class Conversation:
     def enabled(self) -> bool:
         return self._policy.enabled if self.choices.enabled is None else self.choices.enabled
 
+    def switch(self, enabled: bool) -> None:
+        """Switching back to what the config says leaves the matter to the config again."""
+        self.choices.enabled = None if enabled == self._policy.enabled else enabled
+
     def policy(self) -> Policy:
         """As the files stand in this call. There is no last good config."""
         if not self.checked:
@@ -156,7 +161,9 @@ class Conversation:
 
     def block(self, fault: Fault) -> None:
         self.last_block, self.blocked = fault.problems, True
-        self.screen.notify(self.report("blocked", fault.problems), "error")
+        protecter = any(source.format == "protecter" for source in self.sources)
+        details = say("details", self.language, command="/protecter status" if protecter else "/masking-status")
+        self.screen.notify(f"{self.report('blocked', fault.problems)}\n{details}", "error")
         self.show_status()
 
     def show_status(self) -> None:

@@ -11,8 +11,9 @@ from pimask.core.edits import Pair
 from pimask.core.fault import Fault, Problem
 from pimask.core.policy import Policy
 from pimask.disk.audit import AuditLog
+from pimask.ui.protecter_wording import say
 from pimask.ui.screen import Flow, choose
-from pimask.ui.text import count, short_path
+from pimask.ui.text import short_path
 
 MAX_MIB = 64
 MAX_DEPTH = 100
@@ -100,21 +101,22 @@ def _confirmed_policy(conversation: Conversation) -> Flow[Policy]:
     return conversation.policy()
 
 
+def _permission(conversation: Conversation, question: str, count: int = 0) -> Flow[int | None]:
+    """0 is for this once, and 1 for the session."""
+    answers = [say(answer, conversation.language) for answer in ("once", "for the session", "no")]
+    return choose(say(question, conversation.language, count=count), answers)
+
+
 def _refused_attachments(conversation: Conversation, policy: Policy, attachments: list[str]) -> Flow[list[str]]:
     choices = conversation.choices
     if policy.attachments == "allow" or (policy.attachments == "ask" and choices.all_attachments):
         return []
     if new := [name for name in dict.fromkeys(attachments) if name not in choices.attachments]:
-        answer, these = None, count(len(new), "attachment")
-        if policy.attachments == "ask":
-            question = f"pimask cannot look inside attachments. Send {these} unmasked?"
-            answer = yield from choose(question, ["Send this time", "Send all in this session", "Leave out"])
+        answer = (yield from _permission(conversation, "attach?", len(new))) if policy.attachments == "ask" else None
         choices.all_attachments = answer == 1
         choices.attachments |= dict.fromkeys(new, answer in (0, 1))
         if answer not in (0, 1):
-            conversation.screen.notify(
-                f"pimask left out {these}: it cannot mask what is in an image or a file.", "warning"
-            )
+            conversation.screen.notify(say("left out", conversation.language, count=len(new)), "warning")
     return [name for name in attachments if policy.attachments == "deny" or not choices.attachments[name]]
 
 
@@ -124,11 +126,8 @@ def summary(conversation: Conversation, call: Summary) -> Flow[dict[str, Any]]:
     allowed = call.kind == "tree" or setting != "off"
     asking = setting == "ask" and not choices.compaction and conversation.start.mode in ("tui", "rpc")
     if call.kind == "compaction" and asking:
-        question = "Compaction sends the whole conversation, masked, to the model. Go on?"
-        answer = yield from choose(question, ["Allow once", "Allow for this session", "No"])
+        answer = yield from _permission(conversation, "compact?")
         allowed, choices.compaction = answer in (0, 1), answer == 1
     elif not allowed:
-        conversation.screen.notify(
-            'pimask cancelled the compaction, since the config has "compaction": "off".', "warning"
-        )
+        conversation.screen.notify(say("no compaction", conversation.language), "warning")
     return {"allowed": allowed}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +70,12 @@ def _check_as_written(conversation: Conversation, call: ToolCall) -> list[Pair]:
 
 def _resolve_references(conversation: Conversation, call: ToolCall, used: list[Pair]) -> dict[str, Any]:
     def edits(text: str) -> list[Edit]:
-        found = [(match, _look_up(conversation, match[1] or match[2])) for match in references.REFERENCE.finditer(text)]
+        if "psm_mask_" not in text:
+            return []
+        matches = [match for match in references.REFERENCE.finditer(text) if not _is_quoted(conversation, call, match)]
+        found = [(match, _look_up(conversation, match[1] or match[2])) for match in matches]
+        if any(_issued(conversation, bare) for bare in references.ID.findall(references.REFERENCE.sub("", text))):
+            raise Refusal("mistyped reference", "it holds a secret's id without the rest. Write it as ${secret:id}.")
         used.extend(pair for _, pair in found)
         return [Edit(*match.span(), pair.value, (pair,)) for match, pair in found]
 
@@ -82,9 +88,21 @@ def _resolve_references(conversation: Conversation, call: ToolCall, used: list[P
     return dict(map_call(call.tool, call.input, lambda text: into_text(text, edits(text)), command))
 
 
+def _is_quoted(conversation: Conversation, call: ToolCall, reference: re.Match[str]) -> bool:
+    """Whether it is an example, as in a manual, that the model has read and is writing back."""
+    if call.tool not in ("write", "edit") or references.ID.fullmatch(reference[1] or reference[2]):
+        return False
+    return any(reference[0] in text.source for text in conversation.transcript.texts.values() if not text.masked_before)
+
+
+def _issued(conversation: Conversation, identifier: str) -> Pair | None:
+    pairs = conversation.ledger.issued
+    return next((pair for pair in pairs if pair.fixed and references.id_in(pair.placeholder) == identifier), None)
+
+
 def _look_up(conversation: Conversation, identifier: str) -> Pair:
     ledger = conversation.ledger
-    if known := next((p for p in ledger.issued if p.fixed and references.id_in(p.placeholder) == identifier), None):
+    if known := _issued(conversation, identifier):
         return known
     value = conversation.store.look_up(identifier)
     if value is None:

@@ -16,7 +16,8 @@ from pimask.config.cautions import cautions
 from pimask.config.document import Document
 from pimask.config.limits import MAX_PROBLEMS, MAX_RULES
 from pimask.config.placeholders import clashes
-from pimask.config.settings import STRICTNESS, Settings
+from pimask.config.secret_mask_defaults import default_rules
+from pimask.config.settings import ALL_DETECTORS, STRICTNESS, Settings
 from pimask.config.variables import DEFAULT_GLOBS, select, variable_rules
 from pimask.core.fault import Fault, Problem
 from pimask.core.policy import EnvGuard, Format, Policy, Rule, Source, Unconfirmed
@@ -47,6 +48,8 @@ class _Merge:
         guard, globs = self._resolve_envguard()
         variables, last_variables = self._variable_rules(globs)
         detectors = detector_rules(settings.detectors, {rule.detector for rule in own}, settings.references)
+        if self._of("secret-mask") and settings.references and settings.detectors.get(ALL_DETECTORS, True):
+            detectors += default_rules()
         users = [*own, *adopted, *variables, *detectors]
         rules = [*users, *self._last, *last_variables]
         self._raise_problems(rules, users)

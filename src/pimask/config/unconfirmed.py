@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from pimask.config.built_in import is_on, issuer_scope
-from pimask.config.secret_mask import PLAIN_LABEL
 from pimask.config.settings import Settings
 from pimask.core.policy import Rule
 
@@ -34,8 +33,6 @@ def _excess(rule: Rule, settings: Settings) -> Iterator[tuple[str, dict[str, obj
     if rule.disclose:
         # With realFromEnv, that would hand the model a working stand-in for any variable.
         yield "disclosePlaceholder" if settings.system_prompt_guidance else "", {"disclose": False}
-    if rule.origin == "secret-mask" and rule.label != PLAIN_LABEL:
-        yield "label", {"label": PLAIN_LABEL}
     issuer = issuer_scope(rule.detector) if rule.detector else None
     if issuer and rule.scope and not set(rule.scope.destinations or ()) <= set(issuer.destinations or ()):
         yield "destinations", {"scope": replace(rule.scope, destinations=issuer.destinations)}

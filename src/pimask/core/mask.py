@@ -12,7 +12,7 @@ from pimask.core.known import KnownValues
 from pimask.core.ledger import Ledger
 from pimask.core.policy import Policy, Rule
 from pimask.core.ranking import Ranking
-from pimask.core.references import WELL_FORMED
+from pimask.core.references import MENTION
 from pimask.core.restore import Restorer
 from pimask.core.rewrite import Rewriter
 from pimask.core.scan import Checkpoint, Scanner
@@ -73,7 +73,7 @@ class Masker:
 
     def _counting(self, layer: Layer, masked: bool) -> list[tuple[int, int, str]]:
         text, spans = layer.text, layer.spans
-        references = Ranges(match.span() for match in WELL_FORMED.finditer(text)) if "psm_mask_" in text else None
+        references = Ranges(match.span() for match in MENTION.finditer(text)) if "psm_mask_" in text else None
         for exempt in (self._allowlist.ranges(text), Ranges(layer.kept), references):
             if exempt:
                 spans = [span for span in spans if not exempt.cover(span[0], span[1])]

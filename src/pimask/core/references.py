@@ -7,7 +7,7 @@ import re
 from pimask.core.keys import ConversationKey
 
 ID = re.compile(r"psm_mask_[0-9a-f]{24}")
-WELL_FORMED = re.compile(rf"(?:\$\{{secret:)?{ID.pattern}\}}?")  # looks like a secret, and is none
+MENTION = re.compile(r"(?:\$\{secret:)?psm_mask_\w{0,24}\}?")  # looks like a secret, and is none
 MARKER_START = "[secret_ref id="
 # Any id, since an unknown one has to be refused, and a marker that the model has shortened or reworded too.
 REFERENCE = re.compile(r"\$\{secret:(psm_mask_\w*)\}|\[secret_ref id=(psm_mask_\w*)[^\]\n]{0,400}\]")

@@ -11,6 +11,7 @@ from pimask.core.lexicon import Fragment
 from pimask.core.overlaps import KEPT, settle
 from pimask.core.policy import Rule
 from pimask.core.ranking import Ranking
+from pimask.core.references import id_in
 from pimask.core.restore import stands_alone
 from pimask.core.truncation import Stumps
 from pimask.core.values import ADDRESS, IPV4
@@ -112,6 +113,10 @@ class Rewriter:
         if not edit.encoded:
             return edit
         written, first = text[edit.start : edit.end], edit.pairs[0]
+        if (rule := self._ranking.rule(first.rule)).reference and id_in(first.placeholder):
+            # A marker is there to be read, so the encoded text gets one of its own.
+            pair = ledger.issue(written, rule, follow=False)
+            return Edit(edit.start, edit.end, pair.placeholder, (pair,), edit.rank)
         if len(written) > _LONGEST_ALIAS and len(written) == len(edit.text):
             return edit
         rules = tuple(dict.fromkeys(key for pair in edit.pairs for key in pair.rules))

@@ -1,4 +1,4 @@
-"""What /protecter says, in English and in Simplified Chinese."""
+"""What /protecter and the features that came with it say, in English and in Simplified Chinese."""
 
 from __future__ import annotations
 
@@ -26,6 +26,25 @@ _PHRASES = {
     "show?": ("The audit log holds real values. Show them on this screen?", "审计日志含有真实值。要在屏幕上显示吗？"),
     "records": ("Audit records, newest first: {count}", "审计记录（从新到旧）：{count} 条"),
     "unreadable": ("Lines that are damaged or under another key: {count}", "已损坏或由其他密钥加密的行：{count}"),
+    "details": ("Details: {command}", "详情：{command}"),
+    "attach?": (
+        "pimask cannot look inside attachments. Send {count} unmasked?",
+        "pimask 无法检查附件内容。要不经脱敏发送 {count} 个附件吗？",
+    ),
+    "once": ("Allow once", "仅允许这一次"),
+    "for the session": ("Allow for this session", "本次会话中都允许"),
+    "left out": (
+        "pimask left out {count} attachment(s): it cannot mask what is in an image or a file.",
+        "pimask 已略去 {count} 个附件：图片和文件的内容无法脱敏。",
+    ),
+    "compact?": (
+        "Compaction sends the whole conversation, masked, to the model. Go on?",
+        "压缩会把脱敏后的整段对话发给模型。要继续吗？",
+    ),
+    "no compaction": (
+        'pimask cancelled the compaction, since the config has "compaction": "off".',
+        'pimask 已取消压缩，因为配置中设置了 "compaction": "off"。',
+    ),
     "test": ("Masking test", "脱敏测试"),
     "original": ("Original", "原文"),
     "masked": (

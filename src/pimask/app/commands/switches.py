@@ -16,7 +16,7 @@ from pimask.ui.text import one_line, short_path
 
 
 def switch(conversation: Conversation, enabled: bool) -> None:
-    conversation.choices.enabled = enabled
+    conversation.switch(enabled)
     conversation.show_status()
     if enabled:
         conversation.screen.notify("Masking is on.")
@@ -99,6 +99,8 @@ def _flip(conversation: Conversation, chosen: Rule) -> None:
         return conversation.screen.notify("That rule has changed in the meantime, so nothing was switched.", "warning")
     rule = next((rule for rule in same if rule.id == chosen.id), same[0])
     places, enabled = conversation.places, not chosen.enabled
+    if rule.origin == "built-in" and rule.pattern:
+        return conversation.screen.notify("That rule comes with pi-secret-mask's config, and has no switch.", "warning")
     if rule.origin == "built-in":
         save_config(places, "global", partial(edit.set_detector, name=rule.id, enabled=enabled))
     elif rule.origin == "environment":
