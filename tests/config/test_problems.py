@@ -271,3 +271,15 @@ def test_any_json_loads_or_is_refused_without_its_values(content):
             found = fault.problems
         for problem in found:
             assert_presentable(problem)
+
+
+@pytest.mark.parametrize("pattern", [r"\p{L}+-\d+", r"\Aid-\d+", "id-[[:alpha:]]+"])
+def test_syntax_that_javascript_reads_as_letters_is_warned_of(pattern):
+    (warning,) = load(source("masking", {"rules": [{"pattern": pattern}]})).warnings
+    assert warning.cause == "config-other-dialect"
+    assert not load(source("masking", {"rules": [{"pattern": r"\p{L}-\\A", "flags": "u"}]})).warnings
+
+
+def test_rules_in_the_wrong_place_are_an_error():
+    with pytest.raises(Fault, match="CONFIG_SCHEMA"):
+        load(source("masking", {"options": {"rules": [{"real": VALUE}]}}))

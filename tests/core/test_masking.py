@@ -254,3 +254,26 @@ def test_every_spelling_stays_masked_when_a_caseless_rule_is_gone():
     first = masker(literal("Heron Project", ignore_case=True))
     first.mask("Heron Project")
     assert "HERON" not in masker(ledger=first.ledger).mask("HERON PROJECT")
+
+
+def test_a_withheld_text_is_not_tried_again_until_its_rule_changes():
+    slow = pattern(r"(a|aa)+\1(?<!a)b")
+    transcript = Transcript(first := masker(slow))
+    transcript.hold({1: ("a" * 4000 + "b", False)})
+    transcript.mask()
+    notice = transcript.texts[1].layer
+    transcript.use(masker(slow, TOKEN, ledger=first.ledger))
+    assert "withheld" in transcript.mask()[1] and transcript.texts[1].layer is notice
+    transcript.use(masker(ledger=first.ledger))
+    assert transcript.mask()[1] == "a" * 4000 + "b"
+
+
+def test_a_weak_numeric_password_is_followed_but_not_into_longer_numbers():
+    conversation = masker(*built_ins())
+    fake = conversation.mask("DB_PASSWORD=12345678")[12:]
+    assert conversation.mask("-p12345678 0123456789") == f"-p{fake} 0123456789" and fake != "12345678"
+
+
+def test_a_chosen_placeholder_restores_without_its_final_dot():
+    conversation = masker(literal("Heron Ltd.", placeholder="Plover Trading Ltd."))
+    assert conversation.restorer.restore(conversation.mask("Heron Ltd.")[:-1] + ", Leeds") == "Heron Ltd, Leeds"

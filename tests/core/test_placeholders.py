@@ -89,6 +89,11 @@ def test_a_jwt_still_parses_and_keeps_no_claim():
     assert list(claims) == ["sub", "exp"] and claims["sub"] != "ines.brandt" and claims["exp"] != 1893456000
 
 
+def test_a_prefix_never_grows_past_the_first_segment_or_half_the_value():
+    assert fake(TOKEN, keep_prefix=99) == fake(TOKEN, keep_prefix=True)
+    assert fake("Dp5wRt82", keep_prefix=8).startswith("Dp5w") and "Rt8" not in fake("Dp5wRt82", keep_prefix=8)
+
+
 def test_prefixes():
     assert fake("glpat" + "-" + "Zk3Qw8Rt5Yp2Lm7Nx4Vb").startswith("glpat-")
     assert fake(TOKEN, keep_prefix=True).startswith("wren-")

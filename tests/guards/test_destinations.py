@@ -209,6 +209,8 @@ $PROGRAM abc
 cat script | sh
 eval "$CODE"
 python -c 'import requests, sys; requests.get(sys.argv[1])'
+python -c "open('.env', 'w').write('U=https://app.example')"
+perl -pi -e 's#OLD#https://app.example#' .env
 echo 'never closed
 """)
 

@@ -1,10 +1,11 @@
 """Ways in which Pi or another extension moves text about behind the gate's back."""
 
 import json
+import sys
 
 import pytest
 
-from harness import ECHO, Thinking, ToolCall, bash
+from harness import CHECKOUT, ECHO, Thinking, ToolCall, bash
 from harness.invented import CODENAME, GITHUB_TOKEN, PASSWORD
 
 PIN = {"type": "regex", "pattern": r"pin=«([^»]+)»"}
@@ -119,3 +120,23 @@ def test_the_config_counts_again_once_the_switch_is_back(pi, home):
     home.protect(CODENAME, enabled=False)
 
     assert pi.say(f"«{CODENAME}»").seen == CODENAME
+
+
+def test_the_model_cannot_confirm_a_project_and_a_no_holds(pi, home, provider):
+    home.protect(CODENAME)
+    home.protect(in_project=True, enabled=False)
+    command = f"{sys.executable} {CHECKOUT}/src/pimask/__main__.py trust"
+    pi.answers = ["No, only"]
+
+    assert pi.say("Set up.", bash(command), bash("echo pimask trust"), "Done.").failed_tools == [True, False]
+    assert home.run(*command.split()).returncode == 0
+    assert pi.say(f"«{CODENAME}»").seen != CODENAME
+
+
+def test_a_search_of_pis_folder_passes_and_a_diff_of_the_config_is_dropped(pi, home):
+    home.write(".pi/skills/a.md", "a skill\n")
+    assert pi.say("Look.", bash("find .pi -type f; grep -r skill .pi"), "Seen.").failed_tools == [False]
+
+    home.protect({"real": CODENAME, "description": "the merger"}, in_project=True)
+    turn = pi.say("Diff.", bash("git init -q; git add -A; git diff --cached"), "Seen.")
+    assert "+a skill" in turn.request.newest and "the merger" not in turn.request

@@ -45,7 +45,7 @@ class Choices:
     compaction: bool = False
     all_attachments: bool = False
     attachments: dict[str, bool] = field(default_factory=dict)
-    asked_projects: set[str] = field(default_factory=set)
+    declined: dict[str, bool] = field(default_factory=dict)  # by a project config's hash: whether the no was outright
     destinations: set[tuple[str, str, str]] = field(default_factory=set)  # a rule's key, the cause, a host or tool
 
 
@@ -122,7 +122,7 @@ class Conversation:
         sources = self.places.sources(self.host.trusted)
         projects = [source for source in sources if source.level == "project"]
         try:
-            confirmed: object = [source.path for source in projects if self.trust.confirmed(source)]
+            confirmed: object = [source.path for source in projects if self._confirmed(source)]
         except Fault as fault:
             confirmed = fault.problems
         if (sources, self.host, confirmed) == self._read and not force:
@@ -130,7 +130,7 @@ class Conversation:
             return False
         changed, self.sources = sources != self.sources, sources
         try:
-            policy = build_policy(sources, self.host.env, self.trust.confirmed)
+            policy = build_policy(sources, self.host.env, self._confirmed)
         except Fault as fault:
             self.problems = fault.problems
         else:
@@ -144,6 +144,10 @@ class Conversation:
         self.emit("inputs", {"wanted": guarded})
         self.show_status()
         return changed
+
+    def _confirmed(self, source: Source) -> bool:
+        """An outright no holds until /masking-reload, whatever writes to the trust list meanwhile."""
+        return not self.choices.declined.get(source.digest) and self.trust.confirmed(source)
 
     def _adopt(self, policy: Policy) -> None:
         self.transcript.use(Masker(policy, self.ledger))

@@ -20,7 +20,12 @@ def begin(conversation: Conversation) -> dict[str, Any]:
     gate = () if start.gate else (Problem("GUARD_UNAVAILABLE", "initialization"),)
     if problems := (*gate, *conversation.problems):
         conversation.screen.notify(conversation.report("invalid", problems), "error")
-    for name in originals_beside(conversation.places, start.extensions, start.commands):
+    twice = any(command.startswith("masking-sent:") for command in start.commands)
+    if twice:
+        conversation.screen.notify(
+            "pimask is loaded twice. Take out one copy: `pimask uninstall` or `pi remove`.", "warning"
+        )
+    for name in originals_beside(conversation.places, start.extensions, () if twice else start.commands):
         message = (
             f"{name} is loaded beside pimask, which does its work and reads its config. Remove it with `pi remove`."
         )

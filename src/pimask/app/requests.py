@@ -84,16 +84,17 @@ def _guidance(conversation: Conversation, policy: Policy) -> str:
 
 def _confirmed_policy(conversation: Conversation) -> Flow[Policy]:
     for pending in conversation.policy().unconfirmed:
-        source, asked = pending.source, conversation.choices.asked_projects
-        if source.digest in asked:
+        source, declined = pending.source, conversation.choices.declined
+        if source.digest in declined:
             continue
-        asked.add(source.digest)
         name, asks = short_path(source.path, conversation.places.cwd), ", ".join(pending.asks)
         question = f"This project's config can weaken masking.\nFile: {name}\nIt sets: {asks}\nDo you trust it?"
-        if (yield from choose(question, ["Yes, until the file changes", "No, only add its rules"])) == 0:
+        answer = yield from choose(question, ["Yes, until the file changes", "No, only add its rules"])
+        if answer == 0:
             conversation.trust.confirm(source)
             conversation.refresh()
         else:
+            declined[source.digest] = answer == 1
             message = (
                 f"pimask ignores these in {name}: {asks}. To confirm the file, run /masking-reload or `pimask trust`."
             )

@@ -17,6 +17,8 @@ _REGEX_SYNTAX = re.compile(r"[\\\[(|+*?^$]")
 _BARE_SLASH = re.compile(r"(?<!\\)/")
 _EATEN_BACKSLASH = re.compile(r"[\b\f]|\A[A-Za-z]:[\t\n\r]")
 _VARIABLE = re.compile(r"\$\{\w+\}|\$[A-Z]+_[A-Z0-9_]+")
+_OTHER_DIALECT = re.compile(r"\\[AZzhQK]|\[:[a-z]{4,6}:\]")
+_NEEDS_UNICODE = re.compile(r"\\[pPu]\{")
 _MULTILINE_LENGTH = 40
 
 M = TypeVar("M", bound=Model)
@@ -94,6 +96,9 @@ def check_pattern(document: Document, source: str, flags: str, path: Path, group
         hint = str((error.position or 0) + 1)
         document.error(f"config-regex-{error.cause}", (*path, field), code="CONFIG_REGEX", field=field, hint=hint)
         return False
+    bare = source.replace("\\\\", "")
+    if _OTHER_DIALECT.search(bare) or (_NEEDS_UNICODE.search(bare) and not {"u", "v"} & set(flags)):
+        document.warn("config-other-dialect", at, field="pattern")
     if pattern.matches_empty:
         document.error("config-empty-match", at, code="CONFIG_EMPTY_MATCH", field="pattern")
         return False

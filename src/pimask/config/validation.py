@@ -76,7 +76,9 @@ def report_unknown_keys(document: Document, model: type[Model], raw: Any, path: 
                 report_unknown_keys(document, inner, value, (*path, key))
         elif len(reported) < MAX_PROBLEMS and not (model.has_comments and is_comment(key)):
             meant = nearest(key, known)
-            if is_slip(key, meant):
+            if key == "rules":  # in the wrong place, they would protect nothing
+                document.error("config-unknown-key", (*path, key), hint=meant)
+            elif is_slip(key, meant):
                 report("config-mistyped-key", (*path, key), field=key, hint=meant)
             else:
                 report("config-unknown-key", (*path, key), hint=meant)

@@ -184,6 +184,8 @@ class Ledger:
                 recase(rule.placeholder, rule.literal, value) if rule.literal and rule.ignore_case else rule.placeholder
             )
             if text != value and text not in self.by_placeholder:
+                if value[-1] == text[-1] == "." and len(text) > SHORT_ALIAS:  # a writer drops the dot of "Inc."
+                    self.enter(replace(alias(value[:-1], text[:-1], rule), alone=True))
                 return alias(value, text, rule)
         if rule.keep_octets < 3 and (text := self.subnets.mask(value)) and self._free(text, value):
             return Pair(value, text, (rule.key,), alone=True)

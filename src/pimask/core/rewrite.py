@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pimask.core.allowlist import Allowlist, Ranges
+from pimask.core.detectors import DETECTORS
 from pimask.core.edits import Edit, Pair
 from pimask.core.forms import Layer
 from pimask.core.known import PHRASE, Known, KnownValues
@@ -23,10 +24,16 @@ _LONGEST_ALIAS = 1 << 16  # a longer run that keeps its length is restored by de
 _CUT_WORD = Rule("cut-word", "Opaque word where Pi cut the text", "built-in")
 
 
+def _inside_a_number(text: str, start: int, end: int) -> bool:
+    return text[max(0, start - 1) : start].isdigit() or text[end : end + 1].isdigit()
+
+
 class Rewriter:
     def __init__(self, known: KnownValues, ranking: Ranking, ledger: Ledger, allowlist: Allowlist) -> None:
         self._known, self._ranking, self._ledger, self._allowlist = known, ranking, ledger, allowlist
         self._stumps = Stumps(known.lexicon.strings)
+        self._guessed = {key for key, rule in ranking.active.items() if rule.origin in ("built-in", "environment")}
+        self._guessed -= {name for name, detector in DETECTORS.items() if detector.personal}
         self._detects = any(rule.origin == "built-in" for rule in ranking.active.values())
 
     def rewrite(self, root: Layer) -> list[Edit]:

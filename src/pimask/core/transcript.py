@@ -28,6 +28,7 @@ class Text:
     masked_before: bool
     layer: Layer | None = None  # None until it is scanned under the current policy
     withheld: Problem | None = None
+    withheld_by: str = ""  # the rule's key
     edits: list[Edit] | None = None  # None until it is rewritten
     delivered: bool = False
 
@@ -43,7 +44,9 @@ class Transcript:
     def use(self, masker: Masker) -> None:
         self.masker = masker
         for text in self.texts.values():
-            text.layer = text.edits = text.withheld = None
+            text.edits = None
+            if text.withheld is None or text.withheld_by not in masker.ranking.active:
+                text.layer = text.withheld = None
 
     def hold(self, new: Mapping[int, tuple[str, bool]], drop: Iterable[int] = ()) -> None:
         for number in drop:
@@ -99,7 +102,7 @@ class Transcript:
         try:
             text.layer = self.masker.scan(text.source, text.masked_before, checkpoint)
         except Unscannable as failure:
-            text.withheld, rule = failure.problem, failure.rule
+            text.withheld, text.withheld_by, rule = failure.problem, failure.rule.key, failure.rule
             text.layer = unfold(_NOTICE.format(number=rule.number, id=rule.id[:40]))
 
     def _stale(self, news: Lexicon[Known]) -> list[tuple[Text, Layer]]:

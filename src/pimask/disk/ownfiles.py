@@ -9,19 +9,26 @@ import stat
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from urllib.parse import unquote
 
+from pimask.core.shell.arguments import shell_of
 from pimask.core.shell.braces import expand_braces
+from pimask.core.shell.code import INERT
 from pimask.core.shell.paths import Mention, mentions
 from pimask.core.shell.script import UNKNOWN
+from pimask.core.shell.trace import trace
 
 _WILDCARD = re.compile(r"[*?\[]")
 _ODD_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")  # Pi reads these as plain spaces
 _FILE_URL = re.compile(r"(?i)file:(?://(?:localhost)?)?([^?#]*)")
 _DRIVE = re.compile(r"(?i)\A/(?:mnt/|cygdrive/)?([a-z]):?(?:/|\Z)")
 _AFTER_PATH = re.compile(r"(:\d+:|-\d+-)|[:-]")
+_PIMASK = re.compile(r"(?:\A|[/\\])pimask(?:\.exe|[/\\]__main__\.py)?\Z")
+_WRITING_VERBS = ("trust", "install", "uninstall")
+_DIFF_SECTION = re.compile(r"(?m)^(?=diff --git |commit [0-9a-f]{40})")
+_DIFF_PATH = re.compile(r"diff --git .* b/(.+)")
 _LONGEST_PATH = 4096
 _MOST_FILES = 256
 
@@ -31,9 +38,24 @@ def touches_own_file(
 ) -> bool:
     """`own` lists absolute files and directories, which need not exist. A last component may be a glob."""
     variables = {"USERPROFILE": str(home), **env, "HOME": str(home), "home": str(home)}
+    if _runs_pimask(tool, arguments, variables):
+        return True
     beside_key = next((str(path.parent) for path in own if path.name == "pimask"), None)
     guard = _Guard(str(cwd), str(home), beside_key or env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent", own)
     return any(map(guard.touched_by, dict.fromkeys(mentions(tool, arguments, variables))))
+
+
+def _runs_pimask(tool: str, arguments: Mapping[str, object], variables: Mapping[str, str]) -> bool:
+    """Three of pimask's own commands write its files, and are the user's alone."""
+    command, shell = arguments.get("command"), shell_of(tool)
+    if not shell or not isinstance(command, str) or not any(verb in command for verb in _WRITING_VERBS):
+        return False
+    return any(
+        _PIMASK.search(program) and verb in _WRITING_VERBS
+        for run in trace(command, shell, variables).runs
+        if run.name not in INERT
+        for program, verb in pairwise(run.argv)
+    )
 
 
 def strip_own_lines(output: str, *, cwd: Path, searched: Path | None, own: Sequence[Path]) -> str:
@@ -65,6 +87,13 @@ def strip_own_lines(output: str, *, cwd: Path, searched: Path | None, own: Seque
                 break
         return False
 
+    def is_own_diff(section: str) -> bool:
+        header = _DIFF_PATH.match(section)
+        return header is not None and any(
+            patterns.match(_key(os.path.join(root, header[1]))) for root in (cwd, *cwd.parents)
+        )
+
+    output = "".join(section for section in _DIFF_SECTION.split(output) if not is_own_diff(section))
     return "".join(line for line in re.split(r"(?<=\n)", output) if not quotes_own_file(line))
 
 
@@ -152,9 +181,11 @@ class _Guard:
         status = _status(path)
         if status and stat.S_ISREG(status.st_mode):
             return status.st_ino != 0 and (status.st_dev, status.st_ino) in self._identities
-        return mention.recursive and any(self._holds(form) or self._picked(form, mention.picks) for form in forms)
+        return mention.recursive and any(
+            self._holds(form, mention.reads) or self._picked(form, mention.picks) for form in forms
+        )
 
-    def _holds(self, directory: str) -> bool:
+    def _holds(self, directory: str, reads: bool) -> bool:
         """Pi's own directories count. The project and the home directory do not, or no search would be possible."""
         if not (_is_within(directory, self._real(self._agent)) or ".pi" in Path(_key(directory)).parts):
             return _key(directory) == _key(self._agent)
@@ -162,7 +193,7 @@ class _Guard:
             return True
         if _is_within(self._cwd, directory) and os.path.basename(_key(directory)) != ".pi":
             return False
-        below = self._own if os.path.basename(_key(directory)) == ".pi" else self._members
+        below = self._own if os.path.basename(_key(directory)) == ".pi" and not reads else self._members
         return any(_is_within(entry, directory) for entry in below)
 
     def _picked(self, directory: str, picks: Sequence[str]) -> bool:

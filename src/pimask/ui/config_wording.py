@@ -228,6 +228,12 @@ Keep their sum below minimumRedactionValueLength
 可见的前缀和后缀可能暴露整个值
 请使两者之和小于 minimumRedactionValueLength
 
+config-other-dialect
+JavaScript reads part of this pattern as plain letters
+Property escapes need "flags": "u"; use ^ $ and [a-z] for the rest
+JavaScript 会把该正则的一部分当作普通字母
+属性转义需要 "flags": "u"；其余请改用 ^ $ 和 [a-z]
+
 config-slashes
 The pattern is written between slashes, as in /pattern/i
 Drop them and use "flags"; write [/] to match a real slash

@@ -26,7 +26,7 @@ def switch(conversation: Conversation, enabled: bool) -> None:
 
 
 def reload(conversation: Conversation, _: str = "") -> None:
-    conversation.choices.asked_projects.clear()
+    conversation.choices.declined.clear()
     conversation.refresh(force=True)
     announce_config(conversation)
 

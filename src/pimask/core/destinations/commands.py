@@ -25,6 +25,8 @@ _HOST_OPTION = re.compile(
     r"(?i)--?(?:[\w@:-]*[-:])?(?<!no-)(?:host|hostname|server|registry|endpoint|proxy|url|uri|address|computername)"
 )
 _TEXT_OPTION = re.compile(r"(?i)-m|--?(?:message|body|title|description|comment|notes|text|data|label|value|headers?)")
+_EDITS = re.compile(r"\.write\w*\(|\A\s*s[/#|!,]")
+_URL_AS_ARGUMENT = re.compile(r"""(?<!write)(?<!write_text)\(\s*f?["'`]\w+://""")
 _REGISTRY_KEY = re.compile(r"(?:--)?//([^/]+)/\S*?:_")  # npm's //host/:_authToken
 _URL_LIST_OPTIONS = {"curl": names("-K -K- --config"), "wget": names("-i -i- --input-file")}
 _WEB_CMDLETS = names("invoke-webrequest invoke-restmethod iwr irm start-bitstransfer test-netconnection")
@@ -142,6 +144,7 @@ def _setting(value: str) -> Reach:
 def _code(text: str) -> Reach:
     found = urls_in(text)
     if not _NETWORK_CODE.search(text):
-        return found
+        only_edits = _EDITS.search(text) and not _URL_AS_ARGUMENT.search(text)
+        return UNCLEAR if found.hosts and only_edits else found
     commands = (Reach(_program(command.split(), ()).hosts) for command in _COMMAND_IN_CODE.findall(text))
     return or_unclear(joined([found, *map(host_reach, _HOST_IN_CODE.findall(text)), *commands]))

@@ -29,6 +29,7 @@ class Matcher:
         self._patterns = tuple(patterns)
         self._sieve = Sieve(self._patterns) if fast and FAST_PATH and self._patterns else None
         self._clock = clock
+        self._suspects: set[int] = set()
 
     def find(
         self, text: str, checkpoint: Callable[[], None] = lambda: None
@@ -42,9 +43,10 @@ class Matcher:
             pattern = self._patterns[index]
             locator = locator_for(pattern) if len(narrow) > _SHORT_TEXT else None
             try:
-                search = Search(pattern, text, checkpoint, self._clock)
+                search = Search(pattern, text, checkpoint, self._clock, index in self._suspects)
                 matches = search.located(locator, narrow) if locator else search.plain()
             except (TimeoutError, MemoryError, RecursionError, regex.error):  # the last would quote the pattern
+                self._suspects.add(index)
                 raise Runaway(index) from None
             if matches:
                 yield index, matches

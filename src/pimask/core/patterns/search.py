@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .sieve import Locator
 
 _LEAST_SECONDS = 1.0
+_SUSPECT_SECONDS = 0.1  # for a pattern that has run away before: one request can hold many such texts
 _SECONDS_PER_CHARACTER = 1e-6
 _SECONDS_PER_MATCH = 1e-5
 _BURST_SECONDS = 0.005
@@ -24,13 +25,22 @@ _MATCHES_PER_CHECKPOINT = 4096
 class Search:
     """Raises `TimeoutError`. How it alternates between the engines depends on time, but what it finds does not."""
 
-    def __init__(self, pattern: Pattern, text: str, checkpoint: Callable[[], None], clock: Callable[[], float]) -> None:
+    def __init__(
+        self,
+        pattern: Pattern,
+        text: str,
+        checkpoint: Callable[[], None],
+        clock: Callable[[], float],
+        suspect: bool = False,
+    ) -> None:
         self._pattern = pattern
         self._exact = pattern.exact
         self._text = text
         self._checkpoint = checkpoint
         self._clock = clock
-        self._deadline = clock() + max(_LEAST_SECONDS, len(text) * _SECONDS_PER_CHARACTER)
+        self._deadline = clock() + max(
+            _SUSPECT_SECONDS if suspect else _LEAST_SECONDS, len(text) * _SECONDS_PER_CHARACTER
+        )
         self._position = 0  # every match that starts before it is found
         self._matches: list[regex.Match[str]] = []
 

@@ -131,7 +131,10 @@ _KINDS: tuple[Callable[[ConversationKey, str, str], str | None], ...] = (
 def _visible(value: str, keep_prefix: bool | int) -> int:
     """How many leading characters stay: the issuer's public prefix, or what the rule asks for."""
     segment = re.match(r"[^\W_]+[\W_]", value)
-    asked = (segment.end() if segment else 0) if keep_prefix is True else min(int(keep_prefix), len(value) - 1)
+    if keep_prefix is True:
+        asked = segment.end() if segment else 0
+    else:
+        asked = min(keep_prefix, segment.end() if segment else len(value) // 2)
     notation = re.match(r"0x(?=[0-9a-fA-F]{8})|\+[1-9](?=[0-9 ().-]{9})", value)
     return max(public_prefix(value), asked if asked < len(value) else 0, notation.end() if notation else 0)
 

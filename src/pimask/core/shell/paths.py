@@ -40,14 +40,16 @@ class Mention:
     recursive: bool = False
     globs: bool = False
     picks: tuple[str, ...] = ()  # the patterns by which a search selects files
+    reads: bool = False  # it cannot make a file, so only those that exist are at stake
 
 
 def mentions(tool: str, arguments: Mapping[str, object], variables: Mapping[str, str]) -> Iterator[Mention]:
     shell = shell_of(tool)
     if tool in FILE_TOOLS:
         path, glob = arguments.get("path", arguments.get("file_path")), arguments.get("glob")
+        searches = tool in ("grep", "find")
         picks = (glob,) if isinstance(glob, str) else ()
-        yield Mention(path if isinstance(path, str) else ".", recursive=tool in ("grep", "find"), picks=picks)
+        yield Mention(path if isinstance(path, str) else ".", recursive=searches, picks=picks, reads=searches)
         return
     for keys, text in strings_in(arguments):
         key = keys[-1] if keys else ""
@@ -160,7 +162,7 @@ def _in_search(argv: Sequence[str], *, always: bool) -> Iterator[Mention]:
     picks = tuple(argument.value for argument in arguments if argument.option in ("-g", "--glob", "--include"))
     yield from (Mention(argument.value) for argument in arguments if argument.option in ("-f", "--file"))
     for path in paths or ["."]:
-        yield Mention(path, recursive=recursive, globs=True, picks=picks if recursive else ())
+        yield Mention(path, recursive=recursive, globs=True, picks=picks if recursive else (), reads=True)
 
 
 def _in_find(arguments: Sequence[str]) -> Iterator[Mention]:
@@ -169,7 +171,7 @@ def _in_find(arguments: Sequence[str]) -> Iterator[Mention]:
     tests = [n for n in range(end, len(arguments) - 1) if arguments[n] in _NAME_TESTS]
     wanted = [n for n in tests if arguments[n - 1] not in _TEXT_OPTIONS and "-prune" not in arguments[n + 2 : n + 3]]
     picks = tuple(arguments[n + 1] for n in wanted)
-    yield from (Mention(root, recursive=True, globs=True, picks=picks) for root in arguments[:end] or ["."])
+    yield from (Mention(root, recursive=True, globs=True, picks=picks, reads=True) for root in arguments[:end] or ["."])
     yield from (Mention(arguments[n]) for n in range(end, len(arguments)) if n - 1 not in tests)
 
 
