@@ -77,6 +77,8 @@ class Rewriter:
             return Edit(start, end, pair.placeholder, (pair,), _PHRASE)
         if key in self._ranking.look_alikes and end - start < SHORT_ALIAS and not stands_alone(text, start, end):
             return None
+        if key in self._guessed and text[start:end].isdigit() and _inside_a_number(text, start, end):
+            return None  # a password such as 12345678 is in every list of digits
         if (
             text[end : end + 1].isdigit()
             and IPV4.fullmatch(text, start, end)
