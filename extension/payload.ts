@@ -12,7 +12,7 @@ export function textsOf(value: unknown, texts: string[] = [], depth = 0): string
   else if (typeof value === "number") texts.push(String(value));
   else if (Array.isArray(value)) for (const item of value) textsOf(item, texts, depth + 1);
   else if (isFields(value)) {
-    for (const key of Object.keys(value)) {
+    for (const key in value) {
       texts.push(key);
       textsOf(value[key], texts, depth + 1);
     }

@@ -21,6 +21,7 @@ interface Shown {
 
 export interface ReplyOptions {
   turn: boolean;
+  fresh: number[];
   idle(): boolean;
   /** Is told each tool call's arguments as the model wrote them. */
   called(id: string, said: unknown): void;
@@ -133,7 +134,13 @@ export class Reply {
       tool: block.type === "toolCall" ? block.name : undefined,
     }));
     return await this.link.with(async ({ engine, key }) => {
-      const params = { blocks: contents, turn: this.options.turn, last: streams !== undefined, streams };
+      const params = {
+        blocks: contents,
+        turn: this.options.turn,
+        last: streams !== undefined,
+        fresh: this.options.fresh,
+        streams,
+      };
       const restored = await this.link.converse<unknown[]>(engine, "message_end", params);
       return blocks.map((block, index) =>
         restored[index] === null ? block : restoredBlock(block, restored[index], key),

@@ -33,7 +33,7 @@ export class Texts {
   private round = 0;
 
   /** `position` counts the texts of the request. Most stand where they stood in the one before. */
-  get(source: string, mayHoldPlaceholders: boolean, position: number): Text {
+  get(source: string, mayHoldPlaceholders: boolean, position = -1): Text {
     const same = this.previous[position];
     const text =
       same?.source === source && same.mayHoldPlaceholders === mayHoldPlaceholders

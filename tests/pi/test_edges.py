@@ -140,3 +140,16 @@ def test_a_search_of_pis_folder_passes_and_a_diff_of_the_config_is_dropped(pi, h
     home.protect({"real": CODENAME, "description": "the merger"}, in_project=True)
     turn = pi.say("Diff.", bash("git init -q; git add -A; git diff --cached"), "Seen.")
     assert "+a skill" in turn.request.newest and "the merger" not in turn.request
+
+
+def test_a_prompt_that_is_masked_ahead_is_counted_once_and_obeys_an_edit_made_just_before(pi, home, provider):
+    pi.say("Hello.")
+    assert "Masked 1 value" in pi.say(f"«{GITHUB_TOKEN}»").shown
+
+    home.protect(CODENAME)
+    assert "Masked 1 value" in pi.say(f"«{CODENAME}»").shown
+    home.write(home.agent / "pi-data-masking/masking.config.json", "{")
+    blocked = pi.say("Once more.")
+
+    assert not blocked.requests and blocked.shown.count("pimask blocked this request") == 1
+    assert not provider.leaks(GITHUB_TOKEN, CODENAME)

@@ -35,9 +35,20 @@ def context(conversation: Conversation, call: Context) -> Flow[dict[str, Any]]:
     if conversation.enabled:
         answer["refused"] = yield from _refused_attachments(conversation, policy, call.attachments)
         answer |= _mask(conversation, conversation.policy(), call)
-    conversation.blocked = False
-    conversation.show_status()
+    if conversation.blocked:
+        conversation.blocked = False
+        conversation.show_status()
     return answer | {"idle": conversation.masker.restorer.idle}
+
+
+def prompt(conversation: Conversation, call: Context) -> Flow[dict[str, Any] | None]:
+    """Masks a prompt while Pi still builds its request. With no answer, the request has to come to `context`."""
+    conversation.refresh()
+    policy = None if conversation.problems or not conversation.enabled else conversation.policy()
+    if policy is None or policy.unconfirmed or policy.audit_log or conversation.blocked:
+        conversation.transcript.hold({number: (text, masked) for number, text, masked in call.new}, call.drop)
+        return None
+    return (yield from context(conversation, call))
 
 
 def _check_limits(conversation: Conversation, call: Context) -> None:
