@@ -4,10 +4,10 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { mapContext, withGuidance } from "./context.ts";
 import { Blocked, Unavailable } from "./engine.ts";
 import { UNAVAILABLE } from "./gate.ts";
-import type { Fields } from "./json.ts";
+import { type Fields, textsOf } from "./json.ts";
 import { Link } from "./link.ts";
 import { Masking } from "./masking.ts";
-import { mapAdded, sameTexts, textsOf } from "./payload.ts";
+import { mapAdded, sameTexts } from "./payload.ts";
 import { Reply } from "./reply.ts";
 import { type Handler, type ModelRequest, type RequestOptions, shared } from "./shared.ts";
 

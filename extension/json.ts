@@ -44,6 +44,21 @@ export function mapData(value: unknown, change: Change, depth = 0): unknown {
   return mapFields(value, (item) => mapData(item, change, depth + 1), change);
 }
 
+/** Every key, string and number, as text. */
+export function textsOf(value: unknown, texts: string[] = [], depth = 0): string[] {
+  if (depth > 2 * MAX_DEPTH) throw new TooDeep();
+  if (typeof value === "string") texts.push(value);
+  else if (typeof value === "number") texts.push(String(value));
+  else if (Array.isArray(value)) for (const item of value) textsOf(item, texts, depth + 1);
+  else if (isFields(value)) {
+    for (const key in value) {
+      texts.push(key);
+      textsOf(value[key], texts, depth + 1);
+    }
+  }
+  return texts;
+}
+
 const NAMED_SCHEMAS = new Set(["properties", "patternProperties", "$defs", "definitions", "dependentSchemas"]);
 const SCHEMA_DATA = new Set(["const", "default", "enum", "example", "examples"]);
 const SCHEMA_TERMS = new Set(["type", "format", "$schema", "contentEncoding", "contentMediaType"]);

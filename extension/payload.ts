@@ -1,24 +1,9 @@
 // Finds the text that other extensions add to a provider's payload, after the context has been masked.
 
-import { type Change, isFields, MAX_DEPTH, mapFields, mapItems, TooDeep } from "./json.ts";
+import { type Change, isFields, mapFields, mapItems } from "./json.ts";
 
 const PROTOCOL = /^(?:role|type|content|text|name|id)$/;
 const IMAGE_BYTES = /^(?:data:image\/[\w.+-]+;base64,|iVBORw0KGgo|\/9j\/|R0lGOD|UklGR)/;
-
-/** Every key, string and number, as text. */
-export function textsOf(value: unknown, texts: string[] = [], depth = 0): string[] {
-  if (depth > 2 * MAX_DEPTH) throw new TooDeep();
-  if (typeof value === "string") texts.push(value);
-  else if (typeof value === "number") texts.push(String(value));
-  else if (Array.isArray(value)) for (const item of value) textsOf(item, texts, depth + 1);
-  else if (isFields(value)) {
-    for (const key in value) {
-      texts.push(key);
-      textsOf(value[key], texts, depth + 1);
-    }
-  }
-  return texts;
-}
 
 export function sameTexts(before: string[], after: string[]): boolean {
   return before.length === after.length && before.every((text, index) => text === after[index]);

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterable
+from functools import cache
 
 from pimask.core.allowlist import Allowlist
 from pimask.core.detectors import DETECTORS
@@ -25,6 +26,7 @@ class KnownValues:
         self._news: Lexicon[Known] = Lexicon()
         self._read = 0
         literals = [(rule.literal, rule) for rule in ranking.active.values() if rule.literal]
+        self._literals = {rule.literal for rule in (*ranking.active.values(), *ledger.rules.values())}
         ledger.chosen = {value: rule for value, rule in reversed(literals) if plain(rule) is not rule}
         ledger.reserve(value for value, _ in literals)
         for value, rule in literals:
@@ -42,13 +44,15 @@ class KnownValues:
         followed, self._read = self._ledger.followed[self._read :], len(self._ledger.followed)
         gained = [pair for pair in followed if pair.value not in self.lexicon]
         addresses: dict[str, Known] = {}
+        entry_for = cache(lambda keys: (min(keys, key=self._ranking.rank, default=""), ""))
+        literals = self._literals
         for pair in gained:
-            key = pair.rules[0] if len(pair.rules) == 1 else min(pair.rules, key=self._ranking.rank, default="")
+            key, _ = entry = entry_for(pair.rules)
             if pair.phrase:
                 self.lexicon.add_verbatim(pair.value, (PHRASE, ""))
                 self._news.add_verbatim(pair.value, (PHRASE, ""))
-            elif IPV4.fullmatch(pair.value) and self._ranking.rule(key).literal != pair.value:
-                addresses[pair.value] = key, ""
+            elif IPV4.fullmatch(pair.value) and pair.value not in literals:
+                addresses[pair.value] = entry
             else:
                 self._watch(
                     (self.lexicon, self._news),

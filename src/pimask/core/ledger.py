@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from pimask.core import references
@@ -15,7 +15,7 @@ from pimask.core.shapes.addresses import Subnets
 from pimask.core.shapes.kinds import candidates
 from pimask.core.shapes.parts import Role, is_secret, parts, slices, usable_alone
 from pimask.core.shapes.scramble import distinct_enough, scramble
-from pimask.core.values import HOST, IPV4, followable, recase
+from pimask.core.values import HOST, IPV4, MIN_FOLLOWED, followable, recase
 
 SHORT_ALIAS = 10  # a chosen placeholder under this length may be part of an ordinary word
 _INDENT = RARE_ESCAPES["\n"].pattern
@@ -84,6 +84,20 @@ class Ledger:
         if follow and not pair.follow:
             self._follow(pair)
         return pair
+
+    def issue_neighbours(self, values: Iterable[str], rule: Rule) -> Iterator[str]:
+        """A short cut through `issue` for addresses in networks that have a stand-in. Yields the values it leaves."""
+        by_value, by_placeholder, rules = self.by_value, self.by_placeholder, (rule.key,)
+        usable = rule.keep_octets < 3 and not rule.reference and not rule.placeholder
+        for value in values:
+            text = self.subnets.mask(value) if usable and value not in by_value and value not in self.chosen else ""
+            if not text or len(value) < MIN_FOLLOWED or rule.key not in self.rules or not self._free(text, value):
+                yield value
+                continue
+            pair = by_value[value] = by_placeholder[text] = Pair(value, text, rules, True, True)
+            self._changes.pairs[text] = pair
+            self.issued.append(pair)
+            self.followed.append(pair)
 
     def enter(self, pair: Pair) -> Pair:
         """Enter a pair unless its placeholder is in use. Gives the pair that has the placeholder."""
@@ -187,8 +201,6 @@ class Ledger:
                 if value[-1] == text[-1] == "." and len(text) > SHORT_ALIAS:  # a writer drops the dot of "Inc."
                     self.enter(replace(alias(value[:-1], text[:-1], rule), alone=True))
                 return alias(value, text, rule)
-        if rule.keep_octets < 3 and (text := self.subnets.mask(value)) and self._free(text, value):
-            return Pair(value, text, (rule.key,), alone=True)
         if IPV4.fullmatch(value):
             for text in self.subnets.candidates(value, rule.keep_octets):
                 if self._free(text, value):

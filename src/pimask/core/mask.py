@@ -118,7 +118,7 @@ class Masker:
         issue, by_value = self.ledger.issue, self.ledger.by_value
         for key in sorted(found, key=self.ranking.rank):
             rule = self.rule(key)
-            for value in dict.fromkeys(found[key]):
+            for value in self.ledger.issue_neighbours(dict.fromkeys(found[key]), rule):
                 # An earlier literal rule decides the placeholder, though literals are looked for only later.
                 if (
                     (known := self.known.lexicon.entry(value))

@@ -54,7 +54,7 @@ class Rewriter:
             pair = by_value.get(text[start:end]) or Pair(text[start:end], "", (key,))
             edits.append(Edit(start, end, pair.placeholder, (pair,), rank(key)))
         found = self._known.lexicon.find(layer)
-        spans, allowed = set(layer.spans), self._allowlist.ranges(text)
+        spans, allowed = set(layer.spans if found.whole else ()), self._allowlist.ranges(text)
         for start, end, (key, whole) in found.whole:
             counts = (start, end, key) not in spans and not (allowed and allowed.cover(start, end))
             if counts and (edit := self._whole(text, start, end, key, whole)):

@@ -10,7 +10,6 @@ from pimask.core.detectors import DETECTORS, DetectorSet
 from pimask.core.fault import Problem
 from pimask.core.forms import Layer, unfold
 from pimask.core.forms.blocks import BlockView, base64_value
-from pimask.core.patterns import Matcher, Runaway, compile_pattern
 from pimask.core.policy import Rule
 
 Checkpoint = Callable[[], None]
@@ -28,23 +27,34 @@ class Unscannable(Exception):
 class Scanner:
     def __init__(self, rules: Sequence[Rule], *, fast: bool = True) -> None:
         self._patterns = [rule for rule in rules if rule.pattern]
-        self._matcher = Matcher([compile_pattern(rule.pattern or "", rule.flags) for rule in self._patterns], fast=fast)
+        if self._patterns:
+            from pimask.core.patterns import Matcher, compile_pattern  # most users have none, and it slows the start
+
+            self._matcher = Matcher(
+                [compile_pattern(rule.pattern or "", rule.flags) for rule in self._patterns], fast=fast
+            )
         self._detectors = DetectorSet(DETECTORS.keys() & {rule.detector for rule in rules}, fast=fast)
 
     def scan(self, text: str, checkpoint: Checkpoint = lambda: None) -> Layer:
         root = unfold(text)
         for layer in root.walk():
             checkpoint()
-            try:
-                for index, matches in self._matcher.find(layer.text, checkpoint):
-                    layer.spans += _spans(self._patterns[index], matches)
-            except Runaway as runaway:
-                raise Unscannable(self._patterns[runaway.index]) from None
+            if self._patterns:
+                self._match(layer, checkpoint)
             runs = {inner.view.start: inner for inner in layer.inner if isinstance(inner.view, BlockView)}
             for start, end, name in sorted(self._detectors.find(layer.text)):
                 if not _unwrap(layer, runs, start, end, name):
                     layer.spans.append((start, end, name))
         return root
+
+    def _match(self, layer: Layer, checkpoint: Checkpoint) -> None:
+        from pimask.core.patterns import Runaway
+
+        try:
+            for index, matches in self._matcher.find(layer.text, checkpoint):
+                layer.spans += _spans(self._patterns[index], matches)
+        except Runaway as runaway:
+            raise Unscannable(self._patterns[runaway.index]) from None
 
 
 def _spans(rule: Rule, matches: list[regex.Match[str]]) -> Iterator[tuple[int, int, str]]:

@@ -99,6 +99,7 @@ class Process:
 def serve() -> None:
     """Serves stdio until it closes, which it does when Pi ends in any way."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C in the terminal is for Pi
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # a plugin would be shown every value
     sink = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a library that prints must not break the framing
     # A large text makes many small objects and hardly a cycle, so the collector runs between calls only.

@@ -41,8 +41,13 @@ class Layer:
 
     @property
     def addresses(self) -> list[tuple[str, int]]:
+        """Those that may not be in `spans`. In a log, a rule has usually found them all."""
         if self._addresses is None:
-            self._addresses = addresses(self.text)
+            text = self.text
+            spans = [span for span in self.spans if span[1] - span[0] < 16 and text.count(".", span[0], span[1]) == 3]
+            gaps = zip([0, *(span[1] for span in spans)], [*(span[0] for span in spans), len(text)], strict=True)
+            rest = " ".join([text[start:end] for start, end in gaps])
+            self._addresses = addresses(text) if not spans or addresses(rest) else []
         return self._addresses
 
     def walk(self) -> Iterator[Layer]:
