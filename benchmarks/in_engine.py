@@ -34,7 +34,8 @@ Call = Callable[..., Any]
 
 _SERVE = f"import sys; sys.path.insert(0, {str(CHECKOUT / 'src')!r}); from pimask.rpc import serve; serve()"
 _DEPENDENCIES = (
-    "import ahocorasick_rs, orjson, re2, regex, watchfiles; from pydantic import TypeAdapter;"
+    "import ahocorasick_rs, orjson, re2, regex, watchfiles;"
+    "import pydantic; pydantic.BaseModel, pydantic.Field, pydantic.TypeAdapter(int);"  # which it imports on first use
     "import cryptography.hazmat.primitives.ciphers.aead, cryptography.hazmat.primitives.kdf.hkdf"
 )
 

@@ -64,9 +64,9 @@ class Ledger:
 
     def reserve(self, values: Iterable[str]) -> None:
         """No placeholder will equal one of these."""
-        new = set(values) - self._reserved
-        self._reserved |= new
-        self.subnets.reserve(filter(IPV4.fullmatch, new))
+        values = list(values)
+        self._reserved.update(values)
+        self.subnets.reserve(values)
 
     def issue(self, value: str, rule: Rule, *, follow: bool) -> Pair:
         """The value's pair, which is made if it has none."""

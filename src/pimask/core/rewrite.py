@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from pimask.core.allowlist import Allowlist, Ranges
 from pimask.core.detectors import DETECTORS
 from pimask.core.edits import Edit, Pair
@@ -21,6 +23,7 @@ _PHRASE = -1  # the rank of a summary that is known as a whole
 _FRAGMENT = 1 << 20  # added to a fragment's rank: any whole value comes first
 _TELLING = 4  # a fragment that differs from its placeholder in fewer characters is a public prefix
 _LONGEST_ALIAS = 1 << 16  # a longer run that keeps its length is restored by decoding it
+_APART = frozenset(["", *" \t\r\n,;:=/()[]<>\"'"])
 _CUT_WORD = Rule("cut-word", "Opaque word where Pi cut the text", "built-in")
 
 
@@ -48,11 +51,11 @@ class Rewriter:
 
     def _edits(self, layer: Layer) -> list[Edit]:
         text, by_value = layer.text, self._ledger.by_value
-        edits, rank = [], self._ranking.rank
+        edits, rank = [], {key: self._ranking.rank(key) for key in {span[2] for span in layer.spans}}
         for start, end, key in layer.spans:
             # A find that overlaps a placeholder has no pair. Only its remainder gets one.
             pair = by_value.get(text[start:end]) or Pair(text[start:end], "", (key,))
-            edits.append(Edit(start, end, pair.placeholder, (pair,), rank(key)))
+            edits.append(Edit(start, end, pair.placeholder, (pair,), rank[key]))
         found = self._known.lexicon.find(layer)
         spans, allowed = set(layer.spans if found.whole else ()), self._allowlist.ranges(text)
         for start, end, (key, whole) in found.whole:
@@ -137,17 +140,18 @@ class Rewriter:
         return Edit(edit.start, edit.end, pair.placeholder, (pair,), edit.rank)
 
     def _unbind_embedded(self, text: str, edits: list[Edit]) -> None:
-        by_placeholder, previous_end = self._ledger.by_placeholder, -1
-        for index, edit in enumerate(edits):
+        """Where two edits touch, the neighbour is another placeholder, whose edge may be anything."""
+        joints = {first.end for first, second in pairwise(edits) if first.end == second.start}
+        for edit in edits:
             start, end = edit.start, edit.end
-            pair = by_placeholder.get(edit.text)
-            if pair and pair.alone and not (text[start - 1 : start] == " " == text[end : end + 1]):
-                touches = start == previous_end or (index + 1 < len(edits) and edits[index + 1].start == end)
+            touches = start in joints or end in joints
+            if not touches and text[start - 1 : start] in _APART and text[end : end + 1] in _APART:
+                continue
+            if (pair := self._ledger.by_placeholder.get(edit.text)) and pair.alone:
                 before = text[max(0, start - 2) : start]
                 around = before + edit.text + text[end : end + 2]
                 if touches or not stands_alone(around, len(before), len(before) + len(edit.text)):
                     self._ledger.unbind(pair)
-            previous_end = end
 
     def _apart(self, text: str, of: Pair) -> Pair:
         """A pair of its own, for a piece or a form of a value that the value's placeholder cannot stand for."""

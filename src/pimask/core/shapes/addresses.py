@@ -34,8 +34,9 @@ class Subnets:
         self._wide: dict[str, str] = {}  # the same by /16
         self._taken: set[str] = set()  # real /24 and /16 networks, and the /16 stand-ins
 
-    def reserve(self, addresses: Iterable[str]) -> None:
-        networks = {address.rpartition(".")[0] for address in addresses}
+    def reserve(self, values: Iterable[str]) -> None:
+        beginnings = {value.rpartition(".")[0] for value in values}
+        networks = set(filter(is_private, (network for network in beginnings if network.count(".") == 2)))
         self._taken.update(networks, map(_network, networks))
 
     def add(self, real: str, fake: str) -> None:
