@@ -30,6 +30,15 @@ POLICY = Policy(
 )
 KEY = ConversationKey(bytes(32), b"")
 PIECES = [*VALUES, "pin=", "\\u00", "\\ud83d", "\\x", "&#x", "&amp;", "%25", "%C3", "\x1b[1m", "\r\n", "==", "😀", "é"]
+
+
+def xxd(text: str) -> str:
+    data = text.encode()
+    rows = {at: data[at : at + 16] for at in range(0, len(data), 16)}
+    shown = {at: "".join(chr(byte) if 32 <= byte < 127 else "." for byte in row) for at, row in rows.items()}
+    return "".join(f"{at:08x}: {row.hex(' ', -2):<39}  {shown[at]}\n" for at, row in rows.items())
+
+
 ENCODINGS: list[Callable[[str], str]] = [
     lambda text: base64.b64encode(text.encode()).decode(),
     lambda text: base64.urlsafe_b64encode(text.encode()).decode().rstrip("="),
@@ -41,6 +50,8 @@ ENCODINGS: list[Callable[[str], str]] = [
     quote_plus,
     html.escape,
     shlex.quote,
+    xxd,
+    lambda text: "".join(f"{byte:4o}" if byte > 126 else f"{byte:4c}" for byte in text.encode()),
 ]
 
 

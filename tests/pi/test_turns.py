@@ -162,3 +162,13 @@ def test_pis_complaint_about_invalid_arguments_is_masked(pi, home, provider):
     assert turn.failed_tools == [True]
     assert turn.seen in turn.request.newest
     assert not provider.leaks(CODENAME)
+
+
+def test_a_file_that_the_model_dumps_shows_the_placeholder(pi, home, provider):
+    home.write(".env", f"DEPLOY_TOKEN={GITHUB_TOKEN}\r\n")
+
+    dump = pi.say("Is there a stray byte?", bash("od -c .env")).request.newest
+    placeholder = pi.say(f"And «{GITHUB_TOKEN}»?").seen
+
+    assert "".join(cell for row in dump.splitlines() for cell in row.split()[1:]) == rf"DEPLOY_TOKEN={placeholder}\r\n"
+    assert not provider.leaks(GITHUB_TOKEN)

@@ -39,20 +39,21 @@ class Scanner:
         root = unfold(text)
         for layer in root.walk():
             checkpoint()
+            searched = layer.without_echoes if layer.inner else layer.text
             if self._patterns:
-                self._match(layer, checkpoint)
+                layer.spans += self._match(searched, checkpoint)
             runs = {inner.view.start: inner for inner in layer.inner if isinstance(inner.view, BlockView)}
-            for start, end, name in sorted(self._detectors.find(layer.text)):
+            for start, end, name in sorted(self._detectors.find(searched)):
                 if not _unwrap(layer, runs, start, end, name):
                     layer.spans.append((start, end, name))
         return root
 
-    def _match(self, layer: Layer, checkpoint: Checkpoint) -> None:
+    def _match(self, text: str, checkpoint: Checkpoint) -> Iterator[tuple[int, int, str]]:
         from pimask.core.patterns import Runaway
 
         try:
-            for index, matches in self._matcher.find(layer.text, checkpoint):
-                layer.spans += _spans(self._patterns[index], matches)
+            for index, matches in self._matcher.find(text, checkpoint):
+                yield from _spans(self._patterns[index], matches)
         except Runaway as runaway:
             raise Unscannable(self._patterns[runaway.index]) from None
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from pimask.core.edits import apply, in_json
+from pimask.core.forms.rows import MARGIN, OFFSET
 from pimask.core.restore import Restorer
 from pimask.core.values import fold
 
@@ -15,12 +16,20 @@ _CUT = re.compile(rf"[\s{_WIDE}]")
 _TAIL = re.compile(r"([^\W_]{1,4})[\W_]*\Z")
 _GOES_ON = re.compile(r"(?:[\w+/-]{40}[ \t]*\r?\n[ \t]*|[\w+/-]{40}\s|(?<![\w])(?:[0-9a-fA-F]{2}){1,2}\s+|\\\s)\Z")
 _HEX_DUMP = re.compile("[0-9]")
+_CELL = r"(?:   \S|  \S\S| [0-9a-z]{3})"
+_AFTER_OFFSET = rf"{MARGIN}{OFFSET} +(?:[0-9a-fA-F]{{2}}|\S{{1,3}} |\Z)"
+_ROW = re.compile(rf"{_AFTER_OFFSET}| *{_CELL} *(?:{_CELL}|\Z)|{MARGIN}[ \t]\Z|\*\Z")
 _BEHIND = 96
+
+
+def _is_row(line: str) -> bool:
+    """Whether the line may be, or become, a row of a byte dump. A dump is held back to its end."""
+    return len(line) < _BEHIND - 1 and _ROW.match(line) is not None
 
 
 def _tails(placeholder: str) -> Iterator[str]:
     """The last few letters before each place where the placeholder could be cut. Escapes do not change them."""
-    for cut in _CUT.finditer(placeholder):
+    for cut in () if _is_row(placeholder) else _CUT.finditer(placeholder):
         tail = _TAIL.search(placeholder, max(0, cut.end() - _BEHIND), cut.end())
         yield fold(tail[1]) if tail else ""
 
@@ -45,6 +54,8 @@ class Cuts:
         if (block := _GOES_ON.search(behind)) and (
             len(block[0]) > 40 or "\\" in block[0] or _HEX_DUMP.search(block[0])
         ):
+            return False
+        if _is_row(behind.removesuffix("\n").rpartition("\n")[2]):
             return False
         tail = fold(match[1]) if self._tails and (match := _TAIL.search(behind)) else ""
         return not any(tail[at:] in self._tails for at in range(len(tail) + 1))

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from pimask.core.edits import Edit
+from pimask.core.edits import Edit, apply
 from pimask.core.forms.blocks import block_views
+from pimask.core.forms.dumps import DumpView, dump_views
 from pimask.core.forms.escapes import ESCAPES, escape_view
 from pimask.core.values import addresses
 
@@ -50,6 +51,12 @@ class Layer:
             self._addresses = addresses(text) if not spans or addresses(rest) else []
         return self._addresses
 
+    @property
+    def without_echoes(self) -> str:
+        """The text to search with patterns. Beside a dump's numbers they would take a row's piece for a whole value."""
+        lines = (line for inner in self.inner if isinstance(inner.view, DumpView) for line in inner.view.lines)
+        return _blanked(self.text, ((start + row.echo, end) for start, end, row in lines if row.echo))
+
     def walk(self) -> Iterator[Layer]:
         yield self
         for layer in self.inner:
@@ -73,8 +80,15 @@ def unfold(text: str, view: View | None = None, depth: int = 0) -> Layer:
 
 
 def _views(layer: Layer) -> Iterator[View]:
-    kind = layer.view.kind if layer.view else ""
+    kind, text = layer.view.kind if layer.view else "", layer.text
+    if dumps := dump_views(text):
+        yield from dumps
+        text = _blanked(text, ((start, end) for dump in dumps for start, end, row in dump.lines if row.certain))
     for escape in ESCAPES:
-        if (layer.takes_any_escape or kind == escape.kind) and (view := escape_view(layer.text, escape)):
+        if (layer.takes_any_escape or kind == escape.kind) and (view := escape_view(text, escape)):
             yield view
-    yield from block_views(layer.text)
+    yield from block_views(text)
+
+
+def _blanked(text: str, ranges: Iterable[tuple[int, int]]) -> str:
+    return apply(text, (Edit(start, end, " " * (end - start), ()) for start, end in sorted(ranges)))
