@@ -122,7 +122,17 @@ def test_a_runaway_names_its_pattern_and_nothing_else(fast: bool) -> None:
     assert "x" not in f"{caught.value} {caught.value!r}"
 
 
-def test_the_time_limit_grows_with_the_text() -> None:
+@needs_re2
+@pytest.mark.parametrize("before", [0, 10_000_000])
+def test_a_long_text_gives_a_runaway_no_more_time(before: int) -> None:
+    clock = ticking(0.01)
+    stuck = Matcher([compile_pattern(r"\w+(?<!a)@")], clock=clock)
+    with pytest.raises(Runaway):
+        list(stuck.find(" " * before + "a" * 20_000 + "@" + " " * 10_000_000))
+    assert clock() < 3  # a third of this clock's ticks count as compiling, which is free
+
+
+def test_without_re2_the_time_limit_grows_with_the_text() -> None:
     slow = Matcher([compile_pattern("b")], fast=False, clock=ticking(2))
     with pytest.raises(Runaway):
         list(slow.find("ab"))

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _LEAST_SECONDS = 1.0
 _SUSPECT_SECONDS = 0.1  # for a pattern that has run away before: one request can hold many such texts
+_MOST_IN_HAND = 1.5  # however much time a pattern has earned by getting on
 _SECONDS_PER_CHARACTER = 1e-6
 _SECONDS_PER_MATCH = 1e-5
 _BURST_SECONDS = 0.005
@@ -38,13 +39,16 @@ class Search:
         self._text = text
         self._checkpoint = checkpoint
         self._clock = clock
-        self._deadline = clock() + max(
-            _SUSPECT_SECONDS if suspect else _LEAST_SECONDS, len(text) * _SECONDS_PER_CHARACTER
-        )
+        self._seconds = _SUSPECT_SECONDS if suspect else _LEAST_SECONDS
+        self._deadline = clock() + self._seconds
+        self._credited = 0  # the characters for which the deadline has moved
         self._position = 0  # every match that starts before it is found
         self._matches: list[regex.Match[str]] = []
 
     def plain(self) -> list[regex.Match[str]]:
+        """`regex` does not tell how far it has got, so the whole text is credited at once."""
+        self._deadline += max(0.0, len(self._text) * _SECONDS_PER_CHARACTER - self._seconds)
+        self._credited = len(self._text) + 1
         if self._pattern.parsed.root.size.least > 0:
             for match in self._exact.finditer(self._text, timeout=self._time_left()):
                 self._matches.append(match)
@@ -133,7 +137,11 @@ class Search:
 
     def _time_left(self) -> float:
         self._checkpoint()
-        left = self._deadline - self._clock()
+        now = self._clock()
+        if self._position > self._credited:
+            earned = (self._position - self._credited) * _SECONDS_PER_CHARACTER
+            self._deadline, self._credited = min(self._deadline + earned, now + _MOST_IN_HAND), self._position
+        left = self._deadline - now
         if left <= 0:
             raise TimeoutError
         return left
