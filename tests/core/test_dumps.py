@@ -136,6 +136,12 @@ def test_text_beside_the_numbers_that_looks_like_more(rest):
         assert conversation.mask(dumped("xxd", text)) == dumped("xxd", conversation.mask(text))
 
 
+def test_a_row_that_is_too_long_is_not_read_in_part():
+    conversation = masker("Lc52'Hs\"Xn$8 Tq;&/\\w%4")
+    text = bsd_characters(bsd_characters(b"Lc52'Hs\"Xn$8 Tq;&/\\w%4").encode().hex().encode())
+    assert conversation.restorer.restore(conversation.mask(text)) == text
+
+
 def test_two_dumps_in_a_row_are_two_texts():
     conversation = masker(*built_ins())
     second = DUMPS["xxd"](b"ordinary words and nothing else")

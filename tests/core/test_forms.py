@@ -9,6 +9,8 @@ from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
 import pytest
 
+from pimask.core.keys import ConversationKey
+from pimask.core.ledger import Ledger
 from tests.core.making import AWKWARD, TOKEN, built_ins, literal, masker, pattern, preset
 
 NAME = "Inès Żółć 诸葛"
@@ -209,3 +211,20 @@ def test_base64_of_utf16():
     conversation = masker(TOKEN)
     assert conversation.restorer.restore(encoded(conversation.mask(TOKEN))) == encoded(TOKEN)
     assert conversation.mask(encoded(TOKEN)) == encoded(conversation.mask(TOKEN))
+
+
+def test_url_safe_base64_inside_base64_keeps_its_alphabet():
+    name, password = "Zoë Ångström-Wróbel", "Lc52'Hs\"Xn$8 Tq;&/\\w%4"
+    inner = base64.urlsafe_b64encode(name.encode()).rstrip(b"=")
+    text = b64(shlex.quote(base64.urlsafe_b64encode(inner).decode().rstrip("=") + "LT" + password))
+    conversation = masker(name, password, ledger=Ledger(ConversationKey(bytes(32), b"")))
+    seen = conversation.mask(text)
+    assert seen != text == conversation.restorer.restore(seen)
+
+
+@pytest.mark.parametrize("after", ["z=1", "===== end"])
+def test_text_right_after_padding_is_not_taken_into_a_run_that_lost_its_padding(after):
+    conversation = masker(literal("Heron Works Ltd.", placeholder="Plover Trading Company 1"))
+    text = b64("Heron Works Ltd.") + after
+    assert conversation.mask(text) == b64("Plover Trading Company 1") + after
+    assert conversation.restorer.restore(conversation.mask(text)) == text

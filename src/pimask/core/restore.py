@@ -148,7 +148,7 @@ def _agrees(encoded: Edit, exact: list[Edit], block: bool) -> bool:
     first = bisect_right(exact, encoded.start, key=attrgetter("end"))
     met = exact[first : bisect_left(exact, encoded.end, key=attrgetter("start"))]
     if block:
-        return all(edit.text in encoded.text for edit in met)
+        return all(edit.text in encoded.text and edit.text != encoded.text for edit in met)
     return not met or (encoded.start <= met[0].start and met[-1].end <= encoded.end)
 
 

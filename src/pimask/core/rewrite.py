@@ -8,6 +8,7 @@ from pimask.core.allowlist import Allowlist, Ranges
 from pimask.core.detectors import DETECTORS
 from pimask.core.edits import Edit, Pair
 from pimask.core.forms import Layer
+from pimask.core.forms.blocks import BASE64
 from pimask.core.known import PHRASE, Known, KnownValues
 from pimask.core.ledger import SHORT_ALIAS, Ledger, plain
 from pimask.core.lexicon import Fragment
@@ -67,7 +68,10 @@ class Rewriter:
             more += self._at_cuts(text, edits + more)
         for inner in (*layer.inner, *found.layers):
             if inner.view and (within := self._edits(inner)):
-                more += inner.view.encode(within)
+                encoded = inner.view.encode(within)
+                if layer.view and inner.view.kind == BASE64.kind:  # a placeholder need not show which alphabet it was
+                    encoded = [self._entered(text, edit) for edit in encoded]
+                more += encoded
         edits += (edit for edit in more if not allowed.cover(edit.start, edit.end))
         if not edits:
             return edits

@@ -99,7 +99,7 @@ def _lines(text: str, start: int, signalled: int) -> Iterator[Line]:
         end = len(text) if end < 0 else end
         if start <= signalled:  # a dump in a JSON string shares its first line with what comes before
             start = max(start, text.rfind('"0000', start, end) + 1)
-        if line := _line(text[start : min(end, start + _LONGEST_ROW)].rstrip("\r"), start, indent):
+        if line := _line(text[start : min(end, start + 2 * _LONGEST_ROW)].rstrip("\r"), start, indent):
             indent = line.row.indent if line.row.characters else indent
             yield line
         elif start >= signalled and text[start:end].rstrip() != "*":  # a star stands for repeated rows
@@ -110,7 +110,7 @@ def _lines(text: str, start: int, signalled: int) -> Iterator[Line]:
 def _line(text: str, start: int, indent: int) -> Line | None:
     """The row ends with the line, or with the string that holds the dump."""
     for end in chain([len(text)], (quote.start() for quote in islice(_STRING_END.finditer(text), _QUOTES_IN_A_ROW))):
-        if row := read_row(text[:end], indent):
+        if end <= _LONGEST_ROW and (row := read_row(text[:end], indent)):
             return Line(start, start + end, row)
     return None
 
