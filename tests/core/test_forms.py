@@ -228,3 +228,14 @@ def test_text_right_after_padding_is_not_taken_into_a_run_that_lost_its_padding(
     text = b64("Heron Works Ltd.") + after
     assert conversation.mask(text) == b64("Plover Trading Company 1") + after
     assert conversation.restorer.restore(conversation.mask(text)) == text
+
+
+@pytest.mark.parametrize("encode", [b64, lambda text: text.encode().hex()], ids=["base64", "hex"])
+def test_the_line_after_a_run_that_grew_stays_a_line(encode):
+    conversation = masker(pattern(r"pin=(\d+)"))
+    text = (
+        encode("the door by the old yard opens: pin=1").rstrip("=") + "\n00000000: 6865 6c6c 6f" + " " * 29 + "hello\n"
+    )
+    seen = conversation.mask(text)
+    assert len(seen) > len(text)
+    assert conversation.restorer.restore(seen) == text

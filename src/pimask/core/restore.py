@@ -10,7 +10,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from pimask.core.edits import Edit, Pair, apply
-from pimask.core.forms import Layer, unfold
+from pimask.core.forms import Layer, View, unfold
 from pimask.core.forms.blocks import BlockView
 from pimask.core.ledger import SHORT_ALIAS, Ledger, alias
 from pimask.core.lexicon import Lexicon
@@ -118,8 +118,24 @@ class Restorer:
         for inner in (*layer.inner, *found.layers):
             if inner.view and (within := self._edits(inner)):
                 encoded = inner.view.encode(within)
-                edits += (edit for edit in encoded if _agrees(edit, exact, isinstance(inner.view, BlockView)))
+                edits += (edit for edit in encoded if self._agrees(text, edit, exact, inner.view))
         return _leftmost_longest(edits)
+
+    def _agrees(self, text: str, encoded: Edit, exact: list[Edit], view: View) -> bool:
+        """Where a form begins and ends is a guess, so it gives way to a placeholder that was sent as it stands."""
+        first = bisect_right(exact, encoded.start, key=attrgetter("end"))
+        met = exact[first : bisect_left(exact, encoded.end, key=attrgetter("start"))]
+        if not met:
+            return True
+        if not isinstance(view, BlockView):
+            return encoded.start <= met[0].start and met[-1].end <= encoded.end
+        if not all(edit.text in encoded.text and edit.text != encoded.text for edit in met):
+            return False
+        if not all(len(e.text) != e.end - e.start and stands_alone(text, e.start, e.end) for e in met):
+            return True
+        # Whole runs, as they were sent. The lines beside them are laid out anew only if they hold a placeholder too.
+        gaps = zip([encoded.start, *(e.end for e in met)], [*(e.start for e in met), encoded.end], strict=True)
+        return any(self._edits(unfold(text[start:end])) for start, end in gaps)
 
     def _networks(self, text: str) -> Iterator[Edit]:
         """Three octets, as in `10.1.2.*` or `10.1.2.$i`."""
@@ -141,15 +157,6 @@ class Restorer:
     def _rules_near(self, network: str) -> tuple[str, ...]:
         neighbours = (self.ledger.by_value.get(f"{network}.{host}") for host in range(256))
         return next((neighbour.rules for neighbour in neighbours if neighbour), ())
-
-
-def _agrees(encoded: Edit, exact: list[Edit], block: bool) -> bool:
-    """Where a form begins and ends is a guess, so it gives way to a placeholder that was sent as it stands."""
-    first = bisect_right(exact, encoded.start, key=attrgetter("end"))
-    met = exact[first : bisect_left(exact, encoded.end, key=attrgetter("start"))]
-    if block:
-        return all(edit.text in encoded.text and edit.text != encoded.text for edit in met)
-    return not met or (encoded.start <= met[0].start and met[-1].end <= encoded.end)
 
 
 def _leftmost_longest(edits: list[Edit]) -> list[Edit]:
