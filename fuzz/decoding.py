@@ -51,6 +51,7 @@ ENCODINGS: list[Callable[[str], str]] = [
     html.escape,
     shlex.quote,
     xxd,
+    lambda text: str(list(text.encode())),
     lambda text: "".join(f"{byte:4o}" if byte > 126 else f"{byte:4c}" for byte in text.encode()),
 ]
 

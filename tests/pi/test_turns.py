@@ -164,6 +164,17 @@ def test_pis_complaint_about_invalid_arguments_is_masked(pi, home, provider):
     assert not provider.leaks(CODENAME)
 
 
+def test_a_file_that_the_model_prints_as_bytes_shows_the_placeholder(pi, home, provider):
+    home.write(".env", f"DEPLOY_TOKEN={GITHUB_TOKEN}")
+    script = 'console.log(JSON.stringify(fs.readFileSync(".env")))'
+
+    printed = pi.say("Is there a stray byte?", bash(f"node -e '{script}'")).request.newest
+    placeholder = pi.say(f"And «{GITHUB_TOKEN}»?").seen
+
+    assert bytes(json.loads(printed)["data"]).decode() == f"DEPLOY_TOKEN={placeholder}"
+    assert not provider.leaks(GITHUB_TOKEN)
+
+
 def test_a_file_that_the_model_dumps_shows_the_placeholder(pi, home, provider):
     home.write(".env", f"DEPLOY_TOKEN={GITHUB_TOKEN}\r\n")
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from pimask.core.edits import apply, in_json
+from pimask.core.forms.lists import BYTE
 from pimask.core.forms.rows import MARGIN, OFFSET
 from pimask.core.restore import Restorer
 from pimask.core.values import fold
@@ -16,6 +17,7 @@ _CUT = re.compile(rf"[\s{_WIDE}]")
 _TAIL = re.compile(r"([^\W_]{1,4})[\W_]*\Z")
 _GOES_ON = re.compile(r"(?:[\w+/-]{40}[ \t]*\r?\n[ \t]*|[\w+/-]{40}\s|(?<![\w])(?:[0-9a-fA-F]{2}){1,2}\s+|\\\s)\Z")
 _HEX_DUMP = re.compile("[0-9]")
+_IN_A_LIST = re.compile(rf"(?:\b|\\n){BYTE}(?:,(?:\s|\\[nrt])*| {{1,3}})\Z", re.ASCII)
 _CELL = r"(?:   \S|  \S\S| [0-9a-z]{3})"
 _AFTER_OFFSET = rf"{MARGIN}{OFFSET} +(?:[0-9a-fA-F]{{2}}|\S{{1,3}} |\Z)"
 _ROW = re.compile(rf"{_AFTER_OFFSET}| *{_CELL} *(?:{_CELL}|\Z)|{MARGIN}[ \t]\Z|\*\Z")
@@ -55,7 +57,7 @@ class Cuts:
             len(block[0]) > 40 or "\\" in block[0] or _HEX_DUMP.search(block[0])
         ):
             return False
-        if _is_row(behind.removesuffix("\n").rpartition("\n")[2]):
+        if _is_row(behind.removesuffix("\n").rpartition("\n")[2]) or _IN_A_LIST.search(behind):
             return False
         tail = fold(match[1]) if self._tails and (match := _TAIL.search(behind)) else ""
         return not any(tail[at:] in self._tails for at in range(len(tail) + 1))

@@ -10,6 +10,7 @@ from pimask.core.edits import Edit, apply
 from pimask.core.forms.blocks import block_views
 from pimask.core.forms.dumps import DumpView, dump_views
 from pimask.core.forms.escapes import ESCAPES, escape_view
+from pimask.core.forms.lists import list_view
 from pimask.core.values import addresses
 
 MAX_DEPTH = 4
@@ -87,6 +88,8 @@ def _views(layer: Layer) -> Iterator[View]:
     for escape in ESCAPES:
         if (layer.takes_any_escape or kind == escape.kind) and (view := escape_view(text, escape)):
             yield view
+    if listed := list_view(text):
+        yield listed
     yield from block_views(text)
 
 
