@@ -239,3 +239,11 @@ def test_the_line_after_a_run_that_grew_stays_a_line(encode):
     seen = conversation.mask(text)
     assert len(seen) > len(text)
     assert conversation.restorer.restore(seen) == text
+
+
+def test_two_runs_in_a_row_stay_two_when_the_first_grows():
+    conversation = masker(pattern(r"pin=(\d+)"), TOKEN)
+    text = b64("the door opens on the pin=1") + "\n" + b64(f"token {TOKEN}") + "\n"
+    seen = conversation.mask(text)
+    assert seen.splitlines()[1] == b64(f"token {conversation.mask(TOKEN)}")
+    assert conversation.restorer.restore(seen) == text

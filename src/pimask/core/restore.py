@@ -131,7 +131,7 @@ class Restorer:
             return encoded.start <= met[0].start and met[-1].end <= encoded.end
         if not all(edit.text in encoded.text and edit.text != encoded.text for edit in met):
             return False
-        if not all(len(e.text) != e.end - e.start and stands_alone(text, e.start, e.end) for e in met):
+        if not any(len(e.text) != e.end - e.start and stands_alone(text, e.start, e.end) for e in met):
             return True
         # Whole runs, as they were sent. The lines beside them are laid out anew only if they hold a placeholder too.
         gaps = zip([encoded.start, *(e.end for e in met)], [*(e.start for e in met), encoded.end], strict=True)
