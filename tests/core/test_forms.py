@@ -247,3 +247,15 @@ def test_two_runs_in_a_row_stay_two_when_the_first_grows():
     seen = conversation.mask(text)
     assert seen.splitlines()[1] == b64(f"token {conversation.mask(TOKEN)}")
     assert conversation.restorer.restore(seen) == text
+
+
+def test_a_fragment_is_not_completed_by_the_placeholder_after_it():
+    conversation = masker(TOKEN)
+    last = conversation.mask(TOKEN)[-1]
+    conversation = masker(
+        TOKEN, literal("Heron Works", placeholder=f"{last} Plover Trading"), ledger=conversation.ledger
+    )
+    text = f"{TOKEN} and {TOKEN[:-1]}Heron Works"
+    seen = conversation.mask(text)
+    assert seen.count(conversation.mask(TOKEN)) == 2
+    assert conversation.restorer.restore(seen) == text

@@ -161,7 +161,13 @@ class Restorer:
 
 def _leftmost_longest(edits: list[Edit]) -> list[Edit]:
     chosen: list[Edit] = []
+    by_span: dict[tuple[int, int], Edit] = {}
     for edit in sorted(edits, key=lambda edit: (edit.start, -edit.end, edit.encoded)):
         if not chosen or edit.start >= chosen[-1].end:
             chosen.append(edit)
+        elif edit.end > chosen[-1].end and not edit.encoded:
+            # Its first characters may have happened to complete a fragment before it.
+            by_span = by_span or {(other.start, other.end): other for other in edits}
+            if shorter := by_span.get((chosen[-1].start, edit.start)):
+                chosen[-1:] = shorter, edit
     return chosen
