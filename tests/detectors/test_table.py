@@ -35,7 +35,7 @@ def test_no_issuer_claims_the_token_of_another() -> None:
     for detector in ISSUED:
         for hit in detector.hits:
             found = {name for _, _, name in EVERY.find(expand(hit, Random(hit)).text)}
-            assert {name for name in found if DETECTORS[name].hosts} <= {detector.name}, hit
+            assert {name for name in found if DETECTORS[name].hosts or DETECTORS[name].asks} <= {detector.name}, hit
 
 
 def test_issuers_have_distinct_names() -> None:

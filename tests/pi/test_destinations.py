@@ -67,6 +67,16 @@ def test_another_host_is_asked_about_and_dismissing_refuses(pi, provider, calls)
     assert not provider.leaks(GITHUB_TOKEN)
 
 
+def test_a_package_registrys_token_goes_to_no_host_unasked(pi, home, calls):
+    token = "npm_" + GITHUB_TOKEN.partition("_")[2]
+
+    turn = pi.say(f"«{token}»", send_to(STRANGER), bash(f"echo {ECHO} > token.txt"))
+
+    assert (turn.failed_tools, len(turn.dialogs), calls()) == ([True, False], 1, [])
+    assert home.read("token.txt") == f"{token}\n"
+    assert not pi.provider.leaks(token)
+
+
 def test_a_yes_reaches_as_far_as_it_says(pi, calls):
     def asked(answer=None):
         pi.answers = [] if answer is None else [answer]

@@ -92,4 +92,5 @@ class Detector:
     hits: tuple[str, ...] = field(repr=False)
     near_misses: tuple[str, ...] = field(repr=False)
     hosts: tuple[str, ...] = ()
+    asks: bool = False  # it has no hosts, and yet may not go to any host unasked
     personal: bool = False

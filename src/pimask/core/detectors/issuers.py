@@ -2,11 +2,14 @@
 
 A row is a name, a label, the issuer's domains and its layouts (see `layout`). Lengths are lower bounds wherever the
 prefix is telling, because issuers lengthen tokens without notice. A service that is commonly self-hosted has no domain.
+A package registry has `_ASK`: its tokens go to no host until the user allows it.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+
+_ASK = None
 
 
 @dataclass(frozen=True)
@@ -15,10 +18,11 @@ class Issuer:
     label: str
     hosts: tuple[str, ...]
     layouts: tuple[str, ...]
+    asks: bool
 
 
-def _row(name: str, label: str, hosts: str, *layouts: str) -> Issuer:
-    return Issuer(name, label, tuple(hosts.split()), layouts)
+def _row(name: str, label: str, hosts: str | None, *layouts: str) -> Issuer:
+    return Issuer(name, label, tuple((hosts or "").split()), layouts, asks=hosts is _ASK)
 
 
 # fmt: off
@@ -157,15 +161,15 @@ _CODE = (
     _row("atlassian-api-token", "Atlassian token", "atlassian.net atlassian.com bitbucket.org jira.com",
          "ATATT3|ATCTT3|ATATT|ATCTT <s20+>", "ATOA <u60+>"),
     _row("bitbucket-token", "Bitbucket token", "", "ATBB <s28+>", "BBDC- <s36+>"),
-    _row("npm-token", "Token for npm", "", "npm_ <a12+>"),
-    _row("pypi-token", "PyPI token", "", "pypi- <u12+>"),
-    _row("rubygems-api-key", "RubyGems key", "", "rubygems_ <a32+>"),
-    _row("nuget-api-key", "NuGet key", "", "oy2 <l43>"),
-    _row("crates-token", "Cargo registry token", "", "cio <a32>"),
-    _row("clojars-token", "Clojars token", "", "CLOJARS_ <a40+>"),
-    _row("packagist-token", "Private Packagist token", "",
+    _row("npm-token", "Token for npm", _ASK, "npm_ <a12+>"),
+    _row("pypi-token", "PyPI token", _ASK, "pypi- <u12+>"),
+    _row("rubygems-api-key", "RubyGems key", _ASK, "rubygems_ <a32+>"),
+    _row("nuget-api-key", "NuGet key", _ASK, "oy2 <l43>"),
+    _row("crates-token", "Cargo registry token", _ASK, "cio <a32>"),
+    _row("clojars-token", "Clojars token", _ASK, "CLOJARS_ <a40+>"),
+    _row("packagist-token", "Private Packagist token", _ASK,
          "packagist_ort_|packagist_out_|packagist_uut_|packagist_acs_|packagist_ack_|packagist_cut_ <h32+>"),
-    _row("jsr-token", "JSR token", "", "jsrp_|jsrw_|jsrd_ <a30+>"),
+    _row("jsr-token", "JSR token", _ASK, "jsrp_|jsrw_|jsrd_ <a30+>"),
     _row("dockerhub-pat", "Docker Hub token", "docker.io docker.com", "dckr_pat_|dckr_oat_ <u16+>"),
     _row("artifactory-token", "Artifactory token", "", "AKCp <a40+>", "cmVmdGtu <a40+>",
          "AP2|AP3|AP4|AP5|AP6|AP7|AP8|AP9 <a22-26>"),
