@@ -35,7 +35,7 @@ def test_no_issuer_claims_the_token_of_another() -> None:
     for detector in ISSUED:
         for hit in detector.hits:
             found = {name for _, _, name in EVERY.find(expand(hit, Random(hit)).text)}
-            assert {name for name in found if DETECTORS[name].hosts or DETECTORS[name].asks} <= {detector.name}, hit
+            assert {name for name in found if DETECTORS[name].hosts is not None} <= {detector.name}, hit
 
 
 def test_issuers_have_distinct_names() -> None:
@@ -54,7 +54,7 @@ def test_the_docs_list_every_detector() -> None:
     page = (Path(__file__).parents[2] / "docs" / "detectors.md").read_text("utf-8")
     rows = re.findall(r"^\| `([a-z0-9-]+)` \|(.*)", page, re.MULTILINE)
     assert sorted(name for name, _ in rows) == sorted(DETECTORS)
-    assert all(", ".join(DETECTORS[name].hosts) in row for name, row in rows)
+    assert all(", ".join(DETECTORS[name].hosts or ()) in row for name, row in rows)
 
 
 def test_labels_are_distinct_names_that_fit_the_panel() -> None:

@@ -10,8 +10,8 @@ from pimask.core.policy import Rule, Scope
 
 
 def issuer_scope(name: str) -> Scope | None:
-    detector = DETECTORS[name]
-    return Scope(destinations=detector.hosts) if detector.hosts or detector.asks else None
+    hosts = DETECTORS[name].hosts
+    return None if hosts is None else Scope(destinations=hosts)
 
 
 def is_on(name: str, switches: Mapping[str, bool]) -> bool:

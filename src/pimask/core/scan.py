@@ -39,7 +39,7 @@ class Scanner:
         root = unfold(text)
         for layer in root.walk():
             checkpoint()
-            searched = layer.without_echoes if layer.inner else layer.text
+            searched = layer.without_echoes
             if self._patterns:
                 layer.spans += self._match(searched, checkpoint)
             runs = {inner.view.start: inner for inner in layer.inner if isinstance(inner.view, BlockView)}

@@ -91,6 +91,5 @@ class Detector:
     shapes: tuple[Shape, ...] = field(repr=False)
     hits: tuple[str, ...] = field(repr=False)
     near_misses: tuple[str, ...] = field(repr=False)
-    hosts: tuple[str, ...] = ()
-    asks: bool = False  # it has no hosts, and yet may not go to any host unasked
+    hosts: tuple[str, ...] | None = None  # where its values may go unasked; `None` sets no limit
     personal: bool = False

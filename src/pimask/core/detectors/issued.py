@@ -80,7 +80,6 @@ def _detector(issuer: Issuer) -> Detector:
             layouts[0].lead + layouts[0].marks[0] + body for body in ("<a3>", "x" * 40, "put_your_own_value_in_here")
         ),
         hosts=issuer.hosts,
-        asks=issuer.asks,
     )
 
 

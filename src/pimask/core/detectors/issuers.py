@@ -8,21 +8,21 @@ A package registry has `_ASK`: its tokens go to no host until the user allows it
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Final
 
-_ASK = None
+_ASK: Final = None
 
 
 @dataclass(frozen=True)
 class Issuer:
     name: str
     label: str
-    hosts: tuple[str, ...]
+    hosts: tuple[str, ...] | None
     layouts: tuple[str, ...]
-    asks: bool
 
 
 def _row(name: str, label: str, hosts: str | None, *layouts: str) -> Issuer:
-    return Issuer(name, label, tuple((hosts or "").split()), layouts, asks=hosts is _ASK)
+    return Issuer(name, label, () if hosts is _ASK else tuple(hosts.split()) or None, layouts)
 
 
 # fmt: off

@@ -10,12 +10,8 @@ from dataclasses import dataclass, replace
 from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits, hexdigits
 
 from pimask.core.edits import Edit, apply
+from pimask.core.forms.common import as_bytes, as_text, linear
 from pimask.core.values import in_common
-
-try:
-    import re2 as _linear
-except ImportError:
-    _linear = re
 
 _MIN_READABLE = 8
 _MIN_TRIGGER_BYTES = 5
@@ -80,7 +76,7 @@ BASE64 = Block(
     "base64",
     ascii_letters + digits + "+/-_",
     4,
-    _linear.compile(f"{_GROUP}{_GROUP}(?:{_GROUP}+|{_FIRST}{_B64}{{1,2}}=)".encode()),
+    linear.compile(f"{_GROUP}{_GROUP}(?:{_GROUP}+|{_FIRST}{_B64}{{1,2}}=)".encode()),
     re.compile(f"{_B64}*(?:(?<={_B64}{{{_WRAPPED}}}){_BREAK}{_B64}+)*"),
     re.compile(f"{_B64}*(?:{_BREAK}{_B64}{{{_WRAPPED},}})*"),
     _decode_base64,
@@ -90,7 +86,7 @@ HEX = Block(
     "hex",
     hexdigits,
     2,
-    _linear.compile(b"(?:[2-7][0-9a-fA-F][ :]{0,2}){8,}"),
+    linear.compile(b"(?:[2-7][0-9a-fA-F][ :]{0,2}){8,}"),
     _HEX_RUN,
     _HEX_RUN,
     lambda symbols: bytes.fromhex(symbols[: len(symbols) // 2 * 2]),
@@ -106,7 +102,7 @@ class BlockView:
         self.kind = block.kind
         self.start, self.end = start, end
         self._source, self._block = source, block
-        self._whole = block.decode(self._symbols).decode(errors="surrogateescape")
+        self._whole = as_text(block.decode(self._symbols))
         self.clean = re.fullmatch(f"{_READABLE}+", self._whole) is not None and "\0" not in self._whole
         stretches = list(re.finditer(f"{_READABLE}{{{1 if self.clean else shortest},}}", self._whole))
         self.text = "\0".join(stretch[0] for stretch in stretches)
@@ -125,8 +121,8 @@ class BlockView:
             return []
         moved = [replace(e, start=self._unshift(e.start), end=self._unshift(e.end - 1) + 1) for e in edits]
         symbols, encode = self._symbols, self._block.encode
-        old = encode(self._whole.encode(errors="surrogateescape"), symbols)
-        new = encode(apply(self._whole, moved).encode(errors="surrogateescape"), symbols)
+        old = encode(as_bytes(self._whole), symbols)
+        new = encode(as_bytes(apply(self._whole, moved)), symbols)
         if old == new:
             return []
         start, end, text = self._in_place(old, new) if len(old) == len(new) else self._afresh(symbols, new)

@@ -9,21 +9,16 @@ from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
 from pimask.core.edits import Edit
+from pimask.core.forms.common import as_bytes, as_text, linear, readable
 from pimask.core.forms.rows import MARGIN, OFFSET, Row, read_row
-
-try:
-    import re2 as _linear
-except ImportError:
-    _linear = re
 
 _SHORTEST = 20
 _LONGEST_ROW = 400  # enough for 64 bytes
 _QUOTES_IN_A_ROW = 5
 _STRING_END = re.compile(r'(?<!\\)"(?:[,}\]]|$)')
-_UNREADABLE = re.compile("[\udc80-\udcff]")
 _NUMBER = " {1,3}[0-9a-fA-F]{2,16}"
 _CHARACTER = r"(?:   [!-~]|  \\[0a-z]|  sp|  nl| [0-3][0-7][0-7])"
-_SIGNAL = _linear.compile(f"(?m)^{MARGIN}{OFFSET}(?:{_NUMBER}){{2}}|^(?:{_NUMBER}){{4}}|{_CHARACTER}{{4}}".encode())
+_SIGNAL = linear.compile(f"(?m)^{MARGIN}{OFFSET}(?:{_NUMBER}){{2}}|^(?:{_NUMBER}){{4}}|{_CHARACTER}{{4}}".encode())
 
 
 class Line(NamedTuple):
@@ -39,9 +34,8 @@ class DumpView:
 
     def __init__(self, lines: Sequence[Line]) -> None:
         self.lines = lines
-        self._data = b"".join(line.row.data for line in lines)
-        self._whole = self._data.decode(errors="surrogateescape")
-        self.text = _UNREADABLE.sub("\0", self._whole)
+        self._whole = as_text(b"".join(line.row.data for line in lines))
+        self.text = readable(self._whole)
 
     def encode(self, edits: Sequence[Edit]) -> list[Edit]:
         """Each byte stays in its row. A text of another length changes the last row, so the offsets still hold."""
@@ -49,18 +43,14 @@ class DumpView:
         changes: dict[int, list[tuple[int, int, bytes, Edit]]] = {}
         position = end = 0
         for edit in edits:
-            start = end + len(_bytes(self._whole[position : edit.start]))
-            position, end = edit.end, start + len(_bytes(self._whole[edit.start : edit.end]))
-            new = _bytes(edit.text)
+            start = end + len(as_bytes(self._whole[position : edit.start]))
+            position, end = edit.end, start + len(as_bytes(self._whole[edit.start : edit.end]))
+            new = as_bytes(edit.text)
             for index in range(bisect_right(starts, start) - 1, bisect_left(starts, end)):
                 low, high = max(start, starts[index]), min(end, starts[index + 1])
                 piece = new[low - start : None if high == end else high - start]
                 changes.setdefault(index, []).append((low - starts[index], high - starts[index], piece, edit))
         return [row for index, inside in changes.items() if (row := _rewritten(self.lines[index], inside))]
-
-
-def _bytes(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
 
 
 def _rewritten(line: Line, changes: Sequence[tuple[int, int, bytes, Edit]]) -> Edit | None:

@@ -16,8 +16,8 @@ from urllib.parse import quote, quote_plus, unquote, unquote_plus
 import regex
 
 from pimask.core.edits import Edit
+from pimask.core.forms.common import GAP
 
-_GAP = "\n\0\n"  # between lines that were not neighbours, so that nothing matches across
 _CHUNK = 512
 
 
@@ -216,7 +216,7 @@ class EscapeView:
         self.kind = escape.kind
         self._source, self._lines, self._escape = source, lines, escape
         self._decode = cache(escape.decode)
-        self.text = _GAP.join(self._decoded(source[start:end]) for start, end in lines)
+        self.text = GAP.join(self._decoded(source[start:end]) for start, end in lines)
 
     def _decoded(self, text: str) -> str:
         pieces = self._escape.splitter.split(text)
@@ -228,7 +228,7 @@ class EscapeView:
         pieces = [_Piece(0, 0, 0, self._lines[0][0], gap=True)]
         for number, (start, end) in enumerate(self._lines):
             if number:
-                self._append(pieces, self._lines[number - 1][1], start, len(_GAP), gap=True)
+                self._append(pieces, self._lines[number - 1][1], start, len(GAP), gap=True)
             for match in self._escape.pattern.finditer(self._source[start:end]):
                 self._append(pieces, start + match.start(), start + match.end(), len(self._decode(match[0])))
         return pieces

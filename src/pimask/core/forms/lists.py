@@ -8,22 +8,16 @@ from collections.abc import Sequence
 from itertools import accumulate, chain, groupby, repeat
 
 from pimask.core.edits import Edit
-
-try:
-    import re2 as _linear
-except ImportError:
-    _linear = re
+from pimask.core.forms.common import GAP, as_bytes, as_text, linear, readable
 
 _FEWEST = 5
-_GAP = "\n\0\n"  # between two lists, so that nothing matches across
 BYTE = (
     r"(?:0x(?:[2-9a-fA-F][0-9a-fA-F]|0?[9adAD])|25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[4-9][0-9]|3[2-9]|1[03]|9)"  # of text
 )
 _SEPARATOR = r"(?:,[ \t\r\n]{0,40}| {1,3})"
-_LIST = _linear.compile(rf"\b(?:{BYTE}{_SEPARATOR}){{{_FEWEST - 1}}}{BYTE}\b".encode())
+_LIST = linear.compile(rf"\b(?:{BYTE}{_SEPARATOR}){{{_FEWEST - 1}}}{BYTE}\b".encode())
 _REST = re.compile(rf"(?:{_SEPARATOR}{BYTE}\b){{1,4096}}", re.ASCII)
 _CELL = re.compile(r"\w+")
-_UNREADABLE = re.compile("[\udc80-\udcff]")
 
 
 class ListView:
@@ -34,15 +28,15 @@ class ListView:
     def __init__(self, source: str, lists: Sequence[tuple[int, int]]) -> None:
         self._source, self._lists = source, lists
         data = (bytes(int(cell, 0) for cell in _CELL.findall(source, start, end)) for start, end in lists)
-        self._texts = [piece.decode(errors="surrogateescape") for piece in data]
-        self.text = _UNREADABLE.sub("\0", _GAP.join(self._texts))
+        self._texts = list(map(as_text, data))
+        self.text = readable(GAP.join(self._texts))
 
     def encode(self, edits: Sequence[Edit]) -> list[Edit]:
-        starts = [0, *accumulate(len(text) + len(_GAP) for text in self._texts)]
+        starts = [0, *accumulate(len(text) + len(GAP) for text in self._texts)]
         encoded = []
         for index, inside in groupby(edits, key=lambda edit: bisect_right(starts, edit.start) - 1):
             text, cells = self._texts[index], list(_CELL.finditer(self._source, *self._lists[index]))
-            first_cell = [0, *accumulate(len(_bytes(character)) for character in text)]
+            first_cell = [0, *accumulate(len(as_bytes(character)) for character in text)]
             for edit in inside:
                 start, end = edit.start - starts[index], edit.end - starts[index]
                 if end <= len(text):
@@ -56,12 +50,8 @@ class ListView:
         form = "0x{:02X}" if upper else "0x{:02x}" if old[0][0].startswith("0x") else "{}"
         gaps = (source[cells[at - 1].end() : cells[at].start()] for at in range(first + 1, end))
         before = chain([""], gaps, repeat(source[cells[0].end() : cells[1].start()]))
-        text = "".join(next(before) + form.format(byte) for byte in _bytes(edit.text))
+        text = "".join(next(before) + form.format(byte) for byte in as_bytes(edit.text))
         return Edit(old[0].start(), old[-1].end(), text, edit.pairs, edit.rank, encoded=True)
-
-
-def _bytes(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
 
 
 def list_view(text: str) -> ListView | None:
