@@ -259,3 +259,21 @@ def test_a_fragment_is_not_completed_by_the_placeholder_after_it():
     seen = conversation.mask(text)
     assert seen.count(conversation.mask(TOKEN)) == 2
     assert conversation.restorer.restore(seen) == text
+
+
+@pytest.mark.parametrize("rule", ["secret=([^;]+)", r"secret=(\S+\s?)"])
+@pytest.mark.parametrize("known", [(), (TOKEN,)], ids=["new", "known"])
+@pytest.mark.parametrize(
+    "encode",
+    [lambda text: str(list(text.encode())), lambda text: "".join(f"%{byte:02X}" for byte in text.encode())],
+    ids=["list", "percent"],
+)
+def test_a_match_ends_with_its_encoded_piece(encode, known, rule):
+    def text(first, second):
+        return f"{encode(f'secret={first}')}\nplain words\nand more\n{encode(f'secret={second}')}"
+
+    conversation, other = masker(pattern(rule), *known), "Dp5wRt82YcHn4Kq7"
+    seen = conversation.mask(text(TOKEN, other))
+    assert encode(TOKEN).strip("[]") not in seen
+    assert seen == text(conversation.mask(TOKEN), conversation.mask(other))
+    assert conversation.restorer.restore(seen) == text(TOKEN, other)

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from urllib.parse import unquote
 
 import pytest
 
@@ -173,6 +174,17 @@ def test_a_file_that_the_model_prints_as_bytes_shows_the_placeholder(pi, home, p
 
     assert bytes(json.loads(printed)["data"]).decode() == f"DEPLOY_TOKEN={placeholder}"
     assert not provider.leaks(GITHUB_TOKEN)
+
+
+def test_a_pattern_that_could_run_on_into_another_encoded_line_still_masks(pi, home, provider):
+    home.protect({"type": "regex", "pattern": "project=([^;]+)"})
+    encoded = "".join(f"%{byte:02X}" for byte in CODENAME.encode())
+
+    sent = pi.say(f"project%3D{encoded}\nplain words\nand more\nother%20words").request.newest
+
+    assert "project%3D" in sent
+    assert encoded not in sent
+    assert CODENAME not in unquote(sent)
 
 
 def test_a_file_that_the_model_dumps_shows_the_placeholder(pi, home, provider):

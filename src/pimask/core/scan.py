@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import regex
 
@@ -10,9 +10,13 @@ from pimask.core.detectors import DETECTORS, DetectorSet
 from pimask.core.fault import Problem
 from pimask.core.forms import Layer, unfold
 from pimask.core.forms.blocks import BlockView, base64_value
+from pimask.core.forms.common import GAP
+from pimask.core.forms.escapes import EscapeView
+from pimask.core.forms.lists import ListView
 from pimask.core.policy import Rule
 
 Checkpoint = Callable[[], None]
+Span = tuple[int, int, str]
 
 
 class Unscannable(Exception):
@@ -39,16 +43,16 @@ class Scanner:
         root = unfold(text)
         for layer in root.walk():
             checkpoint()
-            searched = layer.without_echoes
+            searched, in_pieces = layer.without_echoes, isinstance(layer.view, EscapeView | ListView)
             if self._patterns:
-                layer.spans += self._match(searched, checkpoint)
+                layer.spans += _found(lambda piece: self._match(piece, checkpoint), searched, in_pieces)
             runs = {inner.view.start: inner for inner in layer.inner if isinstance(inner.view, BlockView)}
-            for start, end, name in sorted(self._detectors.find(searched)):
+            for start, end, name in sorted(_found(self._detectors.find, searched, in_pieces)):
                 if not _unwrap(layer, runs, start, end, name):
                     layer.spans.append((start, end, name))
         return root
 
-    def _match(self, text: str, checkpoint: Checkpoint) -> Iterator[tuple[int, int, str]]:
+    def _match(self, text: str, checkpoint: Checkpoint) -> Iterator[Span]:
         from pimask.core.patterns import Runaway
 
         try:
@@ -58,7 +62,19 @@ class Scanner:
             raise Unscannable(self._patterns[runaway.index]) from None
 
 
-def _spans(rule: Rule, matches: list[regex.Match[str]]) -> Iterator[tuple[int, int, str]]:
+def _found(find: Callable[[str], Iterable[Span]], text: str, in_pieces: bool) -> list[Span]:
+    """A find that reaches into a gap has no place in the source, so then each piece is searched by itself."""
+    spans, reach = list(find(text)), len(GAP) - 1
+    if not in_pieces or all(text.find(GAP, max(0, start - reach), end + reach) < 0 for start, end, _ in spans):
+        return spans
+    spans, offset = [], 0
+    for piece in text.split(GAP):
+        spans += ((offset + start, offset + end, key) for start, end, key in find(piece))
+        offset += len(piece) + len(GAP)
+    return spans
+
+
+def _spans(rule: Rule, matches: list[regex.Match[str]]) -> Iterator[Span]:
     key, count = rule.key, matches[0].re.groups
     if rule.group is not None or not count:
         spans = [match.span(rule.group or 0) for match in matches]
