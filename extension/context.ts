@@ -14,6 +14,8 @@ export interface Visitor {
   attachment(name: string): string | undefined;
   /** The model has spoken: what came before is history. */
   replied?(): void;
+  /** Masking is off, yet a block goes out in the model's own words, which hold placeholders. */
+  replayed?(): void;
 }
 
 const ATTACHMENTS = new Set(["image", "audio", "video", "file", "document"]);
@@ -104,6 +106,7 @@ function mapKnownBlock(block: Fields, visitor: Visitor, fromModel: boolean): Fie
   const signed = SIGNATURES.some((signature) => block[signature]);
   const words =
     fromModel && (signed || !visitor.off) ? wordsOf(block, visitor.key) : { content: block[field], exact: true };
+  if (visitor.off && words.content !== block[field]) visitor.replayed?.();
   const mapped: Fields = {};
   for (const key in block) {
     if (key === field) mapped[key] = block.redacted ? block[key] : mapData(words.content, change);

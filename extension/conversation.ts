@@ -7,7 +7,7 @@ import { UNAVAILABLE } from "./gate.ts";
 import { type Fields, textsOf } from "./json.ts";
 import { Link } from "./link.ts";
 import { Masking } from "./masking.ts";
-import { mapAdded, sameTexts } from "./payload.ts";
+import { mapPayload, sameTexts } from "./payload.ts";
 import { Reply } from "./reply.ts";
 import { type Handler, type ModelRequest, type RequestOptions, shared } from "./shared.ts";
 
@@ -113,7 +113,7 @@ export class Conversation implements Handler {
         const old = new Set(before);
         const added = edited;
         const job = this.masking.mask({
-          walk: (visitor) => mapAdded(added, old, (text) => visitor.text(text, false)),
+          walk: (visitor) => mapPayload(added, visitor, old),
           turn: false,
           provider: model.provider,
           signal: options.signal,

@@ -1,6 +1,7 @@
 // Finds the text that other extensions add to a provider's payload, after the context has been masked.
 
-import { type Change, isFields, mapFields, mapItems } from "./json.ts";
+import type { Visitor } from "./context.ts";
+import { isFields, mapFields, mapItems } from "./json.ts";
 
 const PROTOCOL = /^(?:role|type|content|text|name|id)$/;
 const IMAGE_BYTES = /^(?:data:image\/[\w.+-]+;base64,|iVBORw0KGgo|\/9j\/|R0lGOD|UklGR)/;
@@ -9,9 +10,12 @@ export function sameTexts(before: string[], after: string[]): boolean {
   return before.length === after.length && before.every((text, index) => text === after[index]);
 }
 
-/** Changes the texts that are not among the old ones. */
-export function mapAdded(value: unknown, old: Set<string>, change: Change): unknown {
-  const added = (text: string) => (old.has(text) || IMAGE_BYTES.test(text) ? text : change(text));
+/** Shows the visitor all the content of a payload, except the texts in `old`. */
+export function mapPayload(payload: unknown, visitor: Visitor, old = new Set<string>()): unknown {
+  const added = (text: string) => {
+    if (old.has(text)) return text;
+    return IMAGE_BYTES.test(text) ? (visitor.attachment(text) ?? text) : visitor.text(text, false);
+  };
   const walk = (item: unknown): unknown => {
     if (typeof item === "string") return added(item);
     if (typeof item === "number") {
@@ -29,5 +33,5 @@ export function mapAdded(value: unknown, old: Set<string>, change: Change): unkn
       (key) => (PROTOCOL.test(key) ? key : added(key)),
     );
   };
-  return walk(value);
+  return walk(payload);
 }
