@@ -10,9 +10,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pimask.core.arguments import map_texts
+from pimask.core.ledger import Ledger
 from pimask.core.mask import Masker
+from pimask.core.policy import Rule
 from pimask.core.scan import Checkpoint
 from pimask.core.transcript import Transcript
+from pimask.core.values import followable
 
 _OURS = "pimask"
 _EMBEDDED = re.compile(r'<script id="session-data"[^>]*>\s*([A-Za-z0-9+/=]+)\s*</script>')
@@ -29,6 +32,7 @@ _FREE_FORM = frozenset(("arguments", "details", "data", "structuredContent"))
 # Thinking that stayed marked as redacted would be sent as its signature, which is gone.
 _DROPPED = frozenset((_OURS, "textSignature", "thinkingSignature", "thoughtSignature", "redacted", "renderedTools"))
 _CONTENT = {"text": "text", "thinking": "thinking", "toolCall": "arguments"}
+_MADE_UP = Rule("made-up", "Value that the model made up")
 
 Change = Callable[[str, bool], str]
 
@@ -60,6 +64,7 @@ class SessionFile:
 
     def scrub(self, masker: Masker, checkpoint: Checkpoint = lambda: None) -> Scrubbed:
         self._key = masker.ledger.key.id
+        _protect_made_up(masker.ledger)
         numbers: dict[tuple[str, bool], int] = {}
 
         def collect(text: str, said: bool) -> str:
@@ -119,6 +124,18 @@ class SessionFile:
             return self._walk(block, change)
         kind = {name: block[name] for name in block if name == "type"}
         return kind | map_texts({name: block[name] for name in block if name != "type"}, lambda t: change(t, False))
+
+
+def _protect_made_up(ledger: Ledger) -> None:
+    """A password that the model chose is no secret from the model, but it is one from whoever gets the copy.
+
+    The values are followed outright, because the rule or the context by which they were found may be gone.
+    """
+    values = list(ledger.made_up)
+    ledger.made_up.clear()
+    ledger.reserve(values)
+    for value in filter(followable, values):
+        ledger.issue(value, _MADE_UP, follow=True)
 
 
 def _is_ours(entry: Any) -> bool:
