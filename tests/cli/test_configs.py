@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness.invented import CODENAME, GITHUB_TOKEN
+from harness.invented import CODENAME, GITHUB_TOKEN, PASSWORD
 
 FORMATS = {
     "masking": ("pi-data-masking/masking.config.json", {"rules": [{"real": CODENAME}]}),
@@ -89,4 +89,32 @@ def test_trust_lasts_until_it_is_revoked_or_the_file_changes(pimask, home):
 def test_an_invalid_config_is_not_trusted(pimask, home):
     home.protect({"pattern": "("}, in_project=True)
     assert "code=CONFIG_REGEX" in pimask("trust", code=1).stderr
+    assert not (home.agent / "pimask/trust.json").exists()
+
+
+def test_in_a_subfolder_the_commands_see_the_files_above(pimask, home):
+    home.env["DEPLOY_TOKEN"] = PASSWORD
+    config = home.protect(CODENAME, in_project=True)
+    guard = home.write(".pi/extensions/envguard.json", {"protectedEnvironmentVariables": []})
+    home.write(".git/HEAD", "")
+    below = home.write("services/readme", "").parent
+
+    def unmasked():
+        return {CODENAME, PASSWORD} & set(pimask("mask", stdin=f"{CODENAME} {PASSWORD}", cwd=below).stdout.split())
+
+    checked = json.loads(pimask("check", "--json", cwd=below).stdout)
+    assert ([file["path"] for file in checked["files"]], checked["unconfirmed"]) == ([str(config), str(guard)], True)
+    assert unmasked() == set()
+
+    for folder in (home.project, below):
+        assert "It sets: envguard, protectedEnvironmentVariables." in pimask("trust", folder).stdout
+        assert unmasked() == {PASSWORD}
+        pimask("trust", "--revoke", folder)
+        assert unmasked() == set()
+
+
+def test_a_file_that_would_be_invalid_once_confirmed_is_not_trusted(pimask, home):
+    home.write(".pi/extensions/envguard.json", {"visiblePrefixLength": 20})
+    home.write(".git/HEAD", "")
+    assert "code=CONFIG_SCHEMA" in pimask("trust", home.write("services/readme", "").parent, code=1).stderr
     assert not (home.agent / "pimask/trust.json").exists()

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import ECHO, Thinking, ToolCall, bash
-from harness.invented import CODENAME, GITHUB_TOKEN, HOST, PASSWORD, PERSON, PIXEL
+from harness.invented import CODENAME, GITHUB_TOKEN, HOST, PASSWORD, PERSON, PIXEL, token
 
 PIN = "739104"
 IN_BASE64 = base64.b64encode(CODENAME.encode()).decode()
@@ -95,6 +95,33 @@ def test_on_another_machine_the_user_is_warned(pimask, conversation, home):
     assert not {HOST, GITHUB_TOKEN} & set(left_in(entries(home.project / "copy")))
 
 
+def test_what_the_model_made_up_is_masked_wherever_it_stands(pimask, pi, home):
+    """One is told by its context, one only by a later result, and one by a rule that has gone since."""
+    told, bare, ruled = (token(prefix, 16) for prefix in ("t4", "b5", "r6"))
+    encoded = base64.b64encode(bare.encode()).decode()
+    home.protect({"pattern": r"badge (\w+)"})
+    turn = pi.say(
+        "Choose the passwords.",
+        [f"I pick {bare}, and badge {ruled}.", ToolCall("write", {"path": ".env", "content": f"DB_PASSWORD={told}\n"})],
+        bash(f"printf 'ADMIN_%s=%s\\n' PASSWORD {bare}; printf %s {bare} | base64; cut -d= -f2 .env"),
+        f"They are {told} and {bare}.",
+    )
+    assert turn.request.newest.split() == [f"ADMIN_PASSWORD={bare}", encoded, told]
+    pi.call("export_html", outputPath=str(home.project / "page.html"))
+    home.protect()
+
+    for original, read in ((pi.session_file, entries), (home.project / "page.html", embedded)):
+        result = json.loads(pimask("scrub", original, "-o", "copy", "--force", "--json").stdout)
+        copy = json.dumps(read(home.project / "copy"))
+        assert [value for value in (told, bare, ruled, encoded) if value in copy] == []
+        assert result["masked"] == 3
+        assert re.search(r"I pick (\w+),", copy)[1] == re.search(r"ADMIN_PASSWORD=([^\W_]+)", copy)[1]
+
+    (home.agent / "pimask/machine.key").unlink()
+    pimask("scrub", pi.session_file, "-o", "copy", "--force")
+    assert [value for value in (told, bare, encoded) if value in home.read("copy")] == []
+
+
 @pytest.fixture
 def session(home):
     """Writes a session file of the given blocks."""
@@ -147,6 +174,17 @@ def test_the_sessions_project_has_its_say_wherever_the_command_runs(pimask, sess
     pimask("scrub", session({"type": "text", "text": PERSON}), "-o", "copy", cwd=elsewhere)
 
     assert left_in(entries(elsewhere / "copy")) == []
+
+
+def test_the_rules_of_its_repository_apply_though_the_sessions_folder_is_gone(pimask, session, home):
+    home.protect(PERSON, in_project=True)
+    home.write(".git/HEAD", "")
+    file = session({"type": "text", "text": PERSON})
+    file.write_text(file.read_text().replace(str(home.project), str(home.project / "gone")))
+
+    pimask("scrub", file, "-o", "copy", cwd=home.root)
+
+    assert left_in(entries(home.root / "copy")) == []
 
 
 def test_it_masks_though_masking_is_off(pimask, session, home):

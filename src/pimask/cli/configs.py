@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import IO, get_args
 
@@ -99,18 +99,30 @@ def _as_data(problems: tuple[Problem, ...] | list[Problem]) -> list[dict[str, ob
 def trust(folder: Path, revoke: bool) -> None:
     """Confirm the config of the project in FOLDER, as it is now.
 
-    Until then, a project's config can only add rules. A changed file needs a new confirmation.
+    That is every project file that applies there, also in the folders above. Until then, such a file can only add
+    rules. A changed file needs a new confirmation.
     """
     places = places_here(folder)
-    sources, trusted = places.sources(False), TrustList(places)
+    sources, trusted = places.sources(True), TrustList(places)
     projects = [source for source in sources if source.level == "project"]
     if not projects:
         raise Failure(f"This project has no config: {short_path(places.project_config, folder)} does not exist.")
-    pending = () if revoke else build_policy(sources, environment(), lambda _: False).unconfirmed
+    pending = {} if revoke else _asks(sources)
     for source in projects:
         (trusted.revoke if revoke else trusted.confirm)(source)
-        asks = "".join(f" It sets: {', '.join(entry.asks)}." for entry in pending if entry.source == source)
+        asks = f" It sets: {', '.join(pending[source.path])}." if source.path in pending else ""
         say(f"{'No longer trusted' if revoke else 'Trusted'}: {short_path(source.path, folder)}.{asks}")
+
+
+def _asks(sources: tuple[Source, ...]) -> dict[str, tuple[str, ...]]:
+    """What confirming would grant to each file, by its path. Raises if the confirmed files would be invalid."""
+    build_policy(sources, environment(), lambda _: True)
+    # The confirmation also serves a Pi in a subfolder, where this folder's envguard.json depends on it.
+    from_below = [
+        replace(source, above=source.above + 1) if source.level == "project" else source for source in sources
+    ]
+    policy = build_policy(from_below, environment(), lambda _: False)
+    return {pending.source.path: pending.asks for pending in policy.unconfirmed}
 
 
 @click.command()

@@ -25,6 +25,7 @@ from pimask.disk.loader import is_loader, loader_path, loader_text
 from pimask.disk.originals import installed_as_package, originals_beside
 from pimask.disk.places import Places
 from pimask.ui import diagnostics, panels
+from pimask.ui.text import count
 
 _LATE_IMPORTS = ("pydantic", "watchfiles", "filelock", "phonenumbers", "stdnum", "rapidfuzz", "tree_sitter_bash")
 _COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
@@ -77,7 +78,7 @@ def _open_to_others(path: Path) -> bool:
 
 def _files(places: Places) -> Iterator[Finding]:
     for source in places.sources(True):
-        name = f"{source.level} {source.format}"
+        name = f"{source.level} {source.format}" + (f", {count(source.above, 'folder')} up" if source.above else "")
         if source.format != "envguard" and _open_to_others(Path(source.path)):
             yield Finding("warn", "File", f"{name}: others can read it; run chmod 600 on it")
         else:

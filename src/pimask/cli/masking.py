@@ -125,8 +125,12 @@ def scrub(file: Path, output: Path | None, force: bool, as_json: bool) -> None:
 def _policy_for(session: SessionFile, places: Places) -> Policy:
     """The rules of this folder and of the session's project. Neither may allow what the other protects."""
     here = policy_of(places)
-    if not os.path.isdir(session.cwd) or Path(session.cwd) == places.cwd:
+    if not session.cwd or Path(session.cwd) == places.cwd:
         return here
-    there = policy_of(places_here(Path(session.cwd)))
+    origin = places_here(Path(session.cwd).absolute())
+    # A subfolder may be gone while its repository, and so its project's rules, are still there.
+    if not any(map(os.path.isdir, origin.project.folders())):
+        return here
+    there = policy_of(origin)
     allowed = tuple(entry for entry in here.allowlist if entry in there.allowlist)
     return replace(here, rules=(*there.rules, *here.rules), allowlist=allowed)

@@ -43,7 +43,7 @@ def places_here(cwd: Path | None = None) -> Places:
 
 
 def policy_of(places: Places) -> Policy:
-    """Whether Pi trusts the project is not known here, so its envguard.json is left out."""
+    """Whether Pi trusts the project is not known here, so the working folder's envguard.json is left out."""
     return build_policy(places.sources(False), environment(), TrustList(places).confirmed)
 
 

@@ -88,8 +88,7 @@ def resolve(layers: Sequence[Layer], env: Mapping[str, str]) -> tuple[EnvGuard, 
     globs: tuple[str, ...] = DEFAULT_GLOBS
     for settings, _, _ in layers:
         given = settings.model_fields_set
-        inherited = settings.replacement if "replacement" in given else globs
-        globs = (*settings.prepended, *inherited, *settings.appended)
+        globs = laid_over(globs, settings)
         guard = replace(guard, **{name: getattr(settings, name) for name in given - _LISTS})
     if guard.prefix + guard.suffix >= guard.minimum_length:
         last, field = next(
@@ -101,6 +100,29 @@ def resolve(layers: Sequence[Layer], env: Mapping[str, str]) -> tuple[EnvGuard, 
         last.document.error("config-shows-all", (*last.path, field), field=field)
     names = select(globs, filter(_SHELL_NAME.fullmatch, env))
     return replace(guard, variables=tuple((name, env[name]) for name in sorted(names))), globs
+
+
+def laid_over(globs: Sequence[str], settings: EnvGuardFile) -> tuple[str, ...]:
+    """The list of globs that the file makes of an inherited one."""
+    inherited = settings.replacement if "replacement" in settings.model_fields_set else globs
+    return (*settings.prepended, *inherited, *settings.appended)
+
+
+def tighten(guard: EnvGuard | None, globs: Sequence[str], settings: EnvGuardFile) -> tuple[EnvGuard | None, list[str]]:
+    """The guard under a file that is not confirmed, and the fields that were not granted.
+
+    Such a file may have the user's variables unset for commands, and nothing else. Even more redaction loosens, because
+    abcd**** shows the model four real characters where a placeholder shows none.
+    """
+    given = settings.model_fields_set
+    if guard and "filter_bash" in given and settings.filter_bash:
+        guard = replace(guard, filter_bash=True)
+    asks = [] if guard else ["envguard"]
+    if laid_over(globs, settings) != tuple(globs):
+        asks.append(_LIST)
+    in_force = guard or EnvGuard()
+    asks += (_alias(name) for name in sorted(given - _LISTS) if getattr(settings, name) != getattr(in_force, name))
+    return guard, asks
 
 
 def _alias(name: str) -> str:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 from pimask.config.built_in import detector_rules
 from pimask.config.cautions import cautions
@@ -22,6 +23,9 @@ from pimask.config.variables import DEFAULT_GLOBS, select, variable_rules
 from pimask.core.fault import Fault, Problem
 from pimask.core.policy import EnvGuard, Format, Policy, Rule, Source, Unconfirmed
 
+if TYPE_CHECKING:
+    from pimask.config.envguard import Layer
+
 _LEVELS = ("global", "project", "explicit")
 
 
@@ -30,14 +34,20 @@ def build_policy(sources: Sequence[Source], env: Mapping[str, str], confirmed: C
     return _Merge(sources, env, confirmed).policy()
 
 
+def _precedence(source: Source) -> tuple[int, int]:
+    """Sorts a file after those that it overrides: a project's after the user's, a near one after a far one."""
+    return _LEVELS.index(source.level), -source.above
+
+
 class _Merge:
     def __init__(self, sources: Sequence[Source], env: Mapping[str, str], confirmed: Callable[[Source], bool]) -> None:
-        self._documents = [Document(source) for source in sorted(sources, key=lambda each: _LEVELS.index(each.level))]
+        self._documents = [Document(source) for source in sorted(sources, key=_precedence)]
         self._env = env
         self._confirmed = confirmed
         self._settings = Settings()
         self._last: list[Rule] = []
         self._unconfirmed: list[Unconfirmed] = []
+        self._unconfirmed_guards: list[Layer] = []
 
     def policy(self) -> Policy:
         settings = self._settings
@@ -46,6 +56,7 @@ class _Merge:
         self._read_envguard()
         own = self._masking_rules()
         guard, globs = self._resolve_envguard()
+        guard = self._tighten_envguard(guard, globs)
         variables, last_variables = self._variable_rules(globs)
         detectors = detector_rules(settings.detectors, {rule.detector for rule in own}, settings.references)
         if self._of("secret-mask") and settings.references and settings.detectors.get(ALL_DETECTORS, True):
@@ -87,16 +98,18 @@ class _Merge:
             self._unconfirmed.insert(0, Unconfirmed(document.source, tuple(dict.fromkeys((*asks, *rule_asks)))))
 
     def _secret_mask_rules(self) -> list[Rule]:
-        rules = []
+        files = []
         for document in self._of("secret-mask"):
             from pimask.config import secret_mask
 
             self._settings.references = True
             if self._is_users(document):
-                rules += secret_mask.read(document)
+                files.append((document.source, secret_mask.read(document)))
             else:
                 self._rank_last(document, secret_mask.read(document))
-        return rules
+        # This format ranks the global file first. Among a project's files the nearest leads, as in the other formats.
+        files.sort(key=lambda file: (_LEVELS.index(file[0].level), file[0].above))
+        return [rule for _, rules in files for rule in rules]
 
     def _protecter_rules(self) -> list[Rule]:
         settings = self._settings
@@ -115,8 +128,12 @@ class _Merge:
         for document in self._of("envguard"):
             from pimask.config import envguard
 
-            self._settings.envguard = True
-            self._settings.envguard_layers.append(envguard.read(document))
+            # The working folder's file is among the sources only if Pi trusts the project, which is enough for it.
+            if not document.source.above or self._confirmed(document.source):
+                self._settings.envguard = True
+                self._settings.envguard_layers.append(envguard.read(document))
+            else:
+                self._unconfirmed_guards.append(envguard.read(document))
 
     def _masking_rules(self) -> list[Rule]:
         documents = self._of("masking")
@@ -159,15 +176,25 @@ class _Merge:
             return None, DEFAULT_GLOBS
         from pimask.config import envguard
 
-        layers = sorted(self._settings.envguard_layers, key=lambda layer: _LEVELS.index(layer.document.source.level))
+        layers = sorted(self._settings.envguard_layers, key=lambda layer: _precedence(layer.document.source))
         return envguard.resolve(layers, self._env)
+
+    def _tighten_envguard(self, guard: EnvGuard | None, globs: Sequence[str]) -> EnvGuard | None:
+        """The variables that an unconfirmed file names are masked, but neither unset nor redacted."""
+        for settings, document, _ in self._unconfirmed_guards:
+            from pimask.config import envguard
+
+            self._settings.unconfirmed_environment.append(list(envguard.laid_over((), settings)))
+            guard, asks = envguard.tighten(guard, globs, settings)
+            self._rank_last(document, (), asks)
+        return guard
 
     def _variable_rules(self, inherited: Sequence[str]) -> tuple[list[Rule], list[Rule]]:
         """The user's variables, with those that an option dropped as disabled rules, and an unconfirmed project's."""
         env = self._env
         globs = [*inherited, *self._settings.environment]
         protected = select(globs, env)
-        added = select(self._settings.unconfirmed_environment, env) - protected
+        added = {name for wanted in self._settings.unconfirmed_environment for name in select(wanted, env)} - protected
         named = select([*inherited, *(glob.removeprefix("!") for glob in globs[len(inherited) :] if glob != "!*")], env)
         return variable_rules(named - added, protected, env), variable_rules(added, added, env)
 

@@ -99,7 +99,7 @@ def _tighten_detectors(settings: Settings, options: Options) -> bool:
 
 def _tighten_environment(settings: Settings, options: Options) -> bool:
     if isinstance(options.environment, list):
-        settings.unconfirmed_environment = options.environment
+        settings.unconfirmed_environment.append(options.environment)
         return all(glob in settings.environment for glob in options.environment if glob.startswith("!"))
     if options.environment:
         settings.environment = _globs(settings, options)

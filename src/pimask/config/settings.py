@@ -44,6 +44,7 @@ class Settings:
     trusted_destinations: list[str] = field(default_factory=list)
     detectors: dict[str, bool] = field(default_factory=dict)
     environment: list[str] = field(default_factory=list)  # follows the default globs, or envguard's
-    unconfirmed_environment: list[str] = field(default_factory=list)
+    # Each unconfirmed file has its own list of globs, so that its exceptions take nothing from another file.
+    unconfirmed_environment: list[list[str]] = field(default_factory=list)
     envguard: bool = False
     envguard_layers: list[Layer] = field(default_factory=list)

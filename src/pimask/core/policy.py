@@ -96,6 +96,8 @@ class Source:
     path: str
     data: bytes | None = field(repr=False)
     errno: str = ""
+    above: int = 0  # how many folders above the working folder a project's file lies
+    encloses: str = ""  # the project's root, if the file lies beyond it, in a repository around the project
 
     @cached_property
     def digest(self) -> str:

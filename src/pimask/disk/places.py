@@ -7,13 +7,34 @@ import os
 import stat
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from pimask.core.policy import Format, Level, Source
+from pimask.disk.project import Project
 
 MASKING = "pi-data-masking/masking.config.json"
 MAX_READ = 17 << 20  # the config reader refuses a file before this
+
+_PROJECT_FILES: dict[Format, str] = {
+    "masking": MASKING,
+    "envguard": "extensions/envguard.json",
+    "secret-mask": "secret-mask.json",
+}
+
+
+class Config(NamedTuple):
+    """A place where a config file may be. `above` and `encloses` mean what they do in a Source."""
+
+    format: Format
+    level: Level
+    path: Path
+    above: int = 0
+    encloses: str = ""
+
+    def source(self, data: bytes | None, errno: str = "") -> Source:
+        return Source(self.format, self.level, str(self.path), data, errno, self.above, self.encloses)
 
 
 @dataclass(frozen=True)
@@ -40,63 +61,89 @@ class Places:
     def global_config(self) -> Path:
         return self.agent / MASKING
 
+    @cached_property
+    def project(self) -> Project:
+        return Project(self.cwd)
+
+    @property
+    def project_folder(self) -> Path:
+        """Where changes "for this project" go: the nearest folder that has a masking.config.json, or else the root."""
+        configured = (folder for folder in self.project.inner if os.path.lexists(folder / ".pi" / MASKING))
+        return next(configured, self.project.root)
+
     @property
     def project_config(self) -> Path:
-        return self.cwd / ".pi" / MASKING
+        return self.project_folder / ".pi" / MASKING
 
-    @cached_property
-    def configs(self) -> tuple[tuple[Format, Level, Path], ...]:
-        """Every config that has a fixed name, whether it exists or not."""
-        explicit: list[tuple[Format, Level, Path]] = (
-            [("secret-mask", "explicit", self.explicit)] if self.explicit else []
-        )
-        return (
-            ("masking", "global", self.global_config),
-            ("masking", "project", self.project_config),
-            ("envguard", "global", self.agent / "extensions/envguard.json"),
-            ("envguard", "project", self.cwd / ".pi/extensions/envguard.json"),
-            ("secret-mask", "global", self.store / "config.json"),
-            ("secret-mask", "project", self.cwd / ".pi/secret-mask.json"),
-            *explicit,
-        )
+    @property
+    def configs(self) -> tuple[Config, ...]:
+        """Every config that has a fixed name, whether it exists or not. A project's come farthest first."""
+        return _configs(self, self.project.folders(), self.project.inner)
 
-    @cached_property
+    @property
     def own(self) -> tuple[Path, ...]:
         """What the model's tools may not touch."""
-        folders = (self.state, self.store, self.global_config.parent, self.project_config.parent)
-        return (*(path for _, _, path in self.configs), *folders, self.agent / "protecter*.json*")
+        configs = self.configs
+        folders = (self.state, self.store, *(config.path.parent for config in configs if config.format == "masking"))
+        return (*(config.path for config in configs), *folders, self.agent / "protecter*.json*")
 
     def sources(self, pi_trusts_project: bool) -> tuple[Source, ...]:
+        """Pi's trust is about the working folder alone, so it has no bearing on an envguard.json above that."""
+        folders = self.project.folders()
+        # Most folders above have no .pi, and one look then spares a request the search for each file.
+        bare = {above for above, folder in enumerate(folders) if above and not os.path.lexists(f"{folder}/.pi")}
         found = (
-            read_source(form, level, path)
-            for form, level, path in (*self.configs, *self._protecter_configs())
-            if pi_trusts_project or (form, level) != ("envguard", "project")
+            read_source(config)
+            for config in (*_configs(self, folders, self.project.inner), *self._protecter_configs())
+            if config.above not in bare
+            and (pi_trusts_project or (config.format, config.level, config.above) != ("envguard", "project", 0))
         )
         return tuple(source for source in found if source)
 
-    def _protecter_configs(self) -> Iterator[tuple[Format, Level, Path]]:
+    def _protecter_configs(self) -> Iterator[Config]:
         names = os.listdir(self.agent) if self.agent.is_dir() else []
         for name in sorted(filter(is_protecter_config, names)):
-            yield "protecter", "global", self.agent / name
+            yield Config("protecter", "global", self.agent / name)
+
+
+@lru_cache(maxsize=8)
+def _configs(places: Places, folders: tuple[Path, ...], inner: tuple[Path, ...]) -> tuple[Config, ...]:
+    """Building the paths takes longer than reading the files, so it is done once and not for each request."""
+    users: dict[Format, Path] = {
+        "masking": places.global_config,
+        "envguard": places.agent / "extensions/envguard.json",
+        "secret-mask": places.store / "config.json",
+    }
+    configs = []
+    for form, name in _PROJECT_FILES.items():
+        configs.append(Config(form, "global", users[form]))
+        for above in reversed(range(len(folders))):
+            path = folders[above] / ".pi" / name
+            if path != users[form]:  # Pi's agent directory may itself be a project's .pi
+                configs.append(Config(form, "project", path, above, "" if above < len(inner) else str(inner[-1])))
+    if places.explicit:
+        configs.append(Config("secret-mask", "explicit", places.explicit))
+    return tuple(configs)
 
 
 def is_protecter_config(name: str) -> bool:
     return name.startswith("protecter.") and name.endswith(".json")
 
 
-def read_source(form: Format, level: Level, path: Path) -> Source | None:
+def read_source(config: Config) -> Source | None:
     """A file that the user named, or a link to nothing, is a config that cannot be read. It is not an absent one."""
+    path, level = config.path, config.level
     try:
         # Without O_NONBLOCK, a named pipe in a cloned repository would hang the engine.
         with open(path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))) as file:
             status = os.fstat(file.fileno())
             if stat.S_ISFIFO(status.st_mode):  # its size is 0, so it would pass for an empty config
-                return Source(form, level, str(path), None, "ESPIPE")
-            return Source(form, level, str(path), file.read(min(status.st_size, MAX_READ)))
+                return config.source(None, "ESPIPE")
+            return config.source(file.read(min(status.st_size, MAX_READ)))
     except OSError as error:
         if error.errno in (errno.ENOENT, errno.ENOTDIR) and level != "explicit" and not _behind_dead_link(str(path)):
             return None
-        return Source(form, level, str(path), None, errno_name(error))
+        return config.source(None, errno_name(error))
 
 
 def _behind_dead_link(path: str) -> bool:

@@ -2,25 +2,32 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
 from pimask.core.fault import Fault, Problem
-from pimask.core.policy import Level, Source
+from pimask.core.policy import Level
 from pimask.disk import private
-from pimask.disk.places import Places, errno_name, read_source
+from pimask.disk.places import MASKING, Config, Places, errno_name, read_source
 from pimask.disk.trust import TrustList
 
 Change = Callable[[bytes | None], bytes]
 
+_IGNORE_LINE = f"/.pi/{MASKING}".encode()
 
-def save_config(places: Places, level: Level, change: Change) -> Path:
-    """The change is made to the file as it is now, not as it was when a dialog opened."""
-    path = places.project_config if level == "project" else places.global_config
+
+def save_config(places: Places, level: Level, change: Change, file: str = "") -> Path:
+    """The change is made to the file as it is now, not as it was when a dialog opened.
+
+    A project can have several files. `file` names one, where the change is not meant for the usual one.
+    """
+    path = Path(file or (places.project_config if level == "project" else places.global_config))
+    config = next((config for config in places.configs if config.path == path), Config("masking", level, path))
     trust = TrustList(places)
     try:
         with private.locked(places.state, "config"):
-            before = read_source("masking", level, path)
+            before = read_source(config)
             if before and before.data is None:
                 raise Fault(Problem("SAVE_IO", "configuration", file=str(path), hint=before.errno))
             data = change(before.data if before else None)
@@ -29,28 +36,33 @@ def save_config(places: Places, level: Level, change: Change) -> Path:
         raise Fault(Problem("SAVE_IO", "configuration", file=str(path), hint=errno_name(error))) from None
     # The user's own edit needs no confirmation, but it does not confirm what a repository had put there.
     if level == "project" and (before is None or trust.confirmed(before)):
-        trust.confirm(Source("masking", level, str(path), data))
+        trust.confirm(config.source(data))
     return path
 
 
-def _ignore_line(places: Places) -> bytes:
-    return f"/{places.project_config.relative_to(places.cwd).as_posix()}".encode()
-
-
 def git_would_add_config(places: Places) -> bool:
-    if not any((folder / ".git").exists() for folder in (places.cwd, *places.cwd.parents)):
-        return False
-    ignore = places.cwd / ".gitignore"
-    lines = {line.strip().strip(b"/") for line in ignore.read_bytes().splitlines()} if ignore.is_file() else set()
-    return not lines & {_ignore_line(places).strip(b"/"), b".pi", b".pi/pi-data-masking"}
+    """Only plain lines of a .gitignore are understood. In doubt the answer is yes, which costs one question."""
+    config, folders = places.project_config, places.project.folders()
+    for folder in folders[folders.index(places.project_folder) :]:
+        ignore = folder / ".gitignore"
+        lines = {line.strip().rstrip(b"/") for line in ignore.read_bytes().splitlines()} if ignore.is_file() else set()
+        covering = {".pi", "**/.pi"}
+        for path in (config, *config.parents[:2]):
+            relative = Path(os.path.relpath(path, folder)).as_posix()
+            covering |= {relative, f"/{relative}"}
+        if lines & set(map(os.fsencode, covering)):
+            return False
+        if os.path.lexists(folder / ".git"):
+            return True
+    return False
 
 
 def ignore_config_in_git(places: Places) -> None:
-    path = places.cwd / ".gitignore"
+    path = places.project_folder / ".gitignore"
     try:
         old = path.read_bytes() if path.exists() else b""
         newline = b"\r\n" if b"\r\n" in old else b"\n"
         with path.open("ab") as file:
-            file.write(newline * (old[-1:] not in (b"", b"\n")) + _ignore_line(places) + newline)
+            file.write(newline * (old[-1:] not in (b"", b"\n")) + _IGNORE_LINE + newline)
     except OSError as error:
         raise Fault(Problem("SAVE_IO", "configuration", file=str(path), hint=errno_name(error))) from None

@@ -1,8 +1,13 @@
-"""The project configs that the user has confirmed, each by its path and the hash of its content."""
+"""The project configs that the user has confirmed, each by its path and the hash of its content.
+
+A confirmation holds in the file's own project. A repository inside that one, such as a submodule, needs its own, or
+else a `git init` in a folder above would bring an old confirmation into force.
+"""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 
 import orjson
 
@@ -12,6 +17,12 @@ from pimask.disk import private
 from pimask.disk.places import Places, errno_name
 
 VERSION = 1
+_FOR = "\0"  # no path holds this character, so it can join a file's path to that of a project which it encloses
+
+
+def _entry(source: Source) -> str:
+    path = os.path.abspath(source.path)
+    return path + _FOR + source.encloses if source.encloses else path
 
 
 class TrustList:
@@ -20,24 +31,25 @@ class TrustList:
         self.path = places.state / "trust.json"
 
     def confirmed(self, source: Source) -> bool:
-        return self._read().get(os.path.abspath(source.path)) == source.digest
+        return self._read().get(_entry(source)) == source.digest
 
     def confirm(self, source: Source) -> None:
-        self._set(source.path, source.digest)
+        self._change(lambda files: files | {_entry(source): source.digest})
 
     def revoke(self, source: Source) -> None:
-        self._set(source.path, None)
+        """Takes back the file's confirmation for every project."""
+        path = os.path.abspath(source.path)
+        self._change(lambda files: {name: digest for name, digest in files.items() if name.split(_FOR)[0] != path})
 
-    def _set(self, path: str, digest: str | None) -> None:
+    def _change(self, change: Callable[[dict[str, str]], dict[str, str]]) -> None:
         try:
             with private.locked(self._state, "trust"):
-                files = self._read() | {os.path.abspath(path): digest}
-                kept = {name: digest for name, digest in files.items() if digest}
+                kept = change(self._read())
                 private.write(self.path, orjson.dumps({"version": VERSION, "files": kept}, option=orjson.OPT_INDENT_2))
         except OSError as error:
             raise Fault(Problem("SAVE_IO", "configuration", file=str(self.path), hint=errno_name(error))) from None
 
-    def _read(self) -> dict[str, str | None]:
+    def _read(self) -> dict[str, str]:
         try:
             stored = orjson.loads(self.path.read_bytes())
             if stored["version"] == VERSION and isinstance(stored["files"], dict):

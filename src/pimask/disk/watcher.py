@@ -46,7 +46,7 @@ def watch(places: Places, changed: Callable[[], None], stop: threading.Event) ->
 
 def _targets(places: Places) -> tuple[set[Path], set[Path]]:
     """The folders to watch, and the paths in them that matter."""
-    files = {path for _, _, config in places.configs for path in (config, config.resolve())}
+    files = {path for config in places.configs for path in (config.path, config.path.resolve())}
     files.add(places.agent / "protecter.json")
     folders = {next(parent for parent in file.parents if parent.is_dir()) for file in files}
     return folders, files.union(*(file.parents for file in files))

@@ -93,7 +93,7 @@ def _flip(conversation: Conversation, chosen: Rule) -> None:
     same = [
         r
         for r in conversation.policy().rules
-        if (r.origin, r.key, r.variable) == (chosen.origin, chosen.key, chosen.variable)
+        if (r.origin, r.file, r.key, r.variable) == (chosen.origin, chosen.file, chosen.key, chosen.variable)
     ]
     if not same:
         return conversation.screen.notify("That rule has changed in the meantime, so nothing was switched.", "warning")
@@ -106,14 +106,14 @@ def _flip(conversation: Conversation, chosen: Rule) -> None:
     elif rule.origin == "environment":
         save_config(places, "global", partial(edit.set_variable, name=rule.variable or "", protected=enabled))
     elif rule.origin == "global" or rule.origin == "project":
-        save_config(places, rule.origin, partial(edit.set_rule_enabled, rule_id=rule.id, enabled=enabled))
+        save_config(places, rule.origin, partial(edit.set_rule_enabled, rule_id=rule.id, enabled=enabled), rule.file)
     else:
         message = f"That format has no switch. Edit rule {rule.number} in {short_path(rule.file, places.cwd)}."
         return conversation.screen.notify(message, "warning")
     conversation.refresh()
     message = f'"{rule.label}" is {"on" if enabled else "off"}.'
     if any(
-        other.id == rule.id and other.origin == rule.origin and other.enabled != enabled
+        (other.id, other.origin, other.file) == (rule.id, rule.origin, rule.file) and other.enabled != enabled
         for other in conversation.policy().rules
     ):
         message = f'Saved, but another config file keeps "{rule.label}" as it was.'

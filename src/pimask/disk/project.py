@@ -1,0 +1,39 @@
+"""Which folders belong to the project that Pi was started in.
+
+A tool can make or remove a `.git`, so neither may take protection away. The search therefore goes on to the outermost
+repository, which a new `.git` cannot hide, and a folder that has counted once keeps counting.
+"""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+
+class Project:
+    def __init__(self, cwd: Path) -> None:
+        # As for git, the parents of a folder that was reached through a link are those of its target.
+        self._chain = (cwd, *Path(os.path.realpath(cwd)).parents)
+        self._marks = [os.path.join(folder, ".git") for folder in self._chain]
+        # The set only grows, so the watcher's thread and the main one can share it without a lock.
+        self._roots: set[int] = set()
+        self._look_for_roots()
+        nearest = min(self._roots, default=0)
+        # A repository at the home folder keeps dotfiles. It does not make one project of everything below it.
+        is_home = os.path.realpath(self._chain[nearest]) == os.path.realpath(os.path.expanduser("~"))
+        self.inner = self._chain[: 1 if is_home else nearest + 1]
+        """The folders up to the nearest repository's root, as it was at the start. Any others only enclose them."""
+
+    @property
+    def root(self) -> Path:
+        return self.inner[-1]
+
+    def folders(self) -> tuple[Path, ...]:
+        """The working folder, then each one above it as far as the outermost repository's root."""
+        return self._chain[: self._look_for_roots() + 1]
+
+    def _look_for_roots(self) -> int:
+        """Gives how far above the working folder the outermost root lies. A worktree's `.git` is a file."""
+        start = max(self._roots, default=-1) + 1
+        self._roots.update([above for above in range(start, len(self._marks)) if os.path.lexists(self._marks[above])])
+        return max(self._roots, default=0)
