@@ -1,7 +1,10 @@
-// Which parts of a request are content, and which belong to the protocol.
+// Walks Pi's context: shows a visitor its content, and gives the model its own words back.
 
-import { type Fields, isFields, mapData, mapFields, mapItems, mapSchema } from "./json.ts";
+import { type Fields, isFields, mapData, mapFields } from "./json.ts";
+import { listed, mapBlock, mapContent, mapKey, messageShape, type Walk } from "./protocol.ts";
 import { contentField, SAID, wordsOf } from "./said.ts";
+import { ATTACHMENTS, REPLY_BLOCKS, type Shape, TEXT, UNKNOWN_BLOCK } from "./shapes.ts";
+import { signatureField, signatureOf, textsInSignature, withoutSignatures } from "./signatures.ts";
 
 /** What becomes of each part. A request is walked twice: once to collect its texts, and once to replace them. */
 export interface Visitor {
@@ -10,7 +13,7 @@ export interface Visitor {
   /** Masking is off, so only what a signature covers is replayed as the model said it. */
   off?: boolean;
   text(text: string, fromModel: boolean): string;
-  /** The text to send in place of an attachment that may not go. */
+  /** The text to send in place of an attachment that may not go. Its name is a hash of all its bytes. */
   attachment(name: string): string | undefined;
   /** The model has spoken: what came before is history. */
   replied?(): void;
@@ -18,113 +21,118 @@ export interface Visitor {
   replayed?(): void;
 }
 
-const ATTACHMENTS = new Set(["image", "audio", "video", "file", "document"]);
-const SIGNATURES = ["textSignature", "thinkingSignature", "thoughtSignature"];
-const BLOCK_PROTOCOL = new Set(["type", "id", "name", "namespace", "redacted", ...SIGNATURES]);
-const MESSAGE_PROTOCOL = new Set([
-  ...["role", "timestamp", "durationMs", "toolCallId", "toolName", "isError", "usage", "api", "provider", "model"],
-  ...["responseModel", "responseId", "providerThinkingLevel", "thinkingLevel", "stopReason", "rawStopReason"],
-  ...["endTurn", "deferred", "toolsRemoved", "addedToolNames", "customType"],
-]);
 // Some APIs post the whole context, so what no model needs is left out.
 const LOCAL = new Set(["details", "structuredContent", "nestedCalls", "diagnostics"]);
 
 export function mapContext(context: object, visitor: Visitor): Fields {
-  const change = (text: string) => visitor.text(text, false);
+  const walk = walkOf(visitor, false);
   const mapped = mapFields(context as Fields, (value, key) => {
     if (key === "messages" && Array.isArray(value)) return value;
-    if (key === "tools" && Array.isArray(value)) return mapTools(value, visitor);
-    if ((key === "input" || key === "images") && Array.isArray(value)) return mapBlocks(value, visitor, false);
+    if (key === "tools") return mapContent(value, "tools", walk);
+    if ((key === "input" || key === "images") && Array.isArray(value))
+      return value.map((block) => mapGivenBlock(block, walk));
     if (key === "questions" && isFields(value))
-      return mapFields(value, (question) => mapTyped(question, visitor), change);
-    return mapData(value, change);
+      return mapFields(value, (question) => mapContent(question, UNKNOWN_BLOCK, walk), walk.change);
+    return mapData(value, walk.change);
   });
-  const { messages } = mapped;
-  return Array.isArray(messages) ? { ...mapped, messages: messages.map((m) => mapMessage(m, visitor)) } : { ...mapped };
+  if (!Array.isArray(mapped.messages)) return { ...mapped };
+  const history = new History(visitor);
+  return { ...mapped, messages: mapped.messages.map((message) => history.map(message)) };
 }
 
-export function mapMessage(message: Fields, visitor: Visitor): Fields {
-  const fromModel = message.role === "assistant";
-  const change = (text: string) => visitor.text(text, fromModel);
-  const mapped: Fields = {};
-  for (const key in message) {
-    const value = message[key];
-    if (MESSAGE_PROTOCOL.has(key)) mapped[key] = value;
-    else if (key === "content" && Array.isArray(value)) mapped[key] = mapBlocks(value, visitor, fromModel);
-    else if (key === "toolsAdded" && Array.isArray(value)) mapped[key] = mapTools(value, visitor);
-    else if (key === "sections" && isFields(value)) mapped[key] = mapFields(value, (text) => mapData(text, change));
-    else if (!LOCAL.has(key)) mapped[key] = mapData(value, change);
+/** Maps the messages of one request. They must come in order, since a tool's result depends on its call. */
+export class History {
+  private readonly visitor: Visitor;
+  private readonly given: Walk;
+  private readonly spoken: Walk;
+  /** The new ids of the latest reply's calls, by their old ones. */
+  private readonly renamed = new Map<unknown, unknown>();
+  /** For the latest reply's calls whose arguments were not JSON: Pi's error as it shows it, and as it first was. */
+  private readonly errors = new Map<unknown, { shown: string; said: string }>();
+
+  constructor(visitor: Visitor) {
+    this.visitor = visitor;
+    this.given = walkOf(visitor, false);
+    this.spoken = walkOf(visitor, true);
   }
-  if (fromModel && message.stopReason !== "error") visitor.replied?.();
-  return mapped;
-}
 
-function mapTools(tools: Fields[], visitor: Visitor): Fields[] {
-  const change = (text: string) => visitor.text(text, false);
-  return mapItems(tools, (tool) =>
-    mapFields(tool, (value, key) => (key === "name" ? value : mapSchema(value, change))),
-  );
-}
-
-function mapTyped(value: unknown, visitor: Visitor, fromModel = false): unknown {
-  const change = (text: string) => visitor.text(text, fromModel);
-  if (!isFields(value)) return mapData(value, change);
-  return mapFields(
-    value,
-    (field, key) => (key === "type" ? field : mapData(field, change)),
-    (key) => (key === "type" ? key : change(key)),
-  );
-}
-
-function mapBlocks(blocks: unknown[], visitor: Visitor, fromModel: boolean): unknown[] {
-  const mapped: unknown[] = [];
-  for (const block of blocks) {
-    const result = mapBlock(block, visitor, fromModel);
-    if (result !== undefined) mapped.push(result);
+  map(message: Fields): Fields {
+    const fromModel = message.role === "assistant";
+    const walk = fromModel ? this.spoken : this.walkFor(message.toolCallId);
+    const shape = messageShape(message);
+    const mapped: Fields = {};
+    for (const key in message) {
+      if (LOCAL.has(key)) continue;
+      const value = message[key];
+      if (key === "content" && Array.isArray(value))
+        mapped[key] = fromModel ? this.mapReply(value) : value.map((block) => mapGivenBlock(block, walk));
+      else if (key === "sections" && isFields(value))
+        mapped[key] = mapFields(value, (text) => mapData(text, walk.change));
+      else mapped[mapKey(key, shape, walk)] = mapContent(value, key === "content" ? key : listed(shape, key), walk);
+    }
+    if (this.renamed.has(message.toolCallId)) mapped.toolCallId = this.renamed.get(message.toolCallId);
+    if (fromModel && message.stopReason !== "error") this.visitor.replied?.();
+    return mapped;
   }
-  return mapped;
-}
 
-function mapBlock(block: unknown, visitor: Visitor, fromModel: boolean): unknown {
-  if (!isFields(block)) return mapTyped(block, visitor, fromModel);
-  if (block.type === "text" && typeof block.text === "string" && Object.keys(block).length === 2) {
-    return { type: "text", text: visitor.text(block.text, fromModel) };
+  /** The result of a call that was not JSON quotes the model, so it goes back in the model's own words. */
+  private walkFor(callId: unknown): Walk {
+    const error = this.errors.get(callId);
+    if (!error) return this.given;
+    const { shown, said } = error;
+    const change = (text: string) =>
+      text.includes(shown) ? this.spoken.change(text.split(shown).join(said)) : this.given.change(text);
+    return { ...this.given, change };
   }
-  if (contentField(block)) return mapKnownBlock(block, visitor, fromModel);
-  const instead = ATTACHMENTS.has(String(block.type)) ? visitor.attachment(fingerprint(block)) : undefined;
-  // The rest is walked either way, since both walks have to meet the same texts.
-  const mapped =
-    block.type === "image"
-      ? { type: "image", data: block.data, mimeType: block.mimeType }
-      : mapTyped(block, visitor, fromModel);
-  return instead === undefined ? mapped : { type: "text", text: instead };
-}
 
-function mapKnownBlock(block: Fields, visitor: Visitor, fromModel: boolean): Fields | undefined {
-  const field = contentField(block) as string;
-  const change = (text: string) => visitor.text(text, fromModel);
-  const signed = SIGNATURES.some((signature) => block[signature]);
-  const words =
-    fromModel && (signed || !visitor.off) ? wordsOf(block, visitor.key) : { content: block[field], exact: true };
-  if (visitor.off && words.content !== block[field]) visitor.replayed?.();
-  const mapped: Fields = {};
-  for (const key in block) {
-    if (key === field) mapped[key] = block.redacted ? block[key] : mapData(words.content, change);
-    else if (BLOCK_PROTOCOL.has(key)) mapped[key] = block[key];
-    else if (key !== SAID) mapped[key] = mapData(block[key], change);
+  private mapReply(blocks: unknown[]): unknown[] {
+    if (this.renamed.size) this.renamed.clear();
+    if (this.errors.size) this.errors.clear();
+    const changed = new Set<unknown>();
+    const mapped = blocks.map((block) => {
+      const shape = isFields(block) && listed(REPLY_BLOCKS, block.type);
+      return shape ? this.mapWords(block, shape, changed) : mapGivenBlock(block, this.spoken);
+    });
+    if (!changed.size) return mapped;
+    const kept = withoutSignatures(mapped, changed);
+    kept.forEach((block, index) => {
+      const { id } = (mapped[index] ?? {}) as Fields;
+      if (isFields(block) && block.id !== id) this.renamed.set(id, block.id);
+    });
+    return kept.filter((block) => block !== undefined);
   }
-  if (!signed || block.redacted || (words.exact && mapped[field] === words.content)) return mapped;
-  // A provider rejects a signature over other words, and signed thinking without its signature.
-  for (const signature of SIGNATURES) delete mapped[signature];
-  return block.type === "thinking" ? undefined : mapped;
+
+  /** Adds the mapped block to `changed` if a signature over it would no longer hold. */
+  private mapWords(block: Fields, shape: Shape, changed: Set<unknown>): Fields {
+    const { visitor, spoken } = this;
+    const field = contentField(block) as string;
+    const signature = signatureOf(block);
+    const words = signature || !visitor.off ? wordsOf(block, visitor.key) : { content: block[field], exact: true };
+    if (visitor.off && words.content !== block[field]) visitor.replayed?.();
+    if (field === "argumentsError")
+      this.errors.set(block.id, { shown: String(block[field]), said: String(words.content) });
+    const mapped: Fields = {};
+    for (const key in block) {
+      if (key === field) mapped[key] = mapData(words.content, spoken.change);
+      else if (key === signatureField(block) && typeof block[key] === "string") mapped[key] = block[key];
+      else if (key !== SAID) mapped[mapKey(key, shape, spoken)] = mapContent(block[key], listed(shape, key), spoken);
+    }
+    const revealing = signature ? textsInSignature(signature).filter((text) => spoken.change(text) !== text) : [];
+    // Redacted thinking is all in its signature, which does not cover the label that stands for it.
+    const labelOnly = block.type === "thinking" && block.redacted === true;
+    if (revealing.length || !(labelOnly || (words.exact && mapped[field] === words.content))) changed.add(mapped);
+    return mapped;
+  }
 }
 
-function fingerprint(block: Fields): string {
-  const data = typeof block.data === "string" ? block.data : JSON.stringify(block);
-  const samples = [1, 2, 3, 4].map((part) =>
-    data.slice(Math.max(0, (data.length * part) / 4 - 24), (data.length * part) / 4),
-  );
-  return `${data.length}:${samples.join("")}`;
+function walkOf(visitor: Visitor, fromModel: boolean): Walk {
+  return { change: (text) => visitor.text(text, fromModel), attachment: (name) => visitor.attachment(name) };
+}
+
+/** Outside the model's own words, only a block's type and an attachment's bytes are protocol. */
+function mapGivenBlock(block: unknown, walk: Walk): unknown {
+  if (!isFields(block)) return mapData(block, walk.change);
+  return mapBlock(block, block.type === "text" ? TEXT : (listed(ATTACHMENTS, block.type) ?? UNKNOWN_BLOCK), walk);
 }
 
 /** Adds a paragraph to the system prompt, wherever this Pi keeps it. */

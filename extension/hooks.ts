@@ -7,7 +7,7 @@ import type {
   SessionBeforeTreeEvent,
   ToolResultEvent,
 } from "@earendil-works/pi-coding-agent";
-import { mapMessage, type Visitor } from "./context.ts";
+import { History, type Visitor } from "./context.ts";
 import type { Conversation } from "./conversation.ts";
 import { UNAVAILABLE } from "./gate.ts";
 import { type Fields, isFields } from "./json.ts";
@@ -122,7 +122,8 @@ export function hookSummaries(pi: ExtensionAPI, join: Join): void {
 
   pi.on("session_before_compact", ({ preparation, signal }: SessionBeforeCompactEvent, ctx) =>
     prepare(ctx, "compaction", signal, (visitor) => {
-      const masked = (messages: unknown[]) => messages.map((message) => mapMessage(message as Fields, visitor));
+      const history = new History(visitor);
+      const masked = (messages: unknown[]) => messages.map((message) => history.map(message as Fields));
       const copies = {
         messagesToSummarize: masked(preparation.messagesToSummarize),
         turnPrefixMessages: masked(preparation.turnPrefixMessages),
@@ -135,10 +136,11 @@ export function hookSummaries(pi: ExtensionAPI, join: Join): void {
     const entries = preparation.entriesToSummarize;
     if (!preparation.userWantsSummary) return undefined;
     return prepare(ctx, "tree", signal, (visitor) => {
+      const history = new History(visitor);
       const copies = entries.map((entry) => {
         if (entry.type !== "message") return entry;
         const message = entry.message as unknown as Fields;
-        return { ...entry, message: withRealPaths(mapMessage(message, visitor), message) as never };
+        return { ...entry, message: withRealPaths(history.map(message), message) as never };
       });
       return () => copies.forEach((copy, index) => void entries.splice(index, 1, copy));
     });
@@ -148,9 +150,10 @@ export function hookSummaries(pi: ExtensionAPI, join: Join): void {
 /** Pi lists the files that a branch touched under its summary, from these copies. The gate masks the paths. */
 function withRealPaths(masked: Fields, real: Fields): Fields {
   if (!Array.isArray(masked.content) || !Array.isArray(real.content)) return masked;
-  const calls = real.content as Fields[];
+  // Masking may change a call's id, but keeps the calls in their order.
+  const calls = (real.content as Fields[]).filter((block) => block.type === "toolCall");
   const content = (masked.content as Fields[]).map((block) => {
-    const original = block.type === "toolCall" ? calls.find((call) => call.id === block.id)?.arguments : undefined;
+    const original = block.type === "toolCall" ? calls.shift()?.arguments : undefined;
     return isFields(original) && original.path
       ? { ...block, arguments: { ...(block.arguments as Fields), path: original.path } }
       : block;

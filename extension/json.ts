@@ -12,6 +12,15 @@ export function isFields(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !ArrayBuffer.isView(value);
 }
 
+/** The object or array that a text holds as JSON, if it holds one. */
+export function parsed(text: string): unknown {
+  try {
+    return /^\s*[[{]/.test(text) ? JSON.parse(text) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 export function mapItems<T>(items: readonly T[], change: (item: T, index: number) => T): T[] {
   const mapped = items.map(change);
   return mapped.every((item, index) => item === items[index]) ? (items as T[]) : mapped;
@@ -62,6 +71,9 @@ export function textsOf(value: unknown, texts: string[] = [], depth = 0): string
 const NAMED_SCHEMAS = new Set(["properties", "patternProperties", "$defs", "definitions", "dependentSchemas"]);
 const SCHEMA_DATA = new Set(["const", "default", "enum", "example", "examples"]);
 const SCHEMA_TERMS = new Set(["type", "format", "$schema", "contentEncoding", "contentMediaType"]);
+// Keywords and the terms that they take are short words. Anything else in their place is content.
+const KEYWORD = /^\$?[a-zA-Z]{1,24}$/;
+const TERM = /^(?:[a-zA-Z/+-]{1,24}\d{0,2}|https?:\/\/json-schema\.org\/[\w/#-]*)$/;
 
 /** Changes the text in a JSON Schema, and leaves its keywords. */
 export function mapSchema(schema: unknown, change: Change, depth = 0): unknown {
@@ -70,9 +82,11 @@ export function mapSchema(schema: unknown, change: Change, depth = 0): unknown {
   if (typeof schema === "string") return change(schema);
   if (Array.isArray(schema)) return mapItems(schema, inner);
   if (!isFields(schema)) return schema;
-  return mapFields(schema, (value, key) => {
+  const field = (value: unknown, key: string) => {
     if (NAMED_SCHEMAS.has(key) && isFields(value)) return mapFields(value, inner, change);
     if (SCHEMA_DATA.has(key) || key.startsWith("x-")) return mapData(value, change, depth + 1);
-    return SCHEMA_TERMS.has(key) ? value : inner(value);
-  });
+    if (!SCHEMA_TERMS.has(key) || isFields(value)) return inner(value);
+    return mapData(value, (text) => (TERM.test(text) ? text : change(text)), depth + 1);
+  };
+  return mapFields(schema, field, (key) => (KEYWORD.test(key) ? key : change(key)));
 }

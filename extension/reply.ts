@@ -130,7 +130,7 @@ export class Reply {
   /** `streams` is given for the whole message, and names those that did not end. */
   private async blocks(blocks: Fields[], streams?: string[]): Promise<Fields[]> {
     const contents = blocks.map((block) => ({
-      content: (block.redacted ? undefined : block[contentField(block) ?? ""]) ?? null,
+      content: block[contentField(block) ?? ""] ?? null,
       tool: block.type === "toolCall" ? block.name : undefined,
     }));
     return await this.link.with(async ({ engine, key }) => {

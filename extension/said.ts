@@ -1,7 +1,7 @@
 // A restored block keeps what the model said, so that the model gets its own words back, also after a resume.
 
 import { createHash } from "node:crypto";
-import type { Fields } from "./json.ts";
+import { type Fields, parsed } from "./json.ts";
 
 export const SAID = "pimask";
 
@@ -22,7 +22,9 @@ const FIELDS = new Map([
   ["toolCall", "arguments"],
 ]);
 
+/** The field that holds the model's words. Arguments that were not JSON are kept only in the text of Pi's error. */
 export function contentField(block: Fields): string | undefined {
+  if (block.type === "toolCall" && block.argumentsError) return "argumentsError";
   return FIELDS.get(block.type as string);
 }
 
@@ -35,11 +37,8 @@ function digest(content: unknown): string {
 
 function leaves(value: unknown): string[] {
   if (typeof value === "object" && value !== null) return Object.values(value).flatMap(leaves);
-  try {
-    return typeof value === "string" && /^\s*[[{]/.test(value) ? leaves(JSON.parse(value)) : [String(value)];
-  } catch {
-    return [String(value)];
-  }
+  const inner = typeof value === "string" ? parsed(value) : undefined;
+  return inner === undefined ? [String(value)] : leaves(inner);
 }
 
 export function restoredBlock(block: Fields, content: unknown, key: string): Fields {
