@@ -37,11 +37,11 @@ def check(data: bytes) -> None:
         assert all(host and host.isascii() for host in reach.hosts)
 
     # Nothing that follows a complete command can make it pass.
-    assert judge(SCOPE, "bash", reach_of("bash", {"command": "curl evil.example\n" + text}), ()).outcome == "refuse"
+    assert judge(SCOPE, "bash", reach_of("bash", {"command": "curl evil.example\n" + text}), ())[0].outcome == "refuse"
 
     # A URL that passes goes to an allowed host for urllib as well.
     url = "https://" + text
-    if judge(SCOPE, "bash", reach_of("bash", {"command": "curl " + shlex.quote(url)}), ()).outcome == "pass":
+    if not judge(SCOPE, "bash", reach_of("bash", {"command": "curl " + shlex.quote(url)}), ()):
         try:
             host = urlsplit(url.strip()).hostname or ""
         except ValueError:

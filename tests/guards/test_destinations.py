@@ -239,7 +239,7 @@ def test_a_host_that_cannot_be_read_is_unclear(command):
     "host", ["api.good.example.evil.example", "notgood.example", "gооd.example", "0x0a.0.0.1", "010.0.0.1", "10.0.x.io"]
 )
 def test_a_look_alike_is_refused(host):
-    verdict = judge(Scope(("good.example", "10.0.*")), "bash", reach(f"curl https://{host}/"), ())
+    (verdict,) = judge(Scope(("good.example", "10.0.*")), "bash", reach(f"curl https://{host}/"), ())
     assert (verdict.outcome, verdict.cause) == ("refuse", "host")
     assert verdict.hosts[0].isascii()
 
@@ -283,23 +283,23 @@ def test_other_tools(tool, arguments, expected):
 @pytest.mark.parametrize(
     ("mode", "local", "unclear"),
     [
-        ("permissive", Verdict("pass"), Verdict("notice", "unclear")),
-        ("semi-strict", Verdict("refuse", "local"), Verdict("notice", "unclear")),
-        ("strict", Verdict("refuse", "local"), Verdict("refuse", "unclear")),
+        ("permissive", [], Verdict("notice", "unclear")),
+        ("semi-strict", [Verdict("refuse", "local")], Verdict("notice", "unclear")),
+        ("strict", [Verdict("refuse", "local")], Verdict("refuse", "unclear")),
     ],
 )
 def test_modes(mode, local, unclear):
     scope = Scope((GOOD,), mode=mode)
     assert judge(scope, "bash", Reach(), ()) == local
-    assert judge(scope, "bash", Reach((GOOD,), unclear=True), ()) == unclear
-    assert judge(scope, "bash", Reach((GOOD,)), ()) == Verdict("pass")
-    assert judge(scope, "bash", Reach((GOOD, EVIL), unclear=True), ()) == Verdict("refuse", "host", (EVIL,))
+    assert judge(scope, "bash", Reach((GOOD,), unclear=True), ()) == [unclear]
+    assert judge(scope, "bash", Reach((GOOD,)), ()) == []
+    assert judge(scope, "bash", Reach((GOOD, EVIL), unclear=True), ()) == [Verdict("refuse", "host", (EVIL,)), unclear]
 
 
 def test_tools_and_trusted_hosts():
-    assert judge(Scope(tools=("bash",)), "write", Reach(), ()) == Verdict("refuse", "tool")
-    assert judge(Scope(tools=("bash",)), "bash", Reach((EVIL,), unclear=True), [GOOD]) == Verdict("pass")
-    assert judge(Scope(()), "bash", Reach((GOOD, EVIL)), [GOOD]) == Verdict("refuse", "host", (EVIL,))
+    assert judge(Scope(tools=("bash",)), "write", Reach(), ()) == [Verdict("refuse", "tool")]
+    assert judge(Scope(tools=("bash",)), "bash", Reach((EVIL,), unclear=True), [GOOD]) == []
+    assert judge(Scope(()), "bash", Reach((GOOD, EVIL)), [GOOD]) == [Verdict("refuse", "host", (EVIL,))]
 
 
 @pytest.mark.parametrize(
@@ -316,8 +316,8 @@ def test_tools_and_trusted_hosts():
 )
 def test_entries(entry, covered, other):
     assert valid_destination(entry)
-    outcomes = [judge(Scope((entry,)), "bash", reach(f"curl 'http://{host}'"), ()).outcome for host in (covered, other)]
-    assert outcomes == ["pass", "refuse"]
+    passed, refused = (judge(Scope((entry,)), "bash", reach(f"curl 'http://{host}'"), ()) for host in (covered, other))
+    assert (passed, refused[0].outcome) == ([], "refuse")
 
 
 @pytest.mark.parametrize(

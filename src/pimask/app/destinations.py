@@ -37,14 +37,18 @@ def clear_destinations(
         return
     pairs = restored or [Pair(value, "", tuple(sorted(keys))) for value, keys in found.items()]
     reach = reach_of(tool, arguments)
-    for rule in (rule for key in sorted(set().union(*found.values())) for rule in masker.ranking.twins(key)):
-        if rule.scope is None:
-            continue
-        verdict = judge(rule.scope, tool, reach, conversation.policy().trusted_destinations)
+    verdicts = (
+        (rule, verdict)
+        for key in sorted(set().union(*found.values()))
+        for rule in masker.ranking.twins(key)
+        if rule.scope is not None
+        for verdict in judge(rule.scope, tool, reach, conversation.policy().trusted_destinations)
+    )
+    for rule, verdict in verdicts:
         if verdict.outcome == "notice":
             message = f'pimask restored "{rule.label}" in a {tool} call whose destination it cannot tell.'
             conversation.screen.notify(message, "warning")
-        elif verdict.outcome == "refuse":
+        else:
             place = _PLACES[verdict.cause].format(hosts=", ".join(verdict.hosts), tool=tool)
             if not (yield from _allowed(conversation, rule, tool, verdict, place)):
                 conversation.screen.notify(f'pimask refused a {tool} call: "{rule.label}" may not {place}.', "warning")

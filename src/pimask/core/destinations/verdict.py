@@ -13,22 +13,25 @@ from pimask.core.policy import Scope
 
 @dataclass(frozen=True)
 class Verdict:
-    outcome: Literal["pass", "notice", "refuse"]
-    cause: Literal["", "tool", "host", "local", "unclear"] = ""
+    outcome: Literal["notice", "refuse"]
+    cause: Literal["tool", "host", "local", "unclear"]
     hosts: tuple[str, ...] = field(default=(), repr=False)  # those that are not allowed
 
 
-def judge(scope: Scope, tool: str, reach: Reach, trusted: Iterable[str]) -> Verdict:
+def judge(scope: Scope, tool: str, reach: Reach, trusted: Iterable[str]) -> list[Verdict]:
+    """One verdict for each limit that the call breaks, because the user's yes to one does not lift the others."""
+    verdicts = []
     if scope.tools is not None and tool not in scope.tools:
-        return Verdict("refuse", "tool")
+        verdicts.append(Verdict("refuse", "tool"))
     if scope.destinations is not None:
         allowed = (*scope.destinations, *trusted)
         if foreign := tuple(host for host in reach.hosts if not any(covers(entry, host) for entry in allowed)):
-            return Verdict("refuse", "host", foreign)
+            verdicts.append(Verdict("refuse", "host", foreign))
     if reach.unclear:
         if scope.mode == "strict":
-            return Verdict("refuse", "unclear")
-        return Verdict("pass") if scope.destinations is None else Verdict("notice", "unclear")
-    if not reach.hosts and scope.mode != "permissive":
-        return Verdict("refuse", "local")
-    return Verdict("pass")
+            verdicts.append(Verdict("refuse", "unclear"))
+        elif scope.destinations is not None:
+            verdicts.append(Verdict("notice", "unclear"))
+    elif not reach.hosts and scope.mode != "permissive":
+        verdicts.append(Verdict("refuse", "local"))
+    return verdicts
