@@ -60,11 +60,12 @@ def clear_destinations(
 
 
 def _for_the_model(conversation: Conversation, host: str, values: Iterable[str]) -> str:
-    """A host can be made of a value, and comes here in lower case, in which the gate would not know it."""
+    """A host can be made of a value, and comes here in lower case or punycode, which the gate would not know."""
     for value in sorted(values, key=len, reverse=True):
         if pair := conversation.ledger.by_value.get(value):
             host = host.replace(fold(value), fold(pair.placeholder))
-        if any(run in host for run in re.findall(r"[^\W_]{6,}", fold(value))):
+        in_punycode = "xn--" in host and not value.isascii()
+        if in_punycode or any(run in host for run in re.findall(r"[^\W_]{6,}", fold(value))):
             return "a host that is named after a protected value"
     return host
 
