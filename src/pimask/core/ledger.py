@@ -241,6 +241,7 @@ class Ledger:
         pair = self.issue(part, self.chosen.get(part) or plain(rule), follow=is_secret(part, role))
         if rule.key not in pair.rules:
             pair.rules += (rule.key,)
+            self._changes.pairs[pair.placeholder] = pair
         # A marker or a chosen phrase would not fit into a URL.
         unfit = pair.fixed and not HOST.fullmatch(pair.placeholder)
         return scramble(self.key, part, part, grow=True) if unfit else pair.placeholder
