@@ -46,7 +46,7 @@ export class Conversation implements Handler {
     const { method, model, options } = request;
     const turn = options?.sessionId === this.sessionId;
     if (method === "streamDeferred") return this.restored(request.send(request.context, options), true, options);
-    const { result, guidance, fresh } = await this.closed(
+    const { result, guidance } = await this.closed(
       this.masking.mask({
         walk: (visitor) => mapContext(request.context, visitor),
         turn,
@@ -59,7 +59,7 @@ export class Conversation implements Handler {
     const context = guidance && turn ? withGuidance(result, guidance) : result;
     const onPayload = (payload: unknown, target: unknown) => this.payload(request, payload, target);
     const answer = request.send(context, { ...options, onPayload });
-    if (method === "stream" || method === "streamSimple") return this.restored(answer, turn, options, fresh);
+    if (method === "stream" || method === "streamSimple") return this.restored(answer, turn, options);
     return await this.closed(this.restoredResult((await answer) as Fields), options?.signal);
   }
 
@@ -79,13 +79,13 @@ export class Conversation implements Handler {
     return new Error(UNAVAILABLE);
   }
 
-  private async *restored(stream: unknown, turn: boolean, options: RequestOptions | undefined, fresh: number[] = []) {
+  private async *restored(stream: unknown, turn: boolean, options: RequestOptions | undefined) {
     const called = (id: string, said: unknown) => {
       this.said.set(id, said);
       if (this.said.size > CALLS_KEPT) this.said.delete(this.said.keys().next().value as string);
     };
     try {
-      yield* new Reply(this.link, { turn, fresh, idle: () => this.masking.idle, called }).restore(stream as never);
+      yield* new Reply(this.link, { turn, idle: () => this.masking.idle, called }).restore(stream as never);
     } catch (error) {
       throw this.blocking(error, options?.signal);
     }

@@ -85,7 +85,6 @@ export function hookInput(pi: ExtensionAPI, join: Join, gate: () => Promise<bool
       await conversation.closed(conversation.link.call("context", {})).catch(() => {});
       return { action: "handled" };
     }
-    if (!text && !event.streamingBehavior) conversation.masking.maskAhead(event.text);
     if (!text && !conversation.link.wantsInputs) return { action: "continue" };
     type Verdict = { action: "continue" | "transform" | "handled"; text: string; keep?: boolean };
     // Without an engine the prompt goes on to the gate, which blocks it and leaves it in the history.

@@ -56,10 +56,6 @@ export class Link {
     return this.starting;
   }
 
-  get running(): Engine | undefined {
-    return this.engine?.failure ? undefined : this.engine;
-  }
-
   /** Runs `work` on the engine, and once more on a new one if that engine dies or hangs. */
   async with<T>(work: (started: Started) => Promise<T>): Promise<T> {
     const first = await this.started();

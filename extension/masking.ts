@@ -12,11 +12,6 @@ const MAX_BYTES = 64 << 20;
 // How Pi introduces a summary. One that another extension built from masked copies holds placeholders.
 const SUMMARY = /^The (?:conversation history before this point was compacted|following is a summary of a branch)/;
 
-// A longer prompt waits for the gate, where Escape can cancel its scan.
-const MAX_AHEAD = 32_000;
-// The config and the variables that an early answer saw count as current for so long.
-const AHEAD_MS = 250;
-
 interface Verdict {
   enabled: boolean;
   idle: boolean;
@@ -41,8 +36,6 @@ export interface Job<T> {
 export interface Masked<T> {
   result: T;
   guidance: string;
-  /** The new texts, if the engine has yet to count them. */
-  fresh: number[];
 }
 
 export class Masking {
@@ -50,7 +43,6 @@ export class Masking {
   idle = false;
   private readonly link: Link;
   private readonly texts = new WeakMap<Engine, Texts>();
-  private ahead: { engine: Engine; verdict: Verdict; at: number } | undefined;
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(link: Link) {
@@ -64,31 +56,6 @@ export class Masking {
     return abortable(done, job.signal);
   }
 
-  /** Has a prompt masked while Pi builds its request, which then need not wait for the engine. */
-  maskAhead(prompt: string): void {
-    const engine = this.link.running;
-    const texts = engine && this.texts.get(engine);
-    if (!engine || !texts || prompt.length > MAX_AHEAD) return;
-    const work = async () => {
-      const at = performance.now();
-      const verdict = await this.link.converse<Verdict | null>(
-        engine,
-        "prompt",
-        texts.news([texts.get(prompt, false)]),
-      );
-      texts.update(verdict?.masked ?? []);
-      this.ahead = verdict ? { engine, verdict, at } : undefined;
-    };
-    this.queue = this.queue.then(work).catch(() => {});
-  }
-
-  private takeAhead(engine: Engine): Verdict | undefined {
-    const { ahead } = this;
-    this.ahead = undefined;
-    const current = ahead?.engine === engine && performance.now() - ahead.at < AHEAD_MS;
-    return current ? ahead.verdict : undefined;
-  }
-
   private async run<T>({ engine, key }: Started, job: Job<T>): Promise<Masked<T>> {
     job.signal?.throwIfAborted();
     const texts = this.texts.get(engine) ?? new Texts();
@@ -98,10 +65,9 @@ export class Masking {
     let history = 0;
     let size = 0;
     let depth = 0;
-    let known: T | undefined;
     try {
       try {
-        known = job.walk({
+        job.walk({
           key,
           text(source, fromModel) {
             const text = texts.get(source, fromModel || !job.turn || SUMMARY.test(source), used.length);
@@ -119,12 +85,6 @@ export class Masking {
         depth = MAX_DEPTH + 1;
       }
       const fresh = job.turn && !job.quiet ? used.slice(history).map((text) => text.id) : [];
-      const ahead = this.takeAhead(engine);
-      const plain = job.turn && size <= MAX_BYTES && !attachments.length;
-      if (ahead && known && plain && used.every((text) => text.masked !== undefined)) {
-        this.idle = ahead.idle;
-        return { result: known, guidance: ahead.guidance ?? "", fresh };
-      }
       const facts = {
         ...texts.news(size > MAX_BYTES || depth ? [] : used),
         fresh,
@@ -139,7 +99,7 @@ export class Masking {
       texts.update(verdict.masked ?? []);
       const result = job.walk(verdict.enabled ? replacer(key, used, verdict) : untouched(key));
       this.idle = verdict.idle;
-      return { result, guidance: verdict.guidance ?? "", fresh: [] };
+      return { result, guidance: verdict.guidance ?? "" };
     } finally {
       texts.settle(used, size);
     }

@@ -21,7 +21,6 @@ interface Shown {
 
 export interface ReplyOptions {
   turn: boolean;
-  fresh: number[];
   idle(): boolean;
   /** Is told each tool call's arguments as the model wrote them. */
   called(id: string, said: unknown): void;
@@ -138,7 +137,6 @@ export class Reply {
         blocks: contents,
         turn: this.options.turn,
         last: streams !== undefined,
-        fresh: this.options.fresh,
         streams,
       };
       const restored = await this.link.converse<unknown[]>(engine, "message_end", params);

@@ -142,7 +142,7 @@ def test_a_search_of_pis_folder_passes_and_a_diff_of_the_config_is_dropped(pi, h
     assert "+a skill" in turn.request.newest and "the merger" not in turn.request
 
 
-def test_a_prompt_that_is_masked_ahead_is_counted_once_and_obeys_an_edit_made_just_before(pi, home, provider):
+def test_a_prompt_is_counted_once_and_obeys_an_edit_made_just_before(pi, home, provider):
     pi.say("Hello.")
     assert "Masked 1 value" in pi.say(f"«{GITHUB_TOKEN}»").shown
 

@@ -64,7 +64,6 @@ class Block:
 class MessageEnd:
     blocks: list[Block]
     turn: bool = True
-    fresh: list[int] = field(default_factory=list)  # as in `Context`, for a request that `prompt` settled
     last: bool = True  # False for a tool call that is restored ahead of the rest
     streams: list[str] = field(default_factory=list)  # those that did not end
 

@@ -40,8 +40,6 @@ def message_end(conversation: Conversation, call: MessageEnd) -> list[Any]:
                     conversation.transcript.note_reply(text)
         contents.append(None if restored.arguments == block.content else restored.arguments)
     if call.last:
-        texts = conversation.transcript.texts
-        conversation.uncounted += (texts[number].edits or [] for number in call.fresh if number in texts)
         _count(conversation)
     conversation.save()
     return contents

@@ -41,16 +41,6 @@ def context(conversation: Conversation, call: Context) -> Flow[dict[str, Any]]:
     return answer | {"idle": conversation.masker.restorer.idle}
 
 
-def prompt(conversation: Conversation, call: Context) -> Flow[dict[str, Any] | None]:
-    """Masks a prompt while Pi still builds its request. With no answer, the request has to come to `context`."""
-    conversation.refresh()
-    policy = None if conversation.problems or not conversation.enabled else conversation.policy()
-    if policy is None or policy.unconfirmed or policy.audit_log or conversation.blocked:
-        conversation.transcript.hold({number: (text, masked) for number, text, masked in call.new}, call.drop)
-        return None
-    return (yield from context(conversation, call))
-
-
 def _check_limits(conversation: Conversation, call: Context) -> None:
     if not conversation.start.gate:
         raise Fault(Problem("GUARD_UNAVAILABLE", "initialization"))

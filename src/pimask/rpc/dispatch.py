@@ -24,7 +24,6 @@ _HANDLERS: dict[str, tuple[type, str]] = {
     "host": (calls.Host, "lifecycle:host"),
     "input": (calls.Input, "lifecycle:user_input"),
     "context": (calls.Context, "requests:context"),
-    "prompt": (calls.Context, "requests:prompt"),
     "summary": (calls.Summary, "requests:summary"),
     "message_update": (calls.MessageUpdate, "replies:message_update"),
     "message_end": (calls.MessageEnd, "replies:message_end"),
