@@ -6,7 +6,7 @@ import { Blocked, Unavailable } from "./engine.ts";
 import { UNAVAILABLE } from "./gate.ts";
 import { type Fields, textsOf } from "./json.ts";
 import { Link } from "./link.ts";
-import { Masking } from "./masking.ts";
+import { Masking, type Sent } from "./masking.ts";
 import { mapPayload, sameTexts } from "./payload.ts";
 import { Reply } from "./reply.ts";
 import { type Handler, type ModelRequest, type RequestOptions, shared } from "./shared.ts";
@@ -45,8 +45,12 @@ export class Conversation implements Handler {
   async handle(request: ModelRequest): Promise<unknown> {
     const { method, model, options } = request;
     const turn = options?.sessionId === this.sessionId;
-    if (method === "streamDeferred") return this.restored(request.send(request.context, options), true, options);
-    const { result, guidance } = await this.closed(
+    if (method === "streamDeferred") {
+      // Only a handle is sent now, and nothing tells how the request itself went out.
+      const sent = { masked: false, mayHoldPlaceholders: true, idle: false };
+      return this.restored(request.send(request.context, options), true, options, sent);
+    }
+    const { result, guidance, sent } = await this.closed(
       this.masking.mask({
         walk: (visitor) => mapContext(request.context, visitor),
         turn,
@@ -57,10 +61,10 @@ export class Conversation implements Handler {
       options?.signal,
     );
     const context = guidance && turn ? withGuidance(result, guidance) : result;
-    const onPayload = (payload: unknown, target: unknown) => this.payload(request, payload, target);
+    const onPayload = (payload: unknown, target: unknown) => this.payload(request, sent, payload, target);
     const answer = request.send(context, { ...options, onPayload });
-    if (method === "stream" || method === "streamSimple") return this.restored(answer, turn, options);
-    return await this.closed(this.restoredResult((await answer) as Fields), options?.signal);
+    if (method === "stream" || method === "streamSimple") return this.restored(answer, turn, options, sent);
+    return await this.closed(this.restoredResult((await answer) as Fields, sent), options?.signal);
   }
 
   /** Turns any failure into one of the fixed errors, and tells the user what the engine could not. */
@@ -79,23 +83,24 @@ export class Conversation implements Handler {
     return new Error(UNAVAILABLE);
   }
 
-  private async *restored(stream: unknown, turn: boolean, options: RequestOptions | undefined) {
+  private async *restored(stream: unknown, turn: boolean, options: RequestOptions | undefined, sent: Sent) {
     const called = (id: string, said: unknown) => {
       this.said.set(id, said);
       if (this.said.size > CALLS_KEPT) this.said.delete(this.said.keys().next().value as string);
     };
     try {
-      yield* new Reply(this.link, { turn, idle: () => this.masking.idle, called }).restore(stream as never);
+      yield* new Reply(this.link, { turn, sent, called }).restore(stream as never);
     } catch (error) {
       throw this.blocking(error, options?.signal);
     }
   }
 
-  private async restoredResult(result: Fields): Promise<Fields> {
+  private async restoredResult(result: Fields, sent: Sent): Promise<Fields> {
+    if (!sent.mayHoldPlaceholders) return result;
     const parts =
       "answers" in result ? [result.answers] : ((result.output ?? []) as Fields[]).map((b) => b.text ?? null);
     const blocks = parts.map((content) => ({ content }));
-    const restored = await this.link.call<unknown[]>("message_end", { blocks, turn: false });
+    const restored = await this.link.call<unknown[]>("message_end", { blocks, turn: false, masked: sent.masked });
     if ("answers" in result) return { ...result, answers: restored[0] ?? result.answers };
     const output = (result.output as Fields[] | undefined)?.map((b, i) =>
       restored[i] ? { ...b, text: restored[i] } : b,
@@ -104,7 +109,12 @@ export class Conversation implements Handler {
   }
 
   /** Other extensions edit the payload inside `onPayload`, in place or not. */
-  private async payload({ options, model }: ModelRequest, payload: unknown, target: unknown): Promise<unknown> {
+  private async payload(
+    { options, model }: ModelRequest,
+    sent: Sent,
+    payload: unknown,
+    target: unknown,
+  ): Promise<unknown> {
     let edited = payload;
     if (options?.onPayload) {
       const before = textsOf(payload);
@@ -118,7 +128,11 @@ export class Conversation implements Handler {
           provider: model.provider,
           signal: options.signal,
         });
-        edited = (await this.closed(job, options.signal)).result;
+        const additions = await this.closed(job, options.signal);
+        edited = additions.result;
+        sent.masked &&= additions.sent.masked;
+        sent.mayHoldPlaceholders ||= additions.sent.mayHoldPlaceholders;
+        sent.idle = additions.sent.idle;
       }
     }
     this.link.lastPayload = edited;

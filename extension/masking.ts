@@ -33,14 +33,23 @@ export interface Job<T> {
   signal?: AbortSignal | undefined;
 }
 
+/** How a request went out. That decides what becomes of its reply, whatever the user switches meanwhile. */
+export interface Sent {
+  /** Masking was on, so a secret in the reply is one that the model made up. */
+  masked: boolean;
+  /** The reply has to be restored. With masking off, signed blocks and a summary's copies can still hold placeholders. */
+  mayHoldPlaceholders: boolean;
+  /** No placeholder exists, so the reply needs no restoring while it streams. */
+  idle: boolean;
+}
+
 export interface Masked<T> {
   result: T;
   guidance: string;
+  sent: Sent;
 }
 
 export class Masking {
-  /** No placeholder exists, so a reply needs no restoring while it streams. */
-  idle = false;
   private readonly link: Link;
   private readonly texts = new WeakMap<Engine, Texts>();
   private queue: Promise<unknown> = Promise.resolve();
@@ -97,9 +106,13 @@ export class Masking {
       };
       const verdict = await this.link.converse<Verdict>(engine, "context", facts, job.signal);
       texts.update(verdict.masked ?? []);
-      const result = job.walk(verdict.enabled ? replacer(key, used, verdict) : untouched(key));
-      this.idle = verdict.idle;
-      return { result, guidance: verdict.guidance ?? "" };
+      const sent = {
+        masked: verdict.enabled,
+        mayHoldPlaceholders: verdict.enabled || job.whole === true,
+        idle: verdict.idle,
+      };
+      const result = job.walk(verdict.enabled ? replacer(key, used, verdict) : untouched(key, sent));
+      return { result, guidance: verdict.guidance ?? "", sent };
     } finally {
       texts.settle(used, size);
     }
@@ -120,8 +133,16 @@ function replacer(key: string, used: Text[], verdict: Verdict): Visitor {
   };
 }
 
-function untouched(key: string): Visitor {
-  return { key, off: true, text: (source) => source, attachment: () => undefined };
+function untouched(key: string, sent: Sent): Visitor {
+  return {
+    key,
+    off: true,
+    text: (source) => source,
+    attachment: () => undefined,
+    replayed() {
+      sent.mayHoldPlaceholders = true;
+    },
+  };
 }
 
 export function abortable<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {

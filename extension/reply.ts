@@ -3,6 +3,7 @@
 import { type AssistantMessage, type AssistantMessageEvent, parseStreamingJson } from "@earendil-works/pi-ai";
 import type { Fields } from "./json.ts";
 import type { Link } from "./link.ts";
+import type { Sent } from "./masking.ts";
 import { contentField, restoredBlock } from "./said.ts";
 
 // Parsing a tool call's arguments on every delta would make a long one quadratic.
@@ -21,7 +22,8 @@ interface Shown {
 
 export interface ReplyOptions {
   turn: boolean;
-  idle(): boolean;
+  /** Is read only once the reply has begun, since an addition to the payload can still change it. */
+  sent: Sent;
   /** Is told each tool call's arguments as the model wrote them. */
   called(id: string, said: unknown): void;
 }
@@ -40,15 +42,14 @@ export class Reply {
   async *restore(
     source: AsyncIterable<AssistantMessageEvent> & { result(): Promise<AssistantMessage> },
   ): AsyncGenerator<AssistantMessageEvent> {
-    let idle: boolean | undefined;
+    const { sent } = this.options;
     for await (const event of source) {
-      // Asked at the first event, since an addition to the payload may have brought the first placeholder.
-      idle ??= this.options.idle();
       if (event.type === "done" || event.type === "error") break;
-      if (idle) yield event;
+      if (sent.idle || !sent.mayHoldPlaceholders) yield event;
       else yield* this.step(event);
     }
-    const message = await this.whole(await source.result());
+    const said = await source.result();
+    const message = sent.mayHoldPlaceholders ? await this.whole(said) : said;
     const reason = message.stopReason as never;
     yield reason === "error" || reason === "aborted"
       ? { type: "error", reason, error: message }
@@ -136,6 +137,7 @@ export class Reply {
       const params = {
         blocks: contents,
         turn: this.options.turn,
+        masked: this.options.sent.masked,
         last: streams !== undefined,
         streams,
       };

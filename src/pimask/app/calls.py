@@ -64,6 +64,7 @@ class Block:
 class MessageEnd:
     blocks: list[Block]
     turn: bool = True
+    masked: bool = True  # masking was on for the request that this answers
     last: bool = True  # False for a tool call that is restored ahead of the rest
     streams: list[str] = field(default_factory=list)  # those that did not end
 

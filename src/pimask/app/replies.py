@@ -35,7 +35,7 @@ def message_end(conversation: Conversation, call: MessageEnd) -> list[Any]:
             elif block.tool and block.tool not in SHELLS:
                 masker.restorer.commit_lines(text, edits)
             # With masking off, the model has seen real values. A text that cannot be scanned is withheld later.
-            if conversation.enabled:
+            if call.masked:
                 with suppress(Unscannable):
                     conversation.transcript.note_reply(text)
         contents.append(None if restored.arguments == block.content else restored.arguments)

@@ -18,7 +18,7 @@ COMMANDS: dict[str, Callable[[Conversation, str], Flow[None] | None]] = {
     "masking-test": inspect.trial,
     "masking-sent": inspect.sent,
     "masking-clear": lambda conversation, _: conversation.screen.panel([]),
-    "masking-toggle": lambda conversation, _: switches.switch(conversation, not conversation.enabled),
+    "masking-toggle": switches.toggle,
     "masking-reload": switches.reload,
     "masking-add": adjust.add,
     "masking-allow": adjust.allow,

@@ -25,6 +25,15 @@ def switch(conversation: Conversation, enabled: bool) -> None:
         conversation.screen.notify(message, "warning")
 
 
+def toggle(conversation: Conversation, wanted: str) -> None:
+    if wanted.lower() in ("on", "off"):
+        switch(conversation, wanted.lower() == "on")
+    elif wanted:
+        conversation.screen.notify("Usage: /masking-toggle, /masking-toggle on or /masking-toggle off", "warning")
+    else:
+        switch(conversation, not conversation.enabled)
+
+
 def reload(conversation: Conversation, _: str = "") -> None:
     conversation.choices.declined.clear()
     conversation.refresh(force=True)
