@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from harness.apis import providers
 from harness.provider import Provider
 from harness.waiting import PATIENCE
 
@@ -47,7 +48,7 @@ class Home:
             PIMASK_PYTHON=sys.executable,
             XDG_CACHE_HOME=str(self.user / ".cache"),
         )
-        self.write(self.agent / "models.json", {"providers": _providers(provider.url)})
+        self.write(self.agent / "models.json", {"providers": providers(provider.url)})
         self.write(self.agent / "settings.json", {})
         self.settings(
             cacheWarming="off",
@@ -56,6 +57,8 @@ class Home:
             defaultProvider="local-openai",
             enableInstallTelemetry=False,
             retry={"enabled": False},
+            # Codex then sends the whole history each time, and not only what is new.
+            transport="websocket",
         )
 
     def write(self, path: str | Path, content: str | bytes | dict[str, Any]) -> Path:
@@ -100,12 +103,3 @@ class Home:
             encoding="utf-8",
             timeout=5 * PATIENCE,
         )
-
-
-def _providers(url: str) -> dict[str, Any]:
-    model = {"id": "scripted", "contextWindow": 50_000_000, "input": ["text", "image"], "reasoning": True}
-    common = {"apiKey": "unused", "models": [model]}
-    return {
-        "local-openai": {**common, "api": "openai-completions", "baseUrl": f"{url}/v1"},
-        "local-anthropic": {**common, "api": "anthropic-messages", "baseUrl": url},
-    }

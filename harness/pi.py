@@ -56,7 +56,7 @@ class Pi:
         return response.get("data")
 
     def use(self, api: str) -> None:
-        """Switch to the model that speaks "openai" or "anthropic"."""
+        """Switch to the model that speaks one of `harness.apis.APIS`."""
         self.call("set_model", provider=f"local-{api}", modelId="scripted")
 
     def once(self, prompt: str, *script: Step, flags: Sequence[str] = ()) -> subprocess.CompletedProcess[str]:

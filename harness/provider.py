@@ -10,8 +10,10 @@ from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+from harness import websocket
+from harness.apis import api_at
 from harness.received import Received
-from harness.replies import Failure, Hold, Reply
+from harness.replies import Failure, Hold, Part, Reply
 from harness.streams import Stream
 from harness.waiting import PATIENCE
 
@@ -66,8 +68,25 @@ class _Exchange(BaseHTTPRequestHandler):
             elif isinstance(reply, dict):
                 self._send_json(200, reply)
             else:
-                echo = "".join(request.quoted[-1:])
-                self._send_stream(Stream(reply if isinstance(reply, list) else [reply], echo, self.server.delta_size))
+                self._begin(200, "text/event-stream")
+                self._send_stream(request, reply, _server_sent)
+
+    def do_GET(self) -> None:
+        """Codex opens a WebSocket, and sends each request as one message."""
+        if not (key := self.headers["Sec-WebSocket-Key"]):
+            self.send_error(404)
+            return
+        with contextlib.suppress(ConnectionError):
+            self.wfile.write(websocket.handshake(key))
+            for data in websocket.messages(self.rfile):
+                request = Received(self.path, data, time.perf_counter())
+                reply = self.server.reply_to(request)
+                if isinstance(reply, Failure):
+                    self.wfile.write(_over_websocket({"type": "error", "message": reply.message}))
+                elif isinstance(reply, dict):
+                    self.wfile.write(_over_websocket(reply))
+                else:
+                    self._send_stream(request, reply, _over_websocket)
 
     def _begin(self, status: int, content_type: str) -> None:
         self.send_response(status)
@@ -78,14 +97,26 @@ class _Exchange(BaseHTTPRequestHandler):
         self._begin(status, "application/json")
         self.wfile.write(json.dumps(document).encode())
 
-    def _send_stream(self, stream: Stream) -> None:
-        self._begin(200, "text/event-stream")
-        for item in stream.openai() if self.path.endswith("/chat/completions") else stream.anthropic():
-            if isinstance(item, Hold):
-                item.reached.set()
-                item.release.wait(PATIENCE)
+    def _send_stream(self, request: Received, reply: Part | list[Part], frame: Callable[[Any], bytes]) -> None:
+        echo = "".join(request.quoted[-1:])
+        stream = Stream(reply if isinstance(reply, list) else [reply], echo, self.server.delta_size)
+        for event in api_at(self.path).events(stream):
+            if isinstance(event, Hold):
+                event.reached.set()
+                event.release.wait(PATIENCE)
             else:
-                self.wfile.write(item)
+                self.wfile.write(frame(event))
 
     def log_message(self, format: str, *args: Any) -> None:
         """The default writes a line to stderr for every request."""
+
+
+def _server_sent(event: dict[str, Any] | str) -> bytes:
+    if isinstance(event, str):
+        return f"data: {event}\n\n".encode()
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n".encode()
+
+
+def _over_websocket(event: dict[str, Any]) -> bytes:
+    return websocket.frame(json.dumps(event))

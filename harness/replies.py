@@ -16,13 +16,16 @@ ECHO = "«»"
 class Thinking:
     text: str
     signature: str = "c2lnbmVk"
+    unshown: str = ""  # readable reasoning that Pi keeps only inside the signature, on the APIs that have such
+    redacted: bool = False  # only Pi's own API passes this on
 
 
 @dataclass(frozen=True)
 class ToolCall:
     name: str
-    arguments: dict[str, Any]
+    arguments: dict[str, Any] | str  # a string is sent as it is, and need not be JSON
     id: str = field(default_factory=lambda: f"tool_{uuid.uuid4().hex[:12]}")
+    redacted: bool = False  # only Pi's own API passes this on
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import CHECKOUT, ECHO, Failure, ToolCall, bash
+from harness import CHECKOUT, ECHO, ToolCall, bash
 from harness.invented import CODENAME, GITHUB_TOKEN, HOST
 
 
@@ -72,14 +72,11 @@ def test_classifier_and_image_prompts_are_masked_or_not_sent(pi, home, provider)
         assert '"stopReason":"error"' in blocked.shown
 
 
-def test_an_api_that_posts_the_whole_context_gets_no_details(pi, home, provider):
-    models = json.loads(home.read(home.agent / "models.json"))
-    models["providers"]["local-whole"] = models["providers"]["local-openai"] | {"api": "pi-messages"}
-    home.write(home.agent / "models.json", models)
+def test_an_api_that_posts_the_whole_context_gets_no_details(pi, provider):
     pi.say(f"«{CODENAME}»", ToolCall("lookup", {"name": ECHO}), ECHO)
-    pi.use("whole")
+    pi.use("pi")
 
-    request = pi.say("Go on.", Failure(400, "Only the request matters here.")).request
+    request = pi.say("Go on.").request
 
     assert b'"details"' not in request.data
     assert b"pimask" not in request.data.replace(str(pi.extensions[0]).encode(), b"")
