@@ -1,7 +1,7 @@
 // Walks Pi's context: shows a visitor its content, and gives the model its own words back.
 
 import { type Fields, isFields, mapData, mapFields } from "./json.ts";
-import { listed, mapBlock, mapContent, mapKey, messageShape, type Walk } from "./protocol.ts";
+import { isNames, listed, mapBlock, mapContent, mapKey, messageShape, type Walk } from "./protocol.ts";
 import { contentField, SAID, wordsOf } from "./said.ts";
 import { ATTACHMENTS, REPLY_BLOCKS, type Shape, TEXT, UNKNOWN_BLOCK } from "./shapes.ts";
 import { signatureField, signatureOf, textsInSignature, withoutSignatures } from "./signatures.ts";
@@ -62,9 +62,10 @@ export class History {
     const shape = messageShape(message);
     const mapped: Fields = {};
     for (const key in message) {
-      if (LOCAL.has(key)) continue;
       const value = message[key];
-      if (key === "content" && Array.isArray(value))
+      if (shape[key] === "name" && isNames(value)) mapped[key] = value;
+      else if (LOCAL.has(key)) continue;
+      else if (key === "content" && Array.isArray(value))
         mapped[key] = fromModel ? this.mapReply(value) : value.map((block) => mapGivenBlock(block, walk));
       else if (key === "sections" && isFields(value))
         mapped[key] = mapFields(value, (text) => mapData(text, walk.change));
@@ -132,6 +133,9 @@ function walkOf(visitor: Visitor, fromModel: boolean): Walk {
 /** Outside the model's own words, only a block's type and an attachment's bytes are protocol. */
 function mapGivenBlock(block: unknown, walk: Walk): unknown {
   if (!isFields(block)) return mapData(block, walk.change);
+  // Most blocks of a long history are of this kind, and every turn walks them all.
+  if (block.type === "text" && typeof block.text === "string" && Object.keys(block).length === 2)
+    return { type: "text", text: walk.change(block.text) };
   return mapBlock(block, block.type === "text" ? TEXT : (listed(ATTACHMENTS, block.type) ?? UNKNOWN_BLOCK), walk);
 }
 

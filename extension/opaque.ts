@@ -15,27 +15,31 @@ const SAMPLE_LENGTH = 1024;
 // Decoding puts U+FFFD where the bytes are not UTF-8, and text holds no NUL.
 const BINARY = /[\ufffd\0]/;
 
-/** Base64 of something other than text. Encoded text is content, since the engine can mask inside it. */
-export const looksOpaque = memoized((text: string): boolean => {
+const examine = memoized((text: string) => {
   const data = text.replace(DATA_URL, "");
+  return { opaque: isBinary(data), hash: createHash("sha256").update(data).digest("base64url") };
+});
+
+function isBinary(data: string): boolean {
   if (NOT_BASE64.test(data)) return false;
   if (IMAGE_START.test(data) || data.startsWith(FERNET_START)) return true;
   const sample = Buffer.from(data.slice(0, SAMPLE_LENGTH), "base64");
   // With `stream`, a character that the sample cuts in two is not an error.
   return data.length >= MIN_LENGTH && BINARY.test(new TextDecoder().decode(sample, { stream: true }));
-});
+}
+
+/** Whether a text is base64 of something other than text. Encoded text is content: the engine can mask inside it. */
+export function looksOpaque(text: string): boolean {
+  return examine(text).opaque;
+}
 
 /** Whether a text says by itself, wherever it stands, that it is the bytes of a file. */
 export function isFile(text: string): boolean {
   return (DATA_URL.test(text) || IMAGE_START.test(text)) && looksOpaque(text);
 }
 
-const hashOfText = memoized((text: string): string =>
-  createHash("sha256").update(text.replace(DATA_URL, "")).digest("base64url"),
-);
-
 /** The same bytes have the same hash as base64, in a data URL and in an array, so one approval covers them all. */
 export function hashOf(bytes: unknown): string {
-  if (bytes instanceof Uint8Array) return hashOfText(Buffer.from(bytes).toString("base64"));
-  return hashOfText(typeof bytes === "string" ? bytes : JSON.stringify(bytes ?? null));
+  if (bytes instanceof Uint8Array) return hashOf(Buffer.from(bytes).toString("base64"));
+  return examine(typeof bytes === "string" ? bytes : JSON.stringify(bytes ?? null)).hash;
 }

@@ -126,11 +126,11 @@ function mapBytes(value: unknown, walk: Walk, depth: number): unknown {
   return typeof value === "string" && looksOpaque(value) ? value : mapData(value, walk.change, depth);
 }
 
-/** Whether all the text in a value could be a name or an id. */
+/** Whether every string in a value could be a name or an id. */
 export function isNames(value: unknown, depth = 0): boolean {
   if (typeof value === "string") return NAME.test(value);
   if (typeof value !== "object" || value === null) return true;
   if (depth > MAX_DEPTH) throw new TooDeep();
-  for (const key in value) if (!NAME.test(key) || !isNames((value as Fields)[key], depth + 1)) return false;
+  for (const key in value) if (!isNames((value as Fields)[key], depth + 1)) return false;
   return true;
 }
