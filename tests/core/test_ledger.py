@@ -108,6 +108,7 @@ def test_what_is_saved_once_is_not_saved_again():
     for current in (ledger, resume(save(ledger))):
         current.follow(issue(current, "10.61.4.9", replace(ANY)))
         current.note_made_up(["55501234"], frozenset({ANY.key}))
+        current.note_made_up(["55501234"], frozenset({ANY.key, OTHER.key}))
         assert not current.take_changes()
         issue(current, "192.168.7.23")
         assert [real for real, _ in current.take_changes().subnets] == ["192.168.7"]
@@ -325,7 +326,7 @@ def test_a_placeholder_that_hides_punctuation_is_marked_so_that_its_value_gets_q
 def test_what_a_rule_asks_for_a_url_does_not_apply_to_its_parts(asks):
     ledger = new_ledger()
     ledger.enter(Pair("another value", "Plover", ()))
-    url = f"mysql://billing_rw:{PASSWORD}@10.61.4.9/shop"
+    url = f"mysql://billing_rw:{PASSWORD}@172.22.16.9/shop"
     assert issue(ledger, url, replace(ANY, **asks)).placeholder == first_choice(url)
 
 
@@ -335,6 +336,24 @@ def test_a_url_stays_a_url_when_a_part_has_a_placeholder_that_would_not_fit(asks
     ledger.chosen[PASSWORD] = literal(PASSWORD, **asks)
     seen = issue(ledger, URL).placeholder
     assert re.fullmatch(r"mysql://\w+:\w{12}@[\w.]+/shop", seen) and PASSWORD not in seen
+
+
+def test_a_short_part_with_a_chosen_placeholder_is_not_drawn_short_in_a_url():
+    ledger = new_ledger()
+    ledger.chosen["pw"] = literal("pw", placeholder="the password")
+    assert re.search(r":\w{5,}@", issue(ledger, f"mysql://billing_rw:pw@{HOST}").placeholder)
+
+
+def test_an_email_address_keeps_its_prefix_if_its_rule_asks():
+    assert first_choice("ines.brandt@heronworks.net", replace(ANY, keep_prefix=True)).startswith("ines.")
+
+
+@pytest.mark.parametrize(("value", "separator"), [("https://heronworks.net/in?k=b8", "?"), ("Ines Brandt", " ")])
+def test_a_piece_of_a_placeholder_is_not_restored_if_it_equals_a_real_value(value, separator):
+    ledger, real = new_ledger(), first_choice(value).split(separator)[1]
+    ledger.reserve([real])
+    issue(ledger, value)
+    assert Restorer(ledger).restore(real) == real
 
 
 def test_a_short_piece_of_a_url_restores_with_its_context_and_never_alone():

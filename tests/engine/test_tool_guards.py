@@ -3,6 +3,8 @@
 import itertools
 import json
 import re
+import shutil
+from pathlib import Path
 from queue import SimpleQueue
 
 import pytest
@@ -126,6 +128,7 @@ def test_a_yes_for_one_value_allows_no_other(engine):
 def test_a_yes_to_one_tool_allows_no_other(engine):
     engine.protect(scoped(tools=["bash"]))
     seen = engine.mask(CODENAME)
+    assert outcome(engine.bash(f"echo {seen}")) == "runs"
     asked = engine.tool("notes", text=seen)
     assert asked.ask["title"] == 'The model wants "Deploy key" to be given to the notes tool.'
     assert asked.ask["options"] == [ONCE, SESSION, "Refuse"]
@@ -283,6 +286,12 @@ def test_a_reference_is_resolved_for_the_run_and_quoted_for_its_place(engine, re
     assert "refused 1 value in bash (unsafe quoting)" in engine.history()
 
 
+def test_a_reference_of_this_session_is_resolved_when_the_store_is_gone(engine, reference):
+    for folder in filter(Path.is_dir, engine.places.store.iterdir()):
+        shutil.rmtree(folder)
+    assert engine.tool("write", path="a", content=reference).value["input"]["content"] == AWKWARD
+
+
 def test_a_marker_that_the_model_has_shortened_is_resolved(engine, reference):
     marker = f"[secret_ref id={reference[9:-1]}]"
     assert engine.tool("write", path="a", content=marker).value["input"]["content"] == AWKWARD
@@ -297,6 +306,7 @@ def test_an_unknown_or_half_written_reference_is_refused(engine, reference):
 
 def test_an_example_of_a_reference_may_be_written_to_a_file_once_the_model_has_read_it(engine, reference):
     example = "${secret:psm_mask_example}"
+    engine.mask("An id looks like psm_mask_example.")
     assert outcome(engine.tool("write", path="a", content=example)) == "refused"
     engine.mask(f"The manual says {example}, and an old log says {reference}.")
     assert [engine.tool(name, path="a", content=example).value["input"] for name in ("write", "edit")] == [None, None]
@@ -311,7 +321,10 @@ def test_a_value_that_only_the_store_knows_is_masked_once_a_tool_has_been_given_
     answer = engine.bash(f'echo "${{secret:{identifier}}}"')
     assert answer.value["input"] == {"command": 'echo "Ann & \\$on\'s 7"'}
     assert any(event["method"] == "entry" for event in answer.events)
-    assert engine.mask(f"It printed {AWKWARD}").startswith(f"It printed [secret_ref id={identifier} label=secret ")
+    marker = engine.mask(AWKWARD)
+    assert marker.startswith(f"[secret_ref id={identifier} label=secret ") and "Stored reference" in engine.history()
+    said = [{"tool": "bash", "content": {"command": f'echo "{marker}"'}}]
+    assert engine.call("message_end", blocks=said).value == [answer.value["input"]]
 
 
 def test_a_value_behind_a_reference_is_held_to_its_scope(engine):
@@ -339,10 +352,11 @@ def test_a_search_loses_the_lines_that_come_from_own_files(engine, tool, searche
     assert (CODENAME not in texts[0] and "hello" in texts[0]) if searches else texts is None
 
 
-@pytest.mark.parametrize("path", ["~", "@~", "../user"])
+@pytest.mark.parametrize("path", ["~/.pi/agent/pi-data-masking", "@~/.pi/agent/pi-data-masking"])
 def test_the_lines_of_a_search_are_read_from_the_folder_that_was_searched(engine, path):
     engine.protect(CODENAME)
-    found = f".pi/agent/pi-data-masking/masking.config.json:3: {CODENAME}"
+    found = f"masking.config.json:3: {CODENAME}"
+    assert engine.call("tool_result", tool="grep", texts=[found], path="examples").value["texts"] is None
     assert CODENAME not in engine.call("tool_result", tool="grep", texts=[found], path=path).value["texts"][0]
 
 

@@ -97,6 +97,16 @@ def test_chosen_words_with_another_case_another_end_or_two_slips_are_ordinary_te
     assert not guard("Plover Works", "Heron & Sons", fixed=True)(text)
 
 
+@pytest.mark.parametrize("value", ["ines.brandt@heronworks.net", "ines@heronworks.net"])
+def test_an_email_address_is_guarded_as_a_whole(value):
+    assert guard("catc.wznhwl@glfyfdeubs.net", value)("catc.wznhwl@glfyfdeub.net")
+
+
+def test_of_a_url_only_the_parts_are_guarded_so_that_the_model_may_rearrange_it():
+    refused = guard(f"https://plover.example/{LETTERS[:12]}", "https://herons.example/000000000000")
+    assert not refused(f"https://plover.example/v2/{LETTERS[:12]}")
+
+
 def test_a_chosen_placeholder_is_guarded_before_it_has_been_sent():
     restorer = Restorer(new_ledger(), [literal("Heron & Sons", placeholder="Plover Works")])
     assert Mistypes(restorer).find("Plovr Works", []).value == "Heron & Sons"
