@@ -1,7 +1,7 @@
 // One session's side of the gate: masks each request, and restores its reply.
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { mapContext, withGuidance } from "./context.ts";
+import { mapContext, type Visitor, withGuidance } from "./context.ts";
 import { Blocked, Unavailable } from "./engine.ts";
 import { UNAVAILABLE } from "./gate.ts";
 import { type Fields, textsOf } from "./json.ts";
@@ -10,15 +10,13 @@ import { Masking, type Sent } from "./masking.ts";
 import { mapPayload, sameTexts } from "./payload.ts";
 import { Reply } from "./reply.ts";
 import { type Handler, type ModelRequest, type RequestOptions, shared } from "./shared.ts";
-
-const CALLS_KEPT = 256;
+import { Tools } from "./tools.ts";
 
 export class Conversation implements Handler {
   readonly sessionId: string;
   readonly link: Link;
   readonly masking: Masking;
-  /** Tool calls' arguments as the model wrote them, by the call's id. */
-  readonly said = new Map<string, unknown>();
+  readonly tools: Tools;
   private readonly ctx: ExtensionContext;
 
   constructor(pi: ExtensionAPI, ctx: ExtensionContext, gate: Promise<boolean>) {
@@ -26,6 +24,7 @@ export class Conversation implements Handler {
     this.sessionId = ctx.sessionManager.getSessionId();
     this.link = new Link(pi, ctx, gate);
     this.masking = new Masking(this.link);
+    this.tools = new Tools(pi, this);
   }
 
   /** A session that was disposed of says nothing, but its context goes stale. */
@@ -36,10 +35,6 @@ export class Conversation implements Handler {
       this.link.close();
       return false;
     }
-  }
-
-  records(): object[] {
-    return this.link.records();
   }
 
   async handle(request: ModelRequest): Promise<unknown> {
@@ -67,6 +62,11 @@ export class Conversation implements Handler {
     return await this.closed(this.restoredResult((await answer) as Fields, sent), options?.signal);
   }
 
+  async check(payload: unknown, provider: string, signal: AbortSignal | undefined): Promise<void> {
+    const walk = (visitor: Visitor) => mapPayload(payload, visitor);
+    await this.closed(this.masking.mask({ walk, turn: false, ungated: true, provider, signal }), signal);
+  }
+
   /** Turns any failure into one of the fixed errors, and tells the user what the engine could not. */
   async closed<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
     try {
@@ -84,10 +84,7 @@ export class Conversation implements Handler {
   }
 
   private async *restored(stream: unknown, turn: boolean, options: RequestOptions | undefined, sent: Sent) {
-    const called = (id: string, said: unknown) => {
-      this.said.set(id, said);
-      if (this.said.size > CALLS_KEPT) this.said.delete(this.said.keys().next().value as string);
-    };
+    const called = (id: string, said: unknown) => this.tools.noteSaid(id, said);
     try {
       yield* new Reply(this.link, { turn, sent, called }).restore(stream as never);
     } catch (error) {

@@ -1,8 +1,8 @@
 // Wraps Pi's model runtime, which every request passes. Pi's hooks miss some requests, and fail open on the rest.
 
 import * as ai from "@earendil-works/pi-ai";
-import * as agent from "@earendil-works/pi-coding-agent";
-import { type Handler, type Method, type ModelRequest, type RequestOptions, shared } from "./shared.ts";
+import type * as agent from "@earendil-works/pi-coding-agent";
+import { type Handler, type Method, type ModelRequest, mainHandler, type RequestOptions, shared } from "./shared.ts";
 
 // Pi retries an error whose text looks transient, so details go into a notice and this text never varies.
 export const UNAVAILABLE = "pimask blocked this: its engine is not available.";
@@ -13,9 +13,9 @@ const RESULTS: Method[] = ["classify", "generateImages"];
 type Original = (model: ModelRequest["model"], context: object, options?: RequestOptions) => unknown;
 type Runtime = Partial<Record<Method, Original>>;
 
-/** Installs the gate once for the process, and says whether it is in place. */
-export function installGate(): boolean {
-  const runtime = (agent.ModelRuntime as unknown as { prototype?: Runtime } | undefined)?.prototype;
+/** Installs the gate once for this copy of Pi's ModelRuntime, and says whether it is in place. */
+export function installGate(runtimeClass: unknown): boolean {
+  const runtime = (runtimeClass as { prototype?: Runtime } | undefined)?.prototype;
   if (!runtime?.stream || !runtime.streamSimple || typeof ai.lazyStream !== "function") return false;
   if (!shared.gated.has(runtime)) {
     for (const method of [...STREAMS, ...RESULTS]) {
@@ -59,7 +59,7 @@ function wrap(method: Method, original: Original): Original {
       if (!handler) throw new Error(UNAVAILABLE);
       const send = (masked: object, chained: RequestOptions | undefined) => {
         if (masked !== context) shared.masked.add(masked);
-        return original.call(this, model, masked, chained);
+        return shared.pastGate.run(true, () => original.call(this, model, masked, beforeGate(chained)));
       };
       return await handler.handle({ method, model, context, options, send });
     };
@@ -76,11 +76,20 @@ function wrap(method: Method, original: Original): Original {
   };
 }
 
+/** Other extensions' handlers run inside a request's callbacks. What they fetch there has not passed the gate. */
+function beforeGate(options: RequestOptions | undefined): RequestOptions {
+  const entries = Object.entries(options ?? {}).map(([name, option]) => {
+    const isCallback = typeof option === "function" && name !== "fetch";
+    return [name, isCallback ? (...given: unknown[]) => shared.pastGate.run(false, option, ...given) : option];
+  });
+  return Object.fromEntries(entries);
+}
+
 function handlerFor(options: RequestOptions | undefined): Handler | undefined {
   const handlers = [...shared.handlers];
   return (
     (options?.sessionId ? handlers.find((handler) => handler.sessionId === options.sessionId) : undefined) ??
     (options?.signal && shared.summaries.get(options.signal)) ??
-    handlers.find((handler) => handler.alive)
+    mainHandler()
   );
 }

@@ -5,75 +5,25 @@ import type {
   ExtensionContext,
   SessionBeforeCompactEvent,
   SessionBeforeTreeEvent,
-  ToolResultEvent,
 } from "@earendil-works/pi-coding-agent";
 import { History, type Visitor } from "./context.ts";
 import type { Conversation } from "./conversation.ts";
-import { UNAVAILABLE } from "./gate.ts";
 import { type Fields, isFields } from "./json.ts";
 import { abortable } from "./masking.ts";
 import { shared } from "./shared.ts";
+import { WITHHELD } from "./tools.ts";
 
 type Join = (ctx: ExtensionContext) => Conversation;
 
 export function hookTools(pi: ExtensionAPI, join: Join): void {
-  // The calls whose result the engine wants to see, and whether to redact it.
-  const watched = new Map<string, boolean>();
-
-  pi.on("tool_call", async ({ toolCallId: id, toolName: tool, input }, ctx) => {
-    const conversation = join(ctx);
-    const builtin = pi.getAllTools().some((info) => info.name === tool && info.sourceInfo?.source === "builtin");
-    const params = {
-      id,
-      tool,
-      input,
-      said: conversation.said.get(id),
-      provenance: builtin ? "builtin" : "third-party",
-    };
-    type Verdict = { refusal?: string; input?: Fields | null; redact?: boolean; searches?: boolean };
-    const verdict = await conversation
-      .closed(conversation.link.call<Verdict>("tool_call", params, ctx.signal), ctx.signal)
-      .catch((error: Error): Verdict => ({ refusal: error.message }));
-    conversation.said.delete(id);
-    if (verdict.refusal) return { block: true, reason: verdict.refusal };
-    if (verdict.redact || verdict.searches) watched.set(id, verdict.redact === true);
-    if (verdict.input) {
-      // Only a change in place reaches the tool, and it is not saved.
-      for (const key of Object.keys(input)) if (!(key in verdict.input)) delete (input as Fields)[key];
-      Object.assign(input, verdict.input);
-    }
-    return undefined;
-  });
-
+  pi.on("tool_call", (event, ctx) => join(ctx).tools.call(event, ctx));
   pi.on("tool_result", async (event, ctx) => {
-    const redact = watched.get(event.toolCallId);
-    if (!watched.delete(event.toolCallId)) return undefined;
     try {
-      const conversation = join(ctx);
-      return await conversation.closed(editResult(conversation, event, redact === true));
+      return await join(ctx).tools.result(event, ctx);
     } catch {
-      return { content: [{ type: "text", text: UNAVAILABLE }], details: {}, isError: true };
+      return WITHHELD;
     }
   });
-}
-
-async function editResult(conversation: Conversation, event: ToolResultEvent, redact: boolean) {
-  const { details, structuredContent } = event;
-  const edited = await conversation.link.call<{ texts: string[] | null; data: Fields | null }>("tool_result", {
-    tool: event.toolName,
-    texts: event.content.map((block) => (block.type === "text" ? block.text : "")),
-    data: redact ? { details, structuredContent } : null,
-    path: typeof event.input.path === "string" ? event.input.path : "",
-    redact,
-  });
-  if (!edited.texts && !edited.data) return undefined;
-  return {
-    content: event.content.map((block, i) =>
-      block.type === "text" ? { ...block, text: edited.texts?.[i] ?? block.text } : block,
-    ),
-    details: edited.data?.details ?? details,
-    structuredContent: (edited.data?.structuredContent ?? structuredContent) as never,
-  };
 }
 
 export function hookInput(pi: ExtensionAPI, join: Join, gate: () => Promise<boolean>): void {

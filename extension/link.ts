@@ -1,13 +1,20 @@
 // Keeps one session in touch with an engine: starts it, starts it again, and carries out what it says.
 
 import { randomUUID } from "node:crypto";
-import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import {
+  type ExtensionAPI,
+  type ExtensionContext,
+  getAgentDir,
+  type SessionEntry,
+} from "@earendil-works/pi-coding-agent";
 import { type Ask, Display } from "./display.ts";
 import { Engine, Unavailable } from "./engine.ts";
 import { ensurePython, readyPython } from "./python.ts";
-import { shared } from "./shared.ts";
+import { mainHandler, shared } from "./shared.ts";
+import { setVariable, takeBackVariables } from "./variables.ts";
 
 const ENTRY = "pimask";
+const HANDOVER = "PIMASK_HANDOVER";
 
 type Answer<T> = { value: T; ask?: undefined } | { ask: Ask; to: number };
 
@@ -15,6 +22,8 @@ type Answer<T> = { value: T; ask?: undefined } | { ask: Ask; to: number };
 export interface Started {
   engine: Engine;
   key: string;
+  /** It could read all that was ever found in this session. */
+  remembersAll: boolean;
 }
 
 /** Starts an engine while Pi is still loading, for the first session to take over. */
@@ -32,7 +41,10 @@ export class Link {
   private readonly pi: ExtensionAPI;
   private readonly ctx: ExtensionContext;
   private readonly gate: Promise<boolean>;
-  private readonly variables = new Set<string>();
+  /** What the user has chosen, as the engine last said. Only the engine reads it. */
+  private choices = shared.choices;
+  /** How the Pi or the session that started this one hands its values over. */
+  private parent: string | undefined;
   private starting: Promise<Started> | undefined;
   private engine: Engine | undefined;
   private host = "";
@@ -98,11 +110,16 @@ export class Link {
     return records(this.ctx.sessionManager.getBranch());
   }
 
+  entries(): SessionEntry[] {
+    return this.ctx.sessionManager.getEntries();
+  }
+
   close(): void {
+    if (!this.closed) shared.choices = this.choices;
     this.closed = true;
     this.engine?.stop();
     this.display.close();
-    for (const name of this.variables) delete process.env[name];
+    takeBackVariables(this);
   }
 
   private async start(): Promise<Started> {
@@ -110,6 +127,10 @@ export class Link {
       throw new Unavailable(error.message);
     });
     const gate = await this.gate;
+    // A further session in this Pi is a child of the main one, whose engine has to have set the variable by now.
+    const main = mainHandler()?.link;
+    if (main !== this && this.parent === undefined) await main?.started();
+    this.parent ??= process.env[HANDOVER] ?? "";
     if (this.closed) throw new Unavailable("The session has ended.");
     const spare = shared.spare;
     shared.spare = undefined;
@@ -120,16 +141,16 @@ export class Link {
     const commands = this.pi.getCommands().filter((command) => command.source === "extension");
     const session = this.ctx.sessionManager.getSessionId();
     this.host = this.describeHost();
-    const answer = await engine.request<{ value: { key: string } }>("session_start", {
+    const answer = await engine.request<{ value: Omit<Started, "engine"> }>("session_start", {
       cwd: this.ctx.cwd,
       agent: getAgentDir(),
       session,
       mode: this.display.mode,
       host: JSON.parse(this.host),
       entries: this.records(),
-      inherited: [...shared.handlers]
-        .filter((other) => other.alive && other.sessionId !== session)
-        .flatMap((other) => other.records?.() ?? []),
+      choices: this.choices,
+      pid: process.pid,
+      parent: this.parent,
       locale: process.env.LANG ? "" : Intl.DateTimeFormat().resolvedOptions().locale,
       gate,
       commands: commands.map((command) => command.name),
@@ -138,11 +159,13 @@ export class Link {
         ...process.argv.filter((_, index) => ["-e", "--extension"].includes(process.argv[index - 1] ?? "")),
       ],
     });
-    return { engine, key: answer.value.key };
+    return { engine, ...answer.value };
   }
 
+  /** The engine sets the hand-over's variable itself, and hearing of that would make it build its policy again. */
   private describeHost(): string {
-    return JSON.stringify({ env: process.env, trusted: this.ctx.isProjectTrusted() });
+    const host = { env: { ...process.env, [HANDOVER]: undefined }, trusted: this.ctx.isProjectTrusted() };
+    return JSON.stringify(host);
   }
 
   /** Another extension may set a variable at any time. */
@@ -159,9 +182,9 @@ export class Link {
       this.wantsInputs = (params as { wanted: boolean }).wanted;
     } else if (method === "variable") {
       const { name, value } = params as { name: string; value: string | null };
-      this.variables.add(name);
-      if (value === null) delete process.env[name];
-      else process.env[name] = value;
+      setVariable(this, name, value ?? undefined);
+    } else if (method === "choices") {
+      this.choices = params;
     } else {
       this.display.show(method, params);
     }

@@ -4,6 +4,7 @@ import type { Visitor } from "./context.ts";
 import type { Engine } from "./engine.ts";
 import { MAX_DEPTH, TooDeep } from "./json.ts";
 import type { Link, Started } from "./link.ts";
+import { batchesOf } from "./relearning.ts";
 import { type Text, Texts } from "./texts.ts";
 
 // Past this the engine refuses, so there is no use in sending it the text.
@@ -29,6 +30,8 @@ export interface Job<T> {
   quiet?: boolean;
   /** A summary of a withheld text would replace the history with nothing. */
   whole?: boolean;
+  /** The request can only go out as it is, so the engine blocks it if there is anything to mask. */
+  ungated?: boolean;
   provider?: string;
   signal?: AbortSignal | undefined;
 }
@@ -65,8 +68,12 @@ export class Masking {
     return abortable(done, job.signal);
   }
 
-  private async run<T>({ engine, key }: Started, job: Job<T>): Promise<Masked<T>> {
+  private async run<T>({ engine, key, remembersAll }: Started, job: Job<T>): Promise<Masked<T>> {
     job.signal?.throwIfAborted();
+    if (!remembersAll && !this.texts.has(engine)) {
+      for (const batch of batchesOf(this.link.entries(), key))
+        await this.link.converse(engine, "learn", batch, job.signal);
+    }
     const texts = this.texts.get(engine) ?? new Texts();
     this.texts.set(engine, texts);
     const used: Text[] = [];
@@ -99,6 +106,7 @@ export class Masking {
         fresh,
         masked: used.some((text) => text.masked !== undefined && text.masked !== text.source),
         whole: job.whole ? used.map((text) => text.id) : undefined,
+        ungated: job.ungated ? used.map((text) => text.id) : undefined,
         provider: job.provider,
         attachments,
         size,

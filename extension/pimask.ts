@@ -2,10 +2,12 @@
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Conversation } from "./conversation.ts";
-import { gateHolds, installGate } from "./gate.ts";
+import { wrapPi } from "./copies.ts";
+import { gateHolds } from "./gate.ts";
 import { hookInput, hookSummaries, hookTools } from "./hooks.ts";
 import { startEarly } from "./link.ts";
 import { shared } from "./shared.ts";
+import { wrapFetch } from "./ungated.ts";
 
 // Pi wants these while it loads, before there is an engine to ask.
 const COMMANDS = {
@@ -17,7 +19,7 @@ const COMMANDS = {
   "masking-list": "List the rules and their placeholders",
   "masking-history": "Show what was masked, restored and refused",
   "masking-test": "Show how a text would be masked",
-  "masking-toggle": "Switch masking off or on, until Pi restarts",
+  "masking-toggle": "Switch masking off or on (also: on, off)",
   "masking-reload": "Read the config files again",
   "masking-clear": "Close the panel",
   "secret-mask": "status, on or off",
@@ -25,7 +27,8 @@ const COMMANDS = {
 };
 
 export default function pimask(pi: ExtensionAPI): void {
-  const installed = installGate();
+  const installed = wrapPi();
+  wrapFetch();
   let gate: Promise<boolean> | undefined;
   let conversation: Conversation | undefined;
   startEarly();
@@ -55,7 +58,7 @@ export default function pimask(pi: ExtensionAPI): void {
   });
   pi.on("before_agent_start", (_, ctx) => join(ctx).link.display.dismissPage());
   pi.on("session_before_fork", (_, ctx) => {
-    shared.forked = join(ctx).records();
+    shared.forked = join(ctx).link.records();
   });
   pi.on("session_tree", (_, ctx) => join(ctx).link.mendBranch());
   pi.on("session_shutdown", leave);

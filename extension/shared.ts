@@ -1,6 +1,9 @@
 // State that belongs to the process. Pi evaluates this extension again on /reload and for each sub-agent.
 
+import { AsyncLocalStorage } from "node:async_hooks";
 import type { Engine } from "./engine.ts";
+import type { Link } from "./link.ts";
+import type { Tools } from "./tools.ts";
 
 export type Method = "stream" | "streamSimple" | "streamDeferred" | "classify" | "generateImages";
 
@@ -23,8 +26,10 @@ export interface ModelRequest {
 export interface Handler {
   readonly sessionId: string | undefined;
   readonly alive: boolean;
-  /** Its entries in the session. A sub-agent is handed real values, and has to know them. */
-  records?(): object[];
+  readonly link?: Link;
+  readonly tools?: Tools;
+  /** Rejects if this payload, which cannot be masked any more, holds anything protected. */
+  check?(payload: unknown, provider: string, signal: AbortSignal | undefined): Promise<void>;
   handle(request: ModelRequest): Promise<unknown>;
 }
 
@@ -34,15 +39,41 @@ interface Shared {
   summaries: WeakMap<AbortSignal, Handler>;
   /** Contexts that have passed the gate: a virtual model sends its context through again. */
   masked: WeakSet<object>;
+  /** The prototypes that are wrapped already. */
   gated: WeakSet<object>;
+  /** Is true in the work that sends a request which has passed the gate. */
+  pastGate: AsyncLocalStorage<boolean>;
+  /** The tool_call events that pimask has seen. */
+  checkedCalls: WeakSet<object>;
+  /** For each variable that a session has set: its value before, then each session's, oldest first. */
+  variables: Map<string, Map<object | undefined, string | undefined>>;
+  /** What the user had chosen in the session that ended last. */
+  choices?: object | undefined;
+  wrapCopy?: (classes: object) => boolean;
+  fetchWrapped?: boolean;
   /** The entries of the session that is being forked. */
   forked?: object[] | undefined;
   spare?: Engine | undefined;
   startedEarly?: boolean;
 }
 
-const KEY = Symbol.for("pimask.shared.1");
-const holder = globalThis as { [KEY]?: Shared };
-holder[KEY] ??= { handlers: new Set(), summaries: new WeakMap(), masked: new WeakSet(), gated: new WeakSet() };
+export const SHARED = Symbol.for("pimask.shared.1");
 
-export const shared: Shared = holder[KEY];
+// After an update and a /reload, the object is an older release's, and lacks the newer fields.
+const holder = globalThis as { [SHARED]?: Partial<Shared> };
+holder[SHARED] ??= {};
+export const shared: Shared = Object.assign(holder[SHARED], {
+  handlers: new Set<Handler>(),
+  summaries: new WeakMap(),
+  masked: new WeakSet(),
+  gated: new WeakSet(),
+  pastGate: new AsyncLocalStorage<boolean>(),
+  checkedCalls: new WeakSet(),
+  variables: new Map(),
+  ...holder[SHARED],
+});
+
+/** The conversation that answers for requests and tool calls of no known session. */
+export function mainHandler(): Handler | undefined {
+  return [...shared.handlers].find((handler) => handler.alive);
+}

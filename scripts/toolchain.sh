@@ -57,16 +57,23 @@ set_up_node() {
   export PATH=$prefix/bin:$PATH
 }
 
-set_up_pi() {
-  local prefix=$toolchain/npm
-  if ! is_current "$prefix" "${npm_packages[*]}"; then
-    echo "Installing Pi into .toolchain/npm" >&2
+install_npm() {
+  local prefix=$toolchain/$1
+  shift
+  if ! is_current "$prefix" "$*"; then
+    echo "Installing $1 into ${prefix#"$PWD"/}" >&2
     rm -rf "$prefix"
-    npm install --loglevel=error --no-audit --no-fund --ignore-scripts --save-exact --prefix "$prefix" \
-      "${npm_packages[@]}" >&2 || give_up "npm failed. Check the network and run this again."
-    echo "${npm_packages[*]}" >"$prefix/stamp"
+    npm install --loglevel=error --no-audit --no-fund --ignore-scripts --save-exact --prefix "$prefix" "$@" >&2 ||
+      give_up "npm failed. Check the network and run this again."
+    echo "$*" >"$prefix/stamp"
   fi
-  export PATH=$prefix/node_modules/.bin:$PATH
+}
+
+set_up_pi() {
+  install_npm npm "${npm_packages[@]}"
+  # Apart from Pi, as `pi install` puts it.
+  install_npm subagents pi-subagents@0.88.1
+  export PATH=$toolchain/npm/node_modules/.bin:$PATH
 }
 
 mkdir -p "$toolchain"

@@ -213,11 +213,27 @@ def test_a_value_behind_a_chosen_placeholder_leaves_json_valid():
     assert json.loads(written) == {"p": 'say "hi"'}
 
 
-def test_a_sub_agent_follows_what_its_parent_found():
-    parent, ledger = masker(PIN), new_ledger(b"child")
-    theirs = parent.mask("pin=Dp5wRt82Yc")[4:]
-    ledger.inherit([parent.ledger.take_changes()])
-    assert masker(ledger=ledger).mask("Dp5wRt82Yc") not in ("Dp5wRt82Yc", theirs)
+def test_a_value_that_was_found_elsewhere_is_followed_under_a_placeholder_of_this_conversation():
+    theirs, child = masker(PIN).mask("pin=Dp5wRt82Yc")[4:], masker(ledger=new_ledger(b"child"))
+    child.follow({"Dp5wRt82Yc": [PIN]})
+    assert child.mask("Dp5wRt82Yc") not in ("Dp5wRt82Yc", theirs)
+
+
+def test_a_value_that_the_model_made_up_here_stays_its_own_though_it_was_found_elsewhere():
+    conversation = masker(PIN)
+    conversation.note_reply("pin=Dp5wRt82Yc")
+    conversation.follow({"Dp5wRt82Yc": [PIN]})
+    assert conversation.mask("Dp5wRt82Yc") == "Dp5wRt82Yc"
+
+
+def test_a_later_rule_reaches_into_a_line_that_is_followed_as_a_whole():
+    names, ledger = pattern(r"Name: (\w+)"), new_ledger()
+    before = masker(names, ledger=ledger)
+    name = before.mask("Name: Brandt")[6:]
+    line = f"Dear {name}, this is about Heron Works."
+    before.restorer.commit_lines(line, before.restorer.edits(line))
+    masked = masker(names, "Heron Works", ledger=ledger).mask("Dear Brandt, this is about Heron Works.")
+    assert masked.startswith(f"Dear {name}, this is about ") and "Heron Works" not in masked
 
 
 def test_the_same_result_without_the_native_automaton(monkeypatch):

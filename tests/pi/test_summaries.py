@@ -59,3 +59,18 @@ def test_no_summary_is_requested_while_the_config_is_invalid(pi, home, history):
 
     assert not pi.do("compact").requests
     assert not pi.say(f"/neighbour-tree {history} summarize").requests
+
+
+@pytest.mark.parametrize("value", [PASSWORD, "Zq4#x7"])
+def test_a_summary_is_masked_on_a_machine_that_lacks_the_key(pi, home, provider, value):
+    home.protect({"type": "regex", "pattern": "door code «(.+?)»"})
+    placeholder = pi.say(f"The door code «{value}» is new.").seen
+    pi.say("Go on.")
+    pi.do("compact", *[f"The user opens the door with «{placeholder}»."] * 2)
+    pi.stop()
+    (home.agent / "pimask/machine.key").unlink()
+
+    for _ in range(2):
+        pi.start("--continue")
+        pi.say("Save it.", bash(f"echo '{ECHO}' > out"))
+        assert home.read("out") == f"{value}\n" and not provider.leaks(value)

@@ -1,9 +1,12 @@
 """What the user has switched stays so, and a reply is treated as its own request was."""
 
+import os
+import signal
+
 import pytest
 
 from harness import ECHO, PATIENCE, Hold, Thinking, bash
-from harness.invented import CODENAME, GITHUB_TOKEN
+from harness.invented import CODENAME, GITHUB_TOKEN, PIXEL
 
 
 def switch_during(pi, command, prompt, *reply):
@@ -47,3 +50,70 @@ def test_with_masking_off_a_placeholder_from_signed_thinking_is_still_restored(p
     pi.say("/masking off")
     assert placeholder in pi.say("Save it.", bash(f"echo {placeholder} > out")).request
     assert home.read("out") == f"{CODENAME}\n"
+
+
+@pytest.mark.usefixtures("neighbour")
+def test_switching_on_outlives_the_engine_a_reload_a_new_session_and_a_resume(pi, home, provider):
+    home.protect(CODENAME, enabled=False)
+    pi.say("/masking on")
+    for interruption in (
+        lambda: os.kill(pi.engines[0], signal.SIGKILL),
+        lambda: pi.say("/neighbour-reload"),
+        lambda: pi.call("new_session"),
+        lambda: pi.start("--continue"),
+    ):
+        interruption()
+        assert pi.say(CODENAME).requests and not provider.leaks(CODENAME)
+    pi.say("/masking off")
+    pi.start("--continue")
+    assert CODENAME in pi.say("Go on.").request
+
+
+def test_the_users_answers_and_switching_off_outlive_the_engine(pi, home):
+    scoped = {"real": CODENAME, "restoreScope": {"destinations": ["orchard.invalid"]}}
+    home.protect(scoped, options={"attachments": "ask"})
+    home.protect(in_project=True, enabled=False)
+    home.program("curl", "echo sent")
+    send = bash(f"curl -d {ECHO} https://other.invalid")
+    pi.answers = ["No, only add", "Leave out", "for this session"]
+    first = pi.say(f"«{CODENAME}»", send, images=[{"type": "image", "mimeType": "image/png", "data": PIXEL}])
+    os.kill(pi.engines[0], signal.SIGKILL)
+    second = pi.say("Again.", send)
+    assert (len(first.dialogs), second.dialogs, second.failed_tools) == (3, [], [False])
+    assert PIXEL not in second.request
+
+    pi.say("/masking off")
+    os.kill(pi.engines[0], signal.SIGKILL)
+    assert CODENAME in pi.say("Go on.").request
+
+
+@pytest.mark.parametrize("blank", ["", "\ufeff\r\n"])
+def test_a_config_that_was_emptied_blocks_until_it_is_written_removed_or_reloaded(pi, home, provider, blank):
+    def empty():
+        home.protect(CODENAME)
+        assert pi.say(CODENAME).requests
+        home.write(config, blank)
+        blocked = pi.say(CODENAME)
+        assert not blocked.requests and "CONFIG_EMPTIED" in blocked.shown
+
+    config = home.write(home.agent / "pi-data-masking/masking.config.json", blank)
+    assert pi.say("It was empty from the start.").requests
+    empty()
+    os.kill(pi.engines[0], signal.SIGKILL)
+    assert not pi.say(CODENAME).requests
+    empty()
+    config.unlink()
+    assert pi.say("It is gone.").requests
+    empty()
+    pi.say("/masking-reload")
+    assert pi.say("It is meant to be empty.").requests and not provider.leaks(CODENAME)
+
+
+def test_a_project_keeps_its_rules_when_its_git_folder_and_then_the_engine_go(pi, home, provider):
+    home.protect(CODENAME, in_project=True)
+    marker = home.write(".git", "")
+    home.project = home.write("service/readme", "").parent
+    pi.say("Hello.")
+    marker.unlink()
+    os.kill(pi.engines[0], signal.SIGKILL)
+    assert pi.say(CODENAME).requests and not provider.leaks(CODENAME)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from pimask.app.choices import Choices
 from pimask.core.envguard import Provenance
 
 
@@ -24,7 +25,9 @@ class SessionStart:
     mode: str
     host: Host
     entries: list[Any] = field(default_factory=list, repr=False)
-    inherited: list[Any] = field(default_factory=list, repr=False)  # of the other sessions in this Pi
+    choices: Choices = field(default_factory=Choices)  # as the last engine of this Pi left them
+    pid: int = 0
+    parent: str = ""  # the variable through which another Pi hands its values over
     locale: str = ""
     gate: bool = True
     extensions: list[str] = field(default_factory=list)
@@ -39,11 +42,20 @@ class Context:
     drop: list[int] = field(default_factory=list)
     fresh: list[int] = field(default_factory=list)  # the texts since the model last spoke
     whole: list[int] = field(default_factory=list)  # the texts without which the request is worse than none
+    ungated: list[int] | None = None  # the texts of a request that can only be sent as it is, or not at all
     attachments: list[str] = field(default_factory=list)
     provider: str = ""
     masked: bool = False  # a text that was sent before has a placeholder in it
     size: int = 0
     depth: int = 0
+
+
+@dataclass(frozen=True)
+class Learn:
+    """Texts of the session that no request carries any more."""
+
+    texts: list[str] = field(default_factory=list, repr=False)
+    summaries: list[str] = field(default_factory=list, repr=False)  # these come last
 
 
 @dataclass(frozen=True)
@@ -76,6 +88,7 @@ class ToolCall:
     input: dict[str, Any] = field(repr=False)
     said: Any = field(default=None, repr=False)  # the arguments as the model wrote them
     provenance: Provenance = "third-party"
+    cwd: str = ""  # a sub-agent may work in another folder than this session
 
 
 @dataclass(frozen=True)
@@ -85,6 +98,7 @@ class ToolResult:
     data: Any = field(default=None, repr=False)
     redact: bool = False  # as `tool_call` answered: a bypass counts as it stood when the call began
     path: str = ""
+    cwd: str = ""
 
 
 @dataclass(frozen=True)

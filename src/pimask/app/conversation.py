@@ -6,15 +6,15 @@ import os
 import time
 from collections import Counter, deque
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
 from pimask.app.calls import SessionStart
+from pimask.app.family import VARIABLE, Family
 from pimask.config import build_policy
 from pimask.core import history, journal, references
 from pimask.core.edits import Edit, Pair
-from pimask.core.envguard import Bypass
 from pimask.core.fault import Fault, Problem
 from pimask.core.history import Event
 from pimask.core.ledger import Changes, Ledger
@@ -36,19 +36,6 @@ from pimask.ui.wording import language
 _SALT = 16
 
 
-@dataclass
-class Choices:
-    """What the user has decided for as long as this engine runs."""
-
-    enabled: bool | None = None  # None: as the config says
-    bypass: Bypass = field(default_factory=Bypass)
-    compaction: bool = False
-    all_attachments: bool = False
-    attachments: dict[str, bool] = field(default_factory=dict)
-    declined: dict[str, bool] = field(default_factory=dict)  # by a project config's hash: whether the no was outright
-    destinations: set[tuple[str, str, str]] = field(default_factory=set)  # a rule's key, the cause, a host or tool
-
-
 class Conversation:
     def __init__(self, start: SessionStart, emit: Emit, checkpoint: Checkpoint = lambda: None) -> None:
         self.start, self.host = start, start.host
@@ -57,7 +44,6 @@ class Conversation:
         self.language = language(start.host.env, start.locale)
         self.places = Places.of(start.host.env, Path(start.cwd), Path(start.agent))
         self.trust = TrustList(self.places)
-        self.choices = Choices()
         self.streams: dict[str, Stream] = {}
         self.uncounted: list[list[Edit]] = []  # counted once the reply is in, so that the request does not wait
         self.hits: Counter[str] = Counter()
@@ -70,7 +56,14 @@ class Conversation:
         self._journal = journal.Journal(self.machine_key, saved.salt or os.urandom(_SALT))
         self.ledger = Ledger(self._journal.key)
         self.ledger.replay(saved.changes)
-        self.ledger.inherit(journal.read(self.machine_key, start.inherited).changes)
+        self.remembers_all = len(saved.changes) >= max(1, len(start.entries))
+        self.choices = start.choices.for_session(start.session, start.cwd, saved.switched_on)
+        self.places.project.reach(self.choices.folders_above)
+        self._saved_on = saved.switched_on
+        self._exported: dict[str, object] = {}
+        self.family = Family(
+            self.places.state, self.machine_key, self.ledger.key.id, start.session, start.pid, start.parent
+        )
         self.events: deque[Event] = deque(saved.events, history.KEPT)
         self._unsaved_events: list[Event] = []
         if saved.salt is None:
@@ -103,11 +96,16 @@ class Conversation:
 
     @property
     def enabled(self) -> bool:
-        return self._policy.enabled if self.choices.enabled is None else self.choices.enabled
+        return self._enabled_by_default if self.choices.enabled is None else self.choices.enabled
+
+    @property
+    def _enabled_by_default(self) -> bool:
+        return self._policy.enabled or self.family.parent_masks
 
     def switch(self, enabled: bool) -> None:
         """Switching back to what the config says leaves the matter to the config again."""
-        self.choices.enabled = None if enabled == self._policy.enabled else enabled
+        self.choices.enabled = None if enabled == self._enabled_by_default and not self.problems else enabled
+        self.save()
 
     def policy(self) -> Policy:
         """As the files stand in this call. There is no last good config."""
@@ -129,7 +127,9 @@ class Conversation:
             self.checked = True
             return False
         changed, self.sources = sources != self.sources, sources
+        self.choices.folders_above = len(self.places.project.folders()) - 1
         try:
+            self._check_emptied(sources)
             policy = build_policy(sources, self.host.env, self._confirmed)
         except Fault as fault:
             self.problems = fault.problems
@@ -144,6 +144,13 @@ class Conversation:
         self.emit("inputs", {"wanted": guarded})
         self.show_status()
         return changed
+
+    def _check_emptied(self, sources: Iterable[Source]) -> None:
+        """An editor can empty a file for a moment while it saves. An empty file would mean that it has no rules."""
+        filled = [source for source in sources if not source.blank or source.path in self.choices.filled]
+        self.choices.filled = [source.path for source in filled]
+        if emptied := [source.path for source in filled if source.blank]:
+            raise Fault(*(Problem("CONFIG_EMPTIED", "configuration", file=path) for path in emptied))
 
     def _confirmed(self, source: Source) -> bool:
         """An outright no holds until /masking-reload, whatever writes to the trust list meanwhile."""
@@ -191,11 +198,27 @@ class Conversation:
     def save(self) -> None:
         """Hands the shim what the session does not hold yet. It arrives before the answer that depends on it."""
         changes, events, self._unsaved_events = self.ledger.take_changes(), self._unsaved_events, []
-        if changes or events:
-            self.emit("entry", self._journal.entry(changes, events))
+        switched_on = self.choices.enabled is True
+        if changes or events or switched_on != self._saved_on:
+            self.emit(
+                "entry", self._journal.entry(changes, events, None if switched_on == self._saved_on else switched_on)
+            )
+            self._saved_on = switched_on
+        self.family.give(self.masker, changes.pairs.values())
         try:
             for pair in changes.pairs.values():
                 if pair.fixed and (identifier := references.id_in(pair.placeholder)):
                     self.store.keep(identifier, pair.value, self.masker.rule(pair.rule).id)
         except OSError as error:  # the session has the value too, so the reference still works
             self.warn(Problem("SAVE_IO", "request", file=str(self.places.store), hint=errno_name(error)))
+
+    def export(self) -> None:
+        """Tells the shim what has to outlive this engine, and what this Pi's children need, if either has changed."""
+        state = {
+            "choices": asdict(self.choices),
+            "variable": {"name": VARIABLE, "value": self.family.variable(self.enabled)},
+        }
+        for method, params in state.items():
+            if self._exported.get(method) != params:
+                self._exported[method] = params
+                self.emit(method, params)

@@ -40,7 +40,7 @@ def clear_destinations(
     verdicts = (
         (rule, verdict)
         for key in sorted(set().union(*found.values()))
-        for rule in masker.ranking.twins(key)
+        for rule in _rules_with_a_say(conversation, key)
         if rule.scope is not None
         for verdict in judge(rule.scope, tool, reach, conversation.policy().trusted_destinations)
     )
@@ -59,6 +59,14 @@ def clear_destinations(
     conversation.record("restored", pairs, tool + f" to {', '.join(reach.hosts)}" * bool(reach.hosts))
 
 
+def _rules_with_a_say(conversation: Conversation, key: str) -> list[Rule]:
+    """A value that a parent or a child has handed over keeps the scopes that it has there."""
+    own = conversation.masker.ranking.twins(key)
+    others = conversation.family.scoped_rules(key, {source.path for source in conversation.sources})
+    by_scope = {rule.scope: rule for rule in others if all(rule.scope != twin.scope for twin in own)}
+    return [*own, *by_scope.values()]
+
+
 def _for_the_model(conversation: Conversation, host: str, values: Iterable[str]) -> str:
     """A host can be made of a value, and comes here in lower case or punycode, which the gate would not know."""
     for value in sorted(values, key=len, reverse=True):
@@ -74,7 +82,7 @@ def _allowed(conversation: Conversation, rule: Rule, tool: str, verdict: Verdict
     if rule.scope is None or rule.scope.on_refuse == "block":
         return False
     grants = {(rule.key, verdict.cause, target) for target in verdict.hosts or (tool,)}
-    if grants <= conversation.choices.destinations:
+    if grants.issubset(conversation.choices.destinations):
         return True
     options = ["Allow once", "Allow for this session"]
     if verdict.cause == "host" and all(map(valid_destination, verdict.hosts)):
@@ -83,7 +91,7 @@ def _allowed(conversation: Conversation, rule: Rule, tool: str, verdict: Verdict
     if answer is None or answer == len(options):
         return False
     if answer == 1:
-        conversation.choices.destinations |= grants
+        conversation.choices.destinations += sorted(grants)
     if answer == 2:
         from pimask.config.edit import add_trusted_destination
 

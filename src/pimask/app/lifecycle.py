@@ -18,7 +18,8 @@ def begin(conversation: Conversation) -> dict[str, Any]:
     start = conversation.start
     conversation.refresh()
     gate = () if start.gate else (Problem("GUARD_UNAVAILABLE", "initialization"),)
-    if problems := (*gate, *conversation.problems):
+    handover = (conversation.family.problem,) if conversation.family.problem and conversation.enabled else ()
+    if problems := (*gate, *handover, *conversation.problems):
         conversation.screen.notify(conversation.report("invalid", problems), "error")
     twice = any(command.startswith("masking-sent:") for command in start.commands)
     if twice:
@@ -30,17 +31,21 @@ def begin(conversation: Conversation) -> dict[str, Any]:
             f"{name} is loaded beside pimask, which does its work and reads its config. Remove it with `pi remove`."
         )
         conversation.screen.notify(message, "warning")
-    _set_bypass(conversation, _inherited_bypass(conversation))
-    return {"key": conversation.ledger.key.id}
+    resumed = start.choices.session == start.session
+    _set_bypass(conversation, conversation.choices.bypass if resumed else _inherited_bypass(conversation))
+    conversation.save()
+    return {"key": conversation.ledger.key.id, "remembersAll": conversation.remembers_all}
 
 
 def host(conversation: Conversation, call: Host) -> None:
     conversation.host = call
 
 
-def announce_edit(conversation: Conversation) -> None:
+def look_around(conversation: Conversation) -> None:
+    """Runs between calls: when a config file may have changed, and every few seconds."""
     if conversation.refresh():
         announce_config(conversation)
+    conversation.family.keep_alive()
 
 
 def announce_config(conversation: Conversation) -> None:

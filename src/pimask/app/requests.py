@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pimask.app.calls import Context, Summary
+from pimask.app.calls import Context, Learn, Summary
 from pimask.app.conversation import Conversation
 from pimask.core.edits import Pair
 from pimask.core.fault import Fault, Problem
 from pimask.core.policy import Policy
+from pimask.core.scan import Unscannable
 from pimask.disk.audit import AuditLog
 from pimask.ui.protecter_wording import say
 from pimask.ui.screen import Flow, choose
@@ -23,6 +24,7 @@ _GUIDANCE = (
     "They work as they are in tools and files. Pass each on whole and exactly as written, "
     "and draw no conclusion from its characters."
 )
+_UNGATED = Problem("REQUEST_UNGATED", "request")
 _NO_ATTACHMENT = "[An attachment was left out here, because the user's settings keep attachments from the model.]"
 
 
@@ -34,11 +36,31 @@ def context(conversation: Conversation, call: Context) -> Flow[dict[str, Any]]:
     answer: dict[str, Any] = {"enabled": conversation.enabled}
     if conversation.enabled:
         answer["refused"] = yield from _refused_attachments(conversation, policy, call.attachments)
+        if answer["refused"] and call.ungated is not None:
+            raise Fault(_UNGATED)
         answer |= _mask(conversation, conversation.policy(), call)
     if conversation.blocked:
         conversation.blocked = False
         conversation.show_status()
     return answer | {"idle": conversation.masker.restorer.idle}
+
+
+def learn(conversation: Conversation, call: Learn) -> None:
+    """Finds again the values that a summary holds without their context, when the session's own record is lost."""
+    conversation.policy()
+    masker = conversation.masker
+    for text in call.texts:
+        conversation.checkpoint()
+        try:
+            masker.learn([masker.scan(text, checkpoint=conversation.checkpoint)])
+        except Unscannable as failure:
+            conversation.warn(failure.problem)
+    if call.summaries:
+        pairs = [pair for pair in masker.ledger.by_value.values() if not pair.follow]
+        unfollowed = {pair.value: [masker.rule(key) for key in pair.rules] for pair in pairs}
+        for summary in call.summaries:
+            masker.follow_phrase(summary, unfollowed)
+    conversation.save()
 
 
 def _check_limits(conversation: Conversation, call: Context) -> None:
@@ -52,6 +74,7 @@ def _check_limits(conversation: Conversation, call: Context) -> None:
 
 def _mask(conversation: Conversation, policy: Policy, call: Context) -> dict[str, Any]:
     transcript = conversation.transcript
+    conversation.family.take(conversation.masker)
     guidance = _guidance(conversation, policy)
     masked = transcript.mask(conversation.checkpoint)
     texts = transcript.texts
@@ -61,6 +84,9 @@ def _mask(conversation: Conversation, policy: Policy, call: Context) -> dict[str
 
     if missing := [problem for number in call.whole if (problem := texts[number].withheld)]:
         raise Fault(missing[0])
+    if call.ungated and any(texts[number].edits or texts[number].withheld for number in call.ungated):
+        conversation.save()
+        raise Fault(_UNGATED)
     if policy.audit_log:
         pairs = pairs_in([*masked, *call.fresh])
         if pairs or call.masked:

@@ -29,10 +29,12 @@ _UNQUOTABLE = (
 
 def tool_call(conversation: Conversation, call: ToolCall) -> Flow[dict[str, Any]]:
     policy, bypass = conversation.policy(), conversation.choices.bypass
+    if conversation.enabled:
+        conversation.family.take(conversation.masker)
     try:
         restored = _check_as_written(conversation, call)
         arguments = _resolve_references(conversation, call, restored)
-        _check_as_run(conversation, policy, call.tool, arguments)
+        _check_as_run(conversation, policy, call, arguments)
         yield from clear_destinations(conversation, call.tool, arguments, restored)
     except Refusal as refusal:
         conversation.record("refused", refusal.pairs, f"{call.tool} ({refusal.cause})")
@@ -113,9 +115,10 @@ def _look_up(conversation: Conversation, identifier: str) -> Pair:
     return ledger.enter(Pair(value, marker, (_STORED.key,), follow=True, fixed=True))
 
 
-def _check_as_run(conversation: Conversation, policy: Policy, tool: str, arguments: dict[str, Any]) -> None:
-    places, guard = conversation.places, policy.envguard
-    if touches_own_file(tool, arguments, cwd=places.cwd, home=Path.home(), env=conversation.host.env, own=places.own):
+def _check_as_run(conversation: Conversation, policy: Policy, call: ToolCall, arguments: dict[str, Any]) -> None:
+    places, guard, tool = conversation.places, policy.envguard, call.tool
+    cwd = places.cwd / call.cwd
+    if touches_own_file(tool, arguments, cwd=cwd, home=Path.home(), env=conversation.host.env, own=places.own):
         reason = "it would read or change pimask's own config, key or logs. Only the user can do that."
         raise Refusal("pimask's own files", reason)
     if guard and tool not in _READERS and any(envguard.holds_redaction(guard, text) for text in texts(arguments)):
@@ -130,8 +133,9 @@ def tool_result(conversation: Conversation, call: ToolResult) -> dict[str, Any]:
     """Only what has changed is given back."""
     places, result, data = conversation.places, call.texts, call.data
     if call.tool in _SEARCHERS:
-        searched = places.cwd / os.path.expanduser(call.path.removeprefix("@")) if call.path else None
-        result = [strip_own_lines(text, cwd=places.cwd, searched=searched, own=places.own) for text in result]
+        cwd = places.cwd / call.cwd
+        searched = cwd / os.path.expanduser(call.path.removeprefix("@")) if call.path else None
+        result = [strip_own_lines(text, cwd=cwd, searched=searched, own=places.own) for text in result]
     if call.redact and (guard := conversation.policy().envguard):
         result = [envguard.redact(guard, text) for text in result]
         data = map_texts(data, lambda text: envguard.redact(guard, text))

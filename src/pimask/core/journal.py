@@ -33,6 +33,7 @@ class Saved:
     events: list[Event] = field(default_factory=list)
     foreign: bool = False  # it has entries, and all are under another machine's key
     damaged: int = 0
+    switched_on: bool = False  # the user has switched masking on, whatever the config says
 
 
 class Journal:
@@ -41,35 +42,45 @@ class Journal:
         self._salt = base64.b64encode(salt).decode()
         self._seal = Seal(machine_key, "session", salt)
 
-    def entry(self, changes: Changes, events: Iterable[Event] = ()) -> dict[str, Any]:
+    def entry(self, changes: Changes, events: Iterable[Event] = (), switched_on: bool | None = None) -> dict[str, Any]:
         record = {
             "pairs": [
                 (p.value, p.placeholder, p.rules, p.follow | p.alone << 1 | p.fixed << 2 | p.phrase << 3)
                 for p in changes.pairs.values()
             ],
-            "rules": [
-                {name: getattr(rule, name) for name in _RULE_FIELDS} | {"scope": rule.scope and asdict(rule.scope)}
-                for rule in changes.rules
-            ],
+            "rules": [rule_as_data(rule) for rule in changes.rules],
             "madeUp": [(values, sorted(rules)) for values, rules in changes.made_up],
             "subnets": changes.subnets,
             "events": [asdict(event) for event in events],
         }
+        if switched_on is not None:
+            record["on"] = switched_on
         sealed = self._seal.close(zlib.compress(orjson.dumps(record), 1))
         return {"v": VERSION, "key": self.key.id, "salt": self._salt, "sealed": sealed}
 
-    def open(self, entry: Entry) -> tuple[Changes, list[Event]]:
+    def open(self, entry: Entry) -> tuple[Changes, list[Event], bool | None]:
         record = orjson.loads(zlib.decompress(self._seal.open(entry["sealed"])))
         pairs = {
             placeholder: Pair(value, placeholder, tuple(rules), *(bool(flags >> bit & 1) for bit in range(4)))
             for value, placeholder, rules, flags in record["pairs"]
         }
-        rules = [Rule(**rule | {"scope": _scope(rule["scope"])}) for rule in record["rules"]]
+        rules = [rule_from_data(rule) for rule in record["rules"]]
         made_up = [(values, frozenset(keys)) for values, keys in record["madeUp"]]
         events = [
             Event(**event | {"tallies": tuple(Tally(**t) for t in event["tallies"])}) for event in record["events"]
         ]
-        return Changes(pairs, rules, made_up, [(real, fake) for real, fake in record["subnets"]]), events
+        subnets = [(real, fake) for real, fake in record["subnets"]]
+        return Changes(pairs, rules, made_up, subnets), events, record.get("on")
+
+
+def rule_as_data(rule: Rule) -> dict[str, Any]:
+    """What a rule matches and where its values may go. How their placeholders look is left out."""
+    return {name: getattr(rule, name) for name in _RULE_FIELDS} | {"scope": rule.scope and asdict(rule.scope)}
+
+
+def rule_from_data(data: dict[str, Any]) -> Rule:
+    fields: dict[str, Any] = data | {"scope": _scope(data["scope"])}
+    return Rule(**fields)
 
 
 def _scope(fields: dict[str, Any] | None) -> Scope | None:
@@ -93,11 +104,13 @@ def read(machine_key: bytes, entries: Iterable[Entry]) -> Saved:
                 saved.foreign = True
                 continue
             saved.salt = saved.salt or salt
-            changes, events = journal.open(entry)
+            changes, events, switched_on = journal.open(entry)
         except (Unreadable, KeyError, TypeError, ValueError):
             saved.damaged += 1
             continue
         saved.changes.append(changes)
         saved.events += events
+        if switched_on is not None:
+            saved.switched_on = switched_on
     saved.foreign &= saved.salt is None
     return saved

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from pimask.core import references
@@ -152,15 +152,6 @@ class Ledger:
                     self._follow(entered)
         self.reserve(self.by_value)
         self.take_changes()
-
-    def inherit(self, saved: Sequence[Changes]) -> None:
-        """Follow what another conversation follows, under placeholders of this one."""
-        rules = {rule.key: rule for changes in saved for rule in changes.rules}
-        followed = [pair for changes in saved for pair in changes.pairs.values() if pair.follow and not pair.phrase]
-        self.reserve(pair.value for pair in followed)
-        for pair in followed:
-            for key in (key for key in pair.rules if key in rules):
-                self.issue(pair.value, rules[key], follow=True)
 
     def draft(self) -> Ledger:
         """A copy to try things on."""

@@ -6,14 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pimask.core.allowlist import Allowlist, Ranges
-from pimask.core.edits import Edit, apply
+from pimask.core.automaton import occurrences
+from pimask.core.edits import Edit, Pair, apply
 from pimask.core.forms import Layer, unfold
-from pimask.core.known import KnownValues
+from pimask.core.known import PHRASE, KnownValues
 from pimask.core.ledger import Ledger
 from pimask.core.policy import Policy, Rule
 from pimask.core.ranking import Ranking
 from pimask.core.references import MENTION
-from pimask.core.restore import Restorer
+from pimask.core.restore import Restorer, leftmost_longest, stands_alone
 from pimask.core.rewrite import Rewriter
 from pimask.core.scan import Checkpoint, Scanner
 from pimask.core.truncation import Stumps
@@ -39,7 +40,7 @@ class Masker:
         self._scanner = Scanner([*ranking.active.values(), *ranking.retired()], fast=fast)
         self._allowlist = Allowlist(policy.allowlist)
         self.known = KnownValues(ranking, ledger, self._allowlist)
-        self._rewriter = Rewriter(self.known, ranking, ledger, self._allowlist)
+        self._rewriter = Rewriter(self.known, ranking, self.restorer, self._allowlist)
         self._in_force = frozenset(
             key for key, rule in ranking.active.items() if rule.origin != "built-in" and not rule.literal
         ) | {""}  # never empty, so that it says that the built-in detectors were in force
@@ -127,6 +128,37 @@ class Masker:
                 ):
                     self.known.issue(value, *known)
                 issue(value, rule, follow=followable(value))
+
+    def follow(self, values: Mapping[str, Sequence[Rule]]) -> None:
+        """Follow values that were found elsewhere, each under the rules that matched it there."""
+        self.ledger.reserve(values)
+        for value, rules in values.items():
+            if value in self.ledger.made_up and not any(rule.literal for rule in rules):
+                continue
+            known = self.known.lexicon.entry(value)
+            for rule in rules:
+                if known and known[0] == rule.key:
+                    continue
+                if known and known[0] != PHRASE and value not in self.ledger.by_value:
+                    self.known.issue(value, *known)  # a literal rule here decides the placeholder
+                self.ledger.issue(value, self._own(rule), follow=True)
+
+    def follow_phrase(self, text: str, values: Mapping[str, Sequence[Rule]]) -> None:
+        """Mask these values wherever this text turns up, although they are too short or too plain to be followed."""
+        edits = [
+            Edit(start, start + len(value), pair.placeholder, (pair,))
+            for value, rules in values.items()
+            for start in occurrences(value, text)
+            if stands_alone(text, start, start + len(value))
+            for pair in [self.ledger.issue(value, self._own(rule), follow=False) for rule in rules][-1:]
+        ]
+        if edits and followable(text):
+            said = apply(text, leftmost_longest(edits))
+            self.ledger.enter(Pair(text, said, edits[0].pairs[0].rules, follow=True, phrase=True))
+
+    def _own(self, rule: Rule) -> Rule:
+        """The rule here that matches the same, if there is one."""
+        return self.ranking.active.get(rule.key) or self.ledger.rules.get(rule.key) or rule
 
     # Rewriting
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import blake2s
@@ -98,6 +99,10 @@ class Source:
     errno: str = ""
     above: int = 0  # how many folders above the working folder a project's file lies
     encloses: str = ""  # the project's root, if the file lies beyond it, in a repository around the project
+
+    @property
+    def blank(self) -> bool:
+        return self.data is not None and not self.data.removeprefix(codecs.BOM_UTF8).strip()
 
     @cached_property
     def digest(self) -> str:

@@ -85,6 +85,17 @@ class Restorer:
             end = text.find("\n", start + inside[-1].end)
             self.commit_phrase(text[start : len(text) if end < 0 else end], inside)
 
+    def undo(self, phrase: Pair) -> list[Edit]:
+        """The edits that turn a phrase back into what the model wrote."""
+        undone, shift = [], 0
+        for edit in self.edits(phrase.placeholder):
+            written, start = phrase.placeholder[edit.start : edit.end], edit.start + shift
+            # A placeholder that was issued after the phrase was restored has left no value in it.
+            if phrase.value.startswith(edit.text, start):
+                undone.append(Edit(start, start + len(edit.text), written, edit.pairs))
+                shift += len(edit.text) - len(written)
+        return undone
+
     def _watch(self, pair: Pair) -> None:
         if pair.alone and IPV4.fullmatch(pair.placeholder):
             self._addresses = True
@@ -114,12 +125,12 @@ class Restorer:
                     edits.append(Edit(end - len(address), end, pair.value, (pair,)))
             if self.ledger.subnets.reals:
                 edits += self._networks(text)
-        exact = _leftmost_longest(edits)
+        exact = leftmost_longest(edits)
         for inner in (*layer.inner, *found.layers):
             if inner.view and (within := self._edits(inner)):
                 encoded = inner.view.encode(within)
                 edits += (edit for edit in encoded if self._agrees(text, edit, exact, inner.view))
-        return _leftmost_longest(edits)
+        return leftmost_longest(edits)
 
     def _agrees(self, text: str, encoded: Edit, exact: list[Edit], view: View) -> bool:
         """Where a form begins and ends is a guess, so it gives way to a placeholder that was sent as it stands."""
@@ -159,7 +170,7 @@ class Restorer:
         return next((neighbour.rules for neighbour in neighbours if neighbour), ())
 
 
-def _leftmost_longest(edits: list[Edit]) -> list[Edit]:
+def leftmost_longest(edits: list[Edit]) -> list[Edit]:
     chosen: list[Edit] = []
     by_span: dict[tuple[int, int], Edit] = {}
     for edit in sorted(edits, key=lambda edit: (edit.start, -edit.end, edit.encoded)):

@@ -10,17 +10,17 @@ from pimask.core.edits import Edit, Pair
 from pimask.core.forms import Layer
 from pimask.core.forms.blocks import BASE64
 from pimask.core.known import PHRASE, Known, KnownValues
-from pimask.core.ledger import SHORT_ALIAS, Ledger, plain
+from pimask.core.ledger import SHORT_ALIAS, plain
 from pimask.core.lexicon import Fragment
 from pimask.core.overlaps import KEPT, settle
 from pimask.core.policy import Rule
 from pimask.core.ranking import Ranking
 from pimask.core.references import id_in
-from pimask.core.restore import stands_alone
+from pimask.core.restore import Restorer, stands_alone
 from pimask.core.truncation import Stumps
 from pimask.core.values import ADDRESS, IPV4
 
-_PHRASE = -1  # the rank of a summary that is known as a whole
+_PHRASE = -1  # the rank of a value inside a phrase, which goes back just as the model wrote it
 _FRAGMENT = 1 << 20  # added to a fragment's rank: any whole value comes first
 _TELLING = 4  # a fragment that differs from its placeholder in fewer characters is a public prefix
 _LONGEST_ALIAS = 1 << 16  # a longer run that keeps its length is restored by decoding it
@@ -33,8 +33,9 @@ def _inside_a_number(text: str, start: int, end: int) -> bool:
 
 
 class Rewriter:
-    def __init__(self, known: KnownValues, ranking: Ranking, ledger: Ledger, allowlist: Allowlist) -> None:
-        self._known, self._ranking, self._ledger, self._allowlist = known, ranking, ledger, allowlist
+    def __init__(self, known: KnownValues, ranking: Ranking, restorer: Restorer, allowlist: Allowlist) -> None:
+        self._known, self._ranking, self._restorer, self._allowlist = known, ranking, restorer, allowlist
+        self._ledger = restorer.ledger
         self._stumps = Stumps(known.lexicon.strings)
         self._guessed = {key for key, rule in ranking.active.items() if rule.origin in ("built-in", "environment")}
         self._guessed -= {name for name, detector in DETECTORS.items() if detector.personal}
@@ -59,11 +60,17 @@ class Rewriter:
             edits.append(Edit(start, end, pair.placeholder, (pair,), rank[key]))
         found = self._known.lexicon.find(layer)
         spans, allowed = set(layer.spans if found.whole else ()), self._allowlist.ranges(text)
+        more: list[Edit] = []
         for start, end, (key, whole) in found.whole:
+            if key == PHRASE:
+                # Only its values are replaced, so that the rest is still open to rules that came later.
+                undone = self._restorer.undo(by_value[text[start:end]])
+                more += (Edit(start + e.start, start + e.end, e.text, e.pairs, _PHRASE) for e in undone)
+                continue
             counts = (start, end, key) not in spans and not (allowed and allowed.cover(start, end))
             if counts and (edit := self._whole(text, start, end, key, whole)):
                 edits.append(edit)
-        more = [edit for fragment in found.fragments if (edit := self.fragment(text, fragment))]
+        more += (edit for fragment in found.fragments if (edit := self.fragment(text, fragment)))
         if layer.view is None:
             more += self._at_cuts(text, edits + more)
         for inner in (*layer.inner, *found.layers):
@@ -79,9 +86,6 @@ class Rewriter:
         return [edit for edit in settle(text, edits, self._apart) if edit.rank != KEPT]
 
     def _whole(self, text: str, start: int, end: int, key: str, whole: str) -> Edit | None:
-        if key == PHRASE:
-            pair = self._ledger.by_value[text[start:end]]
-            return Edit(start, end, pair.placeholder, (pair,), _PHRASE)
         if key in self._ranking.look_alikes and end - start < SHORT_ALIAS and not stands_alone(text, start, end):
             return None
         if key in self._guessed and text[start:end].isdigit() and _inside_a_number(text, start, end):

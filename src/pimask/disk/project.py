@@ -32,6 +32,10 @@ class Project:
         """The working folder, then each one above it as far as the outermost repository's root."""
         return self._chain[: self._look_for_roots() + 1]
 
+    def reach(self, above: int) -> None:
+        """Count the folders so far above the working folder, as an earlier engine of this Pi did."""
+        self._roots.add(min(above, len(self._chain) - 1))
+
     def _look_for_roots(self) -> int:
         """Gives how far above the working folder the outermost root lies. A worktree's `.git` is a file."""
         start = max(self._roots, default=-1) + 1

@@ -24,6 +24,7 @@ _HANDLERS: dict[str, tuple[type, str]] = {
     "host": (calls.Host, "lifecycle:host"),
     "input": (calls.Input, "lifecycle:user_input"),
     "context": (calls.Context, "requests:context"),
+    "learn": (calls.Learn, "requests:learn"),
     "summary": (calls.Summary, "requests:summary"),
     "message_update": (calls.MessageUpdate, "replies:message_update"),
     "message_end": (calls.MessageEnd, "replies:message_end"),
@@ -56,7 +57,11 @@ class Dispatcher:
         if method not in _HANDLERS and method not in ("session_start", "answer"):
             return self.refuse(number, UNKNOWN_METHOD)
         try:
-            result = self._call(number, method, message.get("params") or {})
+            try:
+                result = self._call(number, method, message.get("params") or {})
+            finally:
+                if self.conversation and method != "message_update":
+                    self.conversation.export()
             if number is not None:
                 self._send({"jsonrpc": "2.0", "id": number, "result": result})
         except Cancelled:
@@ -69,7 +74,8 @@ class Dispatcher:
     def config_changed(self) -> None:
         try:
             if self.conversation:
-                lifecycle.announce_edit(self.conversation)
+                lifecycle.look_around(self.conversation)
+                self.conversation.export()
         except Exception as error:
             self._report(Fault(internal(error)))
 

@@ -70,6 +70,31 @@ WORDING = CONFIG_WORDING | {
         "此会话中有 {hint} 条 pimask 记录无法读取",
         "无需操作。仅旧规则保护的值需要重新添加规则",
     ),
+    "CONFIG_EMPTIED": Wording(
+        "The file had content and is now empty, as it is for a moment while an editor saves it",
+        "Write or remove the file. If it is meant to be empty, run /masking-reload",
+        "该文件原本有内容，现在为空（编辑器保存时会短暂出现这种情况）",
+        "请写入内容或删除该文件。若确实要留空，请运行 /masking-reload",
+    ),
+    "HANDOVER_UNREADABLE": Wording(
+        "Another Pi started this one, and the values that it protects cannot be opened here",
+        "Give both the same agent folder and machine key. For work that has nothing to do with that Pi, "
+        "the user can start this one without the variable PIMASK_HANDOVER",
+        "此 Pi 由另一个 Pi 启动，但无法在此打开对方保护的值",
+        "请让两者使用相同的 agent 目录和本机密钥。若任务与那个 Pi 无关，用户可去掉 PIMASK_HANDOVER 变量后启动",
+    ),
+    "HANDOVER_DAMAGED": Wording(
+        "The values that a parent or child Pi has handed over cannot be read",
+        "Update pimask, or end the other Pis and delete the file. Values that only they had found then need a rule",
+        "无法读取父 Pi 或子 Pi 移交的值",
+        "请更新 pimask，或结束其他 Pi 后删除该文件。此后仅由它们发现的值需要添加规则",
+    ),
+    "REQUEST_UNGATED": Wording(
+        "An extension sent something protected to a model without Pi's model runtime, so it could not be masked",
+        "Leave the value out, or ask the extension's author to call the model through ctx.modelRegistry",
+        "某个扩展绕过 Pi 的模型运行时向模型发送了受保护的内容，因此无法脱敏",
+        "请去掉该内容，或请扩展作者改用 ctx.modelRegistry 调用模型",
+    ),
     "REQUEST_SIZE": Wording(
         "The request holds more than {hint} MiB of text",
         "Go back with /tree to before the large message, or start afresh",

@@ -36,6 +36,7 @@ def toggle(conversation: Conversation, wanted: str) -> None:
 
 def reload(conversation: Conversation, _: str = "") -> None:
     conversation.choices.declined.clear()
+    conversation.choices.filled.clear()
     conversation.refresh(force=True)
     announce_config(conversation)
 

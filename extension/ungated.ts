@@ -1,0 +1,87 @@
+// The second check. An extension can reach a model without Pi's runtime, through pi-ai or with its own fetch.
+// Nothing would restore the reply to such a request, so it is not masked: it goes out as it is, or not at all.
+
+import * as zlib from "node:zlib";
+import { UNAVAILABLE } from "./gate.ts";
+import { isFields } from "./json.ts";
+import { mainHandler, shared } from "./shared.ts";
+
+const PROMPT_FIELDS = ["messages", "input", "inputs", "contents", "prompt", "context", "request", "state", "query"];
+// Paths that only model APIs have. A plain /messages is not among them, since chat and mail services have it too.
+const MODEL_PATH =
+  /(?:\/(?:completions|embeddings|converse|converse-stream)|\/v1\/(?:responses|images\/\w+|audio\/\w+)|\/codex\/responses|\/model\/[^/]+\/invoke[\w-]*|\/models\/[^/]+:\w+)\/?$/;
+const UNPACKERS: Record<string, ((data: ArrayBuffer) => Uint8Array) | undefined> = {
+  gzip: zlib.gunzipSync,
+  deflate: zlib.inflateSync,
+  br: zlib.brotliDecompressSync,
+  zstd: zlib.zstdDecompressSync,
+};
+
+type Input = Parameters<typeof fetch>[0];
+
+/** Wraps the global fetch, once for the process. */
+export function wrapFetch(): void {
+  if (shared.fetchWrapped) return;
+  shared.fetchWrapped = true;
+  const original = globalThis.fetch;
+  const wrapped = (input: Input, init?: RequestInit): Promise<Response> => {
+    const body = init?.body ?? (input as Request).body;
+    return body && !shared.pastGate.getStore() ? checked(original, input, init) : original(input, init);
+  };
+  globalThis.fetch = Object.assign(wrapped, original);
+}
+
+async function checked(send: typeof fetch, input: Input, init: RequestInit = {}): Promise<Response> {
+  const given = isRequest(input) ? input : undefined;
+  const url = URL.parse(given?.url ?? String(input));
+  const toModel = MODEL_PATH.test(url?.pathname ?? "");
+  const headers = new Headers(init.headers ?? given?.headers);
+  let { body } = init;
+  let data: unknown;
+  if (body instanceof FormData) {
+    data = [...body].filter(([, field]) => typeof field === "string");
+  } else if (typeof body === "string" || ArrayBuffer.isView(body) || body instanceof ArrayBuffer) {
+    data = parse(body as string | ArrayBuffer, headers);
+  } else if (toModel || /json|text\/plain/.test(headers.get("content-type") ?? "")) {
+    // Reading a stream ahead would hold up an upload, so that is done only where a model's request is to be expected.
+    const bytes = await (body ? new Response(body) : (given as Request).clone()).arrayBuffer();
+    if (body && Symbol.asyncIterator in body) body = bytes;
+    data = parse(bytes, headers);
+  }
+  if (toModel || isPrompt(data)) {
+    const signal = init.signal ?? given?.signal;
+    try {
+      const handler = mainHandler();
+      if (!handler?.check) throw new Error(UNAVAILABLE);
+      await handler.check(data, url?.host ?? "", signal ?? undefined);
+    } catch (error) {
+      signal?.throwIfAborted();
+      // Clients try again after a network error, but not after this status.
+      return Response.json({ error: { type: "pimask", message: (error as Error).message } }, { status: 400 });
+    }
+  }
+  return await send(input, body ? { ...init, body } : init);
+}
+
+function isRequest(input: Input): input is Request {
+  return typeof input === "object" && "clone" in input;
+}
+
+/** The body as JSON data, or else as text. */
+function parse(body: string | ArrayBuffer, headers: Headers): unknown {
+  const unpack = UNPACKERS[headers.get("content-encoding") ?? ""];
+  const text = typeof body === "string" ? body : new TextDecoder().decode(unpack?.(body) ?? body);
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** Whether data has the shape of a model's request, wherever it goes: a model's name with a prompt, or chat messages. */
+function isPrompt(data: unknown): boolean {
+  if (!isFields(data)) return false;
+  if (typeof data.model === "string" && PROMPT_FIELDS.some((field) => field in data)) return true;
+  const isTurn = (item: unknown) => isFields(item) && ("parts" in item || ("role" in item && "content" in item));
+  return [data.messages, data.contents, data.input].some((turns) => Array.isArray(turns) && turns.some(isTurn));
+}

@@ -1,0 +1,173 @@
+"""Makes a Pi, the Pi that started it and the Pis that it starts follow each other's values.
+
+A child gets its task with the values restored, and its answer comes back the same way. Neither side could tell those
+values from other text. So they share a folder of sealed records, which a variable names. The key is the machine key.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from pimask.core.edits import Pair
+from pimask.core.fault import Fault, Problem
+from pimask.core.handover import Record, Records, Values
+from pimask.core.keys import Unreadable
+from pimask.core.mask import Masker
+from pimask.core.policy import Rule
+from pimask.disk.handover import FamilyFolder, Member, remove_ended_families
+from pimask.disk.places import errno_name
+
+VARIABLE = "PIMASK_HANDOVER"
+
+_ADDRESS = re.compile(r"([0-9a-f]{12})/([^/]+)(/on)?")  # the family, the parent, and whether the parent masks
+
+
+class Family:
+    def __init__(self, state: Path, machine_key: bytes, key_id: str, session: str, pid: int, parent: str) -> None:
+        """`parent` is the variable as this Pi got it. A Pi with no parent founds a family, named after its key."""
+        self._state, self._session, self._pid = state, session, pid
+        self._tidied = False
+        self.parent_masks = False
+        self.problem: Problem | None = None  # a running parent's records cannot be opened
+        self._name = (parent and self._parents_family(state, machine_key, parent)) or key_id
+        self._folder, self._records = FamilyFolder(state, self._name), Records(machine_key, self._name)
+        self._member = Member.new(pid)
+        self._has_file = False
+        self._has_relatives = self._name != key_id
+        self._masker: Masker | None = None  # the one whose rules were handed over
+        self._given_keys: set[str] = set()
+        self._unadopted: list[Record] = []
+        self._received: Values = {}
+        self._rules: dict[str, dict[str, list[Rule]]] = {}  # by their key, then by the session that has them
+
+    def _parents_family(self, state: Path, machine_key: bytes, variable: str) -> str | None:
+        address = _ADDRESS.fullmatch(variable)
+        parent = address and Member.named(address[2])
+        if not address or not parent:
+            self.problem = Problem("HANDOVER_UNREADABLE", "initialization")
+            return None
+        folder = FamilyFolder(state, address[1])
+        try:
+            Records(machine_key, address[1]).open(folder.first_line(parent))
+            if not folder.ran_lately(parent):
+                return None
+        except (OSError, Unreadable):
+            # A variable can outlive its Pi, as it does in a tmux server. It then stands for nothing.
+            if parent.is_running():
+                self.problem = Problem("HANDOVER_UNREADABLE", "initialization")
+            return None
+        self.parent_masks = bool(address[3])
+        return address[1]
+
+    def variable(self, masking: bool) -> str:
+        """What this Pi's children get. That masking is off is never passed on."""
+        return f"{self._name}/{self._member.name}{'/on' if masking else ''}"
+
+    def keep_alive(self) -> None:
+        """Marks this Pi as running. The first time, it also clears away the families that have ended."""
+        self._folder.touch(self._member)
+        if not self._tidied:
+            self._tidied = True
+            remove_ended_families(self._state)
+
+    # Taking
+
+    def take(self, masker: Masker) -> None:
+        """Follow what the others have found. Raises a Fault if any of that cannot be read."""
+        if self.problem:
+            raise Fault(self.problem)
+        self._read()
+        for record in self._unadopted:
+            # What this session's own rules list is for its config to say, also after a restart.
+            listed = {} if record.session == self._session else record.listed
+            for values in (record.found, listed):
+                masker.follow(self._with_rules(values))
+            for text, values in record.phrases.items():
+                if text not in masker.ledger.by_value:
+                    masker.follow_phrase(text, self._with_rules(values))
+        self._unadopted.clear()
+
+    def scoped_rules(self, key: str, own_files: Collection[str]) -> list[Rule]:
+        """The others' rules with this key that limit where a value may go, from files that this Pi does not read."""
+        rules = (
+            rule for session, some in self._rules.get(key, {}).items() if session != self._session for rule in some
+        )
+        return [rule for rule in rules if rule.scope and rule.file and rule.file not in own_files]
+
+    def _read(self) -> None:
+        path = self._folder.path
+        try:
+            sizes = self._folder.sizes()
+            if sizes.pop(self._member, None) is None:
+                self._lose_file()
+            for member, size in sizes.items():
+                path = self._folder.file_of(member)
+                for line in self._folder.unread(member, size):
+                    self._note(self._records.open(line))
+        except (OSError, Unreadable):
+            raise Fault(Problem("HANDOVER_DAMAGED", "request", file=str(path))) from None
+
+    def _note(self, record: Record) -> None:
+        self._has_relatives |= record.session != self._session
+        self._unadopted.append(record)
+        self._received |= record.found
+        for key in {rule.key for rule in record.rules}:
+            self._rules.setdefault(key, {})[record.session] = []
+        for rule in record.rules:
+            self._rules[rule.key][record.session].append(rule)
+
+    def _with_rules(self, values: Values) -> dict[str, list[Rule]]:
+        first = {key: next(iter(self._rules[key].values()))[0] for key in set().union(*values.values())}
+        return {value: [first[key] for key in keys] for value, keys in values.items()}
+
+    # Giving
+
+    def give(self, masker: Masker, changed: Iterable[Pair]) -> None:
+        """Hand over these pairs, and the rules if they have changed. This comes before any use of what was found."""
+        record = self._record(masker, changed if self._has_file else masker.ledger.followed)
+        if self._has_file and not record:
+            return
+        try:
+            self._folder.append(self._member, self._records.close(record))
+        except OSError as error:
+            # A later child finds no file under the variable and blocks. Only one that runs already needs more.
+            self._lose_file()
+            if self._has_relatives:
+                problem = Problem("SAVE_IO", "request", file=str(self._folder.path), hint=errno_name(error))
+                raise Fault(problem) from None
+        else:
+            self._has_file = True
+
+    def _lose_file(self) -> None:
+        """Everything is written again, under a new name, since the others know how far they have read the old file."""
+        if self._has_file or os.path.exists(self._folder.file_of(self._member)):
+            self._member = Member.new(self._pid)
+            self._received = {}
+        self._has_file, self._masker, self._given_keys = False, None, set()
+
+    def _record(self, masker: Masker, pairs: Iterable[Pair]) -> Record:
+        record, received = Record(self._session), self._received
+        for pair in pairs:
+            if pair.phrase:
+                inside = (inner for edit in masker.restorer.undo(pair) for inner in edit.pairs)
+                record.phrases[pair.value] = {inner.value: inner.rules for inner in inside}
+            elif pair.follow and received.get(pair.value) != pair.rules:
+                record.found[pair.value] = pair.rules
+        keys: set[str] = set()
+        if masker is not self._masker:
+            record.listed = {rule.literal: (rule.key,) for rule in _local_rules(masker) if rule.literal}
+            keys, self._given_keys, self._masker = self._given_keys, set(), masker
+        for values in (record.found, record.listed, *record.phrases.values()):
+            keys.update(*set(values.values()))
+        record.rules = [rule for key in keys - self._given_keys for rule in masker.ranking.twins(key)]
+        self._given_keys |= keys
+        return record
+
+
+def _local_rules(masker: Masker) -> Iterable[Rule]:
+    """A child reads the global config itself, but it may run in another folder and without this Pi's variables."""
+    for key in masker.ranking.active.keys() - masker.ranking.look_alikes:
+        yield from (rule for rule in masker.ranking.twins(key) if rule.variable or rule.origin != "global")

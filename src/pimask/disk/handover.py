@@ -1,0 +1,111 @@
+"""The folder that a family of Pis shares. Each engine appends to a file of its own and reads all the others.
+
+A file has one writer, so nothing needs a lock. It stays for a while after its Pi has ended, because a child that was
+started in the background may not have read it yet, and a parent may be resumed.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+_HOUR = 3600
+_WEEK = 7 * 24 * _HOUR
+_CLOCK_SLACK = 60
+_NAME = re.compile(r"(\d{1,9})-(\d{1,12})-[0-9a-f]{8}")
+
+
+@dataclass(frozen=True)
+class Member:
+    """One engine of a family. Its name holds its Pi's process id, and a time at which that process was running."""
+
+    name: str
+
+    @classmethod
+    def new(cls, pid: int) -> Member:
+        return cls(f"{pid}-{int(time.time())}-{os.urandom(4).hex()}")
+
+    @classmethod
+    def named(cls, name: str) -> Member | None:
+        return cls(name) if _NAME.fullmatch(name) else None
+
+    def is_running(self) -> bool:
+        """A process that began later has merely been given the same id."""
+        import psutil
+
+        pid, seen, _ = self.name.split("-")
+        try:
+            process = psutil.Process(int(pid))
+            return bool(process.create_time() <= int(seen) + _CLOCK_SLACK and process.status() != psutil.STATUS_ZOMBIE)
+        except psutil.NoSuchProcess:
+            return False
+        except psutil.AccessDenied:
+            return True
+
+
+class FamilyFolder:
+    def __init__(self, state: Path, family: str) -> None:
+        self.path = state / "handover" / family
+        self._read_up_to: dict[Member, int] = {}
+
+    def file_of(self, member: Member) -> Path:
+        return self.path / f"{member.name}.jsonl"
+
+    def sizes(self) -> dict[Member, int]:
+        try:
+            entries = list(os.scandir(self.path))
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        members = ((Member.named(entry.name.removesuffix(".jsonl")), entry) for entry in entries)
+        return {member: entry.stat().st_size for member, entry in members if member}
+
+    def first_line(self, member: Member) -> bytes:
+        with self.file_of(member).open("rb") as file:
+            return file.readline()
+
+    def unread(self, member: Member, size: int) -> Iterator[bytes]:
+        """A line counts as read once the next is asked for. One that is still being written is left for later."""
+        position = self._read_up_to.get(member, 0)
+        if size <= position:
+            return
+        with self.file_of(member).open("rb") as file:
+            file.seek(position)
+            for line in file:
+                if line.endswith(b"\n"):
+                    yield line
+                    self._read_up_to[member] = position = position + len(line)
+
+    def append(self, member: Member, line: bytes) -> None:
+        for folder in (self.path.parent, self.path):
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+        with open(self.file_of(member), "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(line)
+
+    def touch(self, member: Member) -> None:
+        """The file's time says when its Pi was last known to run."""
+        with suppress(OSError):
+            os.utime(self.file_of(member))
+
+    def idle_seconds(self, member: Member) -> float:
+        return time.time() - self.file_of(member).stat().st_mtime
+
+    def ran_lately(self, member: Member) -> bool:
+        return self.idle_seconds(member) < _HOUR or member.is_running()
+
+
+def remove_ended_families(state: Path) -> None:
+    """A lone Pi's folder goes an hour after it has ended. A larger family may hold what a parent has yet to read."""
+    for path in (state / "handover").glob("*"):
+        with suppress(OSError):
+            folder = FamilyFolder(state, path.name)
+            members = folder.sizes()
+            kept_for = _WEEK if len(members) > 1 else _HOUR
+            idle = min(map(folder.idle_seconds, members), default=time.time() - path.stat().st_mtime)
+            if idle > kept_for and not any(member.is_running() for member in members):
+                shutil.rmtree(path)

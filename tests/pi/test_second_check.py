@@ -1,0 +1,108 @@
+"""A model request that avoids Pi's runtime goes out as it is, or not at all. Other traffic is left alone."""
+
+import base64
+import json
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import bash
+from harness.invented import CODENAME, GITHUB_TOKEN, PASSWORD, PIXEL
+
+
+@pytest.fixture(autouse=True)
+def outsider(pi, home):
+    home.protect(CODENAME)
+    pi.extensions.append(Path(__file__).with_name("outsider.ts"))
+
+
+def order(body, path="/v1/chat/completions", way="string"):
+    return json.dumps({"way": way, "path": path, "body": body if isinstance(body, str) else json.dumps(body)})
+
+
+def post(pi, *arguments, **options):
+    return pi.say(f"/outsider-post {order(*arguments, **options)}", {})
+
+
+def chat(content):
+    return {"model": "scripted", "messages": [{"role": "user", "content": content}]}
+
+
+def was_blocked(turn):
+    return not turn.requests and "REQUEST_UNGATED" in turn.shown
+
+
+def test_a_request_is_checked_however_its_body_is_given(pi):
+    for way in ("string", "bytes", "request", "blob", "stream", "gzip"):
+        assert len(post(pi, chat("Hello."), "/relay", way).requests) == 1, way
+        blocked = post(pi, chat(f"It is {CODENAME}."), "/relay", way)
+        assert was_blocked(blocked) and "outsider: 400" in blocked.shown and CODENAME not in blocked.shown, way
+
+
+def test_a_request_is_known_by_its_path_or_by_its_shape(pi):
+    for path, body in [
+        ("/v1/messages", {"system": CODENAME, **chat("Hello.")}),
+        ("/v1/embeddings", {"input": [CODENAME]}),
+        ("/v1beta/models/any:generateContent", {"systemInstruction": CODENAME}),
+        ("/api/generate", {"model": "any", "prompt": CODENAME}),
+        ("/relay", {"contents": [{"parts": [{"text": CODENAME}]}]}),
+        ("/v1/completions", f"not JSON: {CODENAME}"),
+    ]:
+        assert was_blocked(post(pi, body, path)), path
+
+
+def test_whatever_the_gate_would_mask_blocks_and_a_placeholder_does_not(pi):
+    placeholder = pi.say(f"DB_PASSWORD={PASSWORD} «{PASSWORD}»").seen
+    for text in (PASSWORD, GITHUB_TOKEN, base64.b64encode(f"the {CODENAME} plan".encode()).decode()):
+        assert was_blocked(post(pi, chat(text)))
+    clean = chat(f"DB_PASSWORD={placeholder}")
+    assert post(pi, clean).request.data == json.dumps(clean).encode()
+
+
+@pytest.mark.usefixtures("each_api")
+def test_the_librarys_own_client_is_checked_and_tries_only_once(pi):
+    assert "outsider: stop" in pi.say("/outsider-complete Hello.").shown
+    blocked = pi.say(f"/outsider-complete {CODENAME}")
+    assert was_blocked(blocked) and blocked.shown.count("REQUEST_UNGATED") == 1
+
+
+def test_logins_and_other_traffic_go_out_untouched(pi):
+    for path, body in [
+        ("/v1/oauth/token", {"grant_type": "refresh_token", "refresh_token": GITHUB_TOKEN}),
+        ("/oauth/token", f"grant_type=refresh_token&refresh_token={GITHUB_TOKEN}"),
+        ("/mcp", {"jsonrpc": "2.0", "method": "tools/call", "params": {"arguments": chat(CODENAME)}}),
+        ("/channels/1/messages", {"content": CODENAME}),
+    ]:
+        turn = post(pi, body, path)
+        assert turn.request.data.decode() == json.loads(order(body))["body"] and "pimask blocked" not in turn.shown
+
+
+def test_a_request_from_a_hook_of_a_masked_turn_is_checked_too(pi, provider):
+    pi.say(f"/outsider-post-during-turn {order(chat(CODENAME))}")
+    turn = pi.say("Hello.")
+    assert len(turn.requests) == 1 and "REQUEST_UNGATED" in turn.shown and not provider.leaks(CODENAME)
+
+
+def test_a_turn_is_not_checked_again(pi, home):
+    calls = home.root / "calls.jsonl"
+    home.env["PIMASK_PYTHON"] = str(home.program("heard", f'tee -a "{calls}" | "{home.env["PIMASK_PYTHON"]}" "$@"'))
+    turn = pi.say(CODENAME, bash("true"), "Done.")
+    assert calls.read_text().count('"method":"context"') == len(turn.requests) == 2
+
+
+def test_an_attachment_that_may_not_go_blocks(pi, home):
+    home.protect(options={"attachments": "deny"})
+    assert was_blocked(post(pi, chat([{"type": "image_url", "image_url": {"url": f"data:image/png;base64,{PIXEL}"}}])))
+
+
+def test_the_check_follows_the_switch_and_fails_closed(pi, home, provider):
+    pi.say("Hello.")
+    os.kill(pi.engines[0], signal.SIGKILL)
+    assert was_blocked(post(pi, chat(CODENAME)))
+    home.write(home.agent / "pi-data-masking/masking.config.json", "{")
+    assert not post(pi, chat("Hello.")).requests
+    home.protect(CODENAME)
+    pi.say("/masking off")
+    assert CODENAME in post(pi, chat(CODENAME)).request
