@@ -23,12 +23,12 @@ from harness import CHECKOUT
 sys.path.insert(0, str(CHECKOUT / "src"))
 
 from pimask.config import build_policy
-from pimask.core.detectors import DetectorSet
-from pimask.core.keys import ConversationKey
-from pimask.core.ledger import Ledger
-from pimask.core.mask import Masker
+from pimask.core.finding.detectors import DetectorSet
+from pimask.core.masking.cache import Transcript
+from pimask.core.masking.masker import Masker
+from pimask.core.placeholders.keys import ConversationKey
+from pimask.core.placeholders.ledger import Ledger
 from pimask.core.policy import Source
-from pimask.core.transcript import Transcript
 
 Call = Callable[..., Any]
 

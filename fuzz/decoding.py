@@ -18,9 +18,9 @@ from urllib.parse import quote, quote_plus
 import atheris
 
 with atheris.instrument_imports(include=["pimask"]):
-    from pimask.core.keys import ConversationKey
-    from pimask.core.ledger import Ledger
-    from pimask.core.mask import Masker
+    from pimask.core.masking.masker import Masker
+    from pimask.core.placeholders.keys import ConversationKey
+    from pimask.core.placeholders.ledger import Ledger
     from pimask.core.policy import Policy, Rule
 
 LONGEST = 4000

@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 import atheris
 
 with atheris.instrument_imports(include=["pimask"]):
-    from pimask.core.destinations import judge, reach_of, valid_destination
     from pimask.core.policy import Scope
+    from pimask.guards.destinations import judge, reach_of, valid_destination
 
 SCOPE = Scope(("good.example",), mode="strict")
 # Bytes above 127 stand for these, since mutation alone would take long to spell them.

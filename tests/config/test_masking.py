@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from pimask.core.detectors import DETECTORS
+from pimask.core.finding.detectors import DETECTORS
 from pimask.core.policy import Allowed, Scope
 from tests.config.files import OTHER, VALUE, load, masking, only_rule, project, source, switched_on, written
 

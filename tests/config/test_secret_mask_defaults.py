@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from pimask.core.mask import Masker
+from pimask.core.masking.masker import Masker
 from tests.config.files import load, source
 from tests.core.making import new_ledger
 

@@ -1,9 +1,9 @@
 """Maskers under a fixed key, and invented values."""
 
-from pimask.core.detectors import DETECTORS
-from pimask.core.keys import ConversationKey
-from pimask.core.ledger import Ledger
-from pimask.core.mask import Masker
+from pimask.core.finding.detectors import DETECTORS
+from pimask.core.masking.masker import Masker
+from pimask.core.placeholders.keys import ConversationKey
+from pimask.core.placeholders.ledger import Ledger
 from pimask.core.policy import Allowed, Policy, Rule
 
 MACHINE_KEY = bytes(range(32))

@@ -12,10 +12,10 @@ from urllib.parse import quote, quote_plus
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from pimask.core.automaton import Automaton
-from pimask.core.journal import Journal, read
-from pimask.core.stream import Cuts, Stream
-from pimask.core.transcript import Transcript
+from pimask.core.masking.cache import Transcript
+from pimask.core.restoring.stream import Cuts, Stream
+from pimask.core.text.automaton import Automaton
+from pimask.saved.journal import Journal, read
 from tests.core.making import AWKWARD, MACHINE_KEY, SALT, TOKEN, built_ins, literal, masker, new_ledger, pattern
 
 seeded = settings(

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from pimask.core.handover import Record, Records
 from pimask.core.policy import Rule, Scope
+from pimask.saved.handover import Record, Records
 from tests.core.making import MACHINE_KEY
 
 RULE = Rule("pin", "PIN", "project", "/shop/config", pattern=r"pin=(\w+)", scope=Scope(("orchard.invalid",)))

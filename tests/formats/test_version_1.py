@@ -10,18 +10,18 @@ from pathlib import Path
 
 import pytest
 
-from pimask.core import journal
 from pimask.core.edits import Pair
-from pimask.core.keys import ConversationKey
-from pimask.core.ledger import Ledger
-from pimask.core.mask import Masker
+from pimask.core.masking.masker import Masker
+from pimask.core.placeholders.keys import ConversationKey
+from pimask.core.placeholders.ledger import Ledger
 from pimask.core.policy import Policy, Scope, Source
-from pimask.core.scrub import SessionFile
 from pimask.disk.audit import AuditLog, Record
 from pimask.disk.machine_key import machine_key
 from pimask.disk.places import Places
 from pimask.disk.store import ReferenceStore
 from pimask.disk.trust import TrustList
+from pimask.saved import journal
+from pimask.saved.scrub import SessionFile
 
 SAMPLES = Path(__file__).with_name("v1")
 KEY = bytes(range(32))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import pytest
 
-from pimask.core.destinations import Reach, Verdict, judge, reach_of, valid_destination
 from pimask.core.policy import Scope
+from pimask.guards.destinations import Reach, Verdict, judge, reach_of, valid_destination
 
 EVIL = "evil.example"
 GOOD = "api.good.example"

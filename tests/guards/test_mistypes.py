@@ -3,8 +3,8 @@
 import pytest
 
 from pimask.core.edits import Pair
-from pimask.core.mistypes import Mistypes
-from pimask.core.restore import Restorer
+from pimask.core.restoring.restorer import Restorer
+from pimask.guards.mistypes import Mistypes
 from tests.core.making import literal, new_ledger
 
 # Each value differs from its placeholder in every letter and digit, so that all of them count as drawn.

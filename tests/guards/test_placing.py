@@ -13,8 +13,8 @@ import pytest
 from hypothesis import event, given, seed, settings
 from hypothesis import strategies as st
 
-from pimask.core.shell import Unquotable, place
-from pimask.core.shell.trace import Shell
+from pimask.guards.shell import Unquotable, place
+from pimask.guards.shell.trace import Shell
 
 SLOT = "[secret_ref id=7 kind=key]"
 AWKWARD = "a'b\"c $(touch hit) `touch hit` \\ ; & * }"

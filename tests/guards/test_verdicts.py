@@ -4,9 +4,9 @@ import itertools
 
 import pytest
 
-from pimask.core.destinations import Reach, Verdict, judge, valid_destination
-from pimask.core.destinations.entries import canonical
 from pimask.core.policy import Scope
+from pimask.guards.destinations import Reach, Verdict, judge, valid_destination
+from pimask.guards.destinations.entries import canonical
 
 LISTED, TRUSTED, FOREIGN = "corp.example", "mirror.example", ("evil.example", "worse.example")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pimask.app.choices import Choices
-from pimask.core.envguard import Provenance
+from pimask.guards.envguard import Provenance
 
 
 @dataclass(frozen=True)

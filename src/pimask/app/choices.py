@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from pimask.core.envguard import Bypass
+from pimask.guards.envguard import Bypass
 
 
 @dataclass

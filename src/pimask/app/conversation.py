@@ -13,21 +13,22 @@ from typing import Literal
 from pimask.app.calls import SessionStart
 from pimask.app.family import VARIABLE, Family
 from pimask.config import build_policy
-from pimask.core import history, journal, references
 from pimask.core.edits import Edit, Pair
 from pimask.core.fault import Fault, Problem
-from pimask.core.history import Event
-from pimask.core.ledger import Changes, Ledger
-from pimask.core.mask import Masker
-from pimask.core.mistypes import Mistypes
+from pimask.core.finding.scan import Checkpoint
+from pimask.core.masking.cache import Transcript
+from pimask.core.masking.masker import Masker
+from pimask.core.placeholders import references
+from pimask.core.placeholders.ledger import Changes, Ledger
 from pimask.core.policy import Policy, Source
-from pimask.core.scan import Checkpoint
-from pimask.core.stream import Cuts, Stream
-from pimask.core.transcript import Transcript
+from pimask.core.restoring.stream import Cuts, Stream
 from pimask.disk import machine_key
 from pimask.disk.places import Places, errno_name
 from pimask.disk.store import ReferenceStore
 from pimask.disk.trust import TrustList
+from pimask.guards.mistypes import Mistypes
+from pimask.saved import history, journal
+from pimask.saved.history import Event
 from pimask.ui import diagnostics, panels
 from pimask.ui.protecter_wording import say
 from pimask.ui.screen import Emit, Screen

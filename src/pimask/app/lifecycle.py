@@ -6,9 +6,9 @@ from typing import Any
 
 from pimask.app.calls import Host, Input
 from pimask.app.conversation import Conversation
-from pimask.core.envguard import Bypass, split_header
 from pimask.core.fault import Problem
-from pimask.disk.originals import originals_beside
+from pimask.disk.predecessors import originals_beside
+from pimask.guards.envguard import Bypass, split_header
 from pimask.ui import panels
 
 _BYPASS_VARIABLE = "PI_ENVGUARD_BYPASS"

@@ -7,9 +7,9 @@ from typing import Any
 
 from pimask.app.calls import MessageEnd, MessageUpdate
 from pimask.app.conversation import Conversation
-from pimask.core.arguments import SHELLS, restore_call
-from pimask.core.scan import Unscannable
-from pimask.core.stream import Stream
+from pimask.core.finding.scan import Unscannable
+from pimask.core.restoring.stream import Stream
+from pimask.guards.arguments import SHELLS, restore_call
 from pimask.ui import panels
 
 

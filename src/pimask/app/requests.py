@@ -9,8 +9,8 @@ from pimask.app.calls import Context, Learn, Summary
 from pimask.app.conversation import Conversation
 from pimask.core.edits import Pair
 from pimask.core.fault import Fault, Problem
+from pimask.core.finding.scan import Unscannable
 from pimask.core.policy import Policy
-from pimask.core.scan import Unscannable
 from pimask.disk.audit import AuditLog
 from pimask.ui.protecter_wording import say
 from pimask.ui.screen import Flow, choose

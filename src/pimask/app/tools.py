@@ -11,11 +11,12 @@ from pimask.app.calls import ToolCall, ToolResult
 from pimask.app.conversation import Conversation
 from pimask.app.destinations import clear_destinations
 from pimask.app.refusal import Refusal
-from pimask.core import envguard, references
-from pimask.core.arguments import SHELLS, into_text, map_call, map_texts, quoted_into, restore_call, texts
 from pimask.core.edits import Edit, Pair
+from pimask.core.placeholders import references
 from pimask.core.policy import Policy, Rule
 from pimask.disk.ownfiles import strip_own_lines, touches_own_file
+from pimask.guards import envguard
+from pimask.guards.arguments import SHELLS, into_text, map_call, map_texts, quoted_into, restore_call, texts
 from pimask.ui.screen import Flow
 
 _READERS = ("read", "grep", "find", "ls")

@@ -10,7 +10,7 @@ from pimask import __version__
 from pimask.cli import configs, doctor, installing, masking
 from pimask.cli.terminal import Failure, report
 from pimask.core.fault import Fault, Problem, internal
-from pimask.core.scan import Unscannable
+from pimask.core.finding.scan import Unscannable
 
 
 class _Commands(click.Group):

@@ -19,11 +19,11 @@ import click
 from pimask import __version__
 from pimask.cli.terminal import json_option, places_here, policy_of, say, say_json
 from pimask.core.fault import Fault
-from pimask.core.patterns import FAST_PATH
+from pimask.core.finding.patterns import FAST_PATH
 from pimask.disk import machine_key
 from pimask.disk.loader import is_loader, loader_path, loader_text
-from pimask.disk.originals import installed_as_package, originals_beside
 from pimask.disk.places import Places
+from pimask.disk.predecessors import installed_as_package, originals_beside
 from pimask.ui import diagnostics, panels
 from pimask.ui.text import count
 

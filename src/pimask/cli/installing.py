@@ -10,7 +10,7 @@ import click
 from pimask.cli.terminal import Failure, places_here, say
 from pimask.disk import private
 from pimask.disk.loader import is_loader, loader_path, loader_text
-from pimask.disk.originals import installed_as_package, originals_beside
+from pimask.disk.predecessors import installed_as_package, originals_beside
 from pimask.ui.text import short_path
 
 

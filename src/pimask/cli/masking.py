@@ -23,15 +23,15 @@ from pimask.cli.terminal import (
     say,
     say_json,
 )
-from pimask.core import journal
 from pimask.core.edits import apply
-from pimask.core.keys import ConversationKey
-from pimask.core.ledger import Ledger
-from pimask.core.mask import Masker
+from pimask.core.masking.masker import Masker
+from pimask.core.placeholders.keys import ConversationKey
+from pimask.core.placeholders.ledger import Ledger
 from pimask.core.policy import Policy
-from pimask.core.scrub import NotASession, SessionFile
 from pimask.disk import machine_key, private
 from pimask.disk.places import Places
+from pimask.saved import journal
+from pimask.saved.scrub import NotASession, SessionFile
 from pimask.ui.text import count, harmless
 
 _MAX_SESSION_MIB = 512

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from pimask.config.cautions import warning, weaknesses
 from pimask.core.fault import Problem
-from pimask.core.patterns import Matcher, Runaway, compile_pattern
+from pimask.core.finding.patterns import Matcher, Runaway, compile_pattern
 from pimask.core.policy import Policy, Rule
 
 # Holds no secret and no personal data, so a pattern that matches here matches nearly everywhere.

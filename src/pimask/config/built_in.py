@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 
 from pimask.config.settings import ALL_DETECTORS
-from pimask.core.detectors import DETECTORS
+from pimask.core.finding.detectors import DETECTORS
 from pimask.core.policy import Rule, Scope
 
 

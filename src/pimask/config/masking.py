@@ -21,7 +21,7 @@ from pimask.config.matchers import (
 from pimask.config.outline import Path
 from pimask.config.settings import ALL_DETECTORS, Disclosure
 from pimask.config.validation import salvage
-from pimask.core.detectors import DETECTORS
+from pimask.core.finding.detectors import DETECTORS
 from pimask.core.policy import Rule, Scope
 
 _KINDS = {"real": "literal", "realFromEnv": "literal", "pattern": "regex", "preset": ""}
@@ -143,7 +143,7 @@ def _check_options(document: Document, options: Options) -> None:
 
 def _check_destinations(document: Document, entries: Sequence[str], path: Path) -> None:
     for index, entry in enumerate(entries):
-        from pimask.core.destinations import valid_destination
+        from pimask.guards.destinations import valid_destination
 
         if not valid_destination(entry):
             document.error("config-destination", (*path, index), field=str(path[-1]))

@@ -10,7 +10,7 @@ from pimask.config.document import Document
 from pimask.config.outline import Path
 from pimask.config.spelling import nearest
 from pimask.config.validation import Model, report_unknown_keys, validate
-from pimask.core.detectors import DETECTORS
+from pimask.core.finding.detectors import DETECTORS
 
 _SLASHED = re.compile(r"/(.+)/([dgimsuvy]{0,4})", re.DOTALL)
 _REGEX_SYNTAX = re.compile(r"[\\\[(|+*?^$]")
@@ -77,7 +77,7 @@ def plain_flags(flags: str) -> str:
 
 
 def check_pattern(document: Document, source: str, flags: str, path: Path, group: int = 0) -> bool:
-    from pimask.core.patterns import PatternError, compile_pattern
+    from pimask.core.finding.patterns import PatternError, compile_pattern
 
     at = (*path, "pattern")
     if "\b" in source:

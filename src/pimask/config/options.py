@@ -9,7 +9,7 @@ from pimask.config.envguard import Layer
 from pimask.config.masking import Masking
 from pimask.config.masking_model import Options
 from pimask.config.settings import ALL_DETECTORS, STRICTNESS, Settings
-from pimask.core.detectors import DETECTORS
+from pimask.core.finding.detectors import DETECTORS
 from pimask.core.policy import Allowed
 
 _NO_VARIABLE = "!*"

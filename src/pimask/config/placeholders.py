@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from pimask.core.automaton import text_search
 from pimask.core.fault import Problem
 from pimask.core.policy import Rule
+from pimask.core.text.automaton import text_search
 
 
 def clashes(rules: Sequence[Rule]) -> Iterator[Problem]:

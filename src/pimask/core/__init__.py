@@ -1,1 +1,5 @@
-"""Masking, restoring and the guards, with no files and no Pi."""
+"""Masking and restoring, with no files, no clock, no randomness and no Pi.
+
+Each part may import those after it: `masking`, `restoring`, `placeholders`, `finding` and `text`. The modules beside
+them hold the types that all parts share.
+"""

@@ -14,7 +14,7 @@ import orjson
 
 from pimask.core.edits import Pair
 from pimask.core.fault import Fault, Problem
-from pimask.core.keys import Seal, Unreadable
+from pimask.core.placeholders.keys import Seal, Unreadable
 from pimask.disk import private
 from pimask.disk.places import Places, errno_name
 

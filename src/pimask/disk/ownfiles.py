@@ -13,12 +13,12 @@ from itertools import islice, pairwise
 from pathlib import Path
 from urllib.parse import unquote
 
-from pimask.core.shell.arguments import shell_of
-from pimask.core.shell.braces import expand_braces
-from pimask.core.shell.code import INERT
-from pimask.core.shell.paths import Mention, mentions
-from pimask.core.shell.script import UNKNOWN
-from pimask.core.shell.trace import trace
+from pimask.guards.shell.arguments import shell_of
+from pimask.guards.shell.braces import expand_braces
+from pimask.guards.shell.code import INERT
+from pimask.guards.shell.paths import Mention, mentions
+from pimask.guards.shell.script import UNKNOWN
+from pimask.guards.shell.trace import trace
 
 _WILDCARD = re.compile(r"[*?\[]")
 _ODD_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")  # Pi reads these as plain spaces

@@ -9,8 +9,8 @@ from pathlib import Path
 import orjson
 
 from pimask.core.fault import Fault, Problem
-from pimask.core.keys import Seal, Unreadable
-from pimask.core.references import ID
+from pimask.core.placeholders.keys import Seal, Unreadable
+from pimask.core.placeholders.references import ID
 from pimask.disk import private
 
 VERSION = 1

@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 
 from pimask.core.edits import Edit
-from pimask.core.history import Event, Tally
 from pimask.core.policy import Policy, Rule
+from pimask.saved.history import Event, Tally
 from pimask.ui.protecter_wording import say
 from pimask.ui.text import Line, Segment, count, one_line
 from pimask.ui.wording import Language

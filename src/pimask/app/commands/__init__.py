@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from pimask.app.calls import Command
-from pimask.app.commands import adjust, inspect, originals, switches
+from pimask.app.commands import adjust, inspect, predecessors, switches
 from pimask.app.conversation import Conversation
 from pimask.core.fault import Fault
 from pimask.ui.screen import Flow
@@ -22,8 +22,8 @@ COMMANDS: dict[str, Callable[[Conversation, str], Flow[None] | None]] = {
     "masking-reload": switches.reload,
     "masking-add": adjust.add,
     "masking-allow": adjust.allow,
-    "secret-mask": originals.secret_mask,
-    "protecter": originals.protecter,
+    "secret-mask": predecessors.secret_mask,
+    "protecter": predecessors.protecter,
 }
 
 

@@ -11,12 +11,12 @@ from typing import Any
 from pimask.app.conversation import Conversation
 from pimask.config import build_policy
 from pimask.config.edit import add_allowed, add_rule
-from pimask.core.allowlist import Allowlist
-from pimask.core.detectors import DETECTORS
 from pimask.core.edits import Pair
-from pimask.core.mask import Masker
+from pimask.core.finding.detectors import DETECTORS
+from pimask.core.finding.scan import Unscannable
+from pimask.core.masking.allowlist import Allowlist
+from pimask.core.masking.masker import Masker
 from pimask.core.policy import Level, Source
-from pimask.core.scan import Unscannable
 from pimask.core.values import preview
 from pimask.disk.saving import git_would_add_config, ignore_config_in_git, save_config
 from pimask.ui.screen import Flow, choose, enter

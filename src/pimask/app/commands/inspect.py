@@ -11,9 +11,9 @@ import pimask
 from pimask.app.conversation import Conversation
 from pimask.core.edits import apply
 from pimask.core.fault import Fault
-from pimask.core.mask import Masker
+from pimask.core.finding.scan import Unscannable
+from pimask.core.masking.masker import Masker
 from pimask.core.policy import Rule
-from pimask.core.scan import Unscannable
 from pimask.ui import panels
 from pimask.ui.screen import Ask, Flow, page
 from pimask.ui.text import Line, count, one_line, short_path

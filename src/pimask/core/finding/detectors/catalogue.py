@@ -1,0 +1,35 @@
+"""Every detector, in order of rank: exact formats, then context, then personal data."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+
+from pimask.core.finding.detectors.addresses import ADDRESSES
+from pimask.core.finding.detectors.assignments import ASSIGNMENT
+from pimask.core.finding.detectors.commands import COMMANDS
+from pimask.core.finding.detectors.detector import Detector
+from pimask.core.finding.detectors.files import FILES
+from pimask.core.finding.detectors.issued import ISSUED
+from pimask.core.finding.detectors.keys import JWT, KEY_FILES, PASSWORD_HASH, PEM
+from pimask.core.finding.detectors.nearby import NEARBY
+from pimask.core.finding.detectors.personal import PERSONAL
+from pimask.core.finding.detectors.prefixed import PREFIXED
+from pimask.core.finding.detectors.web import WEB
+
+# A key's body may hold a prefix by chance, and an issuer's token may hold a JWT.
+_RANKED = (
+    PEM,
+    KEY_FILES,
+    *ISSUED,
+    JWT,
+    PASSWORD_HASH,
+    *FILES,
+    *WEB,
+    *COMMANDS,
+    ASSIGNMENT,
+    PREFIXED,
+    *NEARBY,
+    *ADDRESSES,
+    *PERSONAL,
+)
+
+DETECTORS: Mapping[str, Detector] = MappingProxyType({detector.name: detector for detector in _RANKED})

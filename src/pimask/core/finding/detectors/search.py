@@ -1,0 +1,79 @@
+"""Runs a choice of detectors over a text."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from pimask.core.finding.detectors.catalogue import DETECTORS
+from pimask.core.finding.detectors.detector import Match, Shape
+from pimask.core.text.automaton import bytes_search, occurrences
+
+Finding = tuple[int, int, str]
+
+_ASCII = bytes(range(128))
+
+
+class _Triggers:
+    """Finds where the triggers of some shapes stand, in one pass."""
+
+    def __init__(self, shapes: Iterable[Shape]) -> None:
+        owners: dict[str, list[Shape]] = defaultdict(list)
+        for shape in shapes:
+            for trigger in shape.triggers:
+                owners[trigger].append(shape)
+        self._wide = [(trigger, owners.pop(trigger)) for trigger in list(owners) if not trigger.isascii()]
+        self._owners = list(owners.values())
+        self._search = bytes_search([trigger.encode() for trigger in owners])
+
+    def collect(self, text: str, narrow: bytes, starts: dict[Shape, list[int]]) -> None:
+        owners = self._owners
+        for index, start, _ in self._search(narrow):
+            for shape in owners[index]:
+                starts[shape].append(start)
+        if not self._wide or text.isascii():
+            return
+        # Source code has a few characters outside ASCII. Looking among those saves a pass for each word.
+        rest = text.encode(errors="ignore").translate(None, _ASCII).decode()
+        for trigger, shapes in self._wide:
+            for start in occurrences(trigger, text) if trigger in rest else ():
+                for shape in shapes:
+                    starts[shape].append(start)
+
+
+class DetectorSet:
+    """Detectors by name. With `fast=False` every pattern reads the whole text: the reference for the fast path."""
+
+    def __init__(self, names: Iterable[str], *, fast: bool = True) -> None:
+        self._names = {shape: name for name in names for shape in DETECTORS[name].shapes}
+        self._searched = [shape for shape in self._names if not (fast and shape.triggers)]
+        triggered = [shape for shape in self._names if fast and shape.triggers]
+        self._exact = _Triggers(shape for shape in triggered if not shape.any_case)
+        self._any_case = _Triggers(shape for shape in triggered if shape.any_case)
+
+    def find(self, text: str) -> list[Finding]:
+        """The start, end and detector of each value, in no order. Findings may overlap."""
+        findings: set[Finding] = set()
+        for shape in self._searched:
+            search, resume = shape.standalone.floating.search, 0
+            while match := search(text, resume):
+                resume = self._read(shape, match, findings)
+
+        starts: dict[Shape, list[int]] = defaultdict(list)
+        narrow = text.encode("ascii", "replace")  # one byte a character, so that offsets carry over
+        self._exact.collect(text, narrow, starts)
+        self._any_case.collect(text, narrow.lower(), starts)
+        for shape, positions in starts.items():
+            attempt, resume = shape.pattern.anchored.match, 0
+            for start in sorted(positions):
+                if start >= resume and (match := attempt(text, start)):
+                    resume = self._read(shape, match, findings)
+        return list(findings)
+
+    def _read(self, shape: Shape, match: Match, findings: set[Finding]) -> int:
+        """Record what a match holds, and say where to go on. Never reading a value twice keeps the search linear."""
+        resume = match.end()
+        for start, end in shape.read(match):
+            findings.add((start, end, self._names[shape]))
+            resume = max(resume, end)
+        return resume

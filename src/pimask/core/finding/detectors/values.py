@@ -1,0 +1,223 @@
+"""Whether a labelled value is a secret, or else code, a stand-in or a caption."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+
+from pimask.core.finding.detectors.detector import Lazy
+from pimask.core.finding.detectors.names import Kind, vocabulary, words_of
+from pimask.core.finding.detectors.randomness import digit_count, is_filler, is_gibberish, is_opaque, is_words, noise
+
+
+class Setting(Enum):
+    """How sure the syntax makes it that the value is literal text, and that the label means it."""
+
+    QUOTED = auto()
+    PLAIN = auto()  # unquoted where nothing is evaluated: dotenv, a URL, a flag, XML
+    ENTRY = auto()  # unquoted after a colon and alone on its line: YAML, but also a type or an object's last field
+    LINE = auto()  # unquoted and free-standing, as in INI and logs, but also in source code
+    CODE = auto()  # unquoted among other things
+    GUESS = auto()  # merely next to the label
+
+
+_SAMPLE = 120
+_SHORTEST = {Kind.PASSWORD: 4, Kind.SECRET: 6, Kind.TOKEN: 8, Kind.RELATED: 8, Kind.KEY: 16}
+
+_SHORTEST_SCRAMBLED = {Kind.PASSWORD: 10, Kind.SECRET: 16, Kind.TOKEN: 24, Kind.RELATED: 24, Kind.KEY: 40}
+
+_ESCAPE = Lazy(r"\\[xu]|\w-\w\]|\]\[\w\w\]|://|^(?i:sha)\d|^M[IFHC]|^ssh-")
+_CALL = Lazy(r"[\w.$/-]+(?:[(\[{][\w.,$ \"'-]*[)\]}]?)?|\W{1,3}[\w. ]+\W{1,3}")
+_REFERENCE = Lazy(
+    r"\$[A-Za-z_]+\d?(?:$|[/:.\[]|->)|\$[A-Z_][A-Z0-9_]*$|\$\d$|%\w+%$|@[\w.]+@$|__\w+__$|[@:?*&!][a-z_]+$"
+    r"|<.*>$|<[A-Za-z_-]+$|\[[\w .:=,-]*\]?$|\{.*\}$|\([\w ]*\)?$|\[secret_ref "
+    r"|ENC[\[(]|(?:op|vault|env|file|ref\+\w+|arn|secretsmanager|ssm|keyring|classpath):|![A-Za-z]+$"
+)
+_INTERPOLATION = Lazy(
+    r"\$\{(?:[A-Za-z_][\w.]*+(?:[}:(\[]|$| )|\d|\{| )|\$\([A-Za-z_./]++(?:[ )]|$)|\{\{|\#\{\w+|<%|%\(\w+\)"
+    r"|\{\d?\}|\{[A-Za-z_][A-Za-z_.]+\d?[}\[(]|(?<![A-Za-z0-9])%[sdrv](?![A-Za-z0-9])|<[A-Za-z_-]{3,}>"
+)
+_STAND_IN = Lazy(
+    r"(?i)(?<![a-z0-9])(?:your|redacted|placeholder|insert|replace[\W_]?(?:me|with|this)|todo|tbd)"
+    r"(?:[\W_]|$|api|pass|secret|token|key|access|client)|[\W_]here$|^your[a-z]{1,16}(?:key|token|secret|password)$"
+)
+_PLACE = Lazy(
+    r"(?:~|\.{1,2}|[A-Za-z]:)[/\\]|/(?:[A-Za-z.][a-z0-9_.-]{2,}+(?:/|$)){2}|/[a-z_-]+$|[a-z][a-z0-9+]{1,15}://|www\."
+    r"|[\w./\\-]+\.(?:pem|key|crt|json|ya?ml|txt|p12|pfx|jks|pub|env|py|[cm]?[jt]s|html?|md|conf|cfg|ini|xml|png|svg)$"
+    r"|(?i:sha)(?:1|256|384|512)[-:]|[ua]rn:|GHSA-|ssh-(?:rsa|ed25519|dss) |[\^~]?v?\d+\.\d+\.[\dx]"
+    r"|[<>]=? ?\d|\d{4}-\d\d-\d\d|-----|AAAA[BC]3NzaC1|AAAAE2VjZHNh"
+    r"|--[a-z]|MFkwEwYH|MHYwEAYH|MCowBQYD|MI[IG]\S{1,3}(?:AN|A0)(?:Bgkqhki|GCSqGSIb)|MII\S{3}CC"  # public keys in DER
+)
+_PATH = r"[A-Za-z_$][\w$]*+(?:(?:\??\.|!\.|->|::)[A-Za-z_$#][\w$]*+)*+"
+_EXPRESSION = Lazy(
+    rf"[-+!*&~@]{{0,2}}{_PATH}(?:(?P<call>[(\[<{{`]|\??\.[(\[])|[!?:.]?$|(?P<operation>[?|&=+*/%)\]}}:,;]))"
+)
+_LOOKUP = Lazy(
+    rf"{_PATH}[(\[](?:$|.*[)\]]$|[a-z_.]+$|[\"'][A-Za-z_]+$)"
+    r"|(?:self|this|os|process|settings|config|env|var|local|args)\.[A-Za-z_]"
+)
+_NAME = Lazy(r"_*[A-Za-z]+\d{0,3}(?:[_.:/-]+[A-Za-z]+\d{0,3})+_*|_*[A-Z]?[a-z]+(?:[A-Z]+[a-z]*)+|_+[a-z]+")
+_VARIABLE = Lazy(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|(?i:x)-[A-Za-z0-9-]+|[A-Za-z_]+(?:\.[A-Za-z_]+)+")
+_ACCESS = Lazy(
+    r"[-+!*&~@(\[]{0,2}(?:[\w$]++(?:(?:\??\.|->|::)[\w$]++|[(\[<][\w$.,'\"()\[\]<>-]*+)++!?|[A-Z_]+"
+    r"|_*[a-z]+(?:_[a-z]+)+)$"
+)
+_PUNCTUATION = Lazy(r"[\\<>(){}\[\]|]")
+_SIMPLE = Lazy(r"\w[\w@#$!-]+")
+_INNER_DIGITS = Lazy(r"(?:\d|\d[A-Za-z]{1,2})[_.]?(?:[A-Z][a-z]{3}|Key)|\d[_.][a-z]{3}")
+_MIXED = Lazy(r"(?=.*\d)(?=.*[A-Za-z])\w[\w@#$%^&*!?+.-]{5,}")
+_NUMBER = Lazy(r"[-+]?(?:0[xX][0-9A-Fa-f]{1,16}[ULul]{0,3}|[\d_.]+[fLn]?)|(?:\d+L,)+\d+L")
+_TERM = Lazy(r"u?int(?:8|16|32|64)|(?i:base(?:32|58|64)|(?:scram-)?sha-?(?:1|256|384|512)|pkcs[#-]?\d\d?|utf-?8)")
+_PATTERN = Lazy(r"\\[dwsb][*+{]|\\[.(|].*\\[.)|]|\[\^|\[\w-\w|\(\?[:!=<Pi]|\.\*")
+
+_SYNTAX = vocabulary(
+    "none null nil undefined true false string bytes bool boolean integer number object optional required unknown "
+    "never void text char varchar self this await async function lambda empty unset hidden masked omitted disabled "
+    "enabled auto value input prompt include omit same-origin bearer basic digest token name type missing invalid "
+    "incorrect error failed expired return yield typeof const stdin files compat buffer symbol always on_create"
+)
+_TYPES = vocabulary(
+    "str string bytes type types field input hash hasher data value callback provider policy config options info "
+    "schema like array buffer credential credentials source manager service encoder validator any text mgr t"
+)
+_CAPTION = vocabulary(
+    "the a an is are was be to of for in with your you not must should please enter and or this that if no can cannot "
+    "at least do does will has have invalid required new from by as it use when used"
+)
+_LABELS = vocabulary("password passwords passwd pwd pass passphrase secret token key auth credential credentials")
+
+
+def is_stand_in(value: str) -> bool:
+    """Whether the text only marks where a secret would go."""
+    value = value[:_SAMPLE]
+    return (
+        value.lower() in _SYNTAX
+        or is_filler(value)
+        or bool(_REFERENCE.match(value) or _INTERPOLATION.search(value) or _STAND_IN.search(value))
+    )
+
+
+def is_generated(value: str) -> bool:
+    """Whether the value is random, and no path, address, digest or stand-in."""
+    value = value[:_SAMPLE]
+    if not is_opaque(value) or _PLACE.match(value) or _NUMBER.fullmatch(value) or is_stand_in(value):
+        return False
+    if _VARIABLE.fullmatch(value) or _NAME.fullmatch(value.removesuffix(":")):
+        return noise(value) >= (0.5 if len(value) < 28 else 0.42) and (len(value) >= 24 or "_" not in value)
+    return True
+
+
+def _is_code(value: str, setting: Setting, kind: Kind) -> bool:
+    if setting is Setting.QUOTED:
+        return False
+    if setting in (Setting.PLAIN, Setting.GUESS):
+        return _LOOKUP.match(value) is not None
+    numerals = digit_count(value)
+    if setting is Setting.CODE:
+        return numerals < 3 or not _SIMPLE.fullmatch(value) or _is_compound(value)
+    if is_gibberish(value) and not _ACCESS.match(value) and _LABELS.isdisjoint(words_of(value)):
+        return False
+    if value[0] in "([{/\\-<|>=*&!~+.:" and numerals < 2:
+        return True
+    expression = _EXPRESSION.match(value)
+    if expression is None:
+        return False
+    if expression["call"]:
+        return not numerals or is_words(expression[0]) or value.endswith((")", "]", "("))
+    if expression["operation"]:
+        return not numerals
+    if "." in value.rstrip(".") or "->" in value or "::" in value:
+        return numerals < 3 or _is_compound(value)
+    if numerals:
+        return _is_compound(value) and not (kind is Kind.PASSWORD and setting is Setting.ENTRY)
+    if value.endswith("!") and value[0].isupper():
+        return False
+    if setting is Setting.ENTRY and value.islower():
+        return value.startswith("_") or value.endswith((":", "?", "."))
+    if setting is Setting.ENTRY and kind is Kind.PASSWORD and value[0].isupper():
+        return value.isupper() or words_of(value)[-1] in _TYPES
+    return not (value.isalpha() and value.islower())
+
+
+def _is_compound(value: str) -> bool:
+    """Whether digits stand inside a name, as in `x509Credential`. People put theirs at the end of a password."""
+    return bool(_INNER_DIGITS.search(value)) or ("_" in value and digit_count(value) < 3 and is_words(value))
+
+
+def _is_caption(value: str, name: str) -> bool:
+    """Whether the text is about a secret: a message, a translation, or the name of the field or of its variable."""
+    words, numerals = words_of(value), digit_count(value)
+    if not value.isascii() and not numerals:
+        return True
+    if name.lower().endswith("mnemonic"):  # more often an instruction's or a menu's than a wallet's
+        return len(words) < 12
+    if " " in value:
+        if value.endswith((":", " ", ".")) or (value[0].isupper() and value.count(" ") < 3 and not numerals):
+            return True
+        spoken = set(value.lower().split())
+        if len(words) >= 12 and value.islower():  # a recovery phrase
+            return len(_CAPTION & spoken) > 1
+        return len(_CAPTION & spoken) > (1 if numerals else 0) or not (numerals or _LABELS.isdisjoint(words))
+    if numerals < 2 and _VARIABLE.fullmatch(value):
+        return True
+    if numerals or not words:
+        return False
+    named = words_of(name)
+    if value.endswith(":") or "".join(words) in "".join(named):
+        return True
+    return len(named) > 1 and words[-2:] == named[-2:] and words[0] not in {"my", "super", "dev"}
+
+
+def _is_token(value: str) -> bool:
+    if " " in value or not value.isascii():
+        return False
+    if numerals := digit_count(value):
+        return numerals > 2 or not _NAME.fullmatch(value) or len(value) > 16 or is_gibberish(value)
+    if len(value) >= 10 and is_gibberish(value) and not _PUNCTUATION.search(value):
+        return True
+    return "secret" in value.lower() or ("-" in value and len(value) >= 12 and not _LABELS.isdisjoint(words_of(value)))
+
+
+def _is_scrambled(value: str, setting: Setting, shortest: int) -> bool:
+    """Whether it was drawn from the whole keyboard, so that what looks like syntax in it is chance."""
+    if len(value) < shortest or setting is Setting.CODE or _ESCAPE.search(value) or value.count(" ") * 12 > len(value):
+        return False
+    letters = sum(map(str.isalpha, value))
+    mixed = value.isascii() and value != value.lower() and letters * 5 >= len(value) * 2
+    return (
+        mixed and len(set(value)) >= min(28, 0.7 * len(value)) and noise(value) >= 0.55 and not _CALL.fullmatch(value)
+    )
+
+
+def is_secret(kind: Kind, value: str, setting: Setting, name: str = "") -> bool:
+    if len(value) > _SAMPLE:
+        value = value[:_SAMPLE].rstrip(" .:")  # where the cut falls says nothing about how the value ends
+    if len(value) < _SHORTEST[kind]:
+        return False
+    if is_generated(value):
+        doubtful = kind in (Kind.KEY, Kind.RELATED) or setting is Setting.CODE
+        return not doubtful or len(value) >= 20 or digit_count(value) > 1 or noise(value) >= 0.55
+    if _PLACE.match(value) or _TERM.fullmatch(value):
+        return False
+    if _is_scrambled(value, setting, _SHORTEST_SCRAMBLED[kind]):
+        return True
+    if kind is Kind.KEY or _is_code(value, setting, kind) or is_stand_in(value):
+        return False
+    if _is_caption(value, name) or _PATTERN.search(value):
+        return False
+    if kind is Kind.RELATED and (
+        setting in (Setting.GUESS, Setting.CODE) or not (name.isupper() or "pass" in name.lower())
+    ):
+        return False
+    if setting is Setting.GUESS or kind is Kind.RELATED:
+        return (
+            kind is not Kind.TOKEN
+            and bool(_MIXED.fullmatch(value))
+            and not (_NAME.fullmatch(value) or _NUMBER.fullmatch(value) or _is_compound(value))
+        )
+    if _NUMBER.fullmatch(value) and not (value[-1] in "fLn" and setting in (Setting.QUOTED, Setting.PLAIN)):
+        return value.isdigit() and len(value) >= (12 if setting is Setting.CODE else 4 if kind is Kind.PASSWORD else 8)
+    if kind is Kind.PASSWORD:
+        return any(map(str.isalnum, value))
+    if kind is Kind.SECRET:
+        return len(value) >= 8 or digit_count(value) > 0
+    return _is_token(value)

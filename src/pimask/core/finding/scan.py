@@ -1,0 +1,105 @@
+"""Runs the patterns and the detectors over a text and its decoded forms. This is the slow step, so it runs once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import regex
+
+from pimask.core.fault import Problem
+from pimask.core.finding.detectors import DETECTORS, DetectorSet
+from pimask.core.policy import Rule
+from pimask.core.text.forms import Layer, unfold
+from pimask.core.text.forms.blocks import BlockView, base64_value
+from pimask.core.text.forms.common import GAP
+from pimask.core.text.forms.escapes import EscapeView
+from pimask.core.text.forms.lists import ListView
+
+Checkpoint = Callable[[], None]
+Span = tuple[int, int, str]
+
+
+class Unscannable(Exception):
+    """A rule could not finish on a text."""
+
+    def __init__(self, rule: Rule) -> None:
+        super().__init__(rule.number)
+        self.rule = rule
+        self.problem = Problem("SCAN_TIMEOUT", "scan", file=rule.file, rule=rule.number, hint=rule.label)
+
+
+class Scanner:
+    def __init__(self, rules: Sequence[Rule], *, fast: bool = True) -> None:
+        self._patterns = [rule for rule in rules if rule.pattern]
+        if self._patterns:
+            from pimask.core.finding.patterns import (  # most users have none, and it slows the start
+                Matcher,
+                compile_pattern,
+            )
+
+            self._matcher = Matcher(
+                [compile_pattern(rule.pattern or "", rule.flags) for rule in self._patterns], fast=fast
+            )
+        self._detectors = DetectorSet(DETECTORS.keys() & {rule.detector for rule in rules}, fast=fast)
+
+    def scan(self, text: str, checkpoint: Checkpoint = lambda: None) -> Layer:
+        root = unfold(text)
+        for layer in root.walk():
+            checkpoint()
+            searched, in_pieces = layer.without_echoes, isinstance(layer.view, EscapeView | ListView)
+            if self._patterns:
+                layer.spans += _found(lambda piece: self._match(piece, checkpoint), searched, in_pieces)
+            runs = {inner.view.start: inner for inner in layer.inner if isinstance(inner.view, BlockView)}
+            for start, end, name in sorted(_found(self._detectors.find, searched, in_pieces)):
+                if not _unwrap(layer, runs, start, end, name):
+                    layer.spans.append((start, end, name))
+        return root
+
+    def _match(self, text: str, checkpoint: Checkpoint) -> Iterator[Span]:
+        from pimask.core.finding.patterns import Runaway
+
+        try:
+            for index, matches in self._matcher.find(text, checkpoint):
+                yield from _spans(self._patterns[index], matches)
+        except Runaway as runaway:
+            raise Unscannable(self._patterns[runaway.index]) from None
+
+
+def _found(find: Callable[[str], Iterable[Span]], text: str, in_pieces: bool) -> list[Span]:
+    """A find that reaches into a gap has no place in the source, so then each piece is searched by itself."""
+    spans, reach = list(find(text)), len(GAP) - 1
+    if not in_pieces or all(text.find(GAP, max(0, start - reach), end + reach) < 0 for start, end, _ in spans):
+        return spans
+    spans, offset = [], 0
+    for piece in text.split(GAP):
+        spans += ((offset + start, offset + end, key) for start, end, key in find(piece))
+        offset += len(piece) + len(GAP)
+    return spans
+
+
+def _spans(rule: Rule, matches: list[regex.Match[str]]) -> Iterator[Span]:
+    key, count = rule.key, matches[0].re.groups
+    if rule.group is not None or not count:
+        spans = [match.span(rule.group or 0) for match in matches]
+    else:
+        groups = range(1, count + 1)
+        spans = [span for match in matches for span in [match.span(n) for n in groups if match[n]] or [match.span()]]
+    return ((start, end, key) for start, end in spans if end > start)
+
+
+def _unwrap(layer: Layer, runs: dict[int, Layer], start: int, end: int, name: str) -> bool:
+    """Where a detector found base64 of text, the text is the value: the next command may well decode it."""
+    view = None if DETECTORS[name].personal else base64_value(layer.text, start, end)
+    if view is None or not view.text.strip():
+        return False
+    inner = runs.get(start)
+    if inner is None or inner.text != view.text:
+        inner = runs[start] = unfold(view.text, view, layer.depth + 1)
+        layer.inner.append(inner)
+    first = len(view.text) - len(view.text.lstrip())
+    user, colon, password = view.text.strip().partition(":")
+    if colon and user and password and "\n" not in view.text and not password.startswith("//"):
+        inner.spans += [(first, first + len(user), name)] * (len(user) >= 16)
+        first += len(user) + 1
+    inner.spans.append((first, len(view.text.rstrip()), name))
+    return True

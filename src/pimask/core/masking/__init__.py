@@ -1,0 +1,1 @@
+"""Decides which finds count, follows their values, and rewrites the texts of a request."""

@@ -1,0 +1,1 @@
+"""Decides what stands in for each value, and keeps the pairs of one conversation."""

@@ -1,0 +1,31 @@
+"""pi-secret-mask's markers, and the references with which a model uses a value that it cannot read."""
+
+from __future__ import annotations
+
+import re
+
+from pimask.core.placeholders.keys import ConversationKey
+
+ID = re.compile(r"psm_mask_[0-9a-f]{24}")
+MENTION = re.compile(r"(?:\$\{secret:)?psm_mask_\w{0,24}\}?")  # looks like a secret, and is none
+MARKER_START = "[secret_ref id="
+# Any id, since an unknown one has to be refused, and a marker that the model has shortened or reworded too.
+REFERENCE = re.compile(r"\$\{secret:(psm_mask_\w*)\}|\[secret_ref id=(psm_mask_\w*)[^\]\n]{0,400}\]")
+
+
+def reference_id(key: ConversationKey, value: str) -> str:
+    return "psm_mask_" + key.draw(f"reference:{value}", 12).hex()
+
+
+def marker(identifier: str, label: str, value: str) -> str:
+    name = re.sub(r"[^\w .,/()+-]", "", label)[:60] or "secret"
+    return (
+        f"{MARKER_START}{identifier} label={name} chars={len(value)}. "
+        f"Use ${{secret:{identifier}}} in tool arguments to use this secret without reading it.]"
+    )
+
+
+def id_in(placeholder: str) -> str | None:
+    """The id, if the placeholder is a marker."""
+    found = ID.match(placeholder, len(MARKER_START)) if placeholder.startswith(MARKER_START) else None
+    return found[0] if found else None

@@ -1,0 +1,152 @@
+"""Values that have to stay valid. Each kind gives a placeholder, or None for a value of another kind."""
+
+from __future__ import annotations
+
+import base64
+import ipaddress
+import re
+from collections.abc import Callable, Iterator
+
+from pimask.core.finding.detectors import public_prefix
+from pimask.core.placeholders.keys import ConversationKey
+from pimask.core.placeholders.shapes.scramble import scramble
+from pimask.core.values import HOST, host_labels
+
+RETRIES = 10
+
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_CARD = re.compile(r"[0-9](?:[ -]?[0-9]){12,18}")
+_IBAN = re.compile(r"[A-Z]{2}[0-9]{2}(?: ?[A-Z0-9]){11,30}")
+_CN_ID = re.compile(r"[1-9][0-9]{5}(?:19|20)[0-9]{9}[0-9Xx]")
+_JWT = re.compile(r"(eyJ[\w-]+)\.(eyJ[\w-]+)\.([\w-]*)", re.ASCII)
+_CLAIM = re.compile(r'"(?:[^"\\]|\\.)*"(\s*:)?|[0-9]+')
+_IPV6 = re.compile(r"[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7}", re.IGNORECASE)
+
+
+def _uuid(key: ConversationKey, value: str, subject: str) -> str | None:
+    if not _UUID.fullmatch(value):
+        return None
+    fake = scramble(key, value, subject)
+    return fake[:14] + value[14] + fake[15:19] + value[19] + fake[20:]
+
+
+def _cn_id(key: ConversationKey, value: str, subject: str) -> str | None:
+    if not _CN_ID.fullmatch(value):
+        return None
+    from stdnum.iso7064 import mod_11_2
+
+    if not mod_11_2.is_valid(value.upper()):
+        return None
+    area, year, month, day, *serial = key.draw(subject, 7)
+    fake = f"11010{'125678'[area % 6]}{1950 + year % 55}{1 + month % 12:02}{1 + day % 28:02}"
+    fake += "".join(str(byte % 10) for byte in serial)
+    return fake + str(mod_11_2.calc_check_digit(fake))
+
+
+def _card(key: ConversationKey, value: str, subject: str) -> str | None:
+    if not _CARD.fullmatch(value):
+        return None
+    from stdnum import luhn
+
+    if not luhn.is_valid(re.sub("[ -]", "", value)):
+        return None
+    fake = value[0] + scramble(key, value, subject)[1:-1]
+    return fake + str(luhn.calc_check_digit(re.sub("[ -]", "", fake)))
+
+
+def _iban(key: ConversationKey, value: str, subject: str) -> str | None:
+    if not _IBAN.fullmatch(value):
+        return None
+    from stdnum.iso7064 import mod_97_10
+
+    if not mod_97_10.is_valid((value[4:] + value[:4]).replace(" ", "")):
+        return None
+    account = scramble(key, value, subject)[4:]
+    return f"{value[:2]}{mod_97_10.calc_check_digits(account.replace(' ', '') + value[:2])}{account}"
+
+
+def _jwt(key: ConversationKey, value: str, subject: str) -> str | None:
+    """The header and the names of the claims stay."""
+    if not (match := _JWT.fullmatch(value)):
+        return None
+    header, payload, signature = match.groups()
+    try:
+        claims = base64.urlsafe_b64decode(payload + "==").decode()
+    except ValueError:
+        return None
+    claims = _CLAIM.sub(lambda claim: claim[0] if claim[1] else scramble(key, claim[0], subject + claim[0]), claims)
+    payload = base64.urlsafe_b64encode(claims.encode()).decode().rstrip("=")
+    # The last symbol is partly padding, which strict parsers check.
+    return f"{header}.{payload}.{scramble(key, signature[:-1], subject)}{signature and 'A'}"
+
+
+def _ipv6(key: ConversationKey, value: str, subject: str) -> str | None:
+    """Each group is drawn for the groups up to it, so addresses that share a prefix still do."""
+    if not _IPV6.fullmatch(value):
+        return None
+    try:
+        ipaddress.IPv6Address(value)
+    except ValueError:
+        return None
+    groups, retry = value.lower().split(":"), subject.removesuffix(value)
+    fakes, prefix = [], retry
+    for group in groups:
+        prefix += ":" + group.lstrip("0")
+        drawn = key.draw(prefix, 3)
+        size = len(group.lstrip("0"))
+        fakes.append((f"{1 + drawn[0] % 15:x}" + drawn[1:].hex())[:size].rjust(len(group), "0"))
+    if len(groups[0]) == 4:
+        kept = {"fc": "fc", "fd": "fd", "fe": groups[0], "ff": groups[0]}.get(groups[0][:2], "2a")
+        fakes[0] = kept + fakes[0][len(kept) :]
+    if sum(map(len, groups[1:])) < 6 and len(groups) < 8 and groups[-1]:
+        drawn = key.draw(subject, 4)
+        fakes[-1] = f"{drawn[0] | 16:x}{drawn[1]:02x}:{drawn[2] | 16:x}{drawn[3]:02x}"
+    return ":".join(fakes).upper() if value.isupper() else ":".join(fakes)
+
+
+def _host(key: ConversationKey, value: str, subject: str) -> str | None:
+    """Each label is drawn for the domain that it names, so a subdomain stays under its parent."""
+    if not HOST.fullmatch(value):
+        return None
+    labels, suffix = host_labels(value)
+    retry = subject.removesuffix(value)
+    fakes = [
+        scramble(key, label, retry + ".".join([*labels[at:], suffix]), grow=at == len(labels) - 1)
+        for at, label in enumerate(labels)
+    ]
+    return ".".join([*fakes, suffix])
+
+
+_KINDS: tuple[Callable[[ConversationKey, str, str], str | None], ...] = (
+    _uuid,
+    _cn_id,
+    _card,
+    _iban,
+    _jwt,
+    _ipv6,
+    _host,
+)
+
+
+def _visible(value: str, keep_prefix: bool | int) -> int:
+    """How many leading characters stay: the issuer's public prefix, or what the rule asks for."""
+    segment = re.match(r"[^\W_]+[\W_]", value)
+    if keep_prefix is True:
+        asked = segment.end() if segment else 0
+    else:
+        asked = min(keep_prefix, segment.end() if segment else len(value) // 2)
+    notation = re.match(r"0x(?=[0-9a-fA-F]{8})|\+[1-9](?=[0-9 ().-]{9})", value)
+    return max(public_prefix(value), asked if asked < len(value) else 0, notation.end() if notation else 0)
+
+
+def candidates(key: ConversationKey, value: str, keep_prefix: bool | int = False) -> Iterator[str]:
+    """Placeholders for a value, best first, without end: they grow once the retries are used up."""
+    visible = _visible(value, keep_prefix)
+    attempt = 0
+    while True:
+        subject = f"{attempt}:{value}"
+        kinds = _KINDS if attempt < RETRIES and not keep_prefix else ()
+        special = next(filter(None, (kind(key, value, subject) for kind in kinds)), None)
+        extra = max(0, attempt + 1 - RETRIES)
+        yield special or value[:visible] + scramble(key, value[visible:], subject, grow=True, extra=extra)
+        attempt += 1

@@ -1,0 +1,95 @@
+"""The stretches of a value that the model may use on their own."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from pimask.core.finding.detectors import public_prefix
+from pimask.core.placeholders.shapes.scramble import distinct_enough
+from pimask.core.values import EMAIL, HOST, followable, host_labels, random_looking
+
+Role = Literal["name", "password", "host", "segment"]
+
+_HOST_AND_PORT = r"(?:\[([0-9a-f:]+)\]|([^\s:/?#@,\[\]]+))(?::[0-9]+)?"
+_URL = re.compile(
+    r"(?P<scheme>[a-z][a-z0-9+.:-]*)://(?:(?P<user>[^\s:/]*)(?::(?P<password>\S*))?@)?"
+    rf"(?P<hosts>{_HOST_AND_PORT}(?:,{_HOST_AND_PORT})*)(?P<path>/[^\s?#]*)?(?P<query>[?#]\S*)?",
+    re.IGNORECASE,
+)
+_DATABASE = re.compile("postgres|mysql|mariadb|redis|mongodb|amqp|mssql|sqlserver|oracle|clickhouse|cockroach", re.I)
+_DATABASE_NAME = re.compile(r"/[\w.-]{0,64}")
+_SEGMENT = re.compile(r"[^/]+")
+_PARAMETER = re.compile(r"(?<=[?#&;])(?:(?:[a-z_.-]|[A-Z](?=[a-z]{2})){1,32}=(?![=&;#]|\Z))?([^&;#]+)")
+_LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
+_AROUND = " \t\r\n\"'"
+_INNER = re.compile(f"[^{_AROUND}](?:.*[^{_AROUND}])?", re.DOTALL)
+_WORD = re.compile(r"[^\W\d_]{4,}")
+_RUN = re.compile(r"[\w-]+")
+_IPV6_PREFIX = re.compile(r"((?:[0-9a-f]{1,4}:){3})([0-9a-f]{1,4}:)?", re.IGNORECASE)
+_SHORTEST_PREFIX = 11
+_MOST_WORDS = 6
+
+
+class Part(NamedTuple):
+    start: int
+    end: int
+    role: Role
+
+
+def parts(value: str) -> list[Part]:
+    """What is replaced in a URL or an email address, in order. The rest is its frame."""
+    if address := EMAIL.fullmatch(value):
+        return [Part(*address.span(1), "segment"), Part(*address.span(2), "host")]
+    url = _URL.fullmatch(value) if "://" in value and not public_prefix(value) else None
+    if url is None:
+        return []
+    found = [Part(*url.span("user"), "name"), Part(*url.span("password"), "password")]
+    hosts = re.compile(_HOST_AND_PORT, re.IGNORECASE).finditer(value, *url.span("hosts"))
+    found += (Part(*host.span(host.lastindex or 0), "host") for host in hosts)
+    # Anywhere but after a database's host, a path can be the secret itself.
+    if path := url["path"]:
+        frame = _DATABASE.search(url["scheme"]) and _DATABASE_NAME.fullmatch(path) and not random_looking(path)
+        found += (Part(*match.span(), "segment") for match in _SEGMENT.finditer(value, *url.span("path")) if not frame)
+    if url["query"]:
+        found += (Part(*match.span(1), "segment") for match in _PARAMETER.finditer(value, url.start("query")))
+    return [part for part in found if part.end > part.start]
+
+
+def is_secret(text: str, role: Role) -> bool:
+    """Whether a part has to be masked when it turns up without the rest."""
+    return followable(text) if role == "password" else random_looking(text)
+
+
+def slices(value: str) -> Iterator[re.Match[str]]:
+    """In a value that is replaced character by character: its lines short of a key's armour, or a webhook's secret."""
+    if (inner := _INNER.search(value)) and inner[0] != value and followable(inner[0]):
+        yield inner  # a variable's value can come with quotes or spaces, which most programs take off
+    if "\n" in value:
+        yield from (line for line in _LINE.finditer(value) if followable(line[0]) and not line[0].startswith("----"))
+    elif "://" in value and not parts(value):
+        yield from (run for run in _RUN.finditer(value) if random_looking(run[0]))
+
+
+def pieces(value: str) -> list[str]:
+    """The stretches of a value that are as secret as the whole."""
+    if "://" not in value and "\n" not in value and not (value[0] in _AROUND or value[-1] in _AROUND):
+        return []
+    secret = [value[start:end] for start, end, role in parts(value) if is_secret(value[start:end], role)]
+    return secret + [match[0] for match in slices(value)]
+
+
+def usable_alone(value: str, placeholder: str) -> list[tuple[str, str]]:
+    """A host's domains, an IPv6 address's networks or a name's words, each with its stretch of the placeholder."""
+    if 0 < value.count(" ") < _MOST_WORDS and len(value) == len(placeholder) and not random_looking(value):
+        words = ((word[0], placeholder[word.start() : word.end()]) for word in _WORD.finditer(value))
+        return [(word, fake) for word, fake in words if distinct_enough(word)]
+    if (real := _IPV6_PREFIX.match(value)) and (fake := _IPV6_PREFIX.match(placeholder)):
+        prefixes = [(real[1], fake[1]), (real[0], fake[0])]
+        is_address = "::" in value or value.count(":") == 7
+        return [prefix for prefix in dict.fromkeys(prefixes) if is_address and len(prefix[0]) >= _SHORTEST_PREFIX]
+    if not HOST.fullmatch(value) or value.count(".") != placeholder.count("."):
+        return []
+    levels = range(1, len(host_labels(value)[0]))
+    return [(value.split(".", level)[level], placeholder.split(".", level)[level]) for level in levels]

@@ -1,0 +1,117 @@
+"""Class for class and script for script."""
+
+from __future__ import annotations
+
+import re
+import struct
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from string import ascii_lowercase, ascii_uppercase, digits
+
+from pimask.core.placeholders.keys import ConversationKey
+from pimask.core.text.forms.escapes import BACKSLASH, COLOUR, ENTITY, PERCENT
+from pimask.core.values import HEX, fold
+
+# Below this many possible placeholders, one could stand in ordinary text by chance. Seven digits just pass.
+ENOUGH = 8_000_000
+
+_ESCAPES = (BACKSLASH, PERCENT, ENTITY, COLOUR)
+_ARMOUR = r"-{4,5} ?(?:BEGIN|END) [A-Z0-9 ]{1,40}-{4,5}"
+_KEPT = re.compile("|".join([*(f"({escape.pattern.pattern})" for escape in _ESCAPES), _ARMOUR]))
+_FIRST_DIGIT = re.compile(r"[1-9](?<![^\W_].)")
+_HEX_POOLS = {letter: pool for pool in ("abcdef", "ABCDEF") for letter in pool}
+_EVERYDAY = ("àáâäåçèéêëíîïñóôöúûü", "абвгдежзиклмнопрстуфхцчшэюя", "αβγδεζηθικλμνξοπρστυφχψω")
+_SCRIPTS = dict(zip(("LATIN", "CYRILLIC", "GREEK"), _EVERYDAY, strict=True))
+
+
+@lru_cache(maxsize=8)
+def _range(first: int, last: int) -> str:
+    return "".join(map(chr, range(first, last + 1)))
+
+
+def _script(character: str) -> str:
+    return unicodedata.name(character, "").partition(" ")[0]
+
+
+@lru_cache(maxsize=4096)
+def _pool(character: str) -> str:
+    """The characters that may stand for this one. Punctuation stands for itself."""
+    if character.isascii():
+        return next((pool for pool in (ascii_lowercase, ascii_uppercase, digits) if character in pool), character)
+    category, script = unicodedata.category(character), _script(character)
+    if category[0] not in "LN":
+        return character
+    if script == "CJK":
+        return _range(0x4E00, 0x9FA5)
+    if "가" <= character <= "힣":
+        return _range(ord("가"), ord("힣"))
+    if script in _SCRIPTS:
+        return _SCRIPTS[script].upper() if character.isupper() else _SCRIPTS[script]
+    block = ord(character) & ~0x7F
+    alike = "".join(
+        other
+        for other in map(chr, range(block, block + 0x80))
+        if unicodedata.category(other) == category
+        and _script(other) == script
+        and unicodedata.is_normalized("NFKC", other) == unicodedata.is_normalized("NFKC", character)
+    )
+    return alike if len(alike) > 1 else ascii_lowercase
+
+
+def _character_pools(text: str, hexadecimal: bool) -> list[str]:
+    pools = [_HEX_POOLS.get(c) or _pool(c) for c in text] if hexadecimal else list(map(_pool, text))
+    for match in _FIRST_DIGIT.finditer(text):
+        pools[match.start()] = digits[1:]
+    return pools
+
+
+def _pools(text: str, hexadecimal: bool) -> list[Sequence[str]]:
+    """For each stretch of the text, what may be put there."""
+    pools: list[Sequence[str]] = []
+    position = 0
+    for match in _KEPT.finditer(text):
+        pools += _character_pools(text[position : match.start()], hexadecimal)
+        position = match.end()
+        escape = _ESCAPES[match.lastindex - 1] if match.lastindex else None
+        # An escaped letter is as secret as a plain one.
+        if escape and len(hidden := escape.decode(match[0])) == 1 and hidden.isalnum():
+            pool = _pool(hidden)
+            pools.append([escape.spell(other, match[0]) for other in pool[:: 1 + len(pool) // 128]])
+        elif escape and hidden == match[0]:  # it only looks like an entity
+            pools += _character_pools(hidden, hexadecimal)
+        else:
+            pools.append([match[0]])
+    pools += _character_pools(text[position:], hexadecimal)
+    return pools
+
+
+def _choices(pools: Sequence[Sequence[str]]) -> int:
+    count = 1
+    for pool in pools:
+        count *= len(pool)
+        if count >= ENOUGH:
+            break
+    return count
+
+
+def distinct_enough(text: str) -> bool:
+    """Whether a placeholder of this shape is safe to restore wherever it stands."""
+    return _choices(_pools(text, bool(HEX.fullmatch(text)))) >= ENOUGH
+
+
+def scramble(key: ConversationKey, text: str, subject: str, *, grow: bool = False, extra: int = 0) -> str:
+    """Text of the same shape, drawn for `subject`. With `grow`, it is made long enough to be distinct."""
+    pools = _pools(text, bool(HEX.fullmatch(text)))
+    sizes = list(map(len, pools))
+    if grow and (extra or _choices(pools) < ENOUGH or sizes.count(1) * 3 > len(sizes) * 2):
+        if (len(sizes) - sizes.count(1)) * 3 < len(sizes):
+            # Mostly symbols: to keep them would be to send the value.
+            pools = [pool if len(pool) > 1 or pool[0].isspace() else ascii_lowercase for pool in pools]
+        last = max((at for at, pool in enumerate(pools) if len(pool) > 1), default=-1)
+        filler = digits if last >= 0 and pools[last][0] == "1" else pools[last] if last >= 0 else ascii_lowercase
+        while _choices(pools) < ENOUGH:
+            pools.insert(last + 1, filler)
+        pools[last + 1 : last + 1] = [filler] * extra
+    draws = struct.unpack(f">{len(pools)}H", key.draw(fold(subject), 2 * len(pools)))
+    return "".join([pool[draw % len(pool)] for pool, draw in zip(pools, draws, strict=True)])

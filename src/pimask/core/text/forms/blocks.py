@@ -1,0 +1,238 @@
+"""Base64 and hex: forms that encode a whole stretch of bytes, perhaps wrapped over lines."""
+
+from __future__ import annotations
+
+import base64
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits, hexdigits
+
+from pimask.core.edits import Edit, apply
+from pimask.core.text.forms.common import as_bytes, as_text, linear
+from pimask.core.values import in_common
+
+_MIN_READABLE = 8
+_MIN_TRIGGER_BYTES = 5
+_ALWAYS_SIGNALLED = 11  # so many printable bytes hold three whole groups at any alignment
+_WRAPPED = 40  # a shorter line is not part of a wrapped block
+_READABLE = "[^\x01-\x08\x0e-\x1a\x1c-\x1f\udc80-\udcff]"  # with NUL, for UTF-16
+_URL_SAFE, _STANDARD = str.maketrans("+/", "-_"), str.maketrans("-_", "+/")
+
+
+@dataclass(frozen=True)
+class Block:
+    kind: str
+    alphabet: str
+    group: int  # characters that decode on their own
+    signal: re.Pattern[bytes]  # matches where printable text is encoded, from the start of a group
+    run: re.Pattern[str]
+    backwards: re.Pattern[str]  # the run, in reversed text
+    decode: Callable[[str], bytes]
+    encode: Callable[[bytes, str], str]  # in the style of the given symbols, without padding
+
+
+def _symbols(sextets: Iterable[int]) -> str:
+    symbols = "".join((ascii_uppercase + ascii_lowercase + digits + "+/")[sextet] for sextet in sorted(set(sextets)))
+    return f"[{symbols}{'_' * ('/' in symbols)}{'-' * ('+' in symbols)}]"
+
+
+def _group(first: Sequence[int], second: Sequence[int], third: Sequence[int]) -> str:
+    """A pattern for the four symbols that bytes of these three classes can give."""
+    return (
+        _symbols(byte >> 2 for byte in first)
+        + _symbols(high << 4 | low for high in {byte & 3 for byte in first} for low in {byte >> 4 for byte in second})
+        + _symbols(high << 2 | low for high in {byte & 15 for byte in second} for low in {byte >> 6 for byte in third})
+        + _symbols(byte & 63 for byte in third)
+    )
+
+
+def _decode_base64(symbols: str) -> bytes:
+    whole = symbols[:-1] if len(symbols) % 4 == 1 else symbols
+    return base64.b64decode(whole.translate(_STANDARD) + "==")
+
+
+def _encode_base64(data: bytes, like: str) -> str:
+    symbols = base64.b64encode(data).decode().rstrip("=")
+    return symbols.translate(_URL_SAFE) if "-" in like or "_" in like else symbols
+
+
+# Text leaves the symbols of each group few choices, so a name or a hash seldom passes for it.
+_ASCII = [*b"\t\n\r", *range(0x20, 0x7F)]
+_OF_TWO, _OF_THREE, _TAIL = range(0xCE, 0xDA), range(0xE0, 0xF0), range(0x80, 0xC0)  # UTF-8: Greek to Arabic; CJK
+_TRIPLES = (
+    *((_ASCII, _ASCII, _ASCII), (_OF_TWO, _TAIL, _OF_TWO), (_TAIL, _OF_TWO, _TAIL)),
+    *((_ASCII, [0], _ASCII), ([0], _ASCII, [0])),
+    *((_OF_THREE, _TAIL, _TAIL), (_TAIL, _OF_THREE, _TAIL), (_TAIL, _TAIL, _OF_THREE)),
+)
+_GROUP = "(?:" + "|".join(_group(*triple) for triple in _TRIPLES) + ")"
+_FIRST = _symbols(byte >> 2 for byte in _ASCII)
+_B64 = "[A-Za-z0-9+/_-]"
+_BREAK = "[ \t]*(?:\r?\n|\n\r)[ \t]*"
+_HEX_RUN = re.compile(f"[0-9a-fA-F]*(?:(?:[ :]{{1,2}}|{_BREAK})[0-9a-fA-F]{{2,}})*")
+
+BASE64 = Block(
+    "base64",
+    ascii_letters + digits + "+/-_",
+    4,
+    linear.compile(f"{_GROUP}{_GROUP}(?:{_GROUP}+|{_FIRST}{_B64}{{1,2}}=)".encode()),
+    re.compile(f"{_B64}*(?:(?<={_B64}{{{_WRAPPED}}}){_BREAK}{_B64}+)*"),
+    re.compile(f"{_B64}*(?:{_BREAK}{_B64}{{{_WRAPPED},}})*"),
+    _decode_base64,
+    _encode_base64,
+)
+HEX = Block(
+    "hex",
+    hexdigits,
+    2,
+    linear.compile(b"(?:[2-7][0-9a-fA-F][ :]{0,2}){8,}"),
+    _HEX_RUN,
+    _HEX_RUN,
+    lambda symbols: bytes.fromhex(symbols[: len(symbols) // 2 * 2]),
+    lambda data, like: data.hex().upper() if re.search("[A-F]", like) else data.hex(),
+)
+_LAYOUT = re.compile(r"([\s:]+)")
+
+
+class BlockView:
+    """The readable stretches of one encoded run, with a NUL between them."""
+
+    def __init__(self, source: str, start: int, end: int, block: Block, shortest: int = _MIN_READABLE) -> None:
+        self.kind = block.kind
+        self.start, self.end = start, end
+        self._source, self._block = source, block
+        self._whole = as_text(block.decode(self._symbols))
+        self.clean = re.fullmatch(f"{_READABLE}+", self._whole) is not None and "\0" not in self._whole
+        stretches = list(re.finditer(f"{_READABLE}{{{1 if self.clean else shortest},}}", self._whole))
+        self.text = "\0".join(stretch[0] for stretch in stretches)
+        self._starts, self._shifts, position = [], [], 0
+        for stretch in stretches:
+            self._starts.append(position)
+            self._shifts.append(stretch.start() - position)
+            position += len(stretch[0]) + 1
+
+    @property
+    def _symbols(self) -> str:
+        return _LAYOUT.sub("", self._source[self.start : self.end])
+
+    def encode(self, edits: Sequence[Edit]) -> list[Edit]:
+        if not edits:
+            return []
+        moved = [replace(e, start=self._unshift(e.start), end=self._unshift(e.end - 1) + 1) for e in edits]
+        symbols, encode = self._symbols, self._block.encode
+        old = encode(as_bytes(self._whole), symbols)
+        new = encode(as_bytes(apply(self._whole, moved)), symbols)
+        if old == new:
+            return []
+        start, end, text = self._in_place(old, new) if len(old) == len(new) else self._afresh(symbols, new)
+        pairs = tuple(pair for edit in edits for pair in edit.pairs)
+        return [Edit(start, end, text, pairs, min(edit.rank for edit in edits), encoded=True)]
+
+    def _unshift(self, position: int) -> int:
+        return position + self._shifts[bisect_right(self._starts, position) - 1]
+
+    def _in_place(self, old: str, new: str) -> tuple[int, int, str]:
+        """Only the symbols that change are touched, which keeps the layout, the neighbours and a cut-off end."""
+        symbols = self._symbols
+        if symbols.startswith(old):
+            merged = new + symbols[len(old) :]
+        else:
+            pairs = zip(symbols, old, new, strict=False)
+            merged = (
+                "".join([symbol if before == after else after for symbol, before, after in pairs]) + symbols[len(old) :]
+            )
+        pieces, position = _LAYOUT.split(self._source[self.start : self.end]), 0
+        for index in range(0, len(pieces), 2):
+            size = len(pieces[index])
+            pieces[index] = merged[position : position + size]
+            position += size
+        before, after = self._source[self.start : self.end], "".join(pieces)
+        lead, tail = in_common(before, after), in_common(before[::-1], after[::-1])
+        return self.start + lead, self.end - tail, after[lead : len(after) - tail]
+
+    def _afresh(self, symbols: str, new: str) -> tuple[int, int, str]:
+        end = self.end
+        if self._block is BASE64:
+            padding = 2 - len(self._source[end : end + 2].ljust(2).lstrip("="))
+            end += padding
+            if padding or (len(symbols) % 4 == 0 and "-" not in symbols and "_" not in symbols):
+                new += "=" * (-len(new) % 4)
+        if layout := _LAYOUT.search(self._source, self.start, self.end):
+            width = layout.start() - self.start
+            new = layout[0].join(new[at : at + width] for at in range(0, len(new), width))
+        return self.start, end, new
+
+
+def _run_start(text: str, position: int, block: Block) -> int:
+    reach = 128
+    while True:
+        match = block.backwards.match(text[max(0, position - reach) : position][::-1])
+        length = match.end() if match else 0
+        if length < reach - 2 * _WRAPPED or reach >= position:
+            return position - length
+        reach *= 8
+
+
+def views_at(text: str, positions: Iterable[int], block: Block, shortest: int = _MIN_READABLE) -> Iterator[BlockView]:
+    """A view of the run around each position, which starts a group. Positions come in order."""
+    start = end = counted = symbols = 0
+    alignments: set[int] = set()
+    for position in positions:
+        if position >= end:
+            start = counted = _run_start(text, position, block)
+            match = block.run.match(text, position)
+            end, symbols = match.end() if match else position, 0
+            alignments.clear()
+        symbols += len(_LAYOUT.sub("", text[counted:position]))
+        counted = position
+        # Where the signalled alignment gives more than text, the signal may have been chance, and hidden the true one.
+        for skip in ((symbols + shift) % block.group for shift in range(block.group)):
+            if skip not in alignments:
+                alignments.add(skip)
+                view = BlockView(text, _skip(text, start, end, skip, block), end, block, shortest)
+                if view.text:
+                    yield view
+                if view.clean and block is BASE64:  # hex that is read askew can pass for text
+                    alignments.update(range(block.group))
+
+
+def _skip(text: str, position: int, end: int, symbols: int, block: Block) -> int:
+    while position < end and (symbols or text[position] not in block.alphabet):
+        symbols -= text[position] in block.alphabet
+        position += 1
+    return position
+
+
+def block_views(text: str) -> Iterator[BlockView]:
+    if len(text) < 12:
+        return
+    narrow = text.encode("ascii", "replace")
+    for block in (BASE64, HEX):
+        yield from views_at(text, (match.start() for match in block.signal.finditer(narrow)), block)
+
+
+_WHOLE_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
+
+
+def base64_value(text: str, start: int, end: int) -> BlockView | None:
+    """A view of the stretch, if it is nothing but base64 of printable text."""
+    if end - start < 8 or not _WHOLE_BASE64.fullmatch(text, start, end):
+        return None
+    view = BlockView(text, start, start + len(text[start:end].rstrip("=")), BASE64)
+    return view if view.clean and view.text.isascii() else None
+
+
+def triggers(value: str) -> Iterator[tuple[str, Block, int]]:
+    """For a value that the signals can miss: symbols that show it, and how far into them a group starts."""
+    data = value.encode()
+    if len(data) < _MIN_TRIGGER_BYTES or (len(data) >= _ALWAYS_SIGNALLED and value.isascii()):
+        return
+    data = data[:24]
+    for symbols in (data.hex(), data.hex(" ")):
+        yield symbols, HEX, 0
+        yield symbols.upper(), HEX, 0
+    for lead, unsure in enumerate((0, 2, 3)):
+        symbols = base64.b64encode(bytes(lead) + data).decode()[unsure : (lead + len(data)) * 4 // 3]
+        yield symbols, BASE64, -unsure % 4
+        yield symbols.translate(_URL_SAFE), BASE64, -unsure % 4

@@ -1,0 +1,117 @@
+"""Byte dumps, in which a value is spread over rows with offsets between them."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain, islice
+from typing import NamedTuple
+
+from pimask.core.edits import Edit
+from pimask.core.text.forms.common import as_bytes, as_text, linear, readable
+from pimask.core.text.forms.rows import MARGIN, OFFSET, Row, read_row
+
+_SHORTEST = 20
+_LONGEST_ROW = 400  # enough for 64 bytes
+_QUOTES_IN_A_ROW = 5
+_STRING_END = re.compile(r'(?<!\\)"(?:[,}\]]|$)')
+_NUMBER = " {1,3}[0-9a-fA-F]{2,16}"
+_CHARACTER = r"(?:   [!-~]|  \\[0a-z]|  sp|  nl| [0-3][0-7][0-7])"
+_SIGNAL = linear.compile(f"(?m)^{MARGIN}{OFFSET}(?:{_NUMBER}){{2}}|^(?:{_NUMBER}){{4}}|{_CHARACTER}{{4}}".encode())
+
+
+class Line(NamedTuple):
+    start: int
+    end: int
+    row: Row
+
+
+class DumpView:
+    """The bytes of consecutive rows."""
+
+    kind = "dump"
+
+    def __init__(self, lines: Sequence[Line]) -> None:
+        self.lines = lines
+        self._whole = as_text(b"".join(line.row.data for line in lines))
+        self.text = readable(self._whole)
+
+    def encode(self, edits: Sequence[Edit]) -> list[Edit]:
+        """Each byte stays in its row. A text of another length changes the last row, so the offsets still hold."""
+        starts = [0, *accumulate(len(line.row.data) for line in self.lines)]
+        changes: dict[int, list[tuple[int, int, bytes, Edit]]] = {}
+        position = end = 0
+        for edit in edits:
+            start = end + len(as_bytes(self._whole[position : edit.start]))
+            position, end = edit.end, start + len(as_bytes(self._whole[edit.start : edit.end]))
+            new = as_bytes(edit.text)
+            for index in range(bisect_right(starts, start) - 1, bisect_left(starts, end)):
+                low, high = max(start, starts[index]), min(end, starts[index + 1])
+                piece = new[low - start : None if high == end else high - start]
+                changes.setdefault(index, []).append((low - starts[index], high - starts[index], piece, edit))
+        return [row for index, inside in changes.items() if (row := _rewritten(self.lines[index], inside))]
+
+
+def _rewritten(line: Line, changes: Sequence[tuple[int, int, bytes, Edit]]) -> Edit | None:
+    data = bytearray(line.row.data)
+    for start, end, piece, _ in reversed(changes):
+        data[start:end] = piece
+    if data == line.row.data:
+        return None
+    pairs = tuple(pair for *_, edit in changes for pair in edit.pairs)
+    rank = min(edit.rank for *_, edit in changes)
+    return Edit(line.start, line.end, line.row.write(bytes(data)), pairs, rank, encoded=True)
+
+
+def dump_views(text: str) -> list[DumpView]:
+    if len(text) < _SHORTEST:
+        return []
+    views: list[DumpView] = []
+    narrow, position = text.encode("ascii", "replace"), 0
+    while signal := _SIGNAL.search(narrow, position):
+        first = text.rfind("\n", 0, signal.start()) + 1
+        # A row that is mostly blank gives no signal.
+        before = max(position, text.rfind("\n", 0, max(0, first - 1)) + 1)
+        lines = list(_lines(text, before, first))
+        for characters in (False, True):
+            views += map(DumpView, _dumps([line for line in lines if line.row.characters == characters]))
+        position = text.find("\n", max(signal.end(), lines[-1].end if lines else 0)) + 1
+        if not position:
+            break
+    return views
+
+
+def _lines(text: str, start: int, signalled: int) -> Iterator[Line]:
+    indent = 0
+    while start < len(text):
+        end = text.find("\n", start)
+        end = len(text) if end < 0 else end
+        if start <= signalled:  # a dump in a JSON string shares its first line with what comes before
+            start = max(start, text.rfind('"0000', start, end) + 1)
+        if line := _line(text[start : min(end, start + 2 * _LONGEST_ROW)].rstrip("\r"), start, indent):
+            indent = line.row.indent if line.row.characters else indent
+            yield line
+        elif start >= signalled and text[start:end].rstrip() != "*":  # a star stands for repeated rows
+            return
+        start = end + 1
+
+
+def _line(text: str, start: int, indent: int) -> Line | None:
+    """The row ends with the line, or with the string that holds the dump."""
+    for end in chain([len(text)], (quote.start() for quote in islice(_STRING_END.finditer(text), _QUOTES_IN_A_ROW))):
+        if end <= _LONGEST_ROW and (row := read_row(text[:end], indent)):
+            return Line(start, start + end, row)
+    return None
+
+
+def _dumps(lines: list[Line]) -> Iterator[list[Line]]:
+    """An offset that does not grow begins another dump."""
+    first = 0
+    for index in range(1, len(lines)):
+        before, offset = lines[index - 1].row.offset, lines[index].row.offset
+        if before is not None and offset is not None and offset <= before:
+            yield lines[first:index]
+            first = index
+    if lines:
+        yield lines[first:]

@@ -1,0 +1,297 @@
+"""Forms that spell single characters differently. A new one is one entry in a table."""
+
+from __future__ import annotations
+
+import html
+import json
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import NamedTuple
+from urllib.parse import quote, quote_plus, unquote, unquote_plus
+
+import regex
+
+from pimask.core.edits import Edit
+from pimask.core.text.forms.common import GAP
+
+_CHUNK = 512
+
+
+@dataclass(frozen=True)
+class Escape:
+    kind: str
+    seek: Callable[[str, int], int]  # the next place worth trying the pattern from, or -1: far quicker than a search
+    pattern: re.Pattern[str] | regex.Pattern[str]
+    decode: Callable[[str], str]
+    spell: Callable[[str, str], str]  # writes any text the way a given escape sequence is written
+    quote: Callable[[str], str]  # writes one character, escaped only if it has to be
+
+    @cached_property
+    def splitter(self) -> re.Pattern[str] | regex.Pattern[str]:
+        source = f"({self.pattern.pattern})"
+        return re.compile(source) if isinstance(self.pattern, re.Pattern) else regex.compile(source)
+
+
+def _first(lead: str) -> Callable[[str, int], int]:
+    return lambda text, position: text.find(lead, position)
+
+
+def _seek_unnormalized(text: str, position: int) -> int:
+    for start in range(position, 0 if text.isascii() else len(text), _CHUNK):
+        chunk = text[start : start + _CHUNK + 1]
+        if not chunk.isascii() and not unicodedata.is_normalized("NFKC", chunk):
+            return start
+    return -1
+
+
+def _same_case(digits: str, like: str) -> str:
+    return digits.upper() if re.search("[A-F]", like) else digits
+
+
+_CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "b": "\b", "e": "\x1b", "\n": ""}
+
+
+def _decode_backslash(sequence: str) -> str:
+    if len(sequence) == 2:
+        return _CONTROLS.get(sequence[1], sequence[1])
+    if sequence[1] == "u":
+        return str(json.loads(f'"{sequence}"'))
+    if sequence[1] == "U":
+        return chr(int(sequence[2:], 16))
+    codes = sequence.split("\\")[1:]
+    data = bytes(int(code[1:], 16) if code[0] == "x" else int(code, 8) for code in codes)
+    return chr(data[0]) if len(data) == 1 else data.decode(errors="replace")
+
+
+def _spell_backslash(text: str, like: str) -> str:
+    if len(like) == 2:
+        return "".join(map(_quote_backslash, text))
+    if like[1] in "uU":
+        units = text.encode("utf-16-be").hex(" ", 2).split()
+        return "".join("\\u" + _same_case(unit, like[2:]) for unit in units)
+    data = text.encode("latin-1") if len(like) == 4 and max(text) <= "\xff" else text.encode()
+    return "".join("\\x" + _same_case(f"{byte:02x}", like) if like[1] == "x" else f"\\{byte:03o}" for byte in data)
+
+
+def _quote_backslash(character: str) -> str:
+    return json.dumps(character, ensure_ascii=False)[1:-1]
+
+
+def _spell_percent(text: str, like: str) -> str:
+    spelled = "".join(f"%{byte:02X}" for byte in text.encode())
+    return spelled.lower() if re.search("[a-f]", like) else spelled
+
+
+def _spell_entity(text: str, like: str) -> str:
+    return "".join(f"&#x{ord(c):x};" if like[2] in "xX" else f"&#{ord(c)};" for c in text)
+
+
+def _spell_normal_form(text: str, like: str) -> str:
+    if "！" <= like <= "～" and "!" <= text <= "~" and len(text) == 1:
+        return chr(ord(text) + ord("！") - ord("!"))
+    return unicodedata.normalize("NFD", text)
+
+
+def _utf8(byte: str) -> str:
+    """A pattern for one character of UTF-8, in bytes that are written as `byte` and two hex digits."""
+    tail = f"(?:{byte}[89abAB][0-9a-fA-F])"
+    return f"{byte}(?:[0-7][0-9a-fA-F]|[cdCD][0-9a-fA-F]{tail}|[eE][0-9a-fA-F]{tail}{{2}}|[fF][0-4]{tail}{{3}})"
+
+
+_BACKSLASH = (
+    r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\u(?![dD][89a-fA-F])[0-9a-fA-F]{4}"
+    r"|\\U000[1-9a-fA-F][0-9a-fA-F]{4}|" + _utf8(r"\\x") + r"|\\x[0-9a-fA-F]{2}"
+    r"|\\3[0-7]{2}(?:\\2[0-7]{2}){1,3}|\\[01][0-7]{2}|\\[nrtfbe\n -/:-@\[-`{-~]"
+)
+
+BACKSLASH = Escape(
+    "escape:backslash",
+    _first("\\"),
+    re.compile(_BACKSLASH),
+    _decode_backslash,
+    _spell_backslash,
+    _quote_backslash,
+)
+PERCENT = Escape(
+    "escape:percent",
+    _first("%"),
+    re.compile(_utf8("%")),
+    unquote,
+    _spell_percent,
+    lambda character: quote(character, safe=""),
+)
+ENTITY = Escape(
+    "escape:entity",
+    _first("&"),
+    re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z]{2,8});"),
+    html.unescape,
+    _spell_entity,
+    html.escape,
+)
+COLOUR = Escape(
+    "escape:colour",
+    _first("\x1b"),
+    re.compile(r"\x1b(?:\[[0-9;:?]{0,64}[A-Za-z]|\(B)"),
+    lambda _: "",
+    lambda text, _: text,
+    str,
+)
+UTF16 = Escape(  # as it reads when taken for UTF-8
+    "escape:utf16",
+    _first("\0"),
+    re.compile(r"\0(?:(?=[ -~]\0)|(?<=\0[ -~]\0))"),
+    lambda _: "",
+    lambda text, _: text,
+    str,
+)
+NORMAL_FORM = Escape(
+    "escape:unicode",
+    _seek_unnormalized,
+    regex.compile(r"[\u1100-\u1112][\u1161-\u1175][\u11a8-\u11c2]?|\P{M}\p{M}{1,8}|\p{NFKC_QC=N}"),
+    lambda sequence: unicodedata.normalize("NFKC", sequence),
+    _spell_normal_form,
+    lambda character: unicodedata.normalize("NFD", character),
+)
+ESCAPES = (BACKSLASH, PERCENT, ENTITY, COLOUR, UTF16, NORMAL_FORM)
+
+
+def _other_spelling(characters: str, spellings: str) -> Escape:
+    """A character that is doubled or quoted. Each spelling ends with the character."""
+    pattern = re.compile(spellings)
+    return Escape(
+        f"escape:{characters}",
+        lambda text, position: match.start() if (match := pattern.search(text, position)) else -1,
+        pattern,
+        lambda sequence: sequence[-1],
+        lambda text, like: text.replace(like[-1], like),
+        str,
+    )
+
+
+# These would change the meaning of ordinary text, so they are tried only for known values that hold the character.
+RARE_ESCAPES = {
+    "'": _other_spelling("'", r"""'(?:\\''|"'"'|')"""),
+    '"': _other_spelling('"', '""|`"'),
+    "$": _other_spelling("$", r"\$\$|`\$"),
+    "`": _other_spelling("`", "``"),
+    "%": _other_spelling("%", "%%"),
+    **dict.fromkeys("{}", _other_spelling("{}", r"\{\{|\}\}")),
+    "\n": Escape(
+        "escape:indent",
+        lambda text, position: max(position, at - 1) if (at := text.find("\n", position)) >= 0 else -1,
+        re.compile(r"\r\n[ \t]*|\n[ \t]+"),
+        lambda _: "\n",
+        lambda text, like: text.replace("\n", like),
+        str,
+    ),
+    " ": Escape(
+        "escape:form",
+        _first("+"),
+        re.compile(r"(?<=\S)\+|" + _utf8("%")),
+        unquote_plus,
+        _spell_percent,
+        quote_plus,
+    ),
+}
+
+
+class _Piece(NamedTuple):
+    """An escape sequence, or a gap between lines: where it lies in the view and in the source."""
+
+    start: int
+    end: int
+    source_start: int
+    source_end: int
+    gap: bool = False
+
+
+class EscapeView:
+    """The lines of a text that hold one kind of escape, decoded."""
+
+    def __init__(self, source: str, lines: list[tuple[int, int]], escape: Escape) -> None:
+        self.kind = escape.kind
+        self._source, self._lines, self._escape = source, lines, escape
+        self._decode = cache(escape.decode)
+        self.text = GAP.join(self._decoded(source[start:end]) for start, end in lines)
+
+    def _decoded(self, text: str) -> str:
+        pieces = self._escape.splitter.split(text)
+        pieces[1::2] = map(self._decode, pieces[1::2])
+        return "".join(pieces)
+
+    @cached_property
+    def _pieces(self) -> list[_Piece]:
+        pieces = [_Piece(0, 0, 0, self._lines[0][0], gap=True)]
+        for number, (start, end) in enumerate(self._lines):
+            if number:
+                self._append(pieces, self._lines[number - 1][1], start, len(GAP), gap=True)
+            for match in self._escape.pattern.finditer(self._source[start:end]):
+                self._append(pieces, start + match.start(), start + match.end(), len(self._decode(match[0])))
+        return pieces
+
+    @staticmethod
+    def _append(pieces: list[_Piece], source_start: int, source_end: int, size: int, gap: bool = False) -> None:
+        start = pieces[-1].end + source_start - pieces[-1].source_end
+        pieces.append(_Piece(start, start + size, source_start, source_end, gap))
+
+    def encode(self, edits: Sequence[Edit]) -> list[Edit]:
+        return [encoded for edit in edits if (encoded := self._encode(edit))]
+
+    def _encode(self, edit: Edit) -> Edit | None:
+        first = last = bisect_right(self._pieces, edit.start, key=lambda piece: piece.end)
+        while last < len(self._pieces) and self._pieces[last].start < edit.end:
+            last += 1
+        inside, before = self._pieces[first:last], self._pieces[first - 1]
+        if any(piece.gap for piece in inside):
+            return None
+        start = min(edit.start, inside[0].start) if inside else edit.start
+        end = max(edit.end, inside[-1].end) if inside else edit.end
+        source_start = before.source_end + start - before.end
+        if not inside:
+            return replace(edit, start=source_start, end=source_start + end - start)
+        new = self.text[start : edit.start] + edit.text + self.text[edit.end : end]
+        aligned = len(new) == end - start and all(pair.aligned for pair in edit.pairs)
+        text = self._in_place(new, start, inside) if aligned else self._afresh(new, inside)
+        return replace(
+            edit, start=source_start, end=inside[-1].source_end + end - inside[-1].end, text=text, encoded=True
+        )
+
+    def _in_place(self, new: str, offset: int, pieces: list[_Piece]) -> str:
+        out: list[str] = []
+        position = 0
+        for piece in pieces:
+            sequence = self._source[piece.source_start : piece.source_end]
+            character = new[piece.start - offset : piece.end - offset]
+            same = character == self.text[piece.start : piece.end]
+            out += (new[position : piece.start - offset], sequence if same else self._escape.spell(character, sequence))
+            position = piece.end - offset
+        return "".join(out) + new[position:]
+
+    def _afresh(self, new: str, pieces: list[_Piece]) -> str:
+        seen = {self.text[p.start : p.end]: self._source[p.source_start : p.source_end] for p in pieces}
+        return "".join(seen.get(character) or self._escape.quote(character) for character in new)
+
+
+def escape_view(text: str, escape: Escape) -> EscapeView | None:
+    lines: list[tuple[int, int]] = []
+    position = 0
+    while (near := escape.seek(text, position)) >= 0:
+        match = escape.pattern.search(text, near, near + 2 * _CHUNK)
+        if match is None or match.start() > near + _CHUNK:
+            position = near + _CHUNK
+            continue
+        taken = lines[-1][1] if lines else 0
+        start = max(taken, text.rfind("\n", taken, match.start()) + 1)
+        end = text.find("\n", match.end())
+        # A line that ends in a backslash goes on, and the pattern has to see the pair.
+        while end > 0 and text[end - 1] == "\\":
+            end = text.find("\n", end + 1)
+        position = len(text) if end < 0 else max(match.end(), end - (text[end - 1] == "\r"))
+        if lines and start <= lines[-1][1] + 2:
+            start = lines.pop()[0]
+        lines.append((start, position))
+    return EscapeView(text, lines, escape) if lines else None

@@ -1,0 +1,66 @@
+"""Bytes as programs print them: `[102, 105]`, `[102 105]` or `{0x66, 0x69}`."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate, chain, groupby, repeat
+
+from pimask.core.edits import Edit
+from pimask.core.text.forms.common import GAP, as_bytes, as_text, linear, readable
+
+_FEWEST = 5
+BYTE = (
+    r"(?:0x(?:[2-9a-fA-F][0-9a-fA-F]|0?[9adAD])|25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[4-9][0-9]|3[2-9]|1[03]|9)"  # of text
+)
+_SEPARATOR = r"(?:,[ \t\r\n]{0,40}| {1,3})"
+_LIST = linear.compile(rf"\b(?:{BYTE}{_SEPARATOR}){{{_FEWEST - 1}}}{BYTE}\b".encode())
+_REST = re.compile(rf"(?:{_SEPARATOR}{BYTE}\b){{1,4096}}", re.ASCII)
+_CELL = re.compile(r"\w+")
+
+
+class ListView:
+    """The text in all the lists of a source."""
+
+    kind = "list"
+
+    def __init__(self, source: str, lists: Sequence[tuple[int, int]]) -> None:
+        self._source, self._lists = source, lists
+        data = (bytes(int(cell, 0) for cell in _CELL.findall(source, start, end)) for start, end in lists)
+        self._texts = list(map(as_text, data))
+        self.text = readable(GAP.join(self._texts))
+
+    def encode(self, edits: Sequence[Edit]) -> list[Edit]:
+        starts = [0, *accumulate(len(text) + len(GAP) for text in self._texts)]
+        encoded = []
+        for index, inside in groupby(edits, key=lambda edit: bisect_right(starts, edit.start) - 1):
+            text, cells = self._texts[index], list(_CELL.finditer(self._source, *self._lists[index]))
+            first_cell = [0, *accumulate(len(as_bytes(character)) for character in text)]
+            for edit in inside:
+                start, end = edit.start - starts[index], edit.end - starts[index]
+                if end <= len(text):
+                    encoded.append(self._rewritten(cells, first_cell[start], first_cell[end], edit))
+        return encoded
+
+    def _rewritten(self, cells: Sequence[re.Match[str]], first: int, end: int, edit: Edit) -> Edit:
+        """Each number keeps its place. Further ones are parted like the list's first two."""
+        old, source = cells[first:end], self._source
+        upper = any(cell[0][2:].isupper() for cell in old)
+        form = "0x{:02X}" if upper else "0x{:02x}" if old[0][0].startswith("0x") else "{}"
+        gaps = (source[cells[at - 1].end() : cells[at].start()] for at in range(first + 1, end))
+        before = chain([""], gaps, repeat(source[cells[0].end() : cells[1].start()]))
+        text = "".join(next(before) + form.format(byte) for byte in as_bytes(edit.text))
+        return Edit(old[0].start(), old[-1].end(), text, edit.pairs, edit.rank, encoded=True)
+
+
+def list_view(text: str) -> ListView | None:
+    if len(text) < 2 * _FEWEST:
+        return None
+    lists, narrow, position = [], text.encode("ascii", "replace"), 0
+    while found := _LIST.search(narrow, position):
+        position = found.end()
+        while more := _REST.match(text, position):
+            position = more.end()
+        lists.append((found.start(), position))
+    return ListView(text, lists) if lists else None

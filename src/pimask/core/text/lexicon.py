@@ -1,0 +1,160 @@
+"""Finds many known strings in one pass: values when masking, placeholders when restoring."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from pimask.core.text.automaton import Automaton
+from pimask.core.text.forms import MAX_DEPTH, Layer, unfold
+from pimask.core.text.forms.blocks import Block, triggers, views_at
+from pimask.core.text.forms.escapes import RARE_ESCAPES, escape_view
+from pimask.core.values import MIN_FRAGMENT, fold
+
+T = TypeVar("T")
+
+# Any run of MIN_FRAGMENT characters holds one whole gram of those taken at this stride.
+_GRAM = 7
+_STRIDE = MIN_FRAGMENT - _GRAM + 1
+
+
+@dataclass(slots=True)
+class Fragment(Generic[T]):
+    """text[start:end] is the stretch of `whole` that begins at `offset`."""
+
+    start: int
+    end: int
+    whole: str = field(repr=False)
+    offset: int
+    entry: T = field(repr=False)
+
+
+@dataclass(slots=True)
+class Sightings(Generic[T]):
+    whole: list[tuple[int, int, T]] = field(default_factory=list, repr=False)
+    fragments: list[Fragment[T]] = field(default_factory=list)
+    layers: list[Layer] = field(default_factory=list)  # forms that are worth decoding only for these strings
+
+    def __bool__(self) -> bool:
+        return bool(self.whole or self.fragments or self.layers)
+
+
+class Lexicon(Generic[T]):
+    """Strings, each with an entry."""
+
+    def __init__(self) -> None:
+        self._exact: dict[str, T] = {}
+        self._folded: dict[str, T] = {}
+        self._grams: dict[str, list[tuple[str, int, T]]] = {}
+        self._triggers: dict[str, tuple[Block, int]] = {}
+        self._needles, self._folded_needles = Automaton(), Automaton()
+        self._rare: set[str] = set()
+        self._addresses: dict[str, T] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._exact or self._addresses)
+
+    def __contains__(self, text: str) -> bool:
+        return text in self._exact or text in self._addresses
+
+    @property
+    def strings(self) -> Collection[str]:
+        return self._exact.keys()
+
+    def entry(self, text: str) -> T | None:
+        return self._exact.get(text) or (self._folded.get(fold(text)) if self._folded else None)
+
+    def add_addresses(self, entries: Mapping[str, T]) -> None:
+        """IPv4 addresses, which are not found inside longer ones. Logs hold too many for an automaton."""
+        self._addresses.update(entries)
+
+    def add_verbatim(self, text: str, entry: T) -> None:
+        """A string for which no extra decoding is done."""
+        self._watch(text)
+        self._exact.setdefault(text, entry)
+
+    def add(self, text: str, entry: T, *, ignore_case: bool = False, fragments: bool = False) -> None:
+        """The first entry for a string stays."""
+        if ignore_case and (folded := fold(text)) not in self._folded:
+            self._folded[folded] = entry
+            self._folded_needles.add(folded)
+        if text in self._exact:
+            return
+        self.add_verbatim(text, entry)
+        self._rare.update(character for character in RARE_ESCAPES if character in text)
+        for symbols, block, offset in triggers(text):
+            self._watch(symbols)
+            self._triggers[symbols] = block, offset
+        if fragments:
+            for offset in range(0, len(text) - _GRAM + 1, _STRIDE):
+                self._watch(gram := text[offset : offset + _GRAM])
+                self._grams.setdefault(gram, []).append((text, offset, entry))
+
+    def _watch(self, needle: str) -> None:
+        if needle not in self._exact and needle not in self._grams and needle not in self._triggers:
+            self._needles.add(needle)
+
+    def find(self, layer: Layer, *, decode: bool = True) -> Sightings[T]:
+        text = layer.text
+        found: Sightings[T] = Sightings()
+        grams, blocks = [], []
+        for start, end, needle in self._needles.find(text):
+            if needle in self._exact:
+                found.whole.append((start, end, self._exact[needle]))
+            if needle in self._grams:
+                grams.append((start, needle))
+            if needle in self._triggers:
+                block, offset = self._triggers[needle]
+                blocks.append((start + offset, block))
+        if self._folded:
+            folded = self._folded_needles.find(fold(text))
+            found.whole += [(start, end, self._folded[needle]) for start, end, needle in folded]
+        if known := self._addresses:
+            found.whole += [
+                (end - len(address), end, known[address]) for address, end in layer.addresses if address in known
+            ]
+        if grams:
+            found.fragments += self._fragments(text, sorted(grams), found.whole)
+        if decode and layer.depth < MAX_DEPTH and (blocks or self._rare):
+            found.layers += self._layers(layer, blocks, bool(found))
+        return found
+
+    def _fragments(
+        self, text: str, grams: list[tuple[int, str]], whole: list[tuple[int, int, T]]
+    ) -> Iterator[Fragment[T]]:
+        covers = sorted(((start, end) for start, end, _ in whole), reverse=True)
+        covered = 0
+        for position, gram in grams:
+            while covers and covers[-1][0] <= position:
+                covered = max(covered, covers.pop()[1])
+            if position + _GRAM <= covered:
+                continue
+            longest = max(
+                (_extend(text, position, *source) for source in self._grams[gram]), key=lambda f: f.end - f.start
+            )
+            if longest.end - longest.start >= MIN_FRAGMENT:
+                covered = longest.end
+                yield longest
+
+    def _layers(self, layer: Layer, blocks: list[tuple[int, Block]], sighted: bool) -> Iterator[Layer]:
+        # Most texts are indented, but a value with several lines shows itself by one of them.
+        characters = sorted(self._rare if sighted else self._rare - {"\n"})
+        for escape in dict.fromkeys(RARE_ESCAPES[character] for character in characters):
+            if layer.takes_any_escape and (view := escape_view(layer.text, escape)):
+                yield unfold(view.text, view, layer.depth + 1)
+        decoded = {(inner.view.kind, inner.text) for inner in layer.inner if inner.view} if blocks else ()
+        for block in dict.fromkeys(block for _, block in blocks):
+            for run in views_at(layer.text, sorted(at for at, other in blocks if other is block), block, shortest=2):
+                if (run.kind, run.text) not in decoded:
+                    yield unfold(run.text, run, layer.depth + 1)
+
+
+def _extend(text: str, position: int, whole: str, offset: int, entry: T) -> Fragment[T]:
+    shift = offset - position
+    start, end = position, position + _GRAM
+    while start > 0 and start + shift > 0 and text[start - 1] == whole[start + shift - 1]:
+        start -= 1
+    while end < len(text) and end + shift < len(whole) and text[end] == whole[end + shift]:
+        end += 1
+    return Fragment(start, end, whole, start + shift, entry)

@@ -1,0 +1,8 @@
+"""Which hosts a tool call names, and whether a value may go there."""
+
+from pimask.guards.destinations.entries import valid_destination
+from pimask.guards.destinations.reach import Reach
+from pimask.guards.destinations.tools import reach_of
+from pimask.guards.destinations.verdict import Verdict, judge
+
+__all__ = ["Reach", "Verdict", "judge", "reach_of", "valid_destination"]

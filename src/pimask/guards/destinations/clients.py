@@ -1,0 +1,222 @@
+"""The network programs, and where each takes its hosts from. A new program is one row."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pimask.guards.destinations.reach import LOCAL, UNCLEAR, Reach, joined, or_unclear
+from pimask.guards.destinations.urls import address_reach, host_reach, is_url, remote_reach, url_reach, urls_in
+from pimask.guards.shell.code import SSH_VALUED
+from pimask.guards.shell.options import names, operands, split_options
+
+Reader = Callable[[str], Reach]
+
+
+@dataclass(frozen=True)
+class Client:
+    operand: Reader
+    data: frozenset[str] = frozenset()  # the options whose value names no host
+    options: Mapping[str, Reader] = field(default_factory=dict)
+    first_only: bool = False  # later operands are ports, data or a command
+    has_default: bool = False  # with no host given, it works on this machine or with its vendor
+
+    def reach(self, argv: Sequence[str]) -> Reach:
+        arguments = split_options(argv, self.data | self.options.keys(), in_order=self.first_only)
+        given = operands(arguments)
+        if self.first_only and given:
+            arguments += split_options(argv[given[0].index :], self.data | self.options.keys(), in_order=True)
+        reaches = [self.operand(operand.value) for operand in (given[:1] if self.first_only else given)]
+        for argument in arguments:
+            if argument.option in self.options:
+                reaches.append(self.options[argument.option](argument.value))
+            elif argument.option and argument.option not in self.data and is_url(argument.value):
+                reaches.append(url_reach(argument.value))
+        asks_for_help = len(argv) == 2 and argv[1] in ("--help", "--version", "-V")
+        return joined(reaches) if self.has_default or asks_for_help else or_unclear(joined(reaches))
+
+
+def _each(options: str, reader: Reader) -> dict[str, Reader]:
+    return dict.fromkeys(options.split(), reader)
+
+
+def _elsewhere(value: str) -> Reach:
+    """A file or a socket decides."""
+    return UNCLEAR
+
+
+def _web(operand: str) -> Reach:
+    """A number here is more likely the value of an unlisted option, unless it is large enough to be an address."""
+    return LOCAL if re.fullmatch(r"\d{0,7}|-", operand) else url_reach(operand)
+
+
+def _url_only(operand: str) -> Reach:
+    return url_reach(operand) if is_url(operand) else LOCAL
+
+
+def _url_or_domain(operand: str) -> Reach:
+    return url_reach(operand) if re.match(r"[\w.-]+\.[\w-]+(?::\d+)?(?:[/?]|\Z)", operand) else _url_only(operand)
+
+
+def _colon_separated(value: str) -> Reach:
+    """`--resolve`, `--connect-to` and port forwardings list hosts among ports."""
+    fields = re.findall(r"\[[^\]]*\]|[^:,]+", value.lstrip("+-"))
+    return joined(host_reach(text) for text in fields if not re.fullmatch(r"\d{1,5}|\*|/.*", text))
+
+
+def _ssh_option(value: str) -> Reach:
+    name, setting = [*re.split(r"[=\s]+", value.strip(), maxsplit=1), ""][:2]
+    if name.lower() in ("hostname", "proxyjump"):
+        return address_reach(setting)
+    if name.lower() == "proxycommand":
+        return joined([UNCLEAR, *(_url_or_domain(word.rpartition("@")[2]) for word in setting.split())])
+    return LOCAL
+
+
+def proxy_setting(value: str) -> Reach:
+    """Of `name=value`."""
+    name, _, setting = value.partition("=")
+    return address_reach(setting.strip()) if name.strip().lower().endswith("proxy") else LOCAL
+
+
+def _httpie(operand: str) -> Reach:
+    if operand.startswith(":"):
+        return Reach(("localhost",))
+    is_item = re.match(r"[\w\[\]-]+(?:=|:(?!\d+(?:/|\Z)|//)|@[^:/]*\Z)", operand)
+    return LOCAL if is_item or re.fullmatch("[A-Z]+", operand) else url_reach(operand)
+
+
+def _socket(operand: str) -> Reach:
+    return LOCAL if re.fullmatch(r"\d{1,5}(-\d+)?", operand) else address_reach(operand)
+
+
+def _socat(operand: str) -> Reach:
+    kind, _, address = operand.partition(",")[0].partition(":")
+    connects = re.match(r"(?i)tcp|udp|sctp|ssl|openssl|socks|proxy", kind) and "listen" not in kind.lower()
+    return _colon_separated(address) if connects else LOCAL
+
+
+def _lookup(operand: str) -> Reach:
+    is_keyword = re.fullmatch(r"(?i)\+.*|a|aaaa|any|caa|cname|in|mx|ns|ptr|soa|srv|txt|\d{1,5}", operand)
+    return LOCAL if is_keyword else host_reach(operand.removeprefix("@"))
+
+
+def _connection(operand: str) -> Reach:
+    """A database's name, its URL, or `host=… user=…`."""
+    settings = re.findall(r"(?i)(?:\A|[\s;])(?:host|hostaddr|server)\s*=\s*'?([^\s;']+)", operand)
+    return joined([_url_only(operand), *map(address_reach, settings)])
+
+
+def _mailbox(operand: str) -> Reach:
+    return joined(host_reach(domain) for domain in re.findall(r"@([^\s,>]+)", operand))
+
+
+def _repository(value: str) -> Reach:
+    """`host/owner/name`, where the host may be left out."""
+    return url_reach(value) if value.count("/") > 1 else LOCAL
+
+
+def _nothing(operand: str) -> Reach:
+    return LOCAL
+
+
+_CURL = Client(
+    _web,
+    names(
+        "-A -b -c -C -d -D -e -E -F -H -m -o -P -Q -r -t -T -u -U -w -X -y -Y -z --aws-sigv4 --cacert --capath --cert "
+        "--cert-type --ciphers --connect-timeout --continue-at --cookie --cookie-jar --data --data-ascii --data-binary "
+        "--data-raw --data-urlencode --dump-header --etag-compare --etag-save --form --form-string --header "
+        "--interface --json --key --key-type --limit-rate --mail-from --max-filesize --max-redirs --max-time "
+        "--netrc-file --noproxy --oauth2-bearer --output --output-dir --pass --pinnedpubkey --proto --proto-default "
+        "--proto-redir --proxy-cacert --proxy-header --proxy-user --quote --range --referer --request --request-target "
+        "--retry --retry-delay --retry-max-time --stderr --time-cond --tls-max --trace --trace-ascii --upload-file "
+        "--url-query --user --user-agent --variable --write-out --expand-data --expand-header --expand-json"
+    ),
+    {
+        **_each("--url --doh-url", url_reach),
+        **_each("-x --proxy --preproxy --proxy1.0 --socks4 --socks4a --socks5 --socks5-hostname", address_reach),
+        **_each("--resolve --connect-to --dns-servers", _colon_separated),
+        **_each("-K --config --unix-socket --abstract-unix-socket", _elsewhere),
+        "--mail-rcpt": _mailbox,
+    },
+)
+_WGET = Client(
+    _web,
+    names(
+        "-a -A -D -I -l -o -O -P -Q -R -t -T -U -w -X --body-data --body-file --ca-certificate --certificate --header "
+        "--directory-prefix --http-password --http-user --load-cookies --method --output-document --output-file "
+        "--password --post-data --post-file --private-key --referer --save-cookies --timeout --user --user-agent"
+    ),
+    {**_each("-e --execute", proxy_setting), **_each("-i --input-file --config", _elsewhere)},
+)
+_HTTPIE = Client(
+    _httpie,
+    names("-a -A -o -p -s --auth --auth-type --output --print --style --session --verify --cert --raw --timeout"),
+    {"--proxy": lambda value: address_reach(value.partition(":")[2])},
+)
+_SSH_OPTIONS = {"-J": address_reach, "-o": _ssh_option, "-F": _elsewhere}
+_SSH = Client(address_reach, SSH_VALUED, {**_SSH_OPTIONS, **_each("-L -R -W", _colon_separated)}, first_only=True)
+_RSYNC = Client(
+    remote_reach,
+    names("-f --filter --exclude --include --chown --chmod --password-file --port --out-format"),
+    _each("-e --rsh", lambda shell: Reach(_SSH.reach(shell.split()).hosts)),
+    has_default=True,
+)
+_NETCAT = Client(_socket, names("-c -e -i -p -q -s -w -X -o --exec --sh-exec"), _each("-x --proxy", address_reach))
+_LOOKUP = Client(_lookup, names("-b -c -i -p -t -w -W -s -m"), {"-q": host_reach, "-f": _elsewhere})
+_POSTGRES = Client(
+    _connection,
+    names("-c -f -o -p -U -v -F --command --file --set --username"),
+    {**_each("-h --host", address_reach), **_each("-d --dbname", _connection)},
+    has_default=True,
+)
+_MYSQL = Client(
+    _url_only, names("-e -u -P -D -S --execute --user --password"), _each("-h --host", address_reach), has_default=True
+)
+_MONGO = Client(
+    lambda operand: LOCAL if operand.endswith(".js") else _url_or_domain(operand),
+    names("-u -p --eval --username --password"),
+    _each("-h --host --uri", address_reach),
+    has_default=True,
+)
+_REDIS = Client(_nothing, names("-a -n -p --pass --user"), _each("-h -u", address_reach), has_default=True)
+_GH_DATA = names(
+    "-b -t -f -F -H -m -n -q -d -c --body --title --field --raw-field --header --message --notes --jq --description "
+    "--comment --homepage --template --search"
+)
+
+CLIENTS: Mapping[str, Client] = {
+    **dict.fromkeys(("curl", "curlie"), _CURL),
+    **dict.fromkeys(("wget", "wget2"), _WGET),
+    **dict.fromkeys(("http", "https", "xh", "xhs"), _HTTPIE),
+    **dict.fromkeys(("ssh", "autossh", "mosh", "ssh-copy-id"), _SSH),
+    **dict.fromkeys(("nc", "ncat", "netcat", "telnet"), _NETCAT),
+    **dict.fromkeys(names("dig nslookup host drill whois ping ping6 traceroute tracepath mtr"), _LOOKUP),
+    **dict.fromkeys(names("psql pg_dump pg_dumpall pg_restore pg_isready pgcli createdb dropdb"), _POSTGRES),
+    **dict.fromkeys(names("mysql mysqldump mysqladmin mariadb mariadb-dump mycli clickhouse-client"), _MYSQL),
+    **dict.fromkeys(names("mongo mongosh mongodump mongorestore mongoexport mongoimport"), _MONGO),
+    **dict.fromkeys(("redis-cli", "valkey-cli"), _REDIS),
+    **dict.fromkeys(
+        names("aria2c lynx w3m links websocat wscat ab wrk hey"), Client(_url_or_domain, names("-H -o -d"))
+    ),
+    **dict.fromkeys(("ftp", "lftp", "tftp"), Client(address_reach, names("-u -p -e"), {"-c": urls_in}, True)),
+    **dict.fromkeys(("mail", "mailx", "sendmail", "mutt"), Client(_mailbox, names("-s -a -f -r"))),
+    "grpcurl": Client(_socket, names("-H -d -proto -import-path -cacert -cert -key -rpc-header"), first_only=True),
+    "sftp": Client(address_reach, names("-b -B -c -i -l -P -R -S"), _SSH_OPTIONS, first_only=True),
+    "scp": Client(remote_reach, names("-c -i -l -P -S"), _SSH_OPTIONS),
+    "rsync": _RSYNC,
+    "socat": Client(_socat),
+    "sqlcmd": Client(_nothing, names("-Q -q -U -P -d"), {"-S": lambda s: address_reach(s.split(",")[0])}, False, True),
+    "openssl": Client(_nothing, options=_each("-connect -proxy -host -url", address_reach), has_default=True),
+    "aws": Client(_nothing, options={"--endpoint-url": url_reach, "--endpoint": url_reach}, has_default=True),
+    **dict.fromkeys(
+        ("gh", "glab"),
+        Client(
+            _url_only,
+            _GH_DATA,
+            {**_each("-h --hostname", address_reach), **_each("-R --repo", _repository)},
+            has_default=True,
+        ),
+    ),
+}

@@ -1,0 +1,150 @@
+"""The hosts that a shell command names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from pimask.guards.destinations.clients import CLIENTS
+from pimask.guards.destinations.git import git_reach
+from pimask.guards.destinations.reach import LOCAL, UNCLEAR, Reach, joined, or_unclear
+from pimask.guards.destinations.urls import address_reach, host_reach, is_url, url_reach, urls_in
+from pimask.guards.shell.code import INERT
+from pimask.guards.shell.launch import DECLARATIONS, program_index, program_name
+from pimask.guards.shell.options import names
+from pimask.guards.shell.script import UNKNOWN
+from pimask.guards.shell.trace import Run, Shell, trace
+
+_DEVICE = re.compile(r"/dev/(?:tcp|udp)/([^/]*)")
+_HOST_VARIABLE = re.compile(r"(?i)(?!no_)\w+_proxy|\w+_(?:host|server|addr|endpoint|registry)|pghost(?:addr)?")
+_PROXY_VARIABLE = re.compile(r"(?i)(?:https?|all|ftp|rsync)_proxy")
+# A listed client ignores most variables, so only those with its prefix redirect it.
+_VARIABLE_PREFIXES = {"gh": "GH_", "glab": "GITLAB_", "aws": "AWS_", "git": "GIT_", "psql": "PG", "mysql": "MYSQL_"}
+_HOST_OPTION = re.compile(
+    r"(?i)--?(?:[\w@:-]*[-:])?(?<!no-)(?:host|hostname|server|registry|endpoint|proxy|url|uri|address|computername)"
+)
+_TEXT_OPTION = re.compile(r"(?i)-m|--?(?:message|body|title|description|comment|notes|text|data|label|value|headers?)")
+_EDITS = re.compile(r"\.write\w*\(|\A\s*s[/#|!,]")
+_URL_AS_ARGUMENT = re.compile(r"""(?<!write)(?<!write_text)\(\s*f?["'`]\w+://""")
+_REGISTRY_KEY = re.compile(r"(?:--)?//([^/]+)/\S*?:_")  # npm's //host/:_authToken
+_URL_LIST_OPTIONS = {"curl": names("-K -K- --config"), "wget": names("-i -i- --input-file")}
+_WEB_CMDLETS = names("invoke-webrequest invoke-restmethod iwr irm start-bitstransfer test-netconnection")
+_RUNNERS = names("docker podman kubectl find uv uvx poetry pipenv npx pnpm bundle direnv dotenv op doppler aws-vault")
+_NETWORK_CODE = re.compile(
+    r"\b(?:requests|urllib\d?|httpx|aiohttp|http\.client|socket|smtplib|ftplib|paramiko|axios|Net::HTTP|LWP|curl|wget"
+    r"|fsockopen|fetch\s*\(|https?\.(?:get|request)|net\.connect|require\(.(?:node:)?(?:https?|net|tls|dgram)\b)"
+)
+_COMMAND_IN_CODE = re.compile(r"""(?:\A|['"`])((?:curl|wget) [\w ./:@=-]+)(?=\Z|['"`]\s*[,)])""")
+_HOST_IN_CODE = re.compile(
+    r"""(?i)(?:connect(?:ion)?|smtp|ftp|fsockopen|gethostbyname|host(?:name)?['"]?\s*[:=])[\s(]{0,8}"""
+    r"""['"]([\w-]+(?:\.[\w-]+)+)(?::\d+)?['"]"""
+)
+
+
+def command_reach(command: str, shell: Shell) -> Reach:
+    followed = trace(command, shell, {})
+    reaches = [reach for run in followed.runs for reach in _run(run)]
+    if not followed.sound:
+        reaches += [UNCLEAR, urls_in(command)]
+    if any(reach.unclear for reach in reaches):
+        reaches += (reach for run in followed.runs for reach in _stored_urls(run))
+    return joined(reaches)
+
+
+def _stored_urls(run: Run) -> Iterator[Reach]:
+    """When a host cannot be followed, a URL that the command assigns or pipes on is the likeliest one."""
+    if not run.argv or (run.name in ("echo", "printf", "set", *DECLARATIONS) and not run.files):
+        texts = (re.sub(r"\A\w+=", "", text) for text in (*run.wrappers, *run.argv))
+        yield from map(url_reach, filter(is_url, texts))
+
+
+def _run(run: Run) -> Iterator[Reach]:
+    for file in run.files:
+        if device := _DEVICE.match(file):
+            yield host_reach(device[1])
+    if run.program_text:
+        yield _code(run.program_text)
+    if not run.argv or run.name in INERT:
+        return
+    yield _program(run.argv, run.code.words if run.code and run.name not in CLIENTS else ())
+    yield from (_variable(run.name, name, value) for name, value in run.environment)
+    if any(program_name(wrapper).startswith(("proxychains", "torsocks")) for wrapper in run.wrappers):
+        yield UNCLEAR
+    if _URL_LIST_OPTIONS.get(run.name, names("")).intersection(run.argv):
+        yield urls_in(run.stdin)
+
+
+def _program(argv: Sequence[str], code: Sequence[int]) -> Reach:
+    name = program_name(argv[0])
+    if is_url(argv[0]):  # in PowerShell, the argument of a method
+        return url_reach(argv[0])
+    if name == "git":
+        return git_reach(argv)
+    if name in CLIENTS:
+        return CLIENTS[name].reach(argv)
+    if name in _RUNNERS:
+        for index in range(2, len(argv)):
+            if argv[index] in (*CLIENTS, "git") and {"run", "exec", "-exec", "-execdir", "--"} & set(argv[:index]):
+                inner = argv[index:]
+                inner = inner[: next((n for n, text in enumerate(inner) if text in (";", "+")), len(inner))]
+                return joined([_unlisted(argv[:index], code), _program(inner[program_index(inner) :], ())])
+    reaches = [_unlisted(argv, code)]
+    if name in ("docker", "podman", "helm") and {"login", "push"} & set(argv[1:3]):
+        reaches.append(_registry(argv))
+    if name in _WEB_CMDLETS:
+        first = argv[1] if len(argv) > 1 and not argv[1].startswith("-") else ""
+        return or_unclear(joined([*reaches, address_reach(first)]))
+    return joined([*reaches, UNCLEAR if UNKNOWN in name else LOCAL])
+
+
+def _registry(argv: Sequence[str]) -> Reach:
+    given = [text for before, text in pairwise(argv) if before not in ("-u", "-p", "--username", "--password")]
+    registries = (re.match(r"[\w-]+(?:\.[\w-]+)+(?=(?::\d+)?(?:/|\Z))", text) for text in given)
+    return joined(host_reach(registry[0]) for registry in registries if registry)
+
+
+def _unlisted(argv: Sequence[str], code: Sequence[int]) -> Reach:
+    """Any program may connect to an argument that is a URL, or that follows an option such as `--host`."""
+    reaches = []
+    for index in range(1, len(argv)):
+        option, value = argv[index - 1], argv[index]
+        if not is_url(value) and "=" in value:
+            option, _, value = value.partition("=")
+        if index in code or _TEXT_OPTION.fullmatch(option):
+            continue
+        if is_url(value):
+            reaches.append(url_reach(value))
+        elif registry := _REGISTRY_KEY.match(argv[index]):
+            reaches.append(url_reach(registry[1]))
+        elif _HOST_OPTION.fullmatch(option) and not value.startswith("-"):
+            reaches.append(_setting(value))
+    return joined(reaches)
+
+
+def _variable(program: str, name: str, value: str) -> Reach:
+    if _PROXY_VARIABLE.fullmatch(name):
+        return address_reach(value)
+    if (program in CLIENTS or program == "git") and not name.startswith(_VARIABLE_PREFIXES.get(program, "=")):
+        return LOCAL
+    if name == "GIT_SSH_COMMAND":
+        return Reach(CLIENTS["ssh"].reach(value.split()).hosts)
+    if is_url(value):
+        return url_reach(value)
+    return _setting(value) if _HOST_VARIABLE.fullmatch(name) or name.upper().endswith("ENDPOINT_URL") else LOCAL
+
+
+def _setting(value: str) -> Reach:
+    """A server is told to listen on every interface far more often than a client is sent there."""
+    return (
+        LOCAL if re.fullmatch(r"(?:0\.0\.0\.0|\[?::\]?|)(?::\d+)?|true|false|\d{1,5}", value) else address_reach(value)
+    )
+
+
+def _code(text: str) -> Reach:
+    found = urls_in(text)
+    if not _NETWORK_CODE.search(text):
+        only_edits = _EDITS.search(text) and not _URL_AS_ARGUMENT.search(text)
+        return UNCLEAR if found.hosts and only_edits else found
+    commands = (Reach(_program(command.split(), ()).hosts) for command in _COMMAND_IN_CODE.findall(text))
+    return or_unclear(joined([found, *map(host_reach, _HOST_IN_CODE.findall(text)), *commands]))

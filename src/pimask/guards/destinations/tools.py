@@ -1,0 +1,44 @@
+"""The hosts that a tool call names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from pimask.guards.destinations.commands import command_reach
+from pimask.guards.destinations.reach import LOCAL, UNCLEAR, Reach, joined, or_unclear
+from pimask.guards.destinations.urls import address_reach, is_url, url_reach, urls_in
+from pimask.guards.shell.arguments import FILE_TOOLS, is_command_field, shell_of, strings_in
+
+_HOST_FIELD = re.compile(r"(?:\A|_)(?:host|hostname|server|domain|endpoint|url|uri|proxy|address|origin)s?\Z")
+_PAYLOAD_FIELD = re.compile(r"(?:\A|_)(?:body|headers?|data|json|payload)\Z")
+
+
+def reach_of(tool: str, arguments: Mapping[str, object]) -> Reach:
+    """`arguments` hold real values."""
+    if tool in FILE_TOOLS:
+        return LOCAL
+    if shell := shell_of(tool):
+        command = arguments.get("command")
+        return command_reach(command, shell) if isinstance(command, str) else UNCLEAR
+    targets, mentions = [], []
+    for keys, text in strings_in(arguments):
+        key = keys[-1] if keys else ""
+        if any(map(_PAYLOAD_FIELD.search, keys)):
+            mentions.append(urls_in(text))
+        elif is_command_field(key):
+            targets.append(command_reach(text, "bash"))
+        elif is_url(text):
+            targets += [url_reach(text), urls_in(text)] if " " not in text.strip() else [urls_in(text)]
+        elif _HOST_FIELD.search(key) and _is_address(key, text):
+            targets.append(address_reach(text))
+        else:
+            targets.append(urls_in(text))
+    # A URL in the body of a request is data, provided that the request's own host is known.
+    named = joined(targets)
+    return named if named.hosts else or_unclear(joined(mentions))
+
+
+def _is_address(key: str, text: str) -> bool:
+    """`server` also names an MCP server, and `address` a street."""
+    return " " not in text.strip() and ("host" in key or re.match(r"[^/]*[.:]", text) is not None)

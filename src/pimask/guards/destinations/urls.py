@@ -1,0 +1,100 @@
+"""Reads hosts from URLs and addresses. Where clients disagree about a host, every reading counts."""
+
+from __future__ import annotations
+
+import re
+from urllib.parse import unquote
+
+from pimask.guards.destinations.entries import canonical
+from pimask.guards.destinations.reach import LOCAL, UNCLEAR, Reach, joined
+from pimask.guards.shell.braces import expand_braces
+from pimask.guards.shell.script import UNKNOWN
+
+# urlsplit gives one reading and raises on many that curl or a browser accepts, so the authority is cut out here.
+_SCHEME = re.compile(r"(?i)(?:https?|wss?|ftps?):[/\\]*(?![\d/\\]+\Z)|https?:[/\\]+|([a-z\0][a-z\d+.:\0-]{0,31}?)://")
+_URL_IN_TEXT = re.compile(r"""(?i)(?<![a-z\d+.-])[a-z][a-z\d+.-]{0,31}://[^\s'"`<>]*""")
+_LOCAL_SCHEMES = re.compile(r"(?i)file|unix|\w+\+unix|(?:jdbc:)?sqlite.*|npipe|git\+file")
+# What follows these names a bucket at the vendor, not a host.
+_BUCKET_SCHEMES = re.compile(r"(?i)s3[an]?|gs|az|fileb")
+_HOST_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:]*)(?::(.*))?", re.DOTALL)
+_DOMAIN_AND_PORT = re.compile(r"(?:[a-z\d-]+\.)+[a-z]{2,}(?::\d+)?")
+_NAME = re.compile(r"[\w.-]+|[\da-f:.]+(?:%\w+)?", re.ASCII)
+_SCP = re.compile(r"(?:[^/]*@)?(\[[^\]/]+\]|[^/:@\s]{2,}|\0):", re.DOTALL)
+
+
+def is_url(text: str) -> bool:
+    scheme = _SCHEME.match(text.lstrip())
+    return scheme is not None and scheme[0].endswith(("/", "\\"))
+
+
+def url_reach(text: str) -> Reach:
+    """Of a URL, or of `user@host:port/path` without a scheme."""
+    return joined(_one_url(url) for url in expand_braces(text.strip()))
+
+
+def urls_in(text: str) -> Reach:
+    return joined(_one_url(url.rstrip(".,;)")) for url in _URL_IN_TEXT.findall(text))
+
+
+def remote_reach(text: str) -> Reach:
+    """Of an operand of scp, rsync or git, which is a URL, `host:path` or a local path."""
+    if is_url(text):
+        return url_reach(text)
+    remote = _SCP.match(text)
+    return host_reach(remote[1]) if remote else LOCAL
+
+
+def address_reach(text: str) -> Reach:
+    """Of a setting that holds hosts, with or without scheme, user and port, or the path of a socket."""
+    if is_url(text):
+        return url_reach(text)
+    if not text or text.startswith(("/", "./", "unix:")):
+        return LOCAL
+    hosts = text.rpartition("@")[2].split(",")
+    return joined(host_reach(host) if host.count(":") > 1 and "[" not in host else _one_url(host) for host in hosts)
+
+
+def host_reach(text: str) -> Reach:
+    if UNKNOWN in text:
+        # `$sub.evil.example` and `evil.example$path` say enough to be refused.
+        known = (piece.strip(".-") for piece in text.split(UNKNOWN))
+        return joined([UNCLEAR, *(host_reach(piece) for piece in known if re.search(r"\.[^\W\d]", piece))])
+    host = canonical(unquote(text))
+    if _NAME.fullmatch(host):
+        return Reach((host,))
+    # Some clients stop at the first character that no host has.
+    pieces = (piece.strip(".") for piece in re.findall(r"[\w.-]+", host, re.ASCII))
+    return Reach(tuple(piece for piece in pieces if "." in piece), unclear=True)
+
+
+def _one_url(text: str) -> Reach:
+    text = re.sub(r"[\t\r\n]", "", text)
+    scheme = _SCHEME.match(text)
+    if scheme and scheme[1] and (_LOCAL_SCHEMES.fullmatch(scheme[1]) or _BUCKET_SCHEMES.fullmatch(scheme[1])):
+        return LOCAL
+    rest = text[scheme.end() :] if scheme else text.lstrip("/")
+    readings = [_authority(rest)]
+    if "\\" in rest:
+        readings.append(_authority(rest.replace("\\", "/")))
+    if scheme and scheme[1]:
+        # libpq and its like take a host from the query as well.
+        readings += map(address_reach, re.findall(r"(?i)[?&;](?:host|hostaddr|server)=([^&;?]*)", rest)[:8])
+    return joined(readings)
+
+
+def _authority(rest: str) -> Reach:
+    authority = re.split(r"[/?#]", rest, maxsplit=1)[0]
+    if not authority:
+        return LOCAL
+    # Some clients end the user's name at the first `@`, and others at the last.
+    reaches = [address_reach(part) for part in authority.split("@")[1:-1] if _DOMAIN_AND_PORT.fullmatch(part)]
+    for address in authority.rpartition("@")[2].split(","):
+        match = _HOST_AND_PORT.fullmatch(address)
+        host, port = (match[1], match[2] or "") if match else (address, "")
+        if not re.fullmatch(r"[\d\0]*", port) and "@" in rest[len(authority) :]:
+            # Most likely a password with a slash in it, which some clients accept and others take for the path.
+            after = re.split(r"[/?#:]", rest.rpartition("@")[2], maxsplit=1)[0]
+            reaches += [host_reach(after), host_reach(host) if "." in host else UNCLEAR]
+        else:
+            reaches.append(host_reach(host))
+    return joined(reaches)

@@ -1,0 +1,25 @@
+"""Brace expansion, which bash does to words and curl does to URLs."""
+
+from __future__ import annotations
+
+import re
+
+from pimask.guards.shell.script import UNKNOWN
+
+_INNERMOST = re.compile(r"\{([^{},]*,[^{}]*)\}")
+_MOST = 256
+
+
+def expand_braces(text: str) -> list[str]:
+    done: dict[str, None] = {}
+    pending = [text]
+    for _ in range(_MOST):
+        if not pending:
+            break
+        text = pending.pop()
+        if group := _INNERMOST.search(text):
+            choices = group[1].split(",")[:_MOST]
+            pending += [text[: group.start()] + choice + text[group.end() :] for choice in reversed(choices)]
+        else:
+            done[text] = None
+    return [*done, UNKNOWN] if pending else list(done)

@@ -1,0 +1,199 @@
+"""The paths that a tool call names, as they are written. What they lead to is for the disk to say."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from pimask.guards.shell.arguments import FILE_TOOLS, is_command_field, shell_of, strings_in
+from pimask.guards.shell.code import STARTS_PROGRAMS
+from pimask.guards.shell.options import names, operands, split_options
+from pimask.guards.shell.script import UNKNOWN
+from pimask.guards.shell.trace import Run, Shell, trace
+
+_PRINTERS = names("echo printf basename dirname export declare local readonly write-output write-host : true")
+_MOVES = names("cd pushd chdir set-location sl")
+_LISTERS = names("ls dir du stat test [ [[")
+_SEARCHERS = names("grep egrep fgrep zgrep rg ag ack")
+_SEARCH_VALUED = names("-e -f -g -t -T -m -A -B -C --regexp --file --glob --include --exclude --exclude-dir --type")
+_ALWAYS_RECURSIVE = names("find fd tar zip unzip 7z rsync rclone mv ln ditto cpio trash move-item compress-archive")
+_MAY_RECURSE = names("cp scp rm chmod chown diff copy-item remove-item get-childitem gci ri del")
+_RECURSIVE_OPTION = re.compile(r"-[a-zA-Z]*[rRa][a-zA-Z]*|--(?:dereference-)?recursive|--archive")
+_COPIERS = names("cp mv ln install rsync scp copy-item move-item")
+_TEXT_OPTIONS = names("--message --body --title --exclude --exclude-dir --ignore -not !")
+_NAME_TESTS = names("-name -iname -path -ipath -wholename")
+
+_LITERAL = re.compile(r"""(?=['"`])(?:'([^'\n]*)'|"([^"\n]*)"|`([^`\n]*)`)""")
+_WALKS = re.compile(r"\b(?:rmtree|copytree|walk|rglob|recursive|rm_rf?|cp_r|make_archive)\b")
+_PATCHED = re.compile(r"(?m)^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |(?:\+\+\+|---) (?:[ab]/)?)([^\t\n]+)")
+_SED_FILE = re.compile(r"(?m)(?:^|[;{/\d$])[gp]?[rRwW] +(\S+)")
+_TEXT_FIELD = re.compile(r"(?:\A|_)(?:content|text|body|message|title|description|query|prompt|string|pattern)s?\Z")
+_RECURSIVE_TOOL = re.compile(r"(?i)grep|search|find|glob|copy|move|rename|delete|remove|archive")
+
+
+@dataclass(frozen=True, repr=False)
+class Mention:
+    path: str  # may start with `~`, and may hold UNKNOWN
+    directory: str = "."  # where a relative path starts
+    recursive: bool = False
+    globs: bool = False
+    picks: tuple[str, ...] = ()  # the patterns by which a search selects files
+    reads: bool = False  # it cannot make a file, so only those that exist are at stake
+
+
+def mentions(tool: str, arguments: Mapping[str, object], variables: Mapping[str, str]) -> Iterator[Mention]:
+    shell = shell_of(tool)
+    if tool in FILE_TOOLS:
+        path, glob = arguments.get("path", arguments.get("file_path")), arguments.get("glob")
+        searches = tool in ("grep", "find")
+        picks = (glob,) if isinstance(glob, str) else ()
+        yield Mention(path if isinstance(path, str) else ".", recursive=searches, picks=picks, reads=searches)
+        return
+    for keys, text in strings_in(arguments):
+        key = keys[-1] if keys else ""
+        if is_command_field(key):
+            yield from _in_command(text, shell or "bash", variables)
+        elif key in ("code", "script"):
+            yield from _in_code(text, variables)
+        elif "\n" in text:
+            yield from map(Mention, _PATCHED.findall(text) if "patch" in tool.lower() + key else ())
+        elif not _TEXT_FIELD.search(key):
+            yield Mention(text, recursive=bool(_RECURSIVE_TOOL.search(tool)), globs=True)
+
+
+def _in_command(command: str, shell: Shell, variables: Mapping[str, str]) -> Iterator[Mention]:
+    followed = trace(command, shell, {**variables, "PWD": "."})
+    directories: dict[tuple[int, ...], list[str]] = {(): ["."]}
+    for run in followed.runs:
+        scope = next(run.subshell[:n] for n in range(len(run.subshell), -1, -1) if run.subshell[:n] in directories)
+        visited = directories[scope]
+        for mention in _in_run(run, variables):
+            path = mention.path.replace("\\", "/") if shell == "powershell" else mention.path
+            yield replace(mention, path=path, directory=_entered(visited[-1], mention.directory))
+            if visited[-1] != "." and not mention.recursive:
+                # The `cd` may have failed, or may stand in a branch that is not taken.
+                yield replace(mention, path=path)
+        if run.name in _MOVES:
+            target = next((text for text in run.argv[1:] if text == "-" or not text.startswith("-")), "~")
+            target = target.replace("\\", "/") if shell == "powershell" else target
+            entered = visited[-2:][0] if target == "-" else _entered(visited[-1], target)
+            directories[run.subshell] = [*visited[-16:], entered]
+        elif run.name == "popd":
+            directories[run.subshell] = visited[:-1] or visited
+    if not followed.sound:
+        yield from map(Mention, re.findall(r"""[^\s;&|<>()'"`]*/[^\s;&|<>()'"`]*""", command[:100_000]))
+
+
+def _entered(directory: str, target: str) -> str:
+    if target == ".":
+        return directory
+    return target if re.match(r"[~\0]|\w:", target) else posixpath.join(directory, target)[:4096]
+
+
+def _in_run(run: Run, variables: Mapping[str, str]) -> Iterator[Mention]:
+    yield from (Mention(file, globs=True) for file in run.files)
+    if not run.argv or run.name in _PRINTERS or run.name in _MOVES:
+        return
+    yield from (Mention(text.rpartition("=")[2]) for text in run.wrappers)
+    yield Mention(run.argv[0])
+    code = run.code.words if run.code else ()
+    arguments = [text for index, text in enumerate(run.argv) if index and index not in code]
+    if run.program_text:
+        yield from _in_code(run.program_text, variables)
+    elif run.code and run.code.language == "query":
+        for text in (run.argv[index] for index in code):
+            yield from map(Mention, _SED_FILE.findall(text)) if run.name == "sed" else _in_query(run.name, text)
+    if run.name == "patch" or run.argv[:2] == ("git", "apply"):
+        yield from map(Mention, _PATCHED.findall(run.stdin))
+    if run.name in _SEARCHERS or run.argv[:2] == ("git", "grep"):
+        yield from _in_search(run.argv[1:] if run.name == "git" else run.argv, always="grep" not in run.name)
+    elif run.name == "find":
+        yield from _in_find(arguments)
+    else:
+        yield from _in_arguments(run, arguments)
+
+
+def _in_query(program: str, text: str) -> Iterator[Mention]:
+    if program not in ("jq", "yq"):
+        yield from (Mention("".join(literal)) for literal in _LITERAL.findall(text))
+
+
+def _in_arguments(run: Run, arguments: Sequence[str]) -> Iterator[Mention]:
+    recursive = run.name in _ALWAYS_RECURSIVE or (
+        (run.name in _MAY_RECURSE or run.argv[:2] == ("git", "rm")) and any(map(_RECURSIVE_OPTION.fullmatch, arguments))
+    )
+    directory = "."
+    words = [*run.wrappers, *arguments]
+    for before, text in zip(["", *words], words, strict=False):
+        if before in ("-C", "--directory", "--chdir"):
+            directory = text
+    for before, text in zip(["", *arguments], arguments, strict=False):
+        if before in _TEXT_OPTIONS or text.partition("=")[0] in _TEXT_OPTIONS or (run.name, before) == ("git", "-m"):
+            continue
+        for path in _spellings(text):
+            yield Mention(path, recursive=recursive, globs=run.name not in _LISTERS)
+            if directory != ".":
+                yield Mention(path, directory, recursive, globs=True)
+    files = [text for text in arguments if not text.startswith("-")]
+    if run.name in _COPIERS and len(files) > 1:
+        target = files[0] if "-t" in arguments else files[-1]
+        yield from (Mention(posixpath.join(target, posixpath.basename(file))) for file in files if file != target)
+
+
+def _spellings(argument: str) -> set[str]:
+    """`--file=x`, `-fx`, `field=@x`, `HEAD:x` and `x:/mount` all name x."""
+    found = {argument}
+    if not re.search(r"\s", argument):
+        found.update(re.split(r"[=:,;]", argument, maxsplit=8))
+    if option := re.match(r"-?-?[\w-]+=<?|-\w", argument):
+        found.add(argument[option.end() :])
+    return {path for path in found if path and not path.startswith("-")}
+
+
+def _in_search(argv: Sequence[str], *, always: bool) -> Iterator[Mention]:
+    arguments = split_options(argv, _SEARCH_VALUED)
+    options = {argument.option for argument in arguments}
+    paths = [operand.value for operand in operands(arguments)]
+    if not options & {"-e", "-f", "--regexp", "--file", "--files"}:
+        del paths[:1]
+    recursive = always or bool(options & {"-r", "-R", "--recursive", "--dereference-recursive", "-d", "--directories"})
+    picks = tuple(argument.value for argument in arguments if argument.option in ("-g", "--glob", "--include"))
+    yield from (Mention(argument.value) for argument in arguments if argument.option in ("-f", "--file"))
+    for path in paths or ["."]:
+        yield Mention(path, recursive=recursive, globs=True, picks=picks if recursive else (), reads=True)
+
+
+def _in_find(arguments: Sequence[str]) -> Iterator[Mention]:
+    arguments = [text for text in arguments if text not in ("-L", "-H", "-P")]
+    end = next((n for n, text in enumerate(arguments) if text.startswith(("-", "(", "!"))), len(arguments))
+    tests = [n for n in range(end, len(arguments) - 1) if arguments[n] in _NAME_TESTS]
+    wanted = [n for n in tests if arguments[n - 1] not in _TEXT_OPTIONS and "-prune" not in arguments[n + 2 : n + 3]]
+    picks = tuple(arguments[n + 1] for n in wanted)
+    yield from (Mention(root, recursive=True, globs=True, picks=picks, reads=True) for root in arguments[:end] or ["."])
+    yield from (Mention(arguments[n]) for n in range(end, len(arguments)) if n - 1 not in tests)
+
+
+def _in_code(code: str, variables: Mapping[str, str]) -> Iterator[Mention]:
+    """Code builds a path from string literals, often from several in a row and after a directory that it looks up."""
+    recursive = bool(_WALKS.search(code))
+    starts_programs = bool(STARTS_PROGRAMS.search(code))
+    roots = [""]
+    if re.search(r"(?i)home|expanduser|userprofile", code):
+        roots.append("~/")
+    if "PI_CODING_AGENT_DIR" in code:
+        roots.append(variables.get("PI_CODING_AGENT_DIR", UNKNOWN) + "/")
+    chain: list[str] = []
+    end = 0
+    for match in _LITERAL.finditer(code):
+        literal = re.sub(r"\A(?:[$#]?\{[^}]*\}+|\$\w+)", UNKNOWN, match[match.lastindex or 0])
+        if starts_programs and " " in literal:
+            yield from (Mention(re.sub(r"\A\$HOME", "~", word), globs=True) for word in literal.split() if "/" in word)
+        adjacent = re.fullmatch(r"[\s)]*[,/+.]\s*", code[end : match.start()])
+        chain = [*chain[-5:], literal.strip("/")] if adjacent and chain else [literal]
+        end = match.end()
+        continues = re.compile(r"""[\s)]*[/+]\s*['"]""").match(code, end)
+        for path in {literal.lstrip("<>"), *("/".join(chain[start:]) for start in range(len(chain) - 1))}:
+            for root in roots:
+                yield Mention(root + path.lstrip("/") if root else path, recursive=recursive and not continues)

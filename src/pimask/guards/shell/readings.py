@@ -1,0 +1,200 @@
+"""Lists the literal text of a script, each stretch with the readings that it goes through."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from pimask.guards.shell import quoting
+from pimask.guards.shell.code import Code, code_in, without_option
+from pimask.guards.shell.launch import DECLARATIONS, program_index, program_name
+from pimask.guards.shell.quoting import Quote, refuse
+from pimask.guards.shell.script import Command, Computed, Script, Substitution, Text, Variable, Word
+from pimask.guards.shell.trace import Shell, parse
+
+_DEEPEST = 6
+
+
+@dataclass(frozen=True, repr=False)
+class Level:
+    """`quotes` go from the innermost reading outwards. `depth` counts those that read the text as code."""
+
+    shell: Shell
+    quotes: tuple[Quote, ...] = ()
+    depth: int = 0
+
+    def inside(self, quote: Quote) -> Level:
+        return replace(self, quotes=(quote, *self.quotes))
+
+    def quoted(self, how: str) -> Level:
+        return self.inside((quoting.BASH if self.shell == "bash" else quoting.POWERSHELL)[how])
+
+
+@dataclass(frozen=True, repr=False)
+class Site:
+    """Where a mark stands."""
+
+    mark: str
+    level: Level
+    after_name: bool = False  # it follows `$name`, which it must not lengthen
+
+
+def sites(script: Script, marks: re.Pattern[str], level: Level) -> Iterator[Site]:
+    if not script.sound:
+        level = level.inside(refuse)
+    for comment in script.comments:
+        yield from (Site(mark, level.quoted("comment")) for mark in marks.findall(comment))
+    piped = {
+        n
+        for command in script.commands
+        if command.feeders and _stdin_code(command, level.depth)
+        for n in command.feeders
+    }
+    for position, command in enumerate(script.commands):
+        yield from _command(command, marks, level.inside(refuse) if position in piped else level)
+
+
+def _argv(command: Command) -> tuple[int, list[str]]:
+    texts = [word.text for word in command.words]
+    start = program_index(texts) if command.kind == "simple" else len(texts)
+    return start, texts[start:]
+
+
+def _stdin_code(command: Command, depth: int) -> tuple[Code, int] | None:
+    """How a command reads its input as code, be it through a shell that it starts, and at which depth."""
+    argv = _argv(command)[1]
+    code = code_in(argv)
+    if code and code.stdin:
+        return code, depth
+    if code is None or code.language != "bash" or not code.words or depth >= _DEEPEST:
+        return None
+    inner = parse(" ".join(argv[index] for index in code.words), "bash")
+    return next(filter(None, (_stdin_code(each, depth + 1) for each in inner.commands if not each.feeders)), None)
+
+
+def _command(command: Command, marks: re.Pattern[str], level: Level) -> Iterator[Site]:
+    start, argv = _argv(command)
+    name = program_name(argv[0]) if argv else ""
+    code = code_in(argv)
+    evaluated = [start + index for index in code.words] if code else []
+    for index, word in enumerate(command.words):
+        if code and code.file == index - start and any(isinstance(part, Substitution) for part in word.parts):
+            yield from _word(word, marks, level.inside(refuse))
+        elif index not in evaluated:
+            extra = _read_again(name, argv, index - start, marks) if index > start else _subscript(word.text, marks)
+            yield from (_inside(site, extra) for site in _word(word, marks, level))
+    if code:
+        words = [command.words[index] for index in evaluated]
+        for group in [words] if code.joined else [[word] for word in words]:
+            yield from _code(group, code, name, marks, level)
+    for redirect in command.redirects:
+        if redirect.is_text and (reader := _stdin_code(command, level.depth)):
+            yield from _code([redirect.target], reader[0], name, marks, replace(level, depth=reader[1]))
+        else:
+            # Bash expands the target of `>&` twice.
+            yield from _word(redirect.target, marks, level.inside(refuse) if "&" in redirect.operator[1:] else level)
+
+
+def _inside(site: Site, quote: Quote) -> Site:
+    return replace(site, level=site.level.inside(quote))
+
+
+def _subscript(text: str, marks: re.Pattern[str]) -> Quote:
+    return refuse if re.match(r"\w+\[", text) and marks.search(text.partition("=")[0]) else str
+
+
+def _read_again(name: str, argv: Sequence[str], index: int, marks: re.Pattern[str]) -> Quote:
+    """What a builtin does to an argument after the shell has read it."""
+    if name in DECLARATIONS:
+        return refuse if marks.search(argv[index].partition("=")[0]) else str
+    if name in ("printf", "test", "[") and argv[index - 1] == "-v":
+        return refuse
+    if name == "read":
+        return str if argv[index - 1].endswith("p") else refuse
+    if name == "printf":
+        template = 1 + 2 * (argv[1] == "-v")
+        template += "--" in argv[template : template + 1]
+        if index == template:
+            return quoting.printf_format
+        return refuse if index > template and "%b" in argv[template] else str
+    return quoting.echo_escapes if name == "echo" and re.fullmatch("-n?en?", argv[1]) else str
+
+
+def _stands_alone(word: Word) -> bool:
+    """Whether a PowerShell word is one character, apart from the `name=` of an assignment."""
+    first = word.parts[0]
+    return len(word.text) - (len(first.text) if isinstance(first, Text) else 0) == 1
+
+
+def _word(word: Word, marks: re.Pattern[str], level: Level) -> Iterator[Site]:
+    after_name = False
+    for part in word.parts:
+        if isinstance(part, Text):
+            inner = level.quoted(part.quoting)
+            if level.shell == "powershell" and part.quoting == "bare" and _stands_alone(word):
+                inner = level.inside(quoting.powershell_word)
+            for mark in marks.finditer(part.text):
+                yield Site(mark[0], inner, after_name and mark.start() == 0)
+        elif isinstance(part, Computed):
+            yield from _word(part.inside, marks, level.inside(refuse))
+        elif isinstance(part, Substitution):
+            yield from sites(part.script, marks, level.quoted(part.form) if "backticks" in part.form else level)
+        elif part.fallback:
+            yield from _word(part.fallback, marks, level.inside(quoting.in_fallback))
+        after_name = isinstance(part, Variable) and not part.braced and part.name.isidentifier()
+
+
+def _code(words: Sequence[Word], code: Code, name: str, marks: re.Pattern[str], level: Level) -> Iterator[Site]:
+    text = " ".join(word.text for word in words)
+    if code.language == "bash" and not code.joined:
+        text = without_option(text)
+    outer = [site for word in words for site in _word(word, marks, level)]
+    if not outer:
+        return
+    inner: dict[str, Site] = {}
+    if code.language == "bash" and level.shell == "bash" and name != "env" and level.depth < _DEEPEST:
+        nested = Level("bash", depth=level.depth + 1)
+        inner = {site.mark: site for site in sites(parse(text, "bash"), marks, nested)}
+    elif code.language in ("program", "query") and name not in ("let", "[[", "unset", "declare", "typeset", "local"):
+        choose: Callable[[str, int], Quote] = quoting.in_sed_script if name == "sed" else quoting.in_foreign_code
+        for mark in marks.finditer(text):
+            inner[mark[0]] = Site(mark[0], Level("bash", (choose(text, mark.start()),), level.depth + 1))
+    for site in outer:
+        found = inner.get(site.mark)
+        if found is None:
+            yield _inside(site, refuse)
+        else:
+            both = replace(found.level, quotes=found.level.quotes + site.level.quotes)
+            yield Site(site.mark, both, site.after_name or found.after_name)
+
+
+def literals(script: Script, depth: int = 0) -> Iterator[str]:
+    """The text that programs would receive. Nested bash is read too, and other code is left out."""
+    yield str(script.sound)
+    for command in script.commands:
+        start, argv = _argv(command)
+        yield f"{command.kind} {len(command.words)} {start}"
+        code = code_in(argv)
+        evaluated = [start + index for index in code.words] if code else []
+        texts = [" ".join(command.words[n].text for n in evaluated)] if code and code.language == "bash" else []
+        data = [word for index, word in enumerate(command.words) if index not in evaluated]
+        for redirect in command.redirects:
+            reader = _stdin_code(command, depth) if redirect.is_text else None
+            if reader is None:
+                data.append(redirect.target)
+            elif reader[0].language == "bash":
+                texts.append(redirect.target.text)
+        for word in data:
+            yield from _word_literals(word, depth)
+        for text in texts if depth < _DEEPEST else ():
+            yield from literals(parse(without_option(text), "bash"), depth + 1)
+
+
+def _word_literals(word: Word, depth: int) -> Iterator[str]:
+    yield word.text
+    for part in word.parts:
+        if isinstance(part, Substitution):
+            yield from literals(part.script, depth)
+        elif isinstance(part, Variable) and part.fallback:
+            yield from _word_literals(part.fallback, depth)

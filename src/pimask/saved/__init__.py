@@ -1,0 +1,1 @@
+"""The formats in which a conversation is kept: its entries in Pi's session file, and what it hands to other Pis."""

@@ -1,0 +1,116 @@
+"""The entries in which a session keeps its ledger and its history. Everything but the salt is sealed."""
+
+from __future__ import annotations
+
+import base64
+import zlib
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import orjson
+
+from pimask.core.edits import Pair
+from pimask.core.fault import Fault, Problem
+from pimask.core.placeholders.keys import ConversationKey, Seal, Unreadable
+from pimask.core.placeholders.ledger import Changes
+from pimask.core.policy import Rule, Scope
+from pimask.saved.history import Event, Tally
+
+VERSION = 1
+
+_RULE_FIELDS = ("id", "label", "origin", "literal", "ignore_case", "pattern", "flags", "group", "detector")
+
+Entry = Mapping[str, Any]
+
+
+@dataclass
+class Saved:
+    """What a session's entries hold for this machine."""
+
+    salt: bytes | None = field(default=None, repr=False)
+    changes: list[Changes] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    foreign: bool = False  # it has entries, and all are under another machine's key
+    damaged: int = 0
+    switched_on: bool = False  # the user has switched masking on, whatever the config says
+
+
+class Journal:
+    def __init__(self, machine_key: bytes, salt: bytes) -> None:
+        self.key = ConversationKey(machine_key, salt)
+        self._salt = base64.b64encode(salt).decode()
+        self._seal = Seal(machine_key, "session", salt)
+
+    def entry(self, changes: Changes, events: Iterable[Event] = (), switched_on: bool | None = None) -> dict[str, Any]:
+        record = {
+            "pairs": [
+                (p.value, p.placeholder, p.rules, p.follow | p.alone << 1 | p.fixed << 2 | p.phrase << 3)
+                for p in changes.pairs.values()
+            ],
+            "rules": [rule_as_data(rule) for rule in changes.rules],
+            "madeUp": [(values, sorted(rules)) for values, rules in changes.made_up],
+            "subnets": changes.subnets,
+            "events": [asdict(event) for event in events],
+        }
+        if switched_on is not None:
+            record["on"] = switched_on
+        sealed = self._seal.close(zlib.compress(orjson.dumps(record), 1))
+        return {"v": VERSION, "key": self.key.id, "salt": self._salt, "sealed": sealed}
+
+    def open(self, entry: Entry) -> tuple[Changes, list[Event], bool | None]:
+        record = orjson.loads(zlib.decompress(self._seal.open(entry["sealed"])))
+        pairs = {
+            placeholder: Pair(value, placeholder, tuple(rules), *(bool(flags >> bit & 1) for bit in range(4)))
+            for value, placeholder, rules, flags in record["pairs"]
+        }
+        rules = [rule_from_data(rule) for rule in record["rules"]]
+        made_up = [(values, frozenset(keys)) for values, keys in record["madeUp"]]
+        events = [
+            Event(**event | {"tallies": tuple(Tally(**t) for t in event["tallies"])}) for event in record["events"]
+        ]
+        subnets = [(real, fake) for real, fake in record["subnets"]]
+        return Changes(pairs, rules, made_up, subnets), events, record.get("on")
+
+
+def rule_as_data(rule: Rule) -> dict[str, Any]:
+    """What a rule matches and where its values may go. How their placeholders look is left out."""
+    return {name: getattr(rule, name) for name in _RULE_FIELDS} | {"scope": rule.scope and asdict(rule.scope)}
+
+
+def rule_from_data(data: dict[str, Any]) -> Rule:
+    fields: dict[str, Any] = data | {"scope": _scope(data["scope"])}
+    return Rule(**fields)
+
+
+def _scope(fields: dict[str, Any] | None) -> Scope | None:
+    if fields is None:
+        return None
+    lists: dict[str, Any] = {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
+    return Scope(**fields | lists)
+
+
+def read(machine_key: bytes, entries: Iterable[Entry]) -> Saved:
+    """Entries under any of this machine's salts are read. The first salt goes on being used."""
+    saved = Saved()
+    journals: dict[bytes, Journal] = {}
+    for entry in (entry if isinstance(entry, Mapping) else {} for entry in entries):
+        if isinstance(entry.get("v"), int) and entry["v"] > VERSION:
+            raise Fault(Problem("SESSION_VERSION", "migration"))
+        try:
+            salt = base64.b64decode(entry["salt"])
+            journal = journals[salt] = journals.get(salt) or Journal(machine_key, salt)
+            if journal.key.id != entry["key"]:
+                saved.foreign = True
+                continue
+            saved.salt = saved.salt or salt
+            changes, events, switched_on = journal.open(entry)
+        except (Unreadable, KeyError, TypeError, ValueError):
+            saved.damaged += 1
+            continue
+        saved.changes.append(changes)
+        saved.events += events
+        if switched_on is not None:
+            saved.switched_on = switched_on
+    saved.foreign &= saved.salt is None
+    return saved

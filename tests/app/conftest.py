@@ -1,0 +1,1 @@
+from tests.rpc.conftest import engine, new_engine  # noqa: F401
