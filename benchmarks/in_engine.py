@@ -24,7 +24,7 @@ sys.path.insert(0, str(CHECKOUT / "src"))
 
 from pimask.config import build_policy
 from pimask.core.finding.detectors import DetectorSet
-from pimask.core.masking.cache import Transcript
+from pimask.core.masking.cache import TextCache
 from pimask.core.masking.masker import Masker
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.placeholders.ledger import Ledger
@@ -50,23 +50,23 @@ def _seconds(work: Callable[[], object]) -> float:
     return took
 
 
-def _transcript(rules: list[dict[str, Any]], *, fast: bool = True) -> Transcript:
+def _cache(rules: list[dict[str, Any]], *, fast: bool = True) -> TextCache:
     config = orjson.dumps({"rules": [{"id": str(number), **rule} for number, rule in enumerate(rules)]})
     policy = build_policy([Source("masking", "global", "benchmark", config)], {}, lambda _: True)
-    return Transcript(Masker(policy, Ledger(ConversationKey(bytes(32), b"")), fast=fast))
+    return TextCache(Masker(policy, Ledger(ConversationKey(bytes(32), b"")), fast=fast))
 
 
-def _send(transcript: Transcript, texts: list[str]) -> dict[int, str]:
-    transcript.hold({number: (text, False) for number, text in enumerate(texts, len(transcript.texts))})
-    transcript.delivered(masked := transcript.mask())
+def _send(cache: TextCache, texts: list[str]) -> dict[int, str]:
+    cache.hold({number: (text, False) for number, text in enumerate(texts, len(cache.texts))})
+    cache.delivered(masked := cache.mask())
     return masked
 
 
 def first_scan() -> Iterator[Row]:
     pages = source(5_000_000, 50_000)
-    _send(_transcript(RULES), pages)  # patterns are compiled at their first use
-    fast = 5 / min(_seconds(lambda: _send(_transcript(RULES), pages)) for _ in range(3))
-    plain = _transcript(RULES, fast=False)
+    _send(_cache(RULES), pages)  # patterns are compiled at their first use
+    fast = 5 / min(_seconds(lambda: _send(_cache(RULES), pages)) for _ in range(3))
+    plain = _cache(RULES, fast=False)
     _send(plain, ["hello"])
     literals = [regex.compile(regex.escape(rule["real"])) for rule in RULES if "real" in rule]
     sample = pages[::10]
@@ -76,11 +76,11 @@ def first_scan() -> Iterator[Row]:
 
 
 def new_secret() -> Iterator[Row]:
-    transcript, prompt = _transcript(RULES), f"gatecode={secret(0)}"
-    first = _seconds(lambda: _send(transcript, [f"bare {secret(0)}", *source(10_000_000)]))
+    cache, prompt = _cache(RULES), f"gatecode={secret(0)}"
+    first = _seconds(lambda: _send(cache, [f"bare {secret(0)}", *source(10_000_000)]))
     with patch.object(DetectorSet, "find", autospec=True, side_effect=DetectorSet.find) as detectors:
         changed: dict[int, str] = {}
-        took = _seconds(lambda: changed.update(_send(transcript, [prompt])))
+        took = _seconds(lambda: changed.update(_send(cache, [prompt])))
     again = sum(len(call.args[1]) for call in detectors.call_args_list) - len(prompt)
     figures = f"{took * 1000:.0f} ms (first scan {first * 1000:.0f} ms), detectors read {again} old characters"
     yield Row("A new secret after 10 MB", figures, "none", again == 0 and 0 in changed)
@@ -154,14 +154,14 @@ def growth() -> Iterator[Row]:
     pages = source(1_000_000)
 
     def text(scale: int) -> Callable[[], object]:
-        return lambda: _send(_transcript(RULES), [f"{n}\n{page}" for n in range(scale) for page in pages])
+        return lambda: _send(_cache(RULES), [f"{n}\n{page}" for n in range(scale) for page in pages])
 
     def rules(scale: int) -> Callable[[], object]:
-        return lambda: _send(_transcript(RULES + customers(990 * scale)), pages[:10])
+        return lambda: _send(_cache(RULES + customers(990 * scale)), pages[:10])
 
     def values(scale: int) -> Callable[[], object]:
         lines = [f"gatecode={secret(number)}\n" for number in range(2000 * scale)]
-        return lambda: _send(_transcript(RULES), ["".join(lines[at : at + 100]) for at in range(0, len(lines), 100)])
+        return lambda: _send(_cache(RULES), ["".join(lines[at : at + 100]) for at in range(0, len(lines), 100)])
 
     for name, work in (("text, 1 to 10 MB", text), ("rules, to 9,900", rules), ("known values, to 20,000", values)):
         small, large = (min(_seconds(work(scale)) for _ in range(3)) for scale in (1, 10))

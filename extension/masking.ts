@@ -1,11 +1,11 @@
 // Masks a request: collects its texts, asks the engine about them, and builds the masked copy.
 
+import { type Text, TextCache } from "./cache.ts";
 import type { Visitor } from "./context.ts";
 import type { Engine } from "./engine.ts";
 import { MAX_DEPTH, TooDeep } from "./json.ts";
 import type { Link, Started } from "./link.ts";
 import { batchesOf } from "./relearning.ts";
-import { type Text, Texts } from "./texts.ts";
 
 // Past this the engine refuses, so there is no use in sending it the text.
 const MAX_BYTES = 64 << 20;
@@ -54,7 +54,7 @@ export interface Masked<T> {
 
 export class Masking {
   private readonly link: Link;
-  private readonly texts = new WeakMap<Engine, Texts>();
+  private readonly texts = new WeakMap<Engine, TextCache>();
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(link: Link) {
@@ -74,7 +74,7 @@ export class Masking {
       for (const batch of batchesOf(this.link.entries(), key))
         await this.link.converse(engine, "learn", batch, job.signal);
     }
-    const texts = this.texts.get(engine) ?? new Texts();
+    const texts = this.texts.get(engine) ?? new TextCache();
     this.texts.set(engine, texts);
     const used: Text[] = [];
     const attachments: string[] = [];

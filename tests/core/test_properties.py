@@ -12,7 +12,7 @@ from urllib.parse import quote, quote_plus
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from pimask.core.masking.cache import Transcript
+from pimask.core.masking.cache import TextCache
 from pimask.core.restoring.stream import Cuts, Stream
 from pimask.core.text.automaton import Automaton
 from pimask.saved.journal import Journal, read
@@ -135,11 +135,11 @@ def test_any_chunking_restores_alike(text, sizes):
 @given(texts)
 @example(f"{TOKEN} {FORMS['hex'](FORMS['coloured']('ledger.heronworks.net'))}")
 def test_masked_text_is_not_masked_again(text):
-    transcript = Transcript(masker(*RULES[: len(VALUES) + 3]))
-    transcript.hold({1: (text, False)})
-    once = transcript.mask()[1]
-    transcript.hold({2: (once, True)})
-    assert transcript.mask()[2] == once
+    cache = TextCache(masker(*RULES[: len(VALUES) + 3]))
+    cache.hold({1: (text, False)})
+    once = cache.mask()[1]
+    cache.hold({2: (once, True)})
+    assert cache.mask()[2] == once
 
 
 @seeded
@@ -147,12 +147,12 @@ def test_masked_text_is_not_masked_again(text):
 @example([f"172.20.2.0{TOKEN}172.20.2.0 172.20.2.0 "])
 def test_the_fast_path_and_the_cache_agree_with_plain_scans(turns):
     """Turn by turn with everything on, against a plain scan of the whole history under the pairs issued so far."""
-    cached, sent = Transcript(masker(*RULES)), {}
+    cached, sent = TextCache(masker(*RULES)), {}
     for number, text in enumerate(turns):
         cached.hold({number: (text, False)})
         sent |= (masked := cached.mask())
         cached.delivered(masked)
-    plain = Transcript(masker(*RULES, ledger=cached.masker.ledger.draft(), fast=False))
+    plain = TextCache(masker(*RULES, ledger=cached.masker.ledger.draft(), fast=False))
     plain.hold({number: (text, False) for number, text in enumerate(turns)})
     assert plain.mask() == sent
 

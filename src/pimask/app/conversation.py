@@ -16,7 +16,7 @@ from pimask.config import build_policy
 from pimask.core.edits import Edit, Pair
 from pimask.core.fault import Fault, Problem
 from pimask.core.finding.scan import Checkpoint
-from pimask.core.masking.cache import Transcript
+from pimask.core.masking.cache import TextCache
 from pimask.core.masking.masker import Masker
 from pimask.core.placeholders import references
 from pimask.core.placeholders.ledger import Changes, Ledger
@@ -79,7 +79,7 @@ class Conversation:
         self.checked = False  # whether the files have been read since the current call began
         self._read: object = None
         self._policy = Policy()
-        self.transcript = Transcript(Masker(self._policy, self.ledger))
+        self.cache = TextCache(Masker(self._policy, self.ledger))
         self._adopt(self._policy)
 
     def _machine_key(self) -> bytes:
@@ -93,7 +93,7 @@ class Conversation:
 
     @property
     def masker(self) -> Masker:
-        return self.transcript.masker
+        return self.cache.masker
 
     @property
     def enabled(self) -> bool:
@@ -158,7 +158,7 @@ class Conversation:
         return not self.choices.declined.get(source.digest) and self.trust.confirmed(source)
 
     def _adopt(self, policy: Policy) -> None:
-        self.transcript.use(Masker(policy, self.ledger))
+        self.cache.use(Masker(policy, self.ledger))
         self.cuts = Cuts(self.masker.restorer)
         self.mistypes = Mistypes(self.masker.restorer)
 

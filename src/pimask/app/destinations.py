@@ -9,11 +9,11 @@ from typing import Any
 
 from pimask.app.conversation import Conversation
 from pimask.app.refusal import Refusal
+from pimask.core.data import texts
 from pimask.core.edits import Pair
 from pimask.core.policy import Rule
 from pimask.core.values import fold
 from pimask.disk.saving import save_config
-from pimask.guards.arguments import texts
 from pimask.guards.destinations import Verdict, judge, reach_of, valid_destination
 from pimask.ui.screen import Flow, choose
 

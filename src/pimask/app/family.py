@@ -14,11 +14,11 @@ from pathlib import Path
 from pimask.core.edits import Pair
 from pimask.core.fault import Fault, Problem
 from pimask.core.masking.masker import Masker
-from pimask.core.placeholders.keys import Unreadable
 from pimask.core.policy import Rule
 from pimask.disk.handover import FamilyFolder, Member, remove_ended_families
 from pimask.disk.places import errno_name
 from pimask.saved.handover import Record, Records, Values
+from pimask.saved.seal import Unreadable
 
 VARIABLE = "PIMASK_HANDOVER"
 

@@ -7,7 +7,7 @@ from typing import Any
 from pimask.app.calls import Host, Input
 from pimask.app.conversation import Conversation
 from pimask.core.fault import Problem
-from pimask.disk.predecessors import originals_beside
+from pimask.disk.predecessors import predecessors_beside
 from pimask.guards.envguard import Bypass, split_header
 from pimask.ui import panels
 
@@ -26,7 +26,7 @@ def begin(conversation: Conversation) -> dict[str, Any]:
         conversation.screen.notify(
             "pimask is loaded twice. Take out one copy: `pimask uninstall` or `pi remove`.", "warning"
         )
-    for name in originals_beside(conversation.places, start.extensions, () if twice else start.commands):
+    for name in predecessors_beside(conversation.places, start.extensions, () if twice else start.commands):
         message = (
             f"{name} is loaded beside pimask, which does its work and reads its config. Remove it with `pi remove`."
         )

@@ -37,7 +37,7 @@ def message_end(conversation: Conversation, call: MessageEnd) -> list[Any]:
             # With masking off, the model has seen real values. A text that cannot be scanned is withheld later.
             if call.masked:
                 with suppress(Unscannable):
-                    conversation.transcript.note_reply(text)
+                    conversation.cache.note_reply(text)
         contents.append(None if restored.arguments == block.content else restored.arguments)
     if call.last:
         _count(conversation)

@@ -29,8 +29,8 @@ _NO_ATTACHMENT = "[An attachment was left out here, because the user's settings 
 
 
 def context(conversation: Conversation, call: Context) -> Flow[dict[str, Any]]:
-    transcript = conversation.transcript
-    transcript.hold({number: (text, masked) for number, text, masked in call.new}, call.drop)
+    cache = conversation.cache
+    cache.hold({number: (text, masked) for number, text, masked in call.new}, call.drop)
     _check_limits(conversation, call)
     policy = yield from _confirmed_policy(conversation)
     answer: dict[str, Any] = {"enabled": conversation.enabled}
@@ -73,11 +73,11 @@ def _check_limits(conversation: Conversation, call: Context) -> None:
 
 
 def _mask(conversation: Conversation, policy: Policy, call: Context) -> dict[str, Any]:
-    transcript = conversation.transcript
+    cache = conversation.cache
     conversation.family.take(conversation.masker)
     guidance = _guidance(conversation, policy)
-    masked = transcript.mask(conversation.checkpoint)
-    texts = transcript.texts
+    masked = cache.mask(conversation.checkpoint)
+    texts = cache.texts
 
     def pairs_in(numbers: Sequence[int]) -> list[Pair]:
         return [pair for number in numbers for edit in texts[number].edits or () for pair in edit.pairs]
@@ -96,7 +96,7 @@ def _mask(conversation: Conversation, policy: Policy, call: Context) -> dict[str
         conversation.last_block = (problem,)
     conversation.uncounted += (texts[number].edits or [] for number in call.fresh)
     conversation.save()
-    transcript.delivered(masked)
+    cache.delivered(masked)
     changed = [(number, None if text == texts[number].source else text) for number, text in masked.items()]
     return {"masked": changed, "guidance": guidance, "leftOut": _NO_ATTACHMENT}
 

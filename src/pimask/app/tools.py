@@ -11,12 +11,13 @@ from pimask.app.calls import ToolCall, ToolResult
 from pimask.app.conversation import Conversation
 from pimask.app.destinations import clear_destinations
 from pimask.app.refusal import Refusal
+from pimask.core.data import map_texts, texts
 from pimask.core.edits import Edit, Pair
 from pimask.core.placeholders import references
 from pimask.core.policy import Policy, Rule
 from pimask.disk.ownfiles import strip_own_lines, touches_own_file
 from pimask.guards import envguard
-from pimask.guards.arguments import SHELLS, into_text, map_call, map_texts, quoted_into, restore_call, texts
+from pimask.guards.arguments import SHELLS, into_text, map_call, quoted_into, restore_call
 from pimask.ui.screen import Flow
 
 _READERS = ("read", "grep", "find", "ls")
@@ -95,7 +96,9 @@ def _is_quoted(conversation: Conversation, call: ToolCall, reference: re.Match[s
     """Whether it is an example, as in a manual, that the model has read and is writing back."""
     if call.tool not in ("write", "edit") or references.ID.fullmatch(reference[1] or reference[2]):
         return False
-    return any(reference[0] in text.source for text in conversation.transcript.texts.values() if not text.masked_before)
+    return any(
+        reference[0] in text.source for text in conversation.cache.texts.values() if not text.may_hold_placeholders
+    )
 
 
 def _issued(conversation: Conversation, identifier: str) -> Pair | None:

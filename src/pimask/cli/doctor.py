@@ -23,7 +23,7 @@ from pimask.core.finding.patterns import FAST_PATH
 from pimask.disk import machine_key
 from pimask.disk.loader import is_loader, loader_path, loader_text
 from pimask.disk.places import Places
-from pimask.disk.predecessors import installed_as_package, originals_beside
+from pimask.disk.predecessors import installed_as_package, predecessors_beside
 from pimask.ui import diagnostics, panels
 from pimask.ui.text import count
 
@@ -68,7 +68,7 @@ def _registration(places: Places) -> Iterator[Finding]:
         yield Finding("ok", "Registered", "by `pi install`")
     else:
         yield Finding("warn", "Registered", "not found in Pi's settings; run `pimask install`")
-    for name in originals_beside(places, (), ()):
+    for name in predecessors_beside(places, (), ()):
         yield Finding("warn", "Conflict", f"{name} is installed too")
 
 

@@ -10,7 +10,7 @@ import click
 from pimask.cli.terminal import Failure, places_here, say
 from pimask.disk import private
 from pimask.disk.loader import is_loader, loader_path, loader_text
-from pimask.disk.predecessors import installed_as_package, originals_beside
+from pimask.disk.predecessors import installed_as_package, predecessors_beside
 from pimask.ui.text import short_path
 
 
@@ -29,7 +29,7 @@ def install() -> None:
         raise Failure("Pi has pimask as a package already. To use this copy, take that one out with `pi remove`.")
     private.write(path, loader_text(sys.executable).encode())
     say(f"Wrote {short_path(path)}. Start Pi, or run /reload in it, and try /masking-status.", "green")
-    for name in originals_beside(places, (), ()):
+    for name in predecessors_beside(places, (), ()):
         say(f"{name} is installed too. pimask reads its config, so you can take it out with `pi remove`.", "yellow")
 
 

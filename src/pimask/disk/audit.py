@@ -14,9 +14,9 @@ import orjson
 
 from pimask.core.edits import Pair
 from pimask.core.fault import Fault, Problem
-from pimask.core.placeholders.keys import Seal, Unreadable
 from pimask.disk import private
 from pimask.disk.places import Places, errno_name
+from pimask.saved.seal import Seal, Unreadable
 
 VERSION = 1
 ROTATE_AT = 8 << 20

@@ -18,7 +18,7 @@ _COMMANDS = {
 }
 
 
-def originals_beside(places: Places, sources: Iterable[str], commands: Iterable[str]) -> list[str]:
+def predecessors_beside(places: Places, sources: Iterable[str], commands: Iterable[str]) -> list[str]:
     """pi-envguard registers nothing that Pi lists, so Pi's settings are read as well."""
     named = {name for source in (*sources, *_installed(places)) for name in _NAME.findall(source)}
     # Pi numbers a command that two extensions register.

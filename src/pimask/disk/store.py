@@ -9,9 +9,9 @@ from pathlib import Path
 import orjson
 
 from pimask.core.fault import Fault, Problem
-from pimask.core.placeholders.keys import Seal, Unreadable
 from pimask.core.placeholders.references import ID
 from pimask.disk import private
+from pimask.saved.seal import Seal, Unreadable
 
 VERSION = 1
 

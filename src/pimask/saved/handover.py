@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 
 import orjson
 
-from pimask.core.placeholders.keys import Seal, Unreadable
 from pimask.core.policy import Rule
 from pimask.saved.journal import rule_as_data, rule_from_data
+from pimask.saved.seal import Seal, Unreadable
 
 VERSION = 1
 

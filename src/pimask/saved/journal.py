@@ -12,10 +12,11 @@ import orjson
 
 from pimask.core.edits import Pair
 from pimask.core.fault import Fault, Problem
-from pimask.core.placeholders.keys import ConversationKey, Seal, Unreadable
+from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.placeholders.ledger import Changes
 from pimask.core.policy import Rule, Scope
 from pimask.saved.history import Event, Tally
+from pimask.saved.seal import Seal, Unreadable
 
 VERSION = 1
 

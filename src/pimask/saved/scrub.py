@@ -9,13 +9,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from pimask.core.data import map_texts
 from pimask.core.finding.scan import Checkpoint
-from pimask.core.masking.cache import Transcript
+from pimask.core.masking.cache import TextCache
 from pimask.core.masking.masker import Masker
 from pimask.core.placeholders.ledger import Ledger
 from pimask.core.policy import Rule
 from pimask.core.values import followable
-from pimask.guards.arguments import map_texts
 
 _OURS = "pimask"
 _EMBEDDED = re.compile(r'<script id="session-data"[^>]*>\s*([A-Za-z0-9+/=]+)\s*</script>')
@@ -72,9 +72,9 @@ class SessionFile:
             return text
 
         self._walk(self._data, collect)
-        transcript = Transcript(masker)
-        transcript.hold({number: (_SURROGATE.sub("", text), said) for (text, said), number in numbers.items()})
-        masked = transcript.mask(checkpoint)
+        cache = TextCache(masker)
+        cache.hold({number: (_SURROGATE.sub("", text), said) for (text, said), number in numbers.items()})
+        masked = cache.mask(checkpoint)
         self._images = 0
         data = self._walk(self._data, lambda text, said: masked[numbers[text, said]])
         if self._page:
@@ -84,7 +84,7 @@ class SessionFile:
             text = "".join(
                 json.dumps(entry, separators=(",", ":")) + "\n" for entry in (data["header"], *data["entries"])
             )
-        texts = transcript.texts.values()
+        texts = cache.texts.values()
         values = {pair.value for held in texts for edit in held.edits or () for pair in edit.pairs}
         return Scrubbed(text, len(values), self._images, self._damaged + sum(bool(held.withheld) for held in texts))
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from pimask.core.masking.cache import Transcript
+from pimask.core.masking.cache import TextCache
 from pimask.core.policy import EnvGuard
 from pimask.core.restoring.stream import Cuts, Stream
 from pimask.core.values import followable
@@ -16,11 +16,11 @@ PIN = pattern(r"pin=(\S+)")
 
 def requests(conversation):
     """Adds one text at a time, and gives what changed."""
-    transcript = Transcript(conversation)
+    cache = TextCache(conversation)
 
     def add(text, masked=False):
-        transcript.hold({len(transcript.texts): (text, masked)})
-        transcript.delivered(changed := transcript.mask())
+        cache.hold({len(cache.texts): (text, masked)})
+        cache.delivered(changed := cache.mask())
         return changed
 
     return add
@@ -87,12 +87,12 @@ def test_a_short_value_in_a_summary_is_masked_again_and_a_newer_rule_reaches_int
 
 
 def test_a_value_that_the_model_wrote_bare_stays_when_a_tool_shows_it_in_context():
-    transcript = Transcript(masker(PIN))
-    transcript.hold({1: ("the user said Told4Me8Bare", False)})
-    transcript.delivered(transcript.mask())
-    transcript.note_reply("I pick Made7Up9Value, not Told4Me8Bare")
-    transcript.hold({2: ("pin=Made7Up9Value pin=Told4Me8Bare", False)})
-    seen = transcript.mask()[2]
+    cache = TextCache(masker(PIN))
+    cache.hold({1: ("the user said Told4Me8Bare", False)})
+    cache.delivered(cache.mask())
+    cache.note_reply("I pick Made7Up9Value, not Told4Me8Bare")
+    cache.hold({2: ("pin=Made7Up9Value pin=Told4Me8Bare", False)})
+    seen = cache.mask()[2]
     assert "pin=Made7Up9Value " in seen and "Told4Me8Bare" not in seen
 
 
@@ -274,14 +274,14 @@ def test_every_spelling_stays_masked_when_a_caseless_rule_is_gone():
 
 def test_a_withheld_text_is_not_tried_again_until_its_rule_changes():
     slow = pattern(r"(a|aa)+\1(?<!a)b")
-    transcript = Transcript(first := masker(slow))
-    transcript.hold({1: ("a" * 4000 + "b", False)})
-    transcript.mask()
-    notice = transcript.texts[1].layer
-    transcript.use(masker(slow, TOKEN, ledger=first.ledger))
-    assert "withheld" in transcript.mask()[1] and transcript.texts[1].layer is notice
-    transcript.use(masker(ledger=first.ledger))
-    assert transcript.mask()[1] == "a" * 4000 + "b"
+    cache = TextCache(first := masker(slow))
+    cache.hold({1: ("a" * 4000 + "b", False)})
+    cache.mask()
+    notice = cache.texts[1].layer
+    cache.use(masker(slow, TOKEN, ledger=first.ledger))
+    assert "withheld" in cache.mask()[1] and cache.texts[1].layer is notice
+    cache.use(masker(ledger=first.ledger))
+    assert cache.mask()[1] == "a" * 4000 + "b"
 
 
 def test_a_weak_numeric_password_is_followed_but_not_into_longer_numbers():

@@ -4,7 +4,8 @@ import base64
 
 import pytest
 
-from pimask.core.placeholders.keys import ConversationKey, Seal, Unreadable
+from pimask.core.placeholders.keys import ConversationKey
+from pimask.saved.seal import Seal, Unreadable
 from tests.core.making import MACHINE_KEY, SALT, TOKEN
 
 OTHER_KEY = bytes(reversed(MACHINE_KEY))

@@ -85,7 +85,7 @@ def _preview(conversation: Conversation, config: bytes) -> str:
     if rule.variable:
         return f"${rule.variable} is not set. The rule will wait for it."
     try:
-        layers = [layer for text in conversation.transcript.texts.values() for layer in draft.scan(text.source).walk()]
+        layers = [layer for text in conversation.cache.texts.values() for layer in draft.scan(text.source).walk()]
     except Unscannable:
         return "This pattern is too slow for a text in this conversation, which would be withheld."
     values = list(
@@ -131,9 +131,9 @@ def _recent(conversation: Conversation) -> dict[str, str]:
 
 
 def _sightings(conversation: Conversation) -> Iterator[tuple[Pair, str]]:
-    transcript = conversation.transcript
-    transcript.mask(conversation.checkpoint)  # an edit to the config has left the texts unscanned
-    for text in reversed(transcript.texts.values()):
+    cache = conversation.cache
+    cache.mask(conversation.checkpoint)  # an edit to the config has left the texts unscanned
+    for text in reversed(cache.texts.values()):
         edits = text.edits or []
         for index, edit in reversed(list(enumerate(edits))):
             start = max(edits[index - 1].end if index else 0, edit.start - _CONTEXT)

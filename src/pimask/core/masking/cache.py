@@ -25,7 +25,7 @@ _NOTICE = "[pimask withheld this text, because rule {number} ({id}) could not be
 @dataclass(slots=True)
 class Text:
     source: str = field(repr=False)
-    masked_before: bool
+    may_hold_placeholders: bool
     layer: Layer | None = None  # None until it is scanned under the current policy
     withheld: Problem | None = None
     withheld_by: str = ""  # the rule's key
@@ -33,7 +33,7 @@ class Text:
     delivered: bool = False
 
 
-class Transcript:
+class TextCache:
     """Work that is cancelled is taken up by the next call."""
 
     def __init__(self, masker: Masker) -> None:
@@ -62,7 +62,7 @@ class Transcript:
         if made_up := self._made_up(new):
             self.masker.excuse(new, made_up)
         self.masker.learn(new)
-        while stale := self._stale(self.masker.known.news()):
+        while stale := self._stale(self.masker.followed.news()):
             for text, layer in stale:
                 checkpoint()
                 text.edits = self.masker.rewrite(layer)
@@ -100,7 +100,7 @@ class Transcript:
 
     def _scan(self, text: Text, checkpoint: Checkpoint) -> None:
         try:
-            text.layer = self.masker.scan(text.source, text.masked_before, checkpoint)
+            text.layer = self.masker.scan(text.source, text.may_hold_placeholders, checkpoint)
         except Unscannable as failure:
             text.withheld, text.withheld_by, rule = failure.problem, failure.rule.key, failure.rule
             text.layer = unfold(_NOTICE.format(number=rule.number, id=rule.id[:40]))

@@ -19,7 +19,7 @@ Known = tuple[str, str]  # a rule's key, and the value that this one is a piece 
 PHRASE = "(phrase)"  # in place of a key
 
 
-class KnownValues:
+class FollowedValues:
     def __init__(self, ranking: Ranking, ledger: Ledger, allowlist: Allowlist) -> None:
         self._ranking, self._ledger, self._allowlist = ranking, ledger, allowlist
         self.lexicon: Lexicon[Known] = Lexicon()

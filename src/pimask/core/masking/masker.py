@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pimask.core.edits import Edit, Pair, apply
 from pimask.core.finding.scan import Checkpoint, Scanner
 from pimask.core.masking.allowlist import Allowlist, Ranges
-from pimask.core.masking.followed import PHRASE, KnownValues
+from pimask.core.masking.followed import PHRASE, FollowedValues
 from pimask.core.masking.ranking import Ranking
 from pimask.core.masking.rewriter import Rewriter
 from pimask.core.masking.truncation import Stumps
@@ -39,8 +39,8 @@ class Masker:
         self._cut = Stumps(self.restorer.placeholders)
         self._scanner = Scanner([*ranking.active.values(), *ranking.retired()], fast=fast)
         self._allowlist = Allowlist(policy.allowlist)
-        self.known = KnownValues(ranking, ledger, self._allowlist)
-        self._rewriter = Rewriter(self.known, ranking, self.restorer, self._allowlist)
+        self.followed = FollowedValues(ranking, ledger, self._allowlist)
+        self._rewriter = Rewriter(self.followed, ranking, self.restorer, self._allowlist)
         self._in_force = frozenset(
             key for key, rule in ranking.active.items() if rule.origin != "built-in" and not rule.literal
         ) | {""}  # never empty, so that it says that the built-in detectors were in force
@@ -55,9 +55,9 @@ class Masker:
         """All three steps, for a text that is a request by itself."""
         layer = self.scan(text, checkpoint=checkpoint)
         self.learn([layer])
-        self.known.catch_up()
+        self.followed.catch_up()
         edits = self.rewrite(layer)
-        return self.rewrite(layer) if self.known.catch_up() else edits
+        return self.rewrite(layer) if self.followed.catch_up() else edits
 
     # Scanning
 
@@ -95,7 +95,7 @@ class Masker:
         """What the rules find in a reply, the model made up: it never saw a protected value."""
         root = self.scan(text, masked=True)
         found = (layer.text[start:end] for layer in root.walk() for start, end, _ in layer.spans)
-        self.ledger.note_made_up((value for value in found if value not in self.known.lexicon), self._in_force)
+        self.ledger.note_made_up((value for value in found if value not in self.followed.lexicon), self._in_force)
         return Reply(apply(text, (Edit(start, end, "\0", ()) for start, end in sorted(root.kept))), self._in_force)
 
     def excuse(self, roots: Sequence[Layer], made_up: Mapping[str, frozenset[str]]) -> None:
@@ -122,11 +122,11 @@ class Masker:
             for value in self.ledger.issue_neighbours(dict.fromkeys(found[key]), rule):
                 # An earlier literal rule decides the placeholder, though literals are looked for only later.
                 if (
-                    (known := self.known.lexicon.entry(value))
+                    (known := self.followed.lexicon.entry(value))
                     and value not in by_value
                     and self.ranking.rank(known[0]) < self.ranking.rank(key)
                 ):
-                    self.known.issue(value, *known)
+                    self.followed.issue(value, *known)
                 issue(value, rule, follow=followable(value))
 
     def follow(self, values: Mapping[str, Sequence[Rule]]) -> None:
@@ -135,12 +135,12 @@ class Masker:
         for value, rules in values.items():
             if value in self.ledger.made_up and not any(rule.literal for rule in rules):
                 continue
-            known = self.known.lexicon.entry(value)
+            known = self.followed.lexicon.entry(value)
             for rule in rules:
                 if known and known[0] == rule.key:
                     continue
                 if known and known[0] != PHRASE and value not in self.ledger.by_value:
-                    self.known.issue(value, *known)  # a literal rule here decides the placeholder
+                    self.followed.issue(value, *known)  # a literal rule here decides the placeholder
                 self.ledger.issue(value, self._own(rule), follow=True)
 
     def follow_phrase(self, text: str, values: Mapping[str, Sequence[Rule]]) -> None:
@@ -169,12 +169,12 @@ class Masker:
 
     def protected_in(self, text: str) -> dict[str, set[str]]:
         """The known values in a text, in any form, each with the keys of all rules that match it."""
-        self.known.catch_up()
+        self.followed.catch_up()
         values: dict[str, set[str]] = {}
         pending = list(unfold(text).walk())
         while pending:
             layer = pending.pop()
-            found = self.known.lexicon.find(layer)
+            found = self.followed.lexicon.find(layer)
             pending += (inner for rare in found.layers for inner in rare.walk())
             for start, end, (key, _) in found.whole:
                 values.setdefault(layer.text[start:end], set()).add(key)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from pimask.core.edits import Edit, Pair
 from pimask.core.finding.detectors import DETECTORS
 from pimask.core.masking.allowlist import Allowlist, Ranges
-from pimask.core.masking.followed import PHRASE, Known, KnownValues
+from pimask.core.masking.followed import PHRASE, FollowedValues, Known
 from pimask.core.masking.overlaps import KEPT, settle
 from pimask.core.masking.ranking import Ranking
 from pimask.core.masking.truncation import Stumps
@@ -33,7 +33,7 @@ def _inside_a_number(text: str, start: int, end: int) -> bool:
 
 
 class Rewriter:
-    def __init__(self, known: KnownValues, ranking: Ranking, restorer: Restorer, allowlist: Allowlist) -> None:
+    def __init__(self, known: FollowedValues, ranking: Ranking, restorer: Restorer, allowlist: Allowlist) -> None:
         self._known, self._ranking, self._restorer, self._allowlist = known, ranking, restorer, allowlist
         self._ledger = restorer.ledger
         self._stumps = Stumps(known.lexicon.strings)

@@ -23,7 +23,7 @@ function bucketOf(text: string): string {
   return `${text.length}${text.slice(0, 24)}${text.slice(middle, middle + 24)}${text.slice(-24)}`;
 }
 
-export class Texts {
+export class TextCache {
   private readonly buckets = new Map<string, Text[]>();
   private readonly byId = new Map<number, Text>();
   private previous: Text[] = [];

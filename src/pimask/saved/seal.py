@@ -1,0 +1,35 @@
+"""Encrypts what pimask stores. Every stored format depends on the constants here."""
+
+from __future__ import annotations
+
+import base64
+import os
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from pimask.core.placeholders.keys import derive
+
+_NONCE = 12
+
+
+class Unreadable(Exception):
+    """Sealed data is damaged, or was sealed under another key."""
+
+
+class Seal:
+    """AES-GCM for one kind of stored data."""
+
+    def __init__(self, machine_key: bytes, purpose: str, salt: bytes = b"") -> None:
+        self._cipher = AESGCM(derive(machine_key, salt, f"seal/{purpose}"))
+
+    def close(self, data: bytes) -> str:
+        nonce = os.urandom(_NONCE)
+        return base64.b64encode(nonce + self._cipher.encrypt(nonce, data, None)).decode()
+
+    def open(self, sealed: str) -> bytes:
+        try:
+            data = base64.b64decode(sealed)
+            return self._cipher.decrypt(data[:_NONCE], data[_NONCE:], None)
+        except (InvalidTag, ValueError):
+            raise Unreadable from None
