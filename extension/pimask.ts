@@ -1,13 +1,13 @@
 // pimask's entry point. It forwards Pi's events to the Python engine, and holds no rule and no policy.
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { Conversation } from "./conversation.ts";
-import { wrapPi } from "./copies.ts";
-import { gateHolds } from "./gate.ts";
-import { hookInput, hookSummaries, hookTools } from "./hooks.ts";
-import { startEarly } from "./link.ts";
-import { shared } from "./shared.ts";
-import { wrapFetch } from "./ungated.ts";
+import { Conversation } from "./conversation/conversation.ts";
+import { hookInput, hookSummaries, hookTools } from "./conversation/hooks.ts";
+import { startEarly } from "./engine/link.ts";
+import { wrapPi } from "./gate/copies.ts";
+import { gateHolds } from "./gate/gate.ts";
+import { shared } from "./gate/shared.ts";
+import { wrapFetch } from "./gate/ungated.ts";
 
 // Pi wants these while it loads, before there is an engine to ask.
 const COMMANDS = {

@@ -1,6 +1,6 @@
 // The variables that sessions set for Pi's child processes. Sessions share one environment, and may end in any order.
 
-import { shared } from "./shared.ts";
+import { shared } from "../gate/shared.ts";
 
 /** The latest session to set a variable decides it. `undefined` unsets it. */
 export function setVariable(session: object, name: string, value: string | undefined): void {

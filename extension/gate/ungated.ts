@@ -2,8 +2,8 @@
 // Nothing would restore the reply to such a request, so it is not masked: it goes out as it is, or not at all.
 
 import * as zlib from "node:zlib";
+import { isFields } from "../content/json.ts";
 import { UNAVAILABLE } from "./gate.ts";
-import { isFields } from "./json.ts";
 import { mainHandler, shared } from "./shared.ts";
 
 const PROMPT_FIELDS = ["messages", "input", "inputs", "contents", "prompt", "context", "request", "state", "query"];

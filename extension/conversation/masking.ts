@@ -1,10 +1,10 @@
 // Masks a request: collects its texts, asks the engine about them, and builds the masked copy.
 
+import type { Visitor } from "../content/context.ts";
+import { MAX_DEPTH, TooDeep } from "../content/json.ts";
+import type { Engine } from "../engine/engine.ts";
+import type { Link, Started } from "../engine/link.ts";
 import { type Text, TextCache } from "./cache.ts";
-import type { Visitor } from "./context.ts";
-import type { Engine } from "./engine.ts";
-import { MAX_DEPTH, TooDeep } from "./json.ts";
-import type { Link, Started } from "./link.ts";
 import { batchesOf } from "./relearning.ts";
 
 // Past this the engine refuses, so there is no use in sending it the text.

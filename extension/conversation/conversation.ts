@@ -1,15 +1,15 @@
 // One session's side of the gate: masks each request, and restores its reply.
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { mapContext, type Visitor, withGuidance } from "./context.ts";
-import { Blocked, Unavailable } from "./engine.ts";
-import { UNAVAILABLE } from "./gate.ts";
-import { type Fields, textsOf } from "./json.ts";
-import { Link } from "./link.ts";
+import { mapContext, type Visitor, withGuidance } from "../content/context.ts";
+import { type Fields, textsOf } from "../content/json.ts";
+import { mapPayload, sameTexts } from "../content/payload.ts";
+import { Blocked, Unavailable } from "../engine/engine.ts";
+import { Link } from "../engine/link.ts";
+import { UNAVAILABLE } from "../gate/gate.ts";
+import { type Handler, type ModelRequest, type RequestOptions, shared } from "../gate/shared.ts";
 import { Masking, type Sent } from "./masking.ts";
-import { mapPayload, sameTexts } from "./payload.ts";
 import { Reply } from "./reply.ts";
-import { type Handler, type ModelRequest, type RequestOptions, shared } from "./shared.ts";
 import { Tools } from "./tools.ts";
 
 export class Conversation implements Handler {

@@ -2,8 +2,8 @@
 // A summary holds real values without their context, and only the messages that it replaced can say which they are.
 
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { History } from "./context.ts";
-import type { Fields } from "./json.ts";
+import { History } from "../content/context.ts";
+import type { Fields } from "../content/json.ts";
 
 const BATCH_CHARACTERS = 4 << 20;
 

@@ -7,9 +7,9 @@ import type {
   ToolCallEventResult,
   ToolResultEvent,
 } from "@earendil-works/pi-coding-agent";
+import { WITHHELD } from "../conversation/tools.ts";
 import { UNAVAILABLE } from "./gate.ts";
 import { mainHandler, shared } from "./shared.ts";
-import { WITHHELD } from "./tools.ts";
 
 /** The part of Pi's ExtensionRunner through which a session's tool calls pass. */
 interface Runner {

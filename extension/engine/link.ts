@@ -7,10 +7,10 @@ import {
   getAgentDir,
   type SessionEntry,
 } from "@earendil-works/pi-coding-agent";
-import { type Ask, Display } from "./display.ts";
+import { type Ask, Display } from "../display/display.ts";
+import { mainHandler, shared } from "../gate/shared.ts";
 import { Engine, Unavailable } from "./engine.ts";
 import { ensurePython, readyPython } from "./python.ts";
-import { mainHandler, shared } from "./shared.ts";
 import { setVariable, takeBackVariables } from "./variables.ts";
 
 const ENTRY = "pimask";

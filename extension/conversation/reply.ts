@@ -1,10 +1,10 @@
 // Restores one reply. What streams is for the eyes; the final message is restored whole, and is what Pi saves and runs.
 
 import { type AssistantMessage, type AssistantMessageEvent, parseStreamingJson } from "@earendil-works/pi-ai";
-import type { Fields } from "./json.ts";
-import type { Link } from "./link.ts";
+import type { Fields } from "../content/json.ts";
+import { contentField, restoredBlock } from "../content/said.ts";
+import type { Link } from "../engine/link.ts";
 import type { Sent } from "./masking.ts";
-import { contentField, restoredBlock } from "./said.ts";
 
 // Parsing a tool call's arguments on every delta would make a long one quadratic.
 const REPARSE_AFTER = 1 / 16;

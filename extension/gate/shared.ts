@@ -1,9 +1,9 @@
 // State that belongs to the process. Pi evaluates this extension again on /reload and for each sub-agent.
 
 import { AsyncLocalStorage } from "node:async_hooks";
-import type { Engine } from "./engine.ts";
-import type { Link } from "./link.ts";
-import type { Tools } from "./tools.ts";
+import type { Tools } from "../conversation/tools.ts";
+import type { Engine } from "../engine/engine.ts";
+import type { Link } from "../engine/link.ts";
 
 export type Method = "stream" | "streamSimple" | "streamDeferred" | "classify" | "generateImages";
 

@@ -1,9 +1,9 @@
 // Draws what the engine shows and asks, with whatever this mode of Pi has.
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { Picker, SecretInput } from "./components/dialogs.ts";
-import { fitsBelowEditor, type Line, panel, plain } from "./components/lines.ts";
-import { Viewer } from "./components/viewer.ts";
+import { Picker, SecretInput } from "./dialogs.ts";
+import { fitsBelowEditor, type Line, panel, plain } from "./lines.ts";
+import { Viewer } from "./viewer.ts";
 
 const NAME = "pimask";
 

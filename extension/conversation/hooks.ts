@@ -6,11 +6,11 @@ import type {
   SessionBeforeCompactEvent,
   SessionBeforeTreeEvent,
 } from "@earendil-works/pi-coding-agent";
-import { History, type Visitor } from "./context.ts";
+import { History, type Visitor } from "../content/context.ts";
+import { type Fields, isFields } from "../content/json.ts";
+import { shared } from "../gate/shared.ts";
 import type { Conversation } from "./conversation.ts";
-import { type Fields, isFields } from "./json.ts";
 import { abortable } from "./masking.ts";
-import { shared } from "./shared.ts";
 import { WITHHELD } from "./tools.ts";
 
 type Join = (ctx: ExtensionContext) => Conversation;

@@ -7,10 +7,10 @@ import type {
   ToolCallEventResult,
   ToolResultEvent,
 } from "@earendil-works/pi-coding-agent";
+import type { Fields } from "../content/json.ts";
+import { UNAVAILABLE } from "../gate/gate.ts";
+import { shared } from "../gate/shared.ts";
 import type { Conversation } from "./conversation.ts";
-import { UNAVAILABLE } from "./gate.ts";
-import type { Fields } from "./json.ts";
-import { shared } from "./shared.ts";
 
 const CALLS_KEPT = 256;
 

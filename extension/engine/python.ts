@@ -22,7 +22,8 @@ import { interpreterIn, type Progress, populate, SetupError } from "./venv.ts";
 const SEAL = "pimask-complete";
 const ABANDONED_AFTER_MS = 24 * 60 * 60 * 1000;
 
-const packageRoot = dirname(dirname(fileURLToPath(import.meta.url)));
+// This file lies in extension/engine/, two folders below the root of the package.
+const packageRoot = join(dirname(fileURLToPath(import.meta.url)), "..", "..");
 const inWheel = existsSync(join(packageRoot, "__init__.py"));
 
 /** The folder to put on `sys.path`, so that the engine is the one that came with this shim. */
