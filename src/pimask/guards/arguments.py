@@ -1,4 +1,7 @@
-"""Tool arguments: JSON in which keys and numbers are text too, and in which a shell command needs care."""
+"""Restores values in a tool call's arguments.
+
+Keys and numbers count as text too. A value that goes into a shell command or into JSON may need quoting.
+"""
 
 from __future__ import annotations
 
@@ -15,11 +18,12 @@ from pimask.core.restoring.restorer import Restorer
 
 SHELLS: dict[str, Literal["bash", "powershell"]] = {"bash": "bash", "powershell": "powershell"}
 
+# Matches text that has no character with a meaning inside shell quotes.
 _INERT = re.compile(r"[\w%+/=.,:@\n-]*")
 
 
 def map_call(tool: str, arguments: Any, text: Callable[[str], str], command: Callable[[str], str]) -> Any:
-    """Like `map_texts`, with another change for the command of a shell tool."""
+    """Apply `command` to the command of a shell tool, and `text` to every other text in the arguments."""
     if tool in SHELLS and isinstance(arguments, Mapping) and isinstance(arguments.get("command"), str):
         return {key: command(item) if key == "command" else map_texts(item, text) for key, item in arguments.items()}
     return map_texts(arguments, text)
@@ -49,7 +53,7 @@ def restore_call(restorer: Restorer, tool: str, arguments: Any) -> RestoredCall:
 
 
 def into_text(text: str, edits: Sequence[Edit]) -> str:
-    """A model cannot know that a chosen placeholder hides a quote. Where that would break JSON, it is escaped."""
+    """Apply the edits. A model cannot know that a fixed placeholder hides a quote, so escape one that breaks JSON."""
     plain = apply(text, edits)
     risky = [not edit.encoded and any(pair.fixed for pair in edit.pairs) for edit in edits]
     if not any(risky) or text.lstrip()[:1] not in ("{", "[") or _is_json(plain):
@@ -67,7 +71,10 @@ def _is_json(text: str) -> bool:
 
 
 def _into_command(command: str, edits: Sequence[Edit], shell: Literal["bash", "powershell"]) -> str | None:
-    """A placeholder with the value's punctuation was quoted as the value would be. Any other needs quoting."""
+    """Apply the edits to a command, or return None if a value cannot be quoted safely.
+
+    A generated placeholder keeps its value's punctuation, so the model has quoted it correctly. A fixed one does not.
+    """
     plain: list[Edit] = []
     slots: list[tuple[int, int, str]] = []
     shift = 0
@@ -88,7 +95,7 @@ def _into_command(command: str, edits: Sequence[Edit], shell: Literal["bash", "p
 def quoted_into(
     command: str, slots: Sequence[tuple[int, int, str]], shell: Literal["bash", "powershell"]
 ) -> str | None:
-    """None where a value cannot be made to stay data."""
+    """Write each `(start, end, value)` into the command, or return None if a value might be run as code."""
     if not slots:
         return command
     from pimask.guards.shell import Unquotable, place

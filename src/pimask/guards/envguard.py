@@ -1,4 +1,4 @@
-"""pi-envguard's three parts: the unset fragment, redaction, and the header that lifts them."""
+"""Implements pi-envguard's behaviour: unsetting variables, redacting output, and the prompt header that lifts both."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from pimask.core.policy import EnvGuard
 
 Provenance = Literal["bash", "builtin", "third-party"]
 
+# Matches one or more lines such as `<pi-envguard:skip-all!>` at the start of a prompt.
 _HEADER = re.compile(r"\s*((?:[^\S\n]*<pi-envguard:skip-(?:filter|redaction|all)!>[^\S\n]*(?:\n|\Z))+)")
 
 
@@ -25,7 +26,9 @@ class Bypass:
 
     @property
     def name(self) -> str:
-        return "all" if self.filter and self.redaction else "filter" * self.filter + "redaction" * self.redaction
+        if self.filter:
+            return "all" if self.redaction else "filter"
+        return "redaction" if self.redaction else ""
 
 
 def split_header(prompt: str) -> tuple[Bypass | None, str]:
@@ -34,7 +37,7 @@ def split_header(prompt: str) -> tuple[Bypass | None, str]:
 
 
 def with_unset(guard: EnvGuard, command: str) -> str:
-    """The fragment shares the first line, so that the command's line numbers stay."""
+    """Put an `unset` of the protected variables before the command, on the same line so that line numbers stay."""
     if not guard.filter_bash or not guard.variables:
         return command
     names = " ".join(f"'{name}'" for name, _ in guard.variables)
@@ -47,7 +50,7 @@ def covers(guard: EnvGuard, provenance: Provenance) -> bool:
 
 
 def redactions(guard: EnvGuard) -> dict[str, str]:
-    """Each eligible value and what is left of it, longest first."""
+    """Map each value that is long enough to its redacted form, longest value first."""
     values = sorted(
         {value for _, value in guard.variables if len(value) >= guard.minimum_length}, key=len, reverse=True
     )
@@ -72,5 +75,5 @@ def redact(guard: EnvGuard, text: str) -> str:
 
 
 def holds_redaction(guard: EnvGuard, text: str) -> bool:
-    """A bare marker proves nothing: Markdown is full of them."""
+    """Whether the text holds a redacted value. The marker alone does not count, since Markdown is full of `****`."""
     return any(redacted != guard.marker and redacted in text for redacted in redactions(guard).values())

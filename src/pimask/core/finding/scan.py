@@ -1,4 +1,7 @@
-"""Runs the patterns and the detectors over a text and its decoded forms. This is the slow step, so it runs once."""
+"""Runs the patterns and the detectors over a text and its decoded forms.
+
+Scanning is the slow step of masking, so its result is plain data that can be cached.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +19,7 @@ from pimask.core.text.forms.escapes import EscapeView
 from pimask.core.text.forms.lists import ListView
 
 Checkpoint = Callable[[], None]
+# A span is a start, an end and the key of the rule that found it.
 Span = tuple[int, int, str]
 
 
@@ -43,6 +47,7 @@ class Scanner:
         self._detectors = DetectorSet(DETECTORS.keys() & {rule.detector for rule in rules}, fast=fast)
 
     def scan(self, text: str, checkpoint: Checkpoint = lambda: None) -> Layer:
+        """Return the text's tree of decoded layers, with the spans found in each. Raises `Unscannable`."""
         root = unfold(text)
         for layer in root.walk():
             checkpoint()
@@ -66,29 +71,36 @@ class Scanner:
 
 
 def _found(find: Callable[[str], Iterable[Span]], text: str, in_pieces: bool) -> list[Span]:
-    """A find that reaches into a gap has no place in the source, so then each piece is searched by itself."""
+    """Run `find` over a layer's text, which may be separate pieces joined by `GAP`.
+
+    A span that reaches into a gap has no place in the source text. If there is one, each piece is searched alone.
+    """
     spans, reach = list(find(text)), len(GAP) - 1
     if not in_pieces or all(text.find(GAP, max(0, start - reach), end + reach) < 0 for start, end, _ in spans):
         return spans
     spans, offset = [], 0
     for piece in text.split(GAP):
-        spans += ((offset + start, offset + end, key) for start, end, key in find(piece))
+        spans += ((offset + start, offset + end, rule_key) for start, end, rule_key in find(piece))
         offset += len(piece) + len(GAP)
     return spans
 
 
 def _spans(rule: Rule, matches: list[regex.Match[str]]) -> Iterator[Span]:
-    key, count = rule.key, matches[0].re.groups
+    """Give the spans to mask: the rule's own group, or else every group that captured text, or else the whole match."""
+    rule_key, count = rule.key, matches[0].re.groups
     if rule.group is not None or not count:
         spans = [match.span(rule.group or 0) for match in matches]
     else:
         groups = range(1, count + 1)
         spans = [span for match in matches for span in [match.span(n) for n in groups if match[n]] or [match.span()]]
-    return ((start, end, key) for start, end in spans if end > start)
+    return ((start, end, rule_key) for start, end in spans if end > start)
 
 
 def _unwrap(layer: Layer, runs: dict[int, Layer], start: int, end: int, name: str) -> bool:
-    """Where a detector found base64 of text, the text is the value: the next command may well decode it."""
+    """If a detector found base64 of text, mark the decoded text as the value, and say whether that happened.
+
+    The next command may well decode it. In `user:password`, the user is a value only if it is long enough to be a key.
+    """
     view = None if DETECTORS[name].personal else base64_value(layer.text, start, end)
     if view is None or not view.text.strip():
         return False
@@ -99,7 +111,8 @@ def _unwrap(layer: Layer, runs: dict[int, Layer], start: int, end: int, name: st
     first = len(view.text) - len(view.text.lstrip())
     user, colon, password = view.text.strip().partition(":")
     if colon and user and password and "\n" not in view.text and not password.startswith("//"):
-        inner.spans += [(first, first + len(user), name)] * (len(user) >= 16)
+        if len(user) >= 16:
+            inner.spans.append((first, first + len(user), name))
         first += len(user) + 1
     inner.spans.append((first, len(view.text.rstrip()), name))
     return True

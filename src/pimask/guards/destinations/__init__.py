@@ -1,4 +1,4 @@
-"""Which hosts a tool call names, and whether a value may go there."""
+"""Works out which hosts a tool call names, and whether a value may go there. It only reads text, and never connects."""
 
 from pimask.guards.destinations.entries import valid_destination
 from pimask.guards.destinations.reach import Reach

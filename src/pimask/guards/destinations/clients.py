@@ -1,4 +1,4 @@
-"""The network programs, and where each takes its hosts from. A new program is one row."""
+"""Lists the network programs, and where each takes its hosts from. A new program is one row of `CLIENTS`."""
 
 from __future__ import annotations
 
@@ -16,6 +16,11 @@ Reader = Callable[[str], Reach]
 
 @dataclass(frozen=True)
 class Client:
+    """How to read one program's arguments.
+
+    `operand` reads each operand, and `options` those options that name hosts.
+    """
+
     operand: Reader
     data: frozenset[str] = frozenset()  # the options whose value names no host
     options: Mapping[str, Reader] = field(default_factory=dict)
@@ -42,12 +47,12 @@ def _each(options: str, reader: Reader) -> dict[str, Reader]:
 
 
 def _elsewhere(value: str) -> Reach:
-    """A file or a socket decides."""
+    """Read an option that names a file or a socket, which hides the host from us."""
     return UNCLEAR
 
 
 def _web(operand: str) -> Reach:
-    """A number here is more likely the value of an unlisted option, unless it is large enough to be an address."""
+    """Read a URL operand. A small number is more likely the value of an unlisted option than an address."""
     return LOCAL if re.fullmatch(r"\d{0,7}|-", operand) else url_reach(operand)
 
 
@@ -66,7 +71,8 @@ def _colon_separated(value: str) -> Reach:
 
 
 def _ssh_option(value: str) -> Reach:
-    name, setting = [*re.split(r"[=\s]+", value.strip(), maxsplit=1), ""][:2]
+    name, *rest = re.split(r"[=\s]+", value.strip(), maxsplit=1)
+    setting = rest[0] if rest else ""
     if name.lower() in ("hostname", "proxyjump"):
         return address_reach(setting)
     if name.lower() == "proxycommand":
@@ -75,12 +81,13 @@ def _ssh_option(value: str) -> Reach:
 
 
 def proxy_setting(value: str) -> Reach:
-    """Of `name=value`."""
+    """Read `name=value`, which names a host if the name ends in `proxy`."""
     name, _, setting = value.partition("=")
     return address_reach(setting.strip()) if name.strip().lower().endswith("proxy") else LOCAL
 
 
 def _httpie(operand: str) -> Reach:
+    """Read an HTTPie operand, which is a URL unless it is a method or an item such as `name=value`."""
     if operand.startswith(":"):
         return Reach(("localhost",))
     is_item = re.match(r"[\w\[\]-]+(?:=|:(?!\d+(?:/|\Z)|//)|@[^:/]*\Z)", operand)
@@ -98,12 +105,13 @@ def _socat(operand: str) -> Reach:
 
 
 def _lookup(operand: str) -> Reach:
+    """Read an operand of `dig` and its kin, which is a host unless it is a `+flag`, a record type or a number."""
     is_keyword = re.fullmatch(r"(?i)\+.*|a|aaaa|any|caa|cname|in|mx|ns|ptr|soa|srv|txt|\d{1,5}", operand)
     return LOCAL if is_keyword else host_reach(operand.removeprefix("@"))
 
 
 def _connection(operand: str) -> Reach:
-    """A database's name, its URL, or `host=… user=…`."""
+    """Read a database operand, which is a name, a URL or settings such as `host=… user=…`."""
     settings = re.findall(r"(?i)(?:\A|[\s;])(?:host|hostaddr|server)\s*=\s*'?([^\s;']+)", operand)
     return joined([_url_only(operand), *map(address_reach, settings)])
 
@@ -113,7 +121,7 @@ def _mailbox(operand: str) -> Reach:
 
 
 def _repository(value: str) -> Reach:
-    """`host/owner/name`, where the host may be left out."""
+    """Read `host/owner/name`, where the host may be left out."""
     return url_reach(value) if value.count("/") > 1 else LOCAL
 
 
@@ -200,14 +208,18 @@ CLIENTS: Mapping[str, Client] = {
     **dict.fromkeys(
         names("aria2c lynx w3m links websocat wscat ab wrk hey"), Client(_url_or_domain, names("-H -o -d"))
     ),
-    **dict.fromkeys(("ftp", "lftp", "tftp"), Client(address_reach, names("-u -p -e"), {"-c": urls_in}, True)),
+    **dict.fromkeys(
+        ("ftp", "lftp", "tftp"), Client(address_reach, names("-u -p -e"), {"-c": urls_in}, first_only=True)
+    ),
     **dict.fromkeys(("mail", "mailx", "sendmail", "mutt"), Client(_mailbox, names("-s -a -f -r"))),
     "grpcurl": Client(_socket, names("-H -d -proto -import-path -cacert -cert -key -rpc-header"), first_only=True),
     "sftp": Client(address_reach, names("-b -B -c -i -l -P -R -S"), _SSH_OPTIONS, first_only=True),
     "scp": Client(remote_reach, names("-c -i -l -P -S"), _SSH_OPTIONS),
     "rsync": _RSYNC,
     "socat": Client(_socat),
-    "sqlcmd": Client(_nothing, names("-Q -q -U -P -d"), {"-S": lambda s: address_reach(s.split(",")[0])}, False, True),
+    "sqlcmd": Client(
+        _nothing, names("-Q -q -U -P -d"), {"-S": lambda s: address_reach(s.split(",")[0])}, has_default=True
+    ),
     "openssl": Client(_nothing, options=_each("-connect -proxy -host -url", address_reach), has_default=True),
     "aws": Client(_nothing, options={"--endpoint-url": url_reach, "--endpoint": url_reach}, has_default=True),
     **dict.fromkeys(

@@ -1,4 +1,4 @@
-"""The hosts that a shell command names."""
+"""Finds the hosts that a shell command names, in its arguments, variables, redirections and inline code."""
 
 from __future__ import annotations
 
@@ -17,25 +17,33 @@ from pimask.guards.shell.script import UNKNOWN
 from pimask.guards.shell.trace import Run, Shell, trace
 
 _DEVICE = re.compile(r"/dev/(?:tcp|udp)/([^/]*)")
+# Matches the name of a variable that holds a host, such as `HTTPS_PROXY` or `DB_HOST`, but not `NO_PROXY`.
 _HOST_VARIABLE = re.compile(r"(?i)(?!no_)\w+_proxy|\w+_(?:host|server|addr|endpoint|registry)|pghost(?:addr)?")
 _PROXY_VARIABLE = re.compile(r"(?i)(?:https?|all|ftp|rsync)_proxy")
 # A listed client ignores most variables, so only those with its prefix redirect it.
 _VARIABLE_PREFIXES = {"gh": "GH_", "glab": "GITLAB_", "aws": "AWS_", "git": "GIT_", "psql": "PG", "mysql": "MYSQL_"}
+# Matches an option that takes a host, such as `--host` or `--api-url`, but not `--no-proxy`.
 _HOST_OPTION = re.compile(
     r"(?i)--?(?:[\w@:-]*[-:])?(?<!no-)(?:host|hostname|server|registry|endpoint|proxy|url|uri|address|computername)"
 )
+# Matches an option that takes free text, in which a URL is only mentioned.
 _TEXT_OPTION = re.compile(r"(?i)-m|--?(?:message|body|title|description|comment|notes|text|data|label|value|headers?)")
+# Matches code that writes a file or is a substitution such as `s/a/b/`, where a URL may be mere content.
 _EDITS = re.compile(r"\.write\w*\(|\A\s*s[/#|!,]")
+# Matches a URL that is passed to any function but `write`.
 _URL_AS_ARGUMENT = re.compile(r"""(?<!write)(?<!write_text)\(\s*f?["'`]\w+://""")
 _REGISTRY_KEY = re.compile(r"(?:--)?//([^/]+)/\S*?:_")  # npm's //host/:_authToken
 _URL_LIST_OPTIONS = {"curl": names("-K -K- --config"), "wget": names("-i -i- --input-file")}
 _WEB_CMDLETS = names("invoke-webrequest invoke-restmethod iwr irm start-bitstransfer test-netconnection")
 _RUNNERS = names("docker podman kubectl find uv uvx poetry pipenv npx pnpm bundle direnv dotenv op doppler aws-vault")
+# Matches a library or a call with which inline code reaches the network.
 _NETWORK_CODE = re.compile(
     r"\b(?:requests|urllib\d?|httpx|aiohttp|http\.client|socket|smtplib|ftplib|paramiko|axios|Net::HTTP|LWP|curl|wget"
     r"|fsockopen|fetch\s*\(|https?\.(?:get|request)|net\.connect|require\(.(?:node:)?(?:https?|net|tls|dgram)\b)"
 )
+# Captures a curl or wget command that is a whole string in code.
 _COMMAND_IN_CODE = re.compile(r"""(?:\A|['"`])((?:curl|wget) [\w ./:@=-]+)(?=\Z|['"`]\s*[,)])""")
+# Captures a quoted domain after a word such as `connect(` or `host=`.
 _HOST_IN_CODE = re.compile(
     r"""(?i)(?:connect(?:ion)?|smtp|ftp|fsockopen|gethostbyname|host(?:name)?['"]?\s*[:=])[\s(]{0,8}"""
     r"""['"]([\w-]+(?:\.[\w-]+)+)(?::\d+)?['"]"""
@@ -43,17 +51,17 @@ _HOST_IN_CODE = re.compile(
 
 
 def command_reach(command: str, shell: Shell) -> Reach:
-    followed = trace(command, shell, {})
-    reaches = [reach for run in followed.runs for reach in _run(run)]
-    if not followed.sound:
+    traced = trace(command, shell, {})
+    reaches = [reach for run in traced.runs for reach in _run(run)]
+    if not traced.sound:
         reaches += [UNCLEAR, urls_in(command)]
     if any(reach.unclear for reach in reaches):
-        reaches += (reach for run in followed.runs for reach in _stored_urls(run))
+        reaches += (reach for run in traced.runs for reach in _stored_urls(run))
     return joined(reaches)
 
 
 def _stored_urls(run: Run) -> Iterator[Reach]:
-    """When a host cannot be followed, a URL that the command assigns or pipes on is the likeliest one."""
+    """When a host cannot be worked out, a URL that the command assigns or pipes on is the likeliest one."""
     if not run.argv or (run.name in ("echo", "printf", "set", *DECLARATIONS) and not run.files):
         texts = (re.sub(r"\A\w+=", "", text) for text in (*run.wrappers, *run.argv))
         yield from map(url_reach, filter(is_url, texts))
@@ -76,6 +84,7 @@ def _run(run: Run) -> Iterator[Reach]:
 
 
 def _program(argv: Sequence[str], code: Sequence[int]) -> Reach:
+    """Find the hosts in one program's arguments. `code` lists the arguments that are code, which is read separately."""
     name = program_name(argv[0])
     if is_url(argv[0]):  # in PowerShell, the argument of a method
         return url_reach(argv[0])
@@ -123,6 +132,7 @@ def _unlisted(argv: Sequence[str], code: Sequence[int]) -> Reach:
 
 
 def _variable(program: str, name: str, value: str) -> Reach:
+    """Find the host to which an environment variable would send a program."""
     if _PROXY_VARIABLE.fullmatch(name):
         return address_reach(value)
     if (program in CLIENTS or program == "git") and not name.startswith(_VARIABLE_PREFIXES.get(program, "=")):
@@ -135,7 +145,7 @@ def _variable(program: str, name: str, value: str) -> Reach:
 
 
 def _setting(value: str) -> Reach:
-    """A server is told to listen on every interface far more often than a client is sent there."""
+    """Read the value of a host setting. `0.0.0.0` and `::` count as local, since they tell a server where to listen."""
     return (
         LOCAL if re.fullmatch(r"(?:0\.0\.0\.0|\[?::\]?|)(?::\d+)?|true|false|\d{1,5}", value) else address_reach(value)
     )

@@ -1,4 +1,4 @@
-"""The entries of a list of destinations, and the hosts that each covers."""
+"""Reads the entries of a `destinations` list, and says which hosts each one covers."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ import unicodedata
 from contextlib import suppress
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 
-# Resolvers read a name that ends in a number as an address, in octal or hexadecimal if need be.
+# Matches a domain, with an optional `*.`. One that ends in a number is refused, since resolvers read it as an address.
 _DOMAIN = re.compile(r"(?:\*\.)?(?:[\w-]{1,63}\.)*(?!(?:\d+|0x[\da-f]*)\Z)[\w-]{1,63}", re.ASCII)
 _LEADING_OCTETS = re.compile(r"((?:\d+\.){1,3})\*(?:\.\*){0,2}")
 
 
 def canonical(host: str) -> str:
-    """One spelling for each host. Other scripts become punycode, so that a look-alike shows as one."""
+    """Give a host its one spelling. Other scripts become punycode, so that a look-alike shows as one."""
     with suppress(ValueError):
         return str(ip_address(host.removeprefix("[").removesuffix("]")))
     labels = unicodedata.normalize("NFKC", host).lower().replace("。", ".").removesuffix(".").split(".")
@@ -21,7 +21,7 @@ def canonical(host: str) -> str:
 
 
 def valid_destination(entry: str) -> bool:
-    """A domain, `*.domain`, an IP address, leading octets such as `10.0.*`, or a CIDR range."""
+    """Whether the entry is a domain, `*.domain`, an IP address, leading octets such as `10.0.*`, or a CIDR range."""
     return _network(entry) is not None or _DOMAIN.fullmatch(canonical(entry)) is not None
 
 

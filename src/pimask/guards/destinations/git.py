@@ -1,4 +1,4 @@
-"""The hosts that a git command names. A remote's name is not one: its URL was set up earlier."""
+"""Finds the hosts that a git command names. A remote such as `origin` does not count, as its URL was set up earlier."""
 
 from __future__ import annotations
 
@@ -39,6 +39,7 @@ def _remote(text: str) -> Reach:
 
 
 def _setting(text: str) -> Reach:
+    """Read a `key=value` of git's config that can redirect it: a URL, a rewrite, a proxy or an SSH command."""
     key, _, value = text.partition("=")
     if rewrite := re.fullmatch(r"(?i)url\.(.+)\.(?:push)?insteadof", key):
         return remote_reach(rewrite[1])

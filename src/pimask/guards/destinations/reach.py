@@ -1,4 +1,4 @@
-"""Where a tool call can send what it is given."""
+"""Defines `Reach`, which says where a tool call can send what it is given."""
 
 from __future__ import annotations
 
@@ -8,7 +8,10 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Reach:
-    """No hosts and not unclear means local use. A host can hold a value, as in `<token>.evil.example`."""
+    """The hosts that a call names, and whether it may also reach others (`unclear`). With neither, the call is local.
+
+    The hosts stay out of `repr` because one can hold a value, as in `<token>.evil.example`.
+    """
 
     hosts: tuple[str, ...] = field(default=(), repr=False)
     unclear: bool = False
@@ -25,5 +28,5 @@ def joined(reaches: Iterable[Reach]) -> Reach:
 
 
 def or_unclear(reach: Reach) -> Reach:
-    """For something that is known to use the network."""
+    """Adjust the reach of something that surely uses the network: if it names no host, it is unclear and not local."""
     return reach if reach.hosts else UNCLEAR

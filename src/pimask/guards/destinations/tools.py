@@ -1,4 +1,4 @@
-"""The hosts that a tool call names."""
+"""Finds the hosts that a call of any tool names. For an unfamiliar tool, it goes by the names of the arguments."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _PAYLOAD_FIELD = re.compile(r"(?:\A|_)(?:body|headers?|data|json|payload)\Z")
 
 
 def reach_of(tool: str, arguments: Mapping[str, object]) -> Reach:
-    """`arguments` hold real values."""
+    """Return where the call can send data. The arguments must be restored already, since a value can be a host."""
     if tool in FILE_TOOLS:
         return LOCAL
     if shell := shell_of(tool):
@@ -40,5 +40,5 @@ def reach_of(tool: str, arguments: Mapping[str, object]) -> Reach:
 
 
 def _is_address(key: str, text: str) -> bool:
-    """`server` also names an MCP server, and `address` a street."""
+    """Whether a field really holds a host: `server` may name an MCP server, and `address` a street."""
     return " " not in text.strip() and ("host" in key or re.match(r"[^/]*[.:]", text) is not None)

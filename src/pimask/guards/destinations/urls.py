@@ -10,7 +10,8 @@ from pimask.guards.destinations.reach import LOCAL, UNCLEAR, Reach, joined
 from pimask.guards.shell.braces import expand_braces
 from pimask.guards.shell.script import UNKNOWN
 
-# urlsplit gives one reading and raises on many that curl or a browser accepts, so the authority is cut out here.
+# Matches a URL's scheme. Web schemes take any slashes, as in a browser. Others need `://`, and are captured. `\0`
+# stands for text that is unknown until the command runs.
 _SCHEME = re.compile(r"(?i)(?:https?|wss?|ftps?):[/\\]*(?![\d/\\]+\Z)|https?:[/\\]+|([a-z\0][a-z\d+.:\0-]{0,31}?)://")
 _URL_IN_TEXT = re.compile(r"""(?i)(?<![a-z\d+.-])[a-z][a-z\d+.-]{0,31}://[^\s'"`<>]*""")
 _LOCAL_SCHEMES = re.compile(r"(?i)file|unix|\w+\+unix|(?:jdbc:)?sqlite.*|npipe|git\+file")
@@ -18,7 +19,9 @@ _LOCAL_SCHEMES = re.compile(r"(?i)file|unix|\w+\+unix|(?:jdbc:)?sqlite.*|npipe|g
 _BUCKET_SCHEMES = re.compile(r"(?i)s3[an]?|gs|az|fileb")
 _HOST_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:]*)(?::(.*))?", re.DOTALL)
 _DOMAIN_AND_PORT = re.compile(r"(?:[a-z\d-]+\.)+[a-z]{2,}(?::\d+)?")
+# Matches a host name, or an IPv6 address with an optional zone.
 _NAME = re.compile(r"[\w.-]+|[\da-f:.]+(?:%\w+)?", re.ASCII)
+# Captures the host of `user@host:path`. A single letter is a Windows drive, and does not match.
 _SCP = re.compile(r"(?:[^/]*@)?(\[[^\]/]+\]|[^/:@\s]{2,}|\0):", re.DOTALL)
 
 
@@ -28,7 +31,7 @@ def is_url(text: str) -> bool:
 
 
 def url_reach(text: str) -> Reach:
-    """Of a URL, or of `user@host:port/path` without a scheme."""
+    """Return the hosts of a URL, or of `user@host:port/path` without a scheme."""
     return joined(_one_url(url) for url in expand_braces(text.strip()))
 
 
@@ -37,7 +40,7 @@ def urls_in(text: str) -> Reach:
 
 
 def remote_reach(text: str) -> Reach:
-    """Of an operand of scp, rsync or git, which is a URL, `host:path` or a local path."""
+    """Return the host of an operand of scp, rsync or git, which is a URL, `host:path` or a local path."""
     if is_url(text):
         return url_reach(text)
     remote = _SCP.match(text)
@@ -45,7 +48,7 @@ def remote_reach(text: str) -> Reach:
 
 
 def address_reach(text: str) -> Reach:
-    """Of a setting that holds hosts, with or without scheme, user and port, or the path of a socket."""
+    """Return the hosts in a setting. Each may have a scheme, a user and a port, and a socket's path is local."""
     if is_url(text):
         return url_reach(text)
     if not text or text.startswith(("/", "./", "unix:")):
@@ -56,9 +59,9 @@ def address_reach(text: str) -> Reach:
 
 def host_reach(text: str) -> Reach:
     if UNKNOWN in text:
-        # `$sub.evil.example` and `evil.example$path` say enough to be refused.
-        known = (piece.strip(".-") for piece in text.split(UNKNOWN))
-        return joined([UNCLEAR, *(host_reach(piece) for piece in known if re.search(r"\.[^\W\d]", piece))])
+        # The literal part of `$sub.evil.example` or `evil.example$path` is still enough to judge it by.
+        literal_pieces = (piece.strip(".-") for piece in text.split(UNKNOWN))
+        return joined([UNCLEAR, *(host_reach(piece) for piece in literal_pieces if re.search(r"\.[^\W\d]", piece))])
     host = canonical(unquote(text))
     if _NAME.fullmatch(host):
         return Reach((host,))

@@ -1,4 +1,4 @@
-"""Whether a scope lets a value go where a tool call reaches."""
+"""Decides whether a rule's scope lets a value go where a tool call reaches."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ class Verdict:
 
 
 def judge(scope: Scope, tool: str, reach: Reach, trusted: Iterable[str]) -> list[Verdict]:
-    """One verdict for each limit that the call breaks, because the user's yes to one does not lift the others."""
+    """Return a verdict for each limit that the call breaks, because the user's yes to one does not lift the rest."""
     verdicts = []
     if scope.tools is not None and tool not in scope.tools:
         verdicts.append(Verdict("refuse", "tool"))

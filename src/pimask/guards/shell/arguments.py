@@ -1,4 +1,4 @@
-"""Finds commands and other text in the arguments of a tool call."""
+"""Finds commands and other text in the arguments of a tool call, however deeply they are nested."""
 
 from __future__ import annotations
 
@@ -21,7 +21,10 @@ def is_command_field(key: str) -> bool:
 
 
 def strings_in(arguments: Mapping[str, object]) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Each string, with the keys that lead to it in snake case. Gateways pass a tool's arguments as a JSON string."""
+    """Yield each string with the keys that lead to it, in snake case.
+
+    A gateway tool passes another tool's arguments as a JSON string, so such a string is decoded first.
+    """
     pending: list[tuple[tuple[str, ...], object]] = [((), arguments)]
     while pending:
         keys, value = pending.pop()

@@ -1,4 +1,7 @@
-"""Turns the outline of a bash script into its commands."""
+"""Turns the outline of a bash script into its commands.
+
+The outline supplies the structure, such as pipelines and loops. The words are read from the source by `words`.
+"""
 
 from __future__ import annotations
 
@@ -15,6 +18,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _KEYWORDS = re.compile(r"if|then|elif|else|fi|while|until|for|select|in|do|done|case|esac|function|[{}!]")
+# Matches a redirection with its optional descriptor and following blanks, and captures the operator.
 _REDIRECT = re.compile(r"(?:\d+|\{\w+\})?(<<<|<<-?|<>|[<>]&|&?>>|&>|>\||[<>](?!\())(?:[ \t]|\\\n)*")
 _BLANKS = re.compile(r"(?:[ \t]|\\\n)*")
 _DEEPEST = 12
@@ -29,12 +33,16 @@ def parse(source: str, depth: int = 0) -> Script:
 
 
 def _unread(source: str) -> Script:
+    """Split a script that is nested too deeply into rough words, and mark the result as not sound."""
     words = tuple(Word((Text(text, "verbatim"),)) for text in re.findall(r"""[^\s;&|<>()'"`]+""", source))
     return Script((Command(words),), sound=False)
 
 
 def _probe_closing(body: str, start: int) -> int:
-    """A heredoc's body is in no tree, so its substitutions end at the first `)` that completes them."""
+    """Find the `)` that ends a `$(` in a heredoc.
+
+    The tree does not cover heredoc bodies, so each `)` is tried in turn.
+    """
     end = start
     for _ in range(_MOST_PROBES):
         end = body.find(")", end + 1)
@@ -114,7 +122,7 @@ class _Commands:
             self._within([stage], replace(self._setting, feeders=feeders))
 
     def _headed(self, node: Node) -> None:
-        """A construct that starts with words which are not a command."""
+        """Read a construct that starts with words which are not a command, such as `for name in …`."""
         children = node.children
         body = next((n for n, child in enumerate(children) if _ends_head(node.type, child.type)), len(children))
         self._finish()
@@ -150,7 +158,7 @@ class _Commands:
         end = min(end, len(self._source))
         while reader.position < end:
             start = reader.position
-            blanks = _BLANKS.match(self._outline.stand_in, start)
+            blanks = _BLANKS.match(self._outline.simplified, start)
             if blanks and blanks.end() > start:
                 reader.position = blanks.end()
             elif separate and (operator := _REDIRECT.match(self._source, start)):
@@ -179,6 +187,7 @@ class _Commands:
         self._redirects.append(Redirect(operator[1], target))
 
     def _finish(self, setting: Command | None = None) -> None:
+        """End the current command, if any words or redirections have been read."""
         if self._words or self._redirects:
             command = replace(setting or self._setting, words=tuple(self._words), redirects=tuple(self._redirects))
             self._commands.append(command)

@@ -1,4 +1,4 @@
-"""Brace expansion, which bash does to words and curl does to URLs."""
+"""Expands braces such as `{a,b}`, as bash does in words and curl does in URLs."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ _MOST = 256
 
 
 def expand_braces(text: str) -> list[str]:
+    """Return every expansion. If there are too many, `UNKNOWN` stands for the rest."""
     done: dict[str, None] = {}
     pending = [text]
     for _ in range(_MOST):

@@ -1,4 +1,4 @@
-"""Knows which programs take code, and in which of their arguments."""
+"""Knows which programs take code, and in which of their arguments, since a value placed there could be run."""
 
 from __future__ import annotations
 
@@ -53,7 +53,10 @@ _ARITHMETIC_TESTS = names("-eq -ne -lt -le -gt -ge -v")
 
 @dataclass(frozen=True)
 class Code:
-    """Positions in an argument list. With `joined`, the words make one text, with spaces between them."""
+    """Where a command's code comes from: the arguments at `words`, standard input, or the file at the index `file`.
+
+    With `joined`, the words make one text, with spaces between them.
+    """
 
     language: Language
     words: tuple[int, ...] = ()
@@ -78,7 +81,7 @@ def code_in(argv: Sequence[str]) -> Code | None:
 
 
 def without_option(word: str) -> str:
-    """The code in `--command=…`."""
+    """Return the code in a word such as `--command=…` or `-c…`."""
     return re.sub(r"\A(?:--[\w-]+=|-[cS])", "", word)
 
 
@@ -117,6 +120,7 @@ def _script(language: Language, argv: Sequence[str], valued: frozenset[str]) -> 
 
 
 def _builtin(argv: Sequence[str]) -> Code | None:
+    """Find the code that a shell builtin evaluates, such as the arguments of `eval` or `trap`."""
     name = program_name(argv[0])
     rest = tuple(range(1, len(argv)))
     if name == "eval":
@@ -136,6 +140,7 @@ def _builtin(argv: Sequence[str]) -> Code | None:
 
 
 def _filter(argv: Sequence[str]) -> Code | None:
+    """Find the script among the arguments of sed, awk or jq."""
     name = program_name(argv[0])
     if name in _FILTERS:
         inline, valued = _FILTERS[name]
@@ -154,7 +159,7 @@ def _filter(argv: Sequence[str]) -> Code | None:
 
 
 def _carrier(argv: Sequence[str]) -> Code | None:
-    """A program that hands some of its arguments to a shell."""
+    """Find the code that a program such as `ssh` or `watch` hands to a shell."""
     name = program_name(argv[0])
     if name in ("ssh", "autossh"):
         words = operands(split_options(argv, SSH_VALUED, in_order=True))

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 
 from pimask.guards.shell.options import names, operands, split_options
 
+# Matches `name[index]+=value`, and captures the name, the optional index, the optional `+` and the value.
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[[^=]*\])?(\+?)=(.*)", re.DOTALL | re.ASCII)
 DECLARATIONS = names("export declare typeset local readonly")
 
-# The options that take a value, and how many operands come before the command.
+# Each wrapper has its options that take a value, and the number of operands that come before the command.
 _WRAPPERS: dict[str, tuple[frozenset[str], int]] = {
     **dict.fromkeys(
         names("builtin busybox caffeinate chronic command coproc nohup setsid unbuffer winpty { ! do then else if"),
@@ -40,7 +41,7 @@ def program_name(argument: str) -> str:
 
 
 def program_index(argv: Sequence[str]) -> int:
-    """The length of `argv` when it only assigns."""
+    """Return the index of the program that is run, or the length of `argv` if the command only assigns variables."""
     index = 0
     while index < len(argv):
         if ASSIGNMENT.match(argv[index]):

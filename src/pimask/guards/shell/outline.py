@@ -1,8 +1,8 @@
 """Gets the structure of a bash script from tree-sitter.
 
 The grammar misreads some ordinary bash: `2>&1 <<<x`, `<>`, `$a/b$c`, `cat <<E; ls`, a heredoc line that starts like
-its delimiter. So it is shown a stand-in of the same length, with plain words and without heredoc bodies. Positions in
-the tree are then positions in the source, from which all text is read.
+its delimiter. So it is shown a simplified copy of the same length, with plain words and no heredoc bodies. Positions
+in the tree are then positions in the source, from which all text is read.
 """
 
 from __future__ import annotations
@@ -15,11 +15,15 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
+# Matches `<<` or `<<-`, and captures the dash and the delimiter with its quotes.
 _HEREDOC = re.compile(r"""(?<!<)<<(?!<)(-?)[ \t]*((?:[^\s;&|<>()'"\\`]|\\.|'[^'\n]*'|"[^"\n]*")+)""")
 _DELIMITER_QUOTING = re.compile(r"""\\(.)|'([^']*)'|"([^"]*)\"""")
+# Matches up to the newline that ends a command line, passing over any that is quoted or escaped.
 _REST_OF_LINE = re.compile(r"""(?:\\.|[ \t]#[^\n]*|'[^']*'|"(?:\\.|[^"\\])*"|[^\n])*""", re.DOTALL)
 _BACKTICKS = re.compile(r"`[^`]*`")
 _FOREIGN = re.compile(r"[^\t\n -~]")
+# Matches what the grammar may misread, for `_plain` to replace. `kept` is a `[[` or `]]` that must stay, `input` is an
+# operator that becomes `<`, and the rest are expansions, escapes and punctuation inside words.
 _MISREAD = re.compile(
     r"""(?P<kept>(?<![^\s;&|(!])\[\[(?=\s)|(?<=\s)\]\](?![^\s;&|)]))
       | (?P<input><<<|<<-?|<>)
@@ -41,7 +45,7 @@ class Heredoc:
 @dataclass(frozen=True, repr=False)
 class Outline:
     root: Node
-    stand_in: str
+    simplified: str
     heredocs: dict[int, Heredoc]  # by the position of the operator
     sound: bool
 
@@ -49,32 +53,32 @@ class Outline:
         """The position of the `)` that ends the substitution at `start`, or -1."""
         token = self.root.descendant_for_byte_range(start, start + 2)
         node = token.parent if token else None
-        if node is None or not node.type.endswith("_substitution") or self.stand_in[node.end_byte - 1] != ")":
+        if node is None or not node.type.endswith("_substitution") or self.simplified[node.end_byte - 1] != ")":
             return -1
         return node.end_byte - 1
 
 
 def outline(source: str) -> Outline:
-    """Takes every `<<` for a heredoc, and starts again without the first that the tree shows to be something else."""
+    """Parse a script. Every `<<` is first taken for a heredoc, and the parse is repeated if one proves not to be."""
     from tree_sitter import Parser
 
     parser = Parser(_bash())
     mistaken: set[int] = set()
     for _ in range(_MOST_GUESSES):
         heredocs = _heredocs(source, mistaken)
-        stand_in = _stand_in(source, heredocs)
-        root = parser.parse(stand_in.encode()).root_node
+        simplified = _simplify(source, heredocs)
+        root = parser.parse(simplified.encode()).root_node
         if root.has_error and "`" in source:
             # Backslashes count twice between backticks, which the grammar does not know.
-            stand_in = _BACKTICKS.sub(lambda match: "_" * len(match[0]), stand_in)
-            root = parser.parse(stand_in.encode()).root_node
+            simplified = _BACKTICKS.sub(lambda match: "_" * len(match[0]), simplified)
+            root = parser.parse(simplified.encode()).root_node
         real = {start: heredoc for start, heredoc in heredocs.items() if _is_redirect(root, start)}
         wrong = [start for start, heredoc in heredocs.items() if start not in real and heredoc.blanked]
         if not wrong:
             break
         mistaken.add(wrong[0])
     sound = not wrong and not root.has_error and all(heredoc.sound for heredoc in real.values())
-    return Outline(root, stand_in, real, sound)
+    return Outline(root, simplified, real, sound)
 
 
 @cache
@@ -109,9 +113,11 @@ def _heredocs(source: str, mistaken: set[int]) -> dict[int, Heredoc]:
 
 
 def _heredoc(source: str, operator: re.Match[str], newline: int) -> Heredoc:
+    """Read the body that starts after `newline`, up to the delimiter on a line that no backslash joins to the last."""
     delimiter = _DELIMITER_QUOTING.sub(lambda quoting: quoting[1] or quoting[2] or quoting[3] or "", operator[2])
     quoted = delimiter != operator[2]
-    opening = "\n" + r"\t*" * bool(operator[1]) + re.escape(delimiter)
+    indent = r"\t*" if operator[1] else ""
+    opening = "\n" + indent + re.escape(delimiter)
     sound = True
     for line in re.compile(opening + "(?=([^\n]*))").finditer(source, newline):
         if line[1]:
@@ -125,7 +131,7 @@ def _heredoc(source: str, operator: re.Match[str], newline: int) -> Heredoc:
     return Heredoc("", quoted, range(0), sound=False)
 
 
-def _stand_in(source: str, heredocs: dict[int, Heredoc]) -> str:
+def _simplify(source: str, heredocs: dict[int, Heredoc]) -> str:
     pieces = []
     position = 0
     for blanked in (heredoc.blanked for heredoc in heredocs.values() if heredoc.blanked):

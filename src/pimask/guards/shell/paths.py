@@ -1,4 +1,4 @@
-"""The paths that a tool call names, as they are written. What they lead to is for the disk to say."""
+"""Lists the paths that a tool call names, as they are written. It does not look at the disk to resolve them."""
 
 from __future__ import annotations
 
@@ -25,9 +25,13 @@ _COPIERS = names("cp mv ln install rsync scp copy-item move-item")
 _TEXT_OPTIONS = names("--message --body --title --exclude --exclude-dir --ignore -not !")
 _NAME_TESTS = names("-name -iname -path -ipath -wholename")
 
+# Matches a one-line string literal in any of the three kinds of quotes.
 _LITERAL = re.compile(r"""(?=['"`])(?:'([^'\n]*)'|"([^"\n]*)"|`([^`\n]*)`)""")
+# Matches a call with which code works through a whole directory.
 _WALKS = re.compile(r"\b(?:rmtree|copytree|walk|rglob|recursive|rm_rf?|cp_r|make_archive)\b")
+# Captures the file that a header names, in a unified diff or in the `*** Update File:` format.
 _PATCHED = re.compile(r"(?m)^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |(?:\+\+\+|---) (?:[ab]/)?)([^\t\n]+)")
+# Captures the file of sed's read and write commands.
 _SED_FILE = re.compile(r"(?m)(?:^|[;{/\d$])[gp]?[rRwW] +(\S+)")
 _TEXT_FIELD = re.compile(r"(?:\A|_)(?:content|text|body|message|title|description|query|prompt|string|pattern)s?\Z")
 _RECURSIVE_TOOL = re.compile(r"(?i)grep|search|find|glob|copy|move|rename|delete|remove|archive")
@@ -35,6 +39,8 @@ _RECURSIVE_TOOL = re.compile(r"(?i)grep|search|find|glob|copy|move|rename|delete
 
 @dataclass(frozen=True, repr=False)
 class Mention:
+    """One path that a call may touch, and how it would be used."""
+
     path: str  # may start with `~`, and may hold UNKNOWN
     directory: str = "."  # where a relative path starts
     recursive: bool = False
@@ -64,9 +70,9 @@ def mentions(tool: str, arguments: Mapping[str, object], variables: Mapping[str,
 
 
 def _in_command(command: str, shell: Shell, variables: Mapping[str, str]) -> Iterator[Mention]:
-    followed = trace(command, shell, {**variables, "PWD": "."})
+    traced = trace(command, shell, {**variables, "PWD": "."})
     directories: dict[tuple[int, ...], list[str]] = {(): ["."]}
-    for run in followed.runs:
+    for run in traced.runs:
         scope = next(run.subshell[:n] for n in range(len(run.subshell), -1, -1) if run.subshell[:n] in directories)
         visited = directories[scope]
         for mention in _in_run(run, variables):
@@ -78,11 +84,12 @@ def _in_command(command: str, shell: Shell, variables: Mapping[str, str]) -> Ite
         if run.name in _MOVES:
             target = next((text for text in run.argv[1:] if text == "-" or not text.startswith("-")), "~")
             target = target.replace("\\", "/") if shell == "powershell" else target
-            entered = visited[-2:][0] if target == "-" else _entered(visited[-1], target)
+            previous = visited[-2] if len(visited) > 1 else visited[0]
+            entered = previous if target == "-" else _entered(visited[-1], target)
             directories[run.subshell] = [*visited[-16:], entered]
         elif run.name == "popd":
             directories[run.subshell] = visited[:-1] or visited
-    if not followed.sound:
+    if not traced.sound:
         yield from map(Mention, re.findall(r"""[^\s;&|<>()'"`]*/[^\s;&|<>()'"`]*""", command[:100_000]))
 
 
@@ -143,7 +150,7 @@ def _in_arguments(run: Run, arguments: Sequence[str]) -> Iterator[Mention]:
 
 
 def _spellings(argument: str) -> set[str]:
-    """`--file=x`, `-fx`, `field=@x`, `HEAD:x` and `x:/mount` all name x."""
+    """Return the paths that an argument may name: `--file=x`, `-fx`, `field=@x`, `HEAD:x` and `x:/mount` all name x."""
     found = {argument}
     if not re.search(r"\s", argument):
         found.update(re.split(r"[=:,;]", argument, maxsplit=8))
@@ -176,7 +183,7 @@ def _in_find(arguments: Sequence[str]) -> Iterator[Mention]:
 
 
 def _in_code(code: str, variables: Mapping[str, str]) -> Iterator[Mention]:
-    """Code builds a path from string literals, often from several in a row and after a directory that it looks up."""
+    """Yield the paths in inline code: each string literal, and neighbours joined, also under a looked-up directory."""
     recursive = bool(_WALKS.search(code))
     starts_programs = bool(STARTS_PROGRAMS.search(code))
     roots = [""]

@@ -17,6 +17,7 @@ from pimask.guards.shell.trace import Shell, parse, trace
 
 _PRIVATE_USE = range(0xF0000, 0x10FFFE)
 _ENDING_NAME = re.compile(r"\$((?:env:)?[A-Za-z_]\w*)\Z", re.ASCII)
+# Matches a backslash or a `$name` just before a slot, which would change how even a harmless value is read.
 _DELICATE_ENDING = re.compile(r"(?:\\|\$(?:env:)?\w+)\Z")
 # What printf, echo and sed receive is escaped for them, and so differs from the value.
 _SECOND_READINGS = (quoting.printf_format, quoting.echo_escapes)
@@ -46,6 +47,7 @@ def _join(gaps: Sequence[str], fillings: Sequence[str]) -> str:
 
 
 def _quoted(gaps: list[str], values: list[str], replaced: list[str], shell: Shell) -> str:
+    """Quote each value for its place. `gaps` are the texts around the slots, and `replaced` is what the slots held."""
     taken = set("".join(gaps + values))
     marks = list(islice((mark for mark in map(chr, _PRIVATE_USE) if mark not in taken), len(values)))
     if len(marks) < len(values):
@@ -80,7 +82,7 @@ def _sites(marked: str, marks: Sequence[str], shell: Shell) -> dict[str, Site]:
 
 
 def _without_escapes(gaps: list[str], marks: list[str], replaced: list[str]) -> list[str]:
-    """A backslash before a slot was meant for what is replaced, as in `\\${secret:…}`, and not for the value."""
+    r"""Drop or double a backslash before a slot. It was meant for the replaced text, as in `\${secret:…}`."""
     mended = list(gaps)
     for index, gap in enumerate(gaps[:-1]):
         if (len(gap) - len(gap.rstrip("\\"))) % 2 == 0:
@@ -97,11 +99,12 @@ def _without_escapes(gaps: list[str], marks: list[str], replaced: list[str]) -> 
 
 
 def _braced(gap: str, site: Site | None) -> str:
+    """Turn a final `$name` into `${name}`, so that the value after it does not lengthen the name."""
     return _ENDING_NAME.sub(r"${\1}", gap) if site and site.after_name else gap
 
 
 def _written(value: str, site: Site) -> tuple[str, str]:
-    """The value as it is to be written, and as the program is to receive it."""
+    """Return the value as it is to be written, and as the program is to receive it."""
     received = value
     for quote in site.level.quotes:
         value = quote(value)

@@ -34,6 +34,7 @@ _TOKEN = re.compile(
       | (?P<stray>.)""",
     re.VERBOSE | re.DOTALL,
 )
+# Matches one piece of expandable text: an escape, `${name}`, `$name`, `$(…)`, a doubled quote or plain text.
 _PIECE = re.compile(
     rf"`(.)|\$\{{(?:env:)?([^}}]*)\}}|\$(?:env:)?(\w+)|(\$\(.*\))|([{_D}]{{2}})|[^`${_D}]+|.", re.I | re.S
 )
@@ -42,7 +43,7 @@ _ASSIGNMENT = re.compile(r"(?<![^\s;{(])\$(?:env:)?(\w+)[ \t]*=[ \t]*", re.IGNOR
 
 
 def parse(source: str) -> Script:
-    """An assignment is given as in bash: one word, `name=value`."""
+    """Parse a script into the same types as bash. An assignment becomes one word, `name=value`, as it is there."""
     commands: list[Command] = []
     comments: list[str] = []
     words: list[Word] = []

@@ -1,4 +1,7 @@
-"""How to write a value at each kind of place, so that it is read back as it is. One function undoes one reading."""
+"""Escapes a value for each kind of place in a command, so that it is read back unchanged.
+
+Each function prepares for one reading, such as by double quotes or by printf. Nested places apply several in turn.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +16,9 @@ Quote = Callable[[str], str]
 
 _HARMLESS = re.compile(r"[\w@%+=:,./-]+")
 _SPECIAL_IN_STRINGS = re.compile(r"""[\\'"`${}@\x00-\x1f\x7f\x85\u2028\u2029]""")
+# Matches a whole string literal, or captures a quote that is left open.
 _STRING_OR_OPENING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|(['"])""")
+# Matches `s/pattern/replacement/`, and captures the delimiter, the pattern and the replacement.
 _SED_SUBSTITUTION = re.compile(r"s([^\w\s\\])((?:\\.|(?!\1)[^\\])*)\1((?:\\.|(?!\1)[^\\])*)\1", re.DOTALL)
 
 
@@ -60,7 +65,7 @@ def _powershell_single(value: str) -> str:
 
 
 def powershell_word(value: str) -> str:
-    """For a value that is a whole word. PowerShell does not join quoted and unquoted text as bash does."""
+    """Quote a value that is a whole word. PowerShell does not join quoted and unquoted text as bash does."""
     return f"'{_powershell_single(value)}'"
 
 
@@ -122,7 +127,7 @@ def in_sed_script(code: str, position: int) -> Quote:
 
 
 def _sed_pattern(delimiter: str, value: str) -> str:
-    """Brackets make a character literal in both basic and extended expressions."""
+    """Escape a value for a sed pattern. Brackets make a character literal in both basic and extended expressions."""
     if "\n" in value or (delimiter in value and delimiter in "+?(){}|.*[^$"):
         raise Unquotable
     escaped = _escape(delimiter if is_harmless(value) else "\\.*[^$" + delimiter, value)

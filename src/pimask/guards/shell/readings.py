@@ -1,4 +1,8 @@
-"""Lists the literal text of a script, each stretch with the readings that it goes through."""
+"""Works out how each marked place in a script will be read, and so how a value must be quoted there.
+
+A reading is one pass that interprets the text. In `ssh host "echo 'x'"`, x goes through two: the local shell's double
+quotes, and the remote shell's single quotes.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +22,7 @@ _DEEPEST = 6
 
 @dataclass(frozen=True, repr=False)
 class Level:
-    """`quotes` go from the innermost reading outwards. `depth` counts those that read the text as code."""
+    """The readings around a place. `quotes` go from the innermost outwards, and `depth` counts those that run code."""
 
     shell: Shell
     quotes: tuple[Quote, ...] = ()
@@ -33,7 +37,7 @@ class Level:
 
 @dataclass(frozen=True, repr=False)
 class Site:
-    """Where a mark stands."""
+    """The place of one mark, which is the character that `placing` puts where a value will go."""
 
     mark: str
     level: Level
@@ -41,6 +45,7 @@ class Site:
 
 
 def sites(script: Script, marks: re.Pattern[str], level: Level) -> Iterator[Site]:
+    """Yield the site of every mark. Where no quoting is safe, the site's quotes include `refuse`."""
     if not script.sound:
         level = level.inside(refuse)
     for comment in script.comments:
@@ -62,7 +67,7 @@ def _argv(command: Command) -> tuple[int, list[str]]:
 
 
 def _stdin_code(command: Command, depth: int) -> tuple[Code, int] | None:
-    """How a command reads its input as code, be it through a shell that it starts, and at which depth."""
+    """Return how a command runs its input as code, directly or through a shell that it starts, and at which depth."""
     argv = _argv(command)[1]
     code = code_in(argv)
     if code and code.stdin:
@@ -101,11 +106,12 @@ def _inside(site: Site, quote: Quote) -> Site:
 
 
 def _subscript(text: str, marks: re.Pattern[str]) -> Quote:
+    """Refuse a mark in the index of `name[…]=`, which bash evaluates as arithmetic."""
     return refuse if re.match(r"\w+\[", text) and marks.search(text.partition("=")[0]) else str
 
 
 def _read_again(name: str, argv: Sequence[str], index: int, marks: re.Pattern[str]) -> Quote:
-    """What a builtin does to an argument after the shell has read it."""
+    """Return the quoting for what a builtin does to an argument after the shell has read it. `str` changes nothing."""
     if name in DECLARATIONS:
         return refuse if marks.search(argv[index].partition("=")[0]) else str
     if name in ("printf", "test", "[") and argv[index - 1] == "-v":
@@ -113,8 +119,9 @@ def _read_again(name: str, argv: Sequence[str], index: int, marks: re.Pattern[st
     if name == "read":
         return str if argv[index - 1].endswith("p") else refuse
     if name == "printf":
-        template = 1 + 2 * (argv[1] == "-v")
-        template += "--" in argv[template : template + 1]
+        template = 3 if argv[1] == "-v" else 1
+        if "--" in argv[template : template + 1]:
+            template += 1
         if index == template:
             return quoting.printf_format
         return refuse if index > template and "%b" in argv[template] else str
@@ -170,7 +177,7 @@ def _code(words: Sequence[Word], code: Code, name: str, marks: re.Pattern[str], 
 
 
 def literals(script: Script, depth: int = 0) -> Iterator[str]:
-    """The text that programs would receive. Nested bash is read too, and other code is left out."""
+    """Yield the text that programs would receive, so that two scripts can be compared. Nested bash is read too."""
     yield str(script.sound)
     for command in script.commands:
         start, argv = _argv(command)

@@ -1,4 +1,4 @@
-"""A parsed shell script. Any part can hold a value, so none has a repr."""
+"""Defines a parsed shell script, for bash and PowerShell alike. Any part can hold a value, so none has a repr."""
 
 from __future__ import annotations
 
@@ -65,7 +65,10 @@ class Redirect:
 
 @dataclass(frozen=True, repr=False)
 class Command:
-    """The first word of a `loop` or an `array` is its variable. Nothing is run for `patterns`."""
+    """One command.
+
+    The first word of a `loop` or an `array` is its variable, and the words of `patterns` are not run.
+    """
 
     words: tuple[Word, ...]
     redirects: tuple[Redirect, ...] = ()
@@ -76,6 +79,8 @@ class Command:
 
 @dataclass(frozen=True, repr=False)
 class Script:
+    """The commands of a script. It is `sound` if we are sure that the shell would read it the same way."""
+
     commands: tuple[Command, ...]
     comments: tuple[str, ...] = ()
-    sound: bool = True  # if not, the shell may read it otherwise
+    sound: bool = True

@@ -1,4 +1,7 @@
-"""Follows a command without running it: which programs it would start, and with what."""
+"""Traces a command without running it, to learn which programs it would start and with what arguments.
+
+It tracks variables, pipes and files that the command itself writes. Whatever it cannot know becomes `UNKNOWN`.
+"""
 
 from __future__ import annotations
 
@@ -24,6 +27,7 @@ _MOST_STEPS = 5_000
 _LONGEST_VARIABLE = 1 << 16
 _LONGEST_OUTPUT = 1 << 20
 _BREAK = "\ud800"  # between the fields of a word
+# Quoted braces and commas are swapped for lone surrogates while the unquoted ones are expanded.
 _HIDE_BRACES = str.maketrans("{,}", "\ud801\ud802\ud803")
 _SHOW_BRACES = str.maketrans("\ud801\ud802\ud803", "{,}")
 
@@ -59,7 +63,7 @@ class _Frame:
     subshell: tuple[int, ...] = ()
     stdin: str = ""
     environment: tuple[tuple[str, str], ...] = ()
-    chosen: Mapping[str, Fields] = field(default_factory=dict)  # a value for each variable of the current command
+    bindings: Mapping[str, Fields] = field(default_factory=dict)  # a value for each variable of the current command
 
 
 def parse(source: str, shell: Shell) -> Script:
@@ -80,7 +84,7 @@ def _variables(words: Sequence[Word]) -> Iterator[str]:
 
 
 class _Tracer:
-    """Branches are not followed, so a variable keeps every value that it was given, and each is tried."""
+    """Conditions are not evaluated, so a variable keeps every value that it was given, and each is tried."""
 
     def __init__(self, inherited: Mapping[str, str]) -> None:
         self.runs: list[Run] = []
@@ -109,19 +113,20 @@ class _Tracer:
         return "".join(text for n, text in enumerate(printed) if n not in piped)
 
     def _bounded(self, output: str) -> str:
-        """A few commands that repeat their input could otherwise fill the memory."""
+        """Cut output short, since a few commands that repeat their input could otherwise fill the memory."""
         self.sound &= len(output) <= _LONGEST_OUTPUT
         return output[:_LONGEST_OUTPUT]
 
     def _readings(self, command: Command, frame: _Frame) -> Iterator[_Frame]:
+        """Yield a frame for each combination of values that the command's variables may have."""
         used = _variables([*command.words, *(redirect.target for redirect in command.redirects)])
-        known = {name: list(self._values[name]) for name in used if name in self._values}
-        for count, choice in enumerate(product(*known.values())):
+        candidates = {name: list(self._values[name]) for name in used if name in self._values}
+        for count, choice in enumerate(product(*candidates.values())):
             self._steps += 1
             if count == _MOST_READINGS or (self._steps > _MOST_STEPS and (count or frame.subshell)):
                 self.sound = False
                 return
-            yield replace(frame, chosen=dict(zip(known, choice, strict=True))) if known else frame
+            yield replace(frame, bindings=dict(zip(candidates, choice, strict=True))) if candidates else frame
 
     def _command(self, command: Command, frame: _Frame) -> str:
         words = [text for word in command.words for text in self._fields(word, frame)]
@@ -129,8 +134,9 @@ class _Tracer:
             name = words[0].rstrip("+=") if words else ""
             if command.kind == "array":
                 self._assign(name, tuple(words[1:]))
-            for item in words[1:] if command.kind == "loop" else ():
-                self._assign(name, (item,))
+            elif command.kind == "loop":
+                for item in words[1:]:
+                    self._assign(name, (item,))
             return ""
         stdin = frame.stdin
         files = []
@@ -171,7 +177,13 @@ class _Tracer:
 
     def _declare(self, wrappers: Fields, argv: Fields, stdin: str) -> None:
         name = argv[0] if argv else ""
-        for text in argv[1:] if name in DECLARATIONS else () if argv else wrappers:
+        if not argv:
+            declared = wrappers
+        elif name in DECLARATIONS:
+            declared = argv[1:]
+        else:
+            declared = ()
+        for text in declared:
             match = ASSIGNMENT.match(text)
             if match:
                 earlier = list(self._values.get(match[1], ()))[-1:] if match[3] else []
@@ -201,6 +213,7 @@ class _Tracer:
         return (" " if run.code.joined else "\n").join([*texts, run.stdin] if run.code.stdin else texts)
 
     def _evaluate(self, run: Run, frame: _Frame) -> str:
+        """Record the code that a program is given. If it is shell code, trace it too and return what it prints."""
         text = self._code(run)
         self.evaluated.append((frame.depth + 1, text))
         if not text or run.code is None or not (_speaks(run, "bash") or _speaks(run, "powershell")):
@@ -220,6 +233,7 @@ class _Tracer:
         return self.script(parse(text, "bash" if _speaks(run, "bash") else "powershell"), inner)
 
     def _printed(self, run: Run) -> str:
+        """Predict the output of the few programs that only pass text on, such as echo and cat."""
         arguments = run.argv[1:]
         if run.name == "echo":
             return " ".join(text for text in arguments if not re.fullmatch("-[neE]+", text)) + "\n"
@@ -231,9 +245,12 @@ class _Tracer:
             return run.stdin
         if run.name == "cat":
             return "".join(islice((self._written.get(file, UNKNOWN) for file in arguments), _MOST_READINGS))
-        return self._inherited.get("PWD", UNKNOWN) if run.name == "pwd" else UNKNOWN * bool(run.argv)
+        if run.name == "pwd":
+            return self._inherited.get("PWD", UNKNOWN)
+        return UNKNOWN if run.argv else ""
 
     def _fields(self, word: Word, frame: _Frame) -> list[str]:
+        """Expand a word into the arguments that it becomes."""
         first = word.parts[0]
         if isinstance(first, Text) and first.quoting == "bare" and ASSIGNMENT.match(first.text):
             return [self._text(word, frame)]
@@ -270,8 +287,8 @@ class _Tracer:
             self._written[f"/dev/fd/{self._steps + 63}"] = printed
             return f"/dev/fd/{self._steps + 63}"
         fallback = self._text(part.fallback, frame) if part.fallback else UNKNOWN
-        if part.name in frame.chosen:
-            return _BREAK.join(frame.chosen[part.name]) or (fallback if part.fallback else "")
+        if part.name in frame.bindings:
+            return _BREAK.join(frame.bindings[part.name]) or (fallback if part.fallback else "")
         return self._inherited.get(part.name) or fallback
 
 
@@ -280,7 +297,7 @@ def _speaks(run: Run, language: Language) -> bool:
 
 
 def _with_items(wrappers: Fields, argv: Fields, stdin: str) -> Fields:
-    """The command that xargs builds."""
+    """Return the command that xargs builds from its input."""
     items = [item.strip("'\"") for item in stdin.split()] or [UNKNOWN]
     flag = re.search(r" (?:-I ?(\S+)|-i\b|--replace\b)", " ".join(wrappers))
     if not flag:

@@ -1,4 +1,4 @@
-"""Reads one bash word: its quoting, escapes and expansions."""
+"""Reads one bash word from the source, with its quoting, escapes and expansions."""
 
 from __future__ import annotations
 
@@ -11,9 +11,11 @@ _METACHARACTERS = " \t\n;&|<>()"
 _PLAIN = re.compile(r"""[^\\$`'"{}()\[\] \t\n;&|<>]+|.""", re.DOTALL)
 _PLAIN_IN_QUOTES = re.compile(r"""[^\\$`"}]+|.""", re.DOTALL)
 _NAME = re.compile(r"[A-Za-z_]\w*|[\d@*#?$!-]", re.ASCII)
+# Matches what follows `${`: a name, and then either `}` or an operator that gives a default, such as `:-`.
 _BRACED = re.compile(r"([A-Za-z_]\w*|\d+|[@*])(?:\[[@*]\])?(\}|:?[-=])", re.ASCII)
 _ANSI = re.compile(r"((?:[^\\']|\\.)*)'", re.DOTALL)
 _BACKTICKS = re.compile(r"((?:[^\\`]|\\.)*)`", re.DOTALL)
+# Matches an escape of `$'…'`, and captures it as octal, as hexadecimal or as a single character.
 _ANSI_ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|(x[\da-fA-F]{1,2}|u[\da-fA-F]{1,4}|U[\da-fA-F]{1,8})|(.))", re.DOTALL)
 _ANSI_LETTERS = dict(zip("abeEfnrtv\\'\"?", "\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=True))
 
@@ -28,7 +30,7 @@ def unescape_ansi(text: str) -> str:
 
 
 class WordReader:
-    """Only the grammar knows where a `$(` ends, so `closing` gives the position of its `)`, or -1."""
+    """Reads words from a position. Only the grammar knows where a `$(` ends, so `closing` gives its `)`, or -1."""
 
     def __init__(self, source: str, closing: Callable[[int], int], parse: Callable[[str], Script]) -> None:
         self.position = 0
@@ -38,7 +40,7 @@ class WordReader:
         self._parse = parse
 
     def word(self) -> Word:
-        """Has no parts when the position is at an operator or a blank."""
+        """Read the next word, which has no parts if the position is at an operator or a blank."""
         return Word(tuple(self._unquoted(_METACHARACTERS)))
 
     def heredoc(self) -> Word:
@@ -66,7 +68,10 @@ class WordReader:
         return match
 
     def _through(self, end: int) -> str:
-        """The text up to a closing character, which is passed too."""
+        """Return the text up to the closing character at `end`, and move past it.
+
+        A negative `end` means that it is missing.
+        """
         if end < 0:
             self.sound = False
             end = len(self._source)
@@ -106,7 +111,8 @@ class WordReader:
 
     def _quoted(self, quoting: Quoting, closer: str) -> list[Part]:
         parts: list[Part] = [Text("", quoting)]
-        escapes = tuple("\\" + character for character in "\\$`\n" + closer + '"' * (quoting == "fallback"))
+        escapable = "\\$`\n" + closer + ('"' if quoting == "fallback" else "")
+        escapes = tuple("\\" + character for character in escapable)
         while self.position < len(self._source):
             if self._source[self.position] == closer:
                 self.position += 1
@@ -123,7 +129,7 @@ class WordReader:
         return parts
 
     def _piece(self, quoting: Quoting, plain: re.Pattern[str]) -> Part:
-        """An expansion, or a run of text that holds nothing special."""
+        """Read an expansion, or a run of text that holds nothing special."""
         quoted = quoting != "bare"
         if self._at("`"):
             self.position += 1

@@ -1,4 +1,8 @@
-"""The built-in detectors: what counts as a secret or as personal data when no rule says so."""
+"""Holds the built-in detectors, which say what counts as a secret or as personal data when no rule does.
+
+A token with a known prefix is one row in `issuers`. Any other detector is one `Detector` in the tuple of the module for
+its kind, such as `web.WEB`. Its examples become tests by themselves.
+"""
 
 from pimask.core.finding.detectors.catalogue import DETECTORS
 from pimask.core.finding.detectors.detector import Detector

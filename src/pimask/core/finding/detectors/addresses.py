@@ -1,4 +1,4 @@
-"""Presets for network addresses. Those that are the same on every machine, such as loopback and masks, stay."""
+"""Detects network addresses. Those that are the same on every machine, such as loopback and netmasks, are left."""
 
 from __future__ import annotations
 
@@ -7,17 +7,21 @@ from ipaddress import IPv6Address
 from pimask.core.finding.detectors.detector import Detector, Lazy, Match, Shape, Spans, checked
 
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
+# Matches the start of a private address: 10/8, 192.168/16, 172.16/12 or the carrier range 100.64/10.
 _PRIVATE = r"(?:10|192\.168|172\.(?:1[6-9]|2\d|3[01])|100\.(?:6[4-9]|[7-9]\d|1[01]\d|12[0-7]))\."
+# Matches the start of an unspecified, loopback, link-local, multicast or reserved address.
 _SPECIAL = r"(?:0|127|169\.254|22[4-9]|2[3-5]\d)\."
 
 
 def _ipv4(start: str) -> tuple[Shape]:
+    """Build the shape of an address that satisfies the lookahead `start` and is not part of a longer dotted number."""
     # The ranges are in the pattern because building an address object for each line of a log costs ten times as much.
     address = rf"(?P<value>{_OCTET}(?:\.{_OCTET}){{3}})"
     return (Shape(Lazy(rf"(?=\d)(?:(?<![A-Za-z0-9]|\d\.)|(?<=\\[nrt])){start}{address}(?![A-Za-z0-9]|\.\d)")),)
 
 
 def _read_ipv6(match: Match) -> Spans:
+    """Accept a global, IPv4-mapped, link-local or unique local address, unless it is a bare prefix such as `fe80::`."""
     value = match["value"]
     # What follows an address in a log may be a colon, or a colon and a port.
     for candidate in (value, value.rpartition(":")[0]):

@@ -1,4 +1,4 @@
-"""Values that are given to a telling name, in any language or file format."""
+"""Detects a value by the name that it is given, as in `DB_PASSWORD=…`, in any language or file format."""
 
 from __future__ import annotations
 
@@ -12,15 +12,19 @@ from pimask.core.finding.detectors.names import STEMS, Kind, kind_of
 from pimask.core.finding.detectors.values import Setting
 
 _WIDE_STEMS = "|".join(stem for stem in STEMS if not stem.isascii())
+# Matches a name from its stem (`pass`, `token`) to its end. The group `head` is the part before the stem.
 _NAME = Lazy(
     r"(?<=(?P<head>[\w.-]{0,64}+))"
     rf"(?:[\w.ñ-]{{1,64}}+|{_WIDE_STEMS})"
-    # The commonest places of a name in source code, where it is given nothing.
+    # These rule out a name that is only mentioned, as in `token expires soon`, `f(token)` or `token;`.
     r"(?! (?!is |or |as |string |text |n?varchar|value |content )[a-z]{1,20}+(?:\s|[.,)]\s))"
     r"(?![);}]|, ?(?!value)\w|\((?![bBuUrRL@]?[\\\"'`]|\s)|:\r?\n\s{0,80}+\w{1,40}+[ (.]|\r?\n"
     r"(?!\s{0,80}+[\"']?(?i:value)))"
 )
+# Captures the word before a name, such as `access` in `access key`.
 _EARLIER_WORD = Lazy(r"(?<=(?P<word>[A-Za-z]{2,12}+ ))")
+# Matches `--name ` within a command, or a Dockerfile's `ENV name `. It skips prose (`the --token option`) and usage
+# text (`--token TOKEN`).
 _FLAG = Lazy(
     r"(?:--(?=[a-z])(?<=(?:[^\s:.,]|\\\r?\n)(?<!\b(?:the|a|an|or|and|use|with|via|pass))[ \t]{1,40}+--)|ENV )"
     r"(?P<name>[\w.-]{2,64}+) "
@@ -30,6 +34,7 @@ _FLAG = Lazy(
 
 
 def _read_name(match: Match) -> Spans:
+    """If the name suggests a secret, read its value through the first link (`=`, `:` and so on) that follows it."""
     text, start, end = match.string, match.start("head"), match.end()
     name = text[start:end]
     kind = kind_of(name)
@@ -38,7 +43,7 @@ def _read_name(match: Match) -> Spans:
     for link, read in LINKS.get(text[end : end + 1], ()):
         if linked := link.anchored.match(text, end):
             if text.startswith(text[start : linked.end()], linked.end()):
-                return ()  # the label again, which is read in its turn
+                return ()  # The label is repeated, and the repeat gets a match of its own.
             if kind in (Kind.KEY, Kind.TOKEN) and name.isalpha() and (earlier := _EARLIER_WORD.match(text, start)):
                 kind = kind_of(earlier["word"] + name)
             return read(Label(name, start, kind), linked) if kind else ()

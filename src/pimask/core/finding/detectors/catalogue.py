@@ -1,4 +1,4 @@
-"""Every detector, in order of rank: exact formats, then context, then personal data."""
+"""Lists every detector in order of rank, which settles overlaps: exact formats, then context, then personal data."""
 
 from collections.abc import Mapping
 from types import MappingProxyType

@@ -1,4 +1,4 @@
-"""Passwords that their position gives away: in commands, SQL statements and calls."""
+"""Detects passwords by their position in a command, an SQL statement or a function call."""
 
 from __future__ import annotations
 
@@ -7,22 +7,24 @@ from pimask.core.finding.detectors.labelled import password_follows, password_ma
 from pimask.core.finding.detectors.names import Kind
 from pimask.core.finding.detectors.values import Setting, is_generated, is_secret
 
+# Matches further arguments, across continued lines but not across a pipe or a semicolon.
 _SAME_COMMAND = r"(?:[^\n|;]|\\\r?\n){0,300}?"
 _AFTER_CURL = Lazy(r"(?<=curl [^\n]{0,200}?)")  # elsewhere `-u app:app` is a user and a group
 _is_password = checked(lambda value: is_secret(Kind.PASSWORD, value, Setting.PLAIN, "password"))
 
 
 def _flag(commands: str, flag: str) -> Shape:
+    """Build the shape of a password that follows `flag` in one of the space-separated commands."""
     return after(commands, rf"(?= ){_SAME_COMMAND} {flag}(?!-)", password_follows, behind=r"(?<![\w-])")
 
 
 def _read_login(match: Match) -> Spans:
-    """`user:password`. Some APIs take their key as the user, with no password to speak of."""
+    """Read `user:password`. Some APIs take their key as the user, with an empty or token password."""
     user, password = match["user"], match["value"]
     if len(user) >= 16 and is_generated(user):
         return (match.span("user"), *(_is_password(match) if len(password) > 9 else ()))
-    owner = user.isdigit() or (user == password and not _AFTER_CURL.match(match.string, match.start()))
-    return () if owner else _is_password(match)
+    is_user_and_group = user.isdigit() or (user == password and not _AFTER_CURL.match(match.string, match.start()))
+    return () if is_user_and_group else _is_password(match)
 
 
 def _key_follows(match: Match) -> Spans:
@@ -34,7 +36,9 @@ def _random_key_follows(match: Match) -> Spans:
 
 
 _STRING = r"""(?:"[^"\n]{0,200}+"|'[^'\n]{0,200}+')"""
+# Matches one argument of a call, a string or a name, and the comma after it.
 _ARGUMENT = rf"\s{{0,40}}+(?:{_STRING}|[\w.$]{{1,60}}+),\s{{0,40}}+"
+# Tells SQL from prose: the keyword is in capitals, or USER or GRANT stands earlier on the line.
 _IN_SQL = r"(?:(?=IDENTIFIED)|(?<=(?i:user|grant)\b[^\n]{1,200}))"
 _OPENS = r"""(?=["'])"""
 

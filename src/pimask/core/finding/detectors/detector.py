@@ -1,4 +1,4 @@
-"""The types that every detector is made of."""
+"""Defines the types that every detector is made of, so that a detector is data and one search runs them all."""
 
 from __future__ import annotations
 
@@ -45,12 +45,12 @@ def value_group(match: Match) -> Spans:
 
 
 def checked(accepts: Callable[[str], object]) -> Callable[[Match], Spans]:
-    """A reader that reports the group `value` if its text passes a test."""
+    """Build a reader that reports the group `value` if its text passes a test."""
     return lambda match: value_group(match) if accepts(match["value"]) else ()
 
 
 def either(words: Sequence[str]) -> str:
-    """A pattern for any of the words, the longest first."""
+    """Build a pattern for any of the words, which tries the longest first."""
     return "(?:" + "|".join(map(regex.escape, sorted(words, key=len, reverse=True))) + ")"
 
 
@@ -69,12 +69,15 @@ class Shape:
 
     @cached_property
     def standalone(self) -> Lazy:
-        """The pattern for a search without the automaton. Long lists of words stay out of `pattern`, for speed."""
+        """The pattern for a search of the whole text.
+
+        It tests for the triggers, which `pattern` may take for granted.
+        """
         return Lazy(f"(?=(?i:{either(self.triggers)}))(?:{self.pattern.source})") if self.any_case else self.pattern
 
 
 def after(words: str, rest: str, read: Callable[[Match], Spans] = value_group, *, behind: str = "") -> Shape:
-    """A shape that starts with one of the space-separated words, in any case."""
+    """Build a shape that starts with one of the space-separated words, in any case, and goes on with `rest`."""
     triggers = tuple(words.split())
     return Shape(Lazy(f"{behind}(?i:{either(triggers)}){rest}"), triggers, read, any_case=True)
 

@@ -1,4 +1,4 @@
-"""Secrets that the structure of a well-known file gives away."""
+"""Detects secrets by their place in a well-known kind of file, such as a Kubernetes manifest or `.netrc`."""
 
 from __future__ import annotations
 
@@ -6,24 +6,27 @@ from collections.abc import Iterator
 
 from pimask.core.finding.detectors.detector import Detector, Lazy, Match, Shape, Spans, checked
 from pimask.core.finding.detectors.labelled import password_follows
-from pimask.core.finding.detectors.values import is_generated, is_stand_in
+from pimask.core.finding.detectors.values import is_dummy, is_generated
 from pimask.core.finding.detectors.web import is_login
 
+# Matches an indented YAML line `name: value`, whose value is quoted, bare or the opening of a block (`|`, `>`).
 _ENTRY = Lazy(
     r"""(?P<indent> +)["']?[\w.-]+["']?: +(?:(?P<block>[|>][-+]?)|"(?P<value>.+)"|'(?P<value>.+)'|"""
     r"""(?P<value>[^\s#].*?))"""
     r"(?: #.*|</\w+>.*)?\r?$"
 )
 _SECTION = Lazy(r"[ -]*(?:data|stringData): *\r?$")
+# Splits a YAML line into its indent, with any list dashes, and its first few characters.
 _INDENT = Lazy(r"(?P<indent>[ -]*+)(?P<rest>[^\r\n]{0,12})")
 _JSON_ENTRY = Lazy(r'"[\w.-]+"\s*:\s*"(?P<value>(?:[^"\\]++|\\.)++)"')
+# Matches the `kind` field that follows a JSON manifest's data.
 _KIND_AFTER = Lazy(r'\s*,\s*(?:"immutable":\s*\w+,\s*)?"kind":\s*"(?P<kind>\w+)"')
 _KIND = Lazy(r'"kind":\s*"(?P<kind>\w+)"')
 _LONGEST_METADATA = 4000
 
 
 def _manifest_start(text: str, line: int, depth: int) -> int:
-    """kubectl sorts keys, so a manifest's data stands before its kind."""
+    """Walk back from the `kind:` line to the manifest's first line. kubectl sorts keys, so `data` comes earlier."""
     while line and "-" not in text[line : line + depth]:
         previous = text.rfind("\n", 0, line - 1) + 1
         shape = _INDENT.match(text, previous)
@@ -55,6 +58,7 @@ def _manifest_lines(text: str, kind: int, depth: int) -> Iterator[tuple[int, int
 
 
 def _read_manifest(match: Match) -> Spans:
+    """Report each value under `data` or `stringData` of a Secret in YAML."""
     text, depth = match.string, len(match["indent"])
     spans: list[tuple[int, int]] = []
     inside, block = False, 0
@@ -65,19 +69,20 @@ def _read_manifest(match: Match) -> Spans:
             spans.append((start + indent, start + len(text[start:end].rstrip())))
         elif inside and (entry := _ENTRY.match(text, start, end)):
             block = indent if entry["block"] else 0
-            if entry["value"] and not is_stand_in(entry["value"]):
+            if entry["value"] and not is_dummy(entry["value"]):
                 spans.append(entry.span("value"))
     return spans
 
 
 def _read_json_manifest(match: Match) -> Spans:
+    """Report each value of a JSON `data` object, if the nearest `kind` says that it belongs to a Secret."""
     text = match.string
     before = text.rfind('"kind":', max(0, match.start() - _LONGEST_METADATA), match.start())
     kind = _KIND_AFTER.match(text, match.end()) or (_KIND.match(text, before) if before >= 0 else None)
     if not kind or kind["kind"] not in ("Secret", "SecretList"):
         return ()
     entries = _JSON_ENTRY.floating.finditer(text, *match.span("entries"))
-    return [entry.span("value") for entry in entries if not is_stand_in(entry["value"])]
+    return [entry.span("value") for entry in entries if not is_dummy(entry["value"])]
 
 
 FILES = (
@@ -149,7 +154,7 @@ FILES = (
                     r"""(?P<value>(?:(?!</)[^\s"']){1,400}+)"""
                 ),
                 (":543", ":643", ":1543", ":2543", ":2506", ":26257", ":*:"),
-                checked(lambda value: value != "password" and value.strip("*:") and not is_stand_in(value)),
+                checked(lambda value: value != "password" and value.strip("*:") and not is_dummy(value)),
             ),
         ),
         hits=("db.example.org:5432:shop:ida:«<a12>»", "*:*:*:postgres:«marigold»"),

@@ -10,9 +10,12 @@ from pimask.core.finding.detectors.issuers import ISSUERS, Issuer
 from pimask.core.finding.detectors.layout import Layout
 from pimask.core.finding.detectors.randomness import is_filler, is_opaque, is_words
 
+# A prefix of up to this many characters turns up by chance in a large base64 file.
 _SHORT_MARK = 4  # as many characters as turn up by chance in a large base64 file
 _CAPITALS = Lazy(r"[A-Z0-9]{16,}")  # no name is written so, however well it reads
+# Captures the base64 that comes directly before a position, on the same line or as the full line above.
 _BLOB = Lazy(r"(?<=(?P<blob>[A-Za-z0-9+/_-]{24}))|(?<=(?P<blob>[A-Za-z0-9+/]{60})\r?\n)(?=[A-Za-z0-9+/]{60})")
+# Matches the algorithm and cost that open a password hash, such as `$2b$12$` or `pbkdf2_sha256$600000$`.
 _HASH_SETTINGS = Lazy(
     r"\$2[abxy]?\$\d\d\$|\$(?:1|apr1|P|H|S)\$(?=[\w./$]{30})|\$[56]\$(?:rounds=\d+\$)?(?=[\w./]+\$)"
     r"|\$argon2(?:id|i|d)\$(?:v=\d+\$)?m=\d+,t=\d+,p=\d+\$|\$g?y\$j\w\w\$|\$scrypt\$ln=\d+,r=\d+,p=\d+\$"
@@ -23,6 +26,7 @@ _LAYOUTS = {issuer.name: tuple(map(Layout.parse, issuer.layouts)) for issuer in 
 
 
 def _index_prefixes() -> dict[str, list[tuple[str, Layout]]]:
+    """Group the issuers' prefixes by their first two characters, with the longest first in each group."""
     index = defaultdict(list)
     pairs = [(prefix, layout) for layouts in _LAYOUTS.values() for layout in layouts for prefix in layout.prefixes]
     for prefix, layout in sorted(pairs, key=lambda pair: -len(pair[0])):
@@ -51,6 +55,7 @@ def _is_in_blob(text: str, start: int) -> bool:
 
 
 def _read(layout: Layout, match: Match) -> Spans:
+    """Report a token, unless it is blanked out, reads as words, or is a chance match inside base64."""
     body = match["body"].rstrip(".")
     end = match.start("body") + len(body)
     if layout.lead:

@@ -1,4 +1,4 @@
-"""The table of token formats that name their issuer.
+"""Lists the token formats that name their issuer. Adding a row adds a detector, with its examples.
 
 A row is a name, a label, the issuer's domains and its layouts (see `layout`). Lengths are lower bounds wherever the
 prefix is telling, because issuers lengthen tokens without notice. A service that is commonly self-hosted has no domain.

@@ -1,4 +1,4 @@
-"""Detectors for self-describing secrets that no one issues: private keys, JWTs and password hashes."""
+"""Detects secrets that have a standard format and no single issuer: private keys, JWTs and password hashes."""
 
 from __future__ import annotations
 
@@ -8,14 +8,18 @@ from pimask.core.finding.detectors.randomness import is_filler, is_words
 _KIND = r"[A-Z0-9 ]{0,30}(?:PRIVATE KEY(?: BLOCK)?|SECRET KEY(?: BLOCK)?|OpenVPN Static key V1)"
 _END = rf"-{{4,5}} ?END {_KIND} ?-{{4,5}}"
 
-# What stands between two lines of a key in a string literal, a diff, a comment or the output of `grep -n`.
+# Matches one piece of what separates two lines of a key in a string literal, a diff or a comment.
 _BREAK = r"""(?:\\{1,8}[nrt]|[\s"'`,.#*>|;+\\-]|//(?= )|&\#(?:x[AaDd]|1[03]);|<br ?/?>|(?<=\s)[bfr](?=["']))"""
+# Matches the file name or line number that `grep` or `cat -n` puts before a line.
 _LINE_LABEL = r"(?:(?<=\n)(?:[\w./-]{1,100}[:-])? {0,8}\d{1,7}[:\t|→ -]|(?<=\n)[\w./-]{1,100}:(?! ))"
 _GAP = rf"(?:{_LINE_LABEL}|{_BREAK}){{0,120}}?"
 _HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment|Charset|Subject): [^\r\n\\]{0,120}+"
 _BASE64 = r"(?:[A-Za-z0-9+/=]|\\/)"
+# Matches the next part of a key: its END line, a header such as `Proc-Type: …`, or a run of base64.
 _PIECE = Lazy(rf"{_GAP}(?:(?P<end>{_END})|{_HEADER}|(?!{_LINE_LABEL}|END )(?=[\w/=]|\+\w)(?P<body>{_BASE64}++))")
+# Matches one line of base64, reading backwards from a position.
 _PREVIOUS_LINE = Lazy(r"(?r)(?:(?<=\\[nr])|(?<![A-Za-z0-9+/=\\]))(?P<body>[A-Za-z0-9+/=]{1,80})(?:\s|\\[nr]){1,40}+")
+# Matches a short body with nothing but white space between it and the BEGIN and END lines.
 _PLAIN_BLOCK = Lazy(rf"(?:\s|\\n){{0,20}}+(?P<body>[A-Za-z0-9+/=\s]{{6,400}}+)(?:\\n)?{_END}")
 _FULL_LINE = 40
 _SHORTEST_BODY = 12
@@ -23,21 +27,21 @@ _SHORTEST_BODY = 12
 
 def _key_end(text: str, position: int) -> tuple[int, int]:
     """Where a key's body ends, with its closing armour if it has any, and how many characters of body there are."""
-    end, size, loose, cut = position, 0, 0, False
-    while loose < 6 and (piece := _PIECE.match(text, position)):
+    end, size, other_pieces, after_full_line = position, 0, 0, False
+    while other_pieces < 6 and (piece := _PIECE.match(text, position)):
         position = piece.end()
         if piece["end"]:
             return position, size
         body = piece["body"]
         if body is None:
-            loose += 1
+            other_pieces += 1
         elif len(body) >= _FULL_LINE or (len(body) >= _SHORTEST_BODY and not is_words(body)):
-            end, size, loose, cut = position, size + len(body), 0, True
+            end, size, other_pieces, after_full_line = position, size + len(body), 0, True
         else:
             # One short line may follow the full ones, where the key ends or was cut. Prose is not part of it.
-            if (cut or not size) and len(body) > 3 and not is_words(body):
+            if (after_full_line or not size) and len(body) > 3 and not is_words(body):
                 end, size = position, size + len(body)
-            loose, cut = loose + 1, False
+            other_pieces, after_full_line = other_pieces + 1, False
     return end, size
 
 
@@ -51,11 +55,12 @@ def _read_armoured(match: Match) -> Spans:
 
 
 def _read_bare(match: Match) -> Spans:
+    """Report a key that has no BEGIN line, and was recognised by its first bytes."""
     return ((match.start(), _key_end(match.string, match.end())[0]),)
 
 
 def _read_tail(match: Match) -> Spans:
-    """The last lines of a key whose opening armour is out of sight, as `tail` shows them."""
+    """Report the last lines of a key whose BEGIN line is out of sight, as `tail` shows them."""
     text, start, lines = match.string, match.start(), 0
     while line := _PREVIOUS_LINE.match(text, 0, start):
         if len(line["body"]) < _FULL_LINE and (lines or is_words(line["body"])):
@@ -174,6 +179,9 @@ _LDAP = "{SHA} {SSHA} {MD5} {SMD5} {SHA256} {SSHA256} {SHA512} {SSHA512} {PBKDF2
 
 
 def _hash(starts: str, settings: str) -> Shape:
+    """Build the shape of a hash: one of the space-separated `starts`, then `settings` such as cost and salt, then the
+    digest.
+    """
     triggers = tuple(starts.split())
     pattern = Lazy(
         rf"(?P<value>{either(triggers)}{settings}[A-Za-z0-9./+]{{20,}}+(?:[=:$]++[A-Za-z0-9./+]*+)*?=*+(?!\$\w))"

@@ -1,4 +1,4 @@
-"""Reads the value that follows a label, and judges it by the label's kind."""
+"""Reads the value that follows a label and judges it by the label's kind, for every detector that works by context."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from pimask.core.finding.detectors.literals import WINDOW, WORD, literal_at
 from pimask.core.finding.detectors.names import Kind
 from pimask.core.finding.detectors.values import Setting, is_secret
 
+# Matches the authentication scheme in a value such as `Bearer abc`, which is not part of the secret.
 _SCHEME = Lazy(r"(?i:bearer|basic|token|bot|digest|apikey|api-key|key|ssws|oauth|splunk|negotiate|ntlm) +(?=\S*$)")
 
 # In `"password=" + value + "&x"`, the quote after the label ends a string, and code follows.
@@ -16,7 +17,7 @@ _BETWEEN_STRINGS = Lazy(r"\s|[+,;.)\]}]\s|[+,;)\]}][\w$.()\[\]]*+\s*(?:[+=:,]|$)
 def secret_at(
     text: str, position: int, kind: Kind, setting: Setting = Setting.PLAIN, name: str = "", bare: Lazy = WORD
 ) -> Spans:
-    """The span of the value at a position, if it is a secret."""
+    """Return the span of the value at a position, if it is a secret. `bare` says how far an unquoted value runs."""
     start, end = literal_at(text, position, bare)
     if end - start < 4:
         return ()

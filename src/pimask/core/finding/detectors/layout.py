@@ -1,4 +1,4 @@
-"""A notation for token formats that serves as a pattern and as a template for examples.
+"""Defines a notation for token formats, so that one string gives both a pattern and its examples.
 
 A run of characters is an alphabet and a length: `<a40>`, `<h8-12>`, or `<u20+>` for 20 and more. `<uuid>` is a UUID.
 All else is literal. A layout is `PREFIX|PREFIX BODY`, or `LEAD MARK|MARK BODY` when the fixed text is not at the
@@ -34,10 +34,12 @@ UUID = "<x8>-<x4>-<x4>-<x4>-<x12>"
 
 # An inner run needs a bound: what follows it may fail, and the next attempt would read the same run again.
 _LONGEST_INNER_RUN = 256
+# Matches where no letter or digit precedes, counting an escape such as `\n` as a separator.
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
 
 
 def _pattern(template: str, *, last: bool) -> str:
+    """Translate the notation to a regular expression. `last` says that the template ends the token."""
     template = template.replace("<uuid>", UUID)
     pattern, done = "", 0
     for run in RUN.finditer(template):
@@ -55,6 +57,8 @@ def _pattern(template: str, *, last: bool) -> str:
 
 @dataclass(frozen=True)
 class Layout:
+    """One token format. `marks` are the literal texts that identify it, `lead` comes before them and `body` after."""
+
     lead: str
     marks: tuple[str, ...]
     body: str
@@ -80,7 +84,7 @@ class Layout:
 
 
 class _Deferred(Lazy):
-    """Puts off even the translation, which for every layout would cost more than the rest of the import."""
+    """A pattern that is also translated on first use. Translating every layout would dominate the import."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout

@@ -1,4 +1,7 @@
-"""The syntax that can stand between a name and its value, and how sure each kind of it makes the value."""
+"""Reads links, the syntax between a name and its value, such as `=`, `": "` or `</key><string>`.
+
+The link and its surroundings decide where the value ends, and how likely it is to be literal text and not code.
+"""
 
 from __future__ import annotations
 
@@ -20,21 +23,34 @@ class Label(NamedTuple):
 
 Reader = Callable[[Label, Match], Spans]
 
+# Matches the start of a value that is long enough to be a generated key.
 _LONG = Lazy(rf"""(?:{QUOTE}(?:\w+ )?)?[\w+/=.~%:|!*$,-]{{16}}|["'][^\n\\"']{{32}}""")
+# Matches a value that is plainly code: a call such as `load(path)`, a variable before a comma, or `None`.
 _CODE = Lazy(r"(?:[a-z_]{1,24}+(?:[A-Z][a-z]{2,20}+){0,5}+\.?){1,5}+(?:\((?:[\w\"'.]*+[,)(]|$)|[,;)]\s)|None\b")
+# Matches if a name is first on its line, apart from a `grep` label, an indent, a comment sign or `export`.
 _LINE_START = Lazy(
     r"""(?<=(?:^|>|\\n)(?:[\w./-]{1,80}:)?(?:\d+[:\t])?(?P<indent>[ \t#*+-]{0,80}+)(?:export |set )?["']?)"""
 )
+# Matches a value that ends its line, apart from a comment or a closing tag.
 _ALONE = Lazy(r"\S{1,120}+(?<![,;({\[])(?:[ \t]*\r?$|[ \t]+#)|\S{120}|[^\s<]{1,120}+</")
+# Matches a value without brackets or commas that a space or a closing quote ends.
 _THEN_SPACE = Lazy(r"""[^\s,;(){}"']{4,120}+(?:\s|$|["'](?!\w))""")
+# Matches a free-standing word that holds a digit.
 _DIGIT_THEN_SPACE = Lazy(r"(?=[^\s\d]{0,60}\d)\w[^\s,;(){}=]{3,120}+(?:\s|$)")
+# Matches a passphrase: 4 to 24 lower-case words that end the line.
 _PHRASE = Lazy(r"[a-z]{2,12}+(?: [a-z]{2,12}+){3,23}+(?=\r?$)")
+# Matches another field of a connection string, such as `Server=`.
 _CONNECTION = Lazy(r"(?i)(?:server|host|source|user(?: id|name)?|uid|database|endpoint|accountname|dsn|driver) ?=")
+# Matches after the `?` or `&` of a query string.
 _IN_URL = Lazy(r"""(?<=(?:^|\s|\W["'`]|/[\w.%~:-]{0,200}+|\})[?&]|=[^\s&(){}]{0,120}?&)""")
+# Matches where source code would put a name: after a comma, an opening bracket or a declaration.
 _IN_STATEMENT = Lazy(r"(?<=[,{(]|(?:var|let|const) )")
+# Matches where an XML element's name or an attribute's value starts.
 _IN_TAG = Lazy(r"""(?<=<(?:\w{1,20}+:)?|=["'])""")
+# Matches inside the first argument of a call that takes a name and a value, such as `getenv("` or `.put("`.
 _SETTER = Lazy(r"""(?<=(?i:define|property|env|default|fetch|\.(?:put|set|get|add)\w{0,12})\( ?["'])""")
 _COOKIE_PAIR = Lazy(r"""["']?[\w.%-]{1,80}+=[^=\s"']""")
+# Matches one long item of a JSON or YAML list, and the separator after it.
 _ITEM = Lazy(r"""["']?(?P<value>[\w+/=.~-]{16,}+)["']?(?:,\s{0,80}+|\s{1,80}+- )?""")
 _NUMBERED_FIELD = Lazy(r"""["'](?:[a-z]{1,12}_)?password[12]["']""")
 _SNAKE_CASE = Lazy(r"[a-z]{1,24}+_[a-z_]{1,60}+(?!\S)")
@@ -52,7 +68,7 @@ def _reader(setting: Setting, bare: Lazy = WORD) -> Reader:
 
 
 def _tight_setting(label: Label, link: Match, line: Match | None) -> tuple[Setting, Lazy] | None:
-    """`name=value`, which in source code is a keyword argument or minified, and anywhere else is text."""
+    """Judge `name=value` without spaces. Return None if it may be a keyword argument or minified code."""
     text, (name, start, _) = link.string, label
     before = text[max(0, start - 2) : start]
     if before.endswith(("?", "&")) and _IN_URL.match(text, start):
@@ -89,7 +105,7 @@ def _setting(label: Label, link: Match) -> tuple[Setting, Lazy]:
 
 def _read_assigned(label: Label, link: Match) -> Spans:
     text, position = link.string, link.end()
-    if label.name == "PASS" and link["operator"] == ":":  # a test's verdict
+    if label.name == "PASS" and link["operator"] == ":":  # Test runners print `PASS: TestName`.
         label = label._replace(kind=Kind.KEY)
     if label.kind is Kind.KEY:
         if not _LONG.match(text, position) or ("cookie" in label.name.lower() and _COOKIE_PAIR.match(text, position)):
@@ -116,13 +132,14 @@ def _read_list(_: Label, link: Match) -> Spans:
 
 
 def _read_wrapped(label: Label, link: Match) -> Spans:
-    """What a function is given is more often the name of a secret than the secret."""
+    """Read `name = call("…")` with suspicion, since a function is more often given a secret's name than the secret."""
     if label.kind is not Kind.PASSWORD or "." in link[0]:
         label = label._replace(kind=Kind.KEY)
     return _secret(label, link, Setting.GUESS)
 
 
 def _read_next_argument(label: Label, link: Match) -> Spans:
+    """Read the second string of `"name", "…"`, which is surely a value only in a call such as `getenv`."""
     sure = (label.name.isupper() or label.kind is Kind.PASSWORD) and _SETTER.match(link.string, label.start)
     if not sure and _NUMBERED_FIELD.match(link.string, link.end()):
         return ()
@@ -135,6 +152,7 @@ def _read_call(label: Label, link: Match) -> Spans:
 
 
 def _read_spaced(label: Label, link: Match) -> Spans:
+    """Read `name value`, which is surely a value only if it is quoted and the pair has its line to itself."""
     text, position = link.string, link.end()
     if label.name.lower() == "pass":
         label = label._replace(kind=Kind.KEY)
@@ -148,36 +166,46 @@ _QUOTES = "\\\"'`&"
 _GAP = r"[ \t]{0,80}+"
 _SPACE = r"\s{0,80}+"
 _OPENS = r"""(?=[bBuUrRL@]?\\{0,3}["'`])"""
+# Matches a type between a name and its `=`, such as `: &str`, `[32]` or ` string`.
 _TYPE = (
     r"(?:\??: ?&?(?:'static )?[A-Za-z][\w.\[\]<>|?! ]{0,40}+|\[\w{0,20}\]"
     r"| (?:(?i:as )?(?i:string|text|n?varchar2?(?:\(\d+\))?)|\[\]byte))"
 )
+# Matches an operator that introduces a default value, such as `||` or `??`.
 _OR = r" ?(?:\|\||\?\?|\?:|or) ?"
+# Matches the opening of a call or an initialiser around a value, such as `SecretStr(`.
 _WRAPPER = r"(?:(?:new )?[\w.:\[\]]{0,40}+\(|\{)"
 
 # A link is the characters that it can start with, a pattern that ends where the value starts, and a reader.
 # The first that fits decides.
 _LINKS: tuple[tuple[str, str, Reader], ...] = (
+    # The value is in a sibling field: `key="name" value="…"`, `<key>name</key><string>…` or Terraform's `default`.
     (
         _QUOTES + "<, \r\n",
         rf"{_Q}?(?:,?{_SPACE}{_Q}?(?i:(?:parameter)?value|content){_Q}? ?[:=] ?|</\w{{1,12}}>{_SPACE}<(?:string|value)>"
         rf'|(?<=") \{{(?:[^{{}}]{{0,200}}?\s)?default{_GAP}={_GAP})',
         _reader(Setting.ENTRY),
     ),
+    # An XML element: `<name>…</name>`.
     (
         "\"'> ",
         r"""["']?(?: [\w:-]{1,30}+="[^"<>]{0,80}+"){0,4}>"""
         rf"(?:<!\[CDATA\[|{_SPACE}(?:<value>)?)(?=[^<\n]{{4,400}}+{_SPACE}</|[^<\s]{{400}})",
         _read_element,
     ),
+    # A shell default: `${name:-…}`.
     (":", r"(?<=\$\{[\w.-]{1,80}+):[-=]?(?=[^\s}]{4,200}+\})", _reader(Setting.PLAIN, _UP_TO_BRACE)),
+    # A list: `name = ["…"]`, or YAML's `- …` on the next line.
     (_QUOTES + ":= \t", rf"{_Q}?{_GAP}[:=]{_GAP}(?:\[{_SPACE}{_OPENS}|\r?\n{_GAP}- )", _read_list),
+    # A value alone on the next line, as after YAML's `name: |`.
     (
         _QUOTES + ":= \t",
         rf"{_Q}?{_GAP}[:=]{_GAP}(?:[|>][-+]?|\(|\\)?{_GAP}\r?\n{_SPACE}(?=\S{{8,400}}+(?<!:)[ \t]*\r?$|\S{{400}})",
         _reader(Setting.GUESS),
     ),
+    # A value inside a call: `name = SecretStr("…")`.
     (_QUOTES + ":= \t[]?", rf"{_Q}?\]?{_TYPE}??{_GAP}:?[:=]{_GAP}{_WRAPPER}{_OPENS}", _read_wrapped),
+    # An assignment with any operator: `name = …`, `name: …` or `name => …`.
     (
         _QUOTES + ":= \t[]?*|<：",
         rf"(?:{_Q}[\])]?|\*\*|\]| \d\d?(?=:))?(?:{_TYPE}(?= ?= ?{_OPENS}))?{_GAP}"
@@ -186,10 +214,15 @@ _LINKS: tuple[tuple[str, str, Reader], ...] = (
         r"(?=[^\s,;)]{2}[^\n,;)]{2}|[\"'`]|\S{8})",
         _read_assigned,
     ),
+    # A comparison: `name == "…"`.
     (_QUOTES + "]=! ", rf"{_Q}?\]? ?[=!]==? ?{_OPENS}", _reader(Setting.GUESS)),
+    # A default in code: `env.name || "…"`.
     (_QUOTES + " |?", rf"(?:{_Q}[\])]|(?<=\.\w{{1,60}}+)){_OR}{_OPENS}", _reader(Setting.PLAIN)),
+    # The next argument: `"name", "…"`.
     (_QUOTES, rf"{_Q}\]?,{_SPACE}{_OPENS}", _read_next_argument),
+    # A call: `setName("…")`.
     ("(", rf"\({_SPACE}{_OPENS}", _read_call),
+    # A directive or a sentence: `name "…"` or `name is …`.
     (" \t是为", r"[ \t]{1,40}+(?:(?:is:?|->|\|) |是|为)?(?=[\"'`]|[^\s\d(]{0,40}+\d)|[是为]", _read_spaced),
 )
 

@@ -1,4 +1,4 @@
-"""Finds where the value that starts at a position ends."""
+"""Finds where a quoted or unquoted value ends, so that all detectors agree on its extent."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from pimask.core.finding.detectors.detector import Lazy
 # A value is judged by its start. Only one that passes is read to its end, or a long line would be read many times.
 WINDOW = 200
 
+# Matches an opening quote of any kind, escaped or not, with a string prefix such as Python's `b`.
 QUOTE = r"""(?:[bBuUrRfLNE@]|u8|br|rb)?(?P<quote>\"\"\"|'''|\\{0,3}["']|`|&quot;|[“‘])"""
 _QUOTE = Lazy(QUOTE)
 _CLOSING = {"“": "”", "‘": "’"}
@@ -18,11 +19,15 @@ _REST_OF_LINE = Lazy(r"[^\r\n]*+")
 
 
 def _word(stops: str) -> Lazy:
+    """Build a pattern for an unquoted value, which ends at white space, a closing quote or tag, or any of `stops`."""
     return Lazy(rf"""(?:[\w+/=.-]++|(?!\\[nr"']|</|["'`](?!\w)|{stops})[^\s\x00-\x1f，。；、）])++""")
 
 
+# An unquoted value among other things. It ends at a separator that the next `name=` or a space follows.
 WORD = _word(r"""["`]|&&|[;,&|]++(?:\s|$|["']|[\w.-]{1,40}+(?: \w+)?[=:](?!=|\s|$))""")
+# An unquoted value that has its line or argument to itself, and so may hold more punctuation.
 WHOLE_WORD = _word(r"[;,](?:\s|$)|;[A-Za-z ]{2,30}=|&&(?:\s|$)")
+# These three match a value in a query string, in a connection string and in an XML element.
 PARAMETER = Lazy(r"""[^\s\x00-\x1f"'`&#<>;\\)，。]++""")
 FIELD = Lazy(r"""[^\x00-\x1f"'`;<\\]++""")
 ELEMENT = Lazy(r"[^\x00-\x1f<\]]++(?<! )")
@@ -43,6 +48,7 @@ def _quoted_end(text: str, start: int, quote: str, limit: int) -> int:
 
 
 def _bare_end(text: str, start: int, bare: Lazy, limit: int) -> int:
+    """Find the end of an unquoted value, without trailing separators or brackets that it did not open."""
     word = bare.match(text, start, limit)
     if not word:
         return start

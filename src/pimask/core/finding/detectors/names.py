@@ -1,4 +1,4 @@
-"""What a name, in any naming style, says about the value that it labels."""
+"""Judges what a name, in any naming style, says about the value that it labels."""
 
 from __future__ import annotations
 
@@ -8,7 +8,9 @@ from functools import lru_cache
 
 
 class Kind(Enum):
-    PASSWORD = auto()  # chosen by a person, so any value will do
+    """How strongly a name suggests a secret. The weaker the name, the more the value must look like one."""
+
+    PASSWORD = auto()  # made up by a person, so any value will do
     SECRET = auto()  # surely a credential, though perhaps a made-up one
     TOKEN = auto()  # often a credential: the value must not read as a name
     RELATED = auto()  # mentions a credential: the value must mix letters and digits
@@ -24,7 +26,8 @@ FOREIGN_PASSWORDS = (
 )
 FOREIGN_SECRETS = "密钥 秘钥 令牌 金鑰 토큰 トークン токен"
 
-# Every name that has a kind holds one of these. A short one counts only at the end, or each `path` would be tried.
+# Every name that has a kind holds one of these stems, so the search starts from them. The shortest count only at the
+# end of a name, or `pat` would make it try every `path`.
 _STEMS = (
     "pass pw psw psk secret token key auth cred bearer jwt salt pepper nonce signature sess cookie hmac licen seed "
     "phrase mnemonic dsn csrf xsrf ticket clientid client_id client-id api_id apiid contrase pat_ login= login:"
@@ -35,7 +38,9 @@ STEMS = (
     *("iv=", "iv =", "iv:", 'iv"'),
 )
 
+# Matches one word of a name in camelCase, snake_case or capitals.
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]+")
+# This and the next three match the end of a name, once it is split into lower-case words with spaces between.
 _PASSWORD = re.compile(
     r"(?:pass(?:word|wd|wrd|phrase|code)|pwd|pswd|\b(?:pass|pw|psw|psk|pass (?:word|phrase|code)|mot de passe)"
     r"|\b(?:db|pg|sql|mysql|ftp|smtp|ssh|mail|user|admin|root|store|key|proxy|redis|ldap|bind|wifi|app|my)p(?:ass|w)"
@@ -61,6 +66,7 @@ _QUALIFIERS = vocabulary(
     "primary secondary admin root user value val data str string text plain plaintext raw b base hex encoded enc "
     "encrypted equals confirm confirmation again repeat v a one two ro rw db"
 )
+# A name that ends in one of these describes a secret and does not hold it, as `token_url` does.
 _DESCRIPTIONS = vocabulary(
     "name names file filename path dir directory url uri endpoint host type kind class field label model prefix "
     "suffix length len size limit count max min timeout ttl expiry expires expiration at format pattern regex re "
@@ -72,6 +78,7 @@ _NOT_SECRET_KEYS = vocabulary(
     "pub publishable cache sort foreign partition row idempotency translation i message object s host recv gpg site "
     "dedup unique page next continuation sync pagination cancellation cursor commit"
 )
+# After one of these, `pass` or `password` is a step or an action, as in `render_pass` or `reset_password`.
 _NOT_PASSWORDS = vocabulary(
     "first second last next render multi single one two high low band compiler shader should must will did all to "
     "no has is use ask need needs require requires show hide forgot reset change allow with without"

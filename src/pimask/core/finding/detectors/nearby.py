@@ -1,4 +1,4 @@
-"""Random-looking strings that stand shortly after a vendor's name or a word for a secret."""
+"""Detects random-looking strings shortly after a vendor's name or a word for a secret, with no syntax between them."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from pimask.core.finding.detectors.detector import Detector, Lazy, Match, Shape,
 from pimask.core.finding.detectors.values import is_generated
 from pimask.core.finding.detectors.vendors import VENDORS
 
+# Matches a trigger word and up to five more words (`gap`), then 16 or more characters with a digit (`value`).
 _PATTERN = Lazy(
     r"(?=\D{0,96}+\d)(?:(?<![A-Za-z])|(?=[A-Z])(?<![A-Z]))(?<!arn:)"
     # Whole words are skipped at a time. The gap holds one line break at most, after something left open.
@@ -14,6 +15,7 @@ _PATTERN = Lazy(
     r"|(?<=(?i:key|secret|token|password))\r?\n(?=[\w+/=.~-]{16,400}+\r?$))?){1,6}?)"
     r"(?<=[\s\"'`=:(>,\[])(?<!\d:)(?=[A-Za-z_+/.-]{0,40}+\d)(?P<value>[\w+-][\w+/.~-]{15,400}+={0,2})(?![\w(@]|://)"
 )
+# Matches a sign in the gap that the string is something else, such as a digest, an id or part of a URL.
 _NOT_A_SECRET = Lazy(
     r"(?i)sha\d*\b|hash|digest|commit|checksum|integrity|\brev|\bref|version|fingerprint|thumbprint|public|md5|etag"
     r"|address|contract|[uG]uid|request|trace|tenant|subscription.?id|model|image|bucket|region|name\b|://|\.com\b"

@@ -1,4 +1,4 @@
-"""Presets for personal data. A pattern proposes, and a library that knows the numbering decides."""
+"""Detects personal data. A pattern proposes a candidate, and a library that knows the numbering scheme decides."""
 
 from __future__ import annotations
 
@@ -15,7 +15,9 @@ _FILE_ENDINGS = frozenset(
     {"png", "jpg", "jpeg", "gif", "svg", "webp", "js", "ts", "css", "json", "service", "socket", "timer", "patch"}
 )
 _LETTER = r"[A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u024f\u0300-\u052f\u1e00-\u1eff]"  # Latin, Greek and Cyrillic
+# A phone number that starts with 0 and has no country code is tried in each of these regions.
 _TRUNK_REGIONS = ("GB", "DE", "FR", "CN", "JP", "AU", "IN", "NL", "KR")
+# Matches the leading digits and lengths that the card networks use.
 _CARD_NETWORK = Lazy(r"4\d{12}(?:\d{3}){0,2}|(?:5[0-8]|2[2-7]|6\d|35|81)\d{14,17}|3[47]\d{13}|3[0689]\d{12,14}")
 
 
@@ -31,6 +33,7 @@ def _longest(valid: Callable[[str], bool], match: Match) -> Spans:
 
 
 def _number(first: str, rest: str, valid: Callable[[str], bool]) -> tuple[Shape]:
+    """Build the shape of a number that starts like `first`, matches `rest` as a whole, and passes `valid`."""
     # The match consumes one character, so that a failed candidate does not hide one that starts inside it.
     pattern = Lazy(f"(?={first}){_START}(?=(?P<value>{rest}){_END}).")
     return (Shape(pattern, read=partial(_longest, valid)),)
@@ -97,6 +100,7 @@ def _read_email(match: Match) -> Spans:
     return ((match.start("local"), match.end()),)
 
 
+# Matches from the `@`: the local part by looking behind, and then a domain of two or more labels.
 _EMAIL = Lazy(
     rf"@(?<=(?P<local>(?:\w|{_LETTER})(?:[\w.%+'-]|{_LETTER}){{0,63}})@)"
     rf"(?:(?:[A-Za-z0-9-]|{_LETTER}){{1,63}}+\.){{1,8}}(?P<ending>xn--[a-z0-9-]{{2,59}}|{_LETTER}{{2,24}}+)(?![\w(])"

@@ -1,4 +1,4 @@
-"""Tokens of unlisted issuers whose own prefix says that they are credentials."""
+"""Detects tokens of unlisted issuers whose own prefix, such as `acme_live_`, says that they are credentials."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from pimask.core.finding.detectors.values import is_generated
 _CREDENTIALS = vocabulary("key secret token pat sk live")
 _HINTS = vocabulary("api auth test prod production staging sandbox")
 
+# Matches a word such as `key`, a `_` or `-` (`joint`) and a long `body`. `lead` is the issuer's name before it.
 _PATTERN = Lazy(
     r"(?=[A-Za-z]{2,10}+[_-](?:[A-Za-z0-9]{1,12}+[_-])?[A-Za-z0-9]{24})"
     # An issuer's initials may be joined to the word. With a vowel they would make `task` or `compat`.
@@ -26,14 +27,21 @@ def _read(match: Match) -> Spans:
     # `api-` or `staging_` before a digest names a build.
     if _HEX.fullmatch(body) and not (word in _CREDENTIALS and match["joint"] == "_"):
         return ()
-    # A listed issuer's token is its detector's, also when the user has switched that off.
+    # A listed issuer's token is left to its own detector, even if the user has switched that one off.
     return () if public_prefix(match.string[start : match.end()]) else ((start, match.end()),)
 
 
 PREFIXED = Detector(
     "prefixed-token",
     "Token with a telling prefix",
-    (Shape(_PATTERN, tuple(word + joint for word in sorted(_CREDENTIALS | _HINTS) for joint in "_-"), _read, True),),
+    (
+        Shape(
+            _PATTERN,
+            tuple(word + joint for word in sorted(_CREDENTIALS | _HINTS) for joint in "_-"),
+            _read,
+            any_case=True,
+        ),
+    ),
     hits=(
         "«key_<h40>»",
         'Client("«wren_live_<h32>»")',

@@ -18,11 +18,13 @@ _FOLLOWERS = (
     "eimnopst ae"
 )
 _SAMPLE = 96
+# Matches a value that is blanked out: only filler characters, or a run such as `xxxxxxxx`, `***` or `...`.
 _FILLER = re.compile(r"(?i)[x0*._ -]*|.*(?:x{8}|\*{3}|\.{3}|…|•{3}).*", re.DOTALL)
 _OPAQUE_ALPHABET = re.compile(r"[\w+/=.~%:|!*$,-]+", re.ASCII)
 _HEX = re.compile(r"(?=.*\d)(?=.*[A-Fa-f])[0-9A-Fa-f-]{16,}")
 _WORD = re.compile(r"[A-Z][a-z]{2,}|[a-z]{4,}")
 _LONG_PART = re.compile(r"[A-Za-z0-9]{16,}")
+# Matches three or more short parts joined by punctuation, as in `eu-west-1`.
 _SHORT_PARTS = re.compile(r"(?:[A-Za-z0-9]{1,10}[_.-]){2,}[A-Za-z0-9]{1,10}")
 _PLAIN_PART = re.compile(r"(?<![A-Za-z0-9])[a-z]{3,}(?![A-Za-z0-9])")
 _NO_DIGITS = str.maketrans("", "", digits)
@@ -58,6 +60,7 @@ def digit_count(value: str) -> int:
 
 
 def is_words(value: str) -> bool:
+    """Whether the value reads as a name or as prose."""
     return noise(value) < 0.27 and digit_count(value) * 4 < len(value)
 
 

@@ -1,4 +1,7 @@
-"""Runs a choice of detectors over a text."""
+"""Runs the enabled detectors over a text.
+
+There are hundreds of patterns, so one pass finds their trigger words, and each is tried only where those stand.
+"""
 
 from __future__ import annotations
 
@@ -42,7 +45,7 @@ class _Triggers:
 
 
 class DetectorSet:
-    """Detectors by name. With `fast=False` every pattern reads the whole text: the reference for the fast path."""
+    """The named detectors. With `fast=False` every pattern reads the whole text, which tests compare against."""
 
     def __init__(self, names: Iterable[str], *, fast: bool = True) -> None:
         self._names = {shape: name for name in names for shape in DETECTORS[name].shapes}

@@ -1,4 +1,4 @@
-"""Whether a labelled value is a secret, or else code, a stand-in or a caption."""
+"""Judges whether a labelled value is a secret, or only code, a caption or a dummy such as `YOUR_API_KEY`."""
 
 from __future__ import annotations
 
@@ -25,21 +25,27 @@ _SHORTEST = {Kind.PASSWORD: 4, Kind.SECRET: 6, Kind.TOKEN: 8, Kind.RELATED: 8, K
 
 _SHORTEST_SCRAMBLED = {Kind.PASSWORD: 10, Kind.SECRET: 16, Kind.TOKEN: 24, Kind.RELATED: 24, Kind.KEY: 40}
 
+# Matches what looks random and is not: escapes, character classes, URLs, digests and public keys.
 _ESCAPE = Lazy(r"\\[xu]|\w-\w\]|\]\[\w\w\]|://|^(?i:sha)\d|^M[IFHC]|^ssh-")
+# Matches a name with optional arguments in brackets, or words wrapped in punctuation.
 _CALL = Lazy(r"[\w.$/-]+(?:[(\[{][\w.,$ \"'-]*[)\]}]?)?|\W{1,3}[\w. ]+\W{1,3}")
+# Matches a pointer to a secret that is kept elsewhere, such as `$NAME`, `%NAME%`, `<name>` or `vault:…`.
 _REFERENCE = Lazy(
     r"\$[A-Za-z_]+\d?(?:$|[/:.\[]|->)|\$[A-Z_][A-Z0-9_]*$|\$\d$|%\w+%$|@[\w.]+@$|__\w+__$|[@:?*&!][a-z_]+$"
     r"|<.*>$|<[A-Za-z_-]+$|\[[\w .:=,-]*\]?$|\{.*\}$|\([\w ]*\)?$|\[secret_ref "
     r"|ENC[\[(]|(?:op|vault|env|file|ref\+\w+|arn|secretsmanager|ssm|keyring|classpath):|![A-Za-z]+$"
 )
+# Matches a template's slot anywhere in a value, such as `${name}`, `{{`, `$(command)` or `%s`.
 _INTERPOLATION = Lazy(
     r"\$\{(?:[A-Za-z_][\w.]*+(?:[}:(\[]|$| )|\d|\{| )|\$\([A-Za-z_./]++(?:[ )]|$)|\{\{|\#\{\w+|<%|%\(\w+\)"
     r"|\{\d?\}|\{[A-Za-z_][A-Za-z_.]+\d?[}\[(]|(?<![A-Za-z0-9])%[sdrv](?![A-Za-z0-9])|<[A-Za-z_-]{3,}>"
 )
-_STAND_IN = Lazy(
+# Matches the wording of a dummy, such as `your-key`, `REPLACE_ME` or `token_here`.
+_DUMMY_WORDS = Lazy(
     r"(?i)(?<![a-z0-9])(?:your|redacted|placeholder|insert|replace[\W_]?(?:me|with|this)|todo|tbd)"
     r"(?:[\W_]|$|api|pass|secret|token|key|access|client)|[\W_]here$|^your[a-z]{1,16}(?:key|token|secret|password)$"
 )
+# Matches the start of something public: a path, URL, file name, digest, version, date, flag or public key.
 _PLACE = Lazy(
     r"(?:~|\.{1,2}|[A-Za-z]:)[/\\]|/(?:[A-Za-z.][a-z0-9_.-]{2,}+(?:/|$)){2}|/[a-z_-]+$|[a-z][a-z0-9+]{1,15}://|www\."
     r"|[\w./\\-]+\.(?:pem|key|crt|json|ya?ml|txt|p12|pfx|jks|pub|env|py|[cm]?[jt]s|html?|md|conf|cfg|ini|xml|png|svg)$"
@@ -47,26 +53,36 @@ _PLACE = Lazy(
     r"|[<>]=? ?\d|\d{4}-\d\d-\d\d|-----|AAAA[BC]3NzaC1|AAAAE2VjZHNh"
     r"|--[a-z]|MFkwEwYH|MHYwEAYH|MCowBQYD|MI[IG]\S{1,3}(?:AN|A0)(?:Bgkqhki|GCSqGSIb)|MII\S{3}CC"  # public keys in DER
 )
+# Matches a name in code with its members, such as `a.b`, `a->b` or `a::b`.
 _PATH = r"[A-Za-z_$][\w$]*+(?:(?:\??\.|!\.|->|::)[A-Za-z_$#][\w$]*+)*+"
+# Matches such a name if a call, an operator or the end of the value follows it.
 _EXPRESSION = Lazy(
     rf"[-+!*&~@]{{0,2}}{_PATH}(?:(?P<call>[(\[<{{`]|\??\.[(\[])|[!?:.]?$|(?P<operation>[?|&=+*/%)\]}}:,;]))"
 )
+# Matches code that fetches a value, such as `load(…)`, `env["NAME"]` or `settings.name`.
 _LOOKUP = Lazy(
     rf"{_PATH}[(\[](?:$|.*[)\]]$|[a-z_.]+$|[\"'][A-Za-z_]+$)"
     r"|(?:self|this|os|process|settings|config|env|var|local|args)\.[A-Za-z_]"
 )
+# Matches an identifier of several words, in camelCase or joined by punctuation.
 _NAME = Lazy(r"_*[A-Za-z]+\d{0,3}(?:[_.:/-]+[A-Za-z]+\d{0,3})+_*|_*[A-Z]?[a-z]+(?:[A-Z]+[a-z]*)+|_+[a-z]+")
+# Matches the name of an environment variable, an `X-` header or a dotted setting.
 _VARIABLE = Lazy(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|(?i:x)-[A-Za-z0-9-]+|[A-Za-z_]+(?:\.[A-Za-z_]+)+")
+# Matches a value that is wholly a member access, a call, a constant or a snake_case name.
 _ACCESS = Lazy(
     r"[-+!*&~@(\[]{0,2}(?:[\w$]++(?:(?:\??\.|->|::)[\w$]++|[(\[<][\w$.,'\"()\[\]<>-]*+)++!?|[A-Z_]+"
     r"|_*[a-z]+(?:_[a-z]+)+)$"
 )
 _PUNCTUATION = Lazy(r"[\\<>(){}\[\]|]")
 _SIMPLE = Lazy(r"\w[\w@#$!-]+")
+# Matches a digit that another word of an identifier follows.
 _INNER_DIGITS = Lazy(r"(?:\d|\d[A-Za-z]{1,2})[_.]?(?:[A-Z][a-z]{3}|Key)|\d[_.][a-z]{3}")
+# Matches a word of six or more characters that has both a letter and a digit.
 _MIXED = Lazy(r"(?=.*\d)(?=.*[A-Za-z])\w[\w@#$%^&*!?+.-]{5,}")
 _NUMBER = Lazy(r"[-+]?(?:0[xX][0-9A-Fa-f]{1,16}[ULul]{0,3}|[\d_.]+[fLn]?)|(?:\d+L,)+\d+L")
+# Matches a technical term that has digits, such as `uint32` or `sha256`.
 _TERM = Lazy(r"u?int(?:8|16|32|64)|(?i:base(?:32|58|64)|(?:scram-)?sha-?(?:1|256|384|512)|pkcs[#-]?\d\d?|utf-?8)")
+# Matches syntax that marks the value as a regular expression.
 _PATTERN = Lazy(r"\\[dwsb][*+{]|\\[.(|].*\\[.)|]|\[\^|\[\w-\w|\(\?[:!=<Pi]|\.\*")
 
 _SYNTAX = vocabulary(
@@ -86,20 +102,20 @@ _CAPTION = vocabulary(
 _LABELS = vocabulary("password passwords passwd pwd pass passphrase secret token key auth credential credentials")
 
 
-def is_stand_in(value: str) -> bool:
+def is_dummy(value: str) -> bool:
     """Whether the text only marks where a secret would go."""
     value = value[:_SAMPLE]
     return (
         value.lower() in _SYNTAX
         or is_filler(value)
-        or bool(_REFERENCE.match(value) or _INTERPOLATION.search(value) or _STAND_IN.search(value))
+        or bool(_REFERENCE.match(value) or _INTERPOLATION.search(value) or _DUMMY_WORDS.search(value))
     )
 
 
 def is_generated(value: str) -> bool:
-    """Whether the value is random, and no path, address, digest or stand-in."""
+    """Whether the value is random, and no path, address, digest or dummy."""
     value = value[:_SAMPLE]
-    if not is_opaque(value) or _PLACE.match(value) or _NUMBER.fullmatch(value) or is_stand_in(value):
+    if not is_opaque(value) or _PLACE.match(value) or _NUMBER.fullmatch(value) or is_dummy(value):
         return False
     if _VARIABLE.fullmatch(value) or _NAME.fullmatch(value.removesuffix(":")):
         return noise(value) >= (0.5 if len(value) < 28 else 0.42) and (len(value) >= 24 or "_" not in value)
@@ -107,6 +123,7 @@ def is_generated(value: str) -> bool:
 
 
 def _is_code(value: str, setting: Setting, kind: Kind) -> bool:
+    """Whether the value is more likely an expression than literal text, given where it stands."""
     if setting is Setting.QUOTED:
         return False
     if setting in (Setting.PLAIN, Setting.GUESS):
@@ -168,6 +185,7 @@ def _is_caption(value: str, name: str) -> bool:
 
 
 def _is_token(value: str) -> bool:
+    """Whether a value under a name like `token` is a credential, and not a word such as a parser's token type."""
     if " " in value or not value.isascii():
         return False
     if numerals := digit_count(value):
@@ -189,6 +207,7 @@ def _is_scrambled(value: str, setting: Setting, shortest: int) -> bool:
 
 
 def is_secret(kind: Kind, value: str, setting: Setting, name: str = "") -> bool:
+    """Judge a value by its label's `kind` and `name`, and by the syntax around it (`setting`)."""
     if len(value) > _SAMPLE:
         value = value[:_SAMPLE].rstrip(" .:")  # where the cut falls says nothing about how the value ends
     if len(value) < _SHORTEST[kind]:
@@ -200,7 +219,7 @@ def is_secret(kind: Kind, value: str, setting: Setting, name: str = "") -> bool:
         return False
     if _is_scrambled(value, setting, _SHORTEST_SCRAMBLED[kind]):
         return True
-    if kind is Kind.KEY or _is_code(value, setting, kind) or is_stand_in(value):
+    if kind is Kind.KEY or _is_code(value, setting, kind) or is_dummy(value):
         return False
     if _is_caption(value, name) or _PATTERN.search(value):
         return False

@@ -1,4 +1,4 @@
-"""Services whose keys have no telling prefix. Names that are also common words in code are left out."""
+"""Lists the services whose keys have no telling prefix. Names that are also common words in code are left out."""
 
 VENDORS = """
 abstractapi abuseipdb accuweather adafruit adobe adyen adzuna agora ai21 airbrake airtable aiven akamai alchemy algolia

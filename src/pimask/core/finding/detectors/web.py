@@ -1,4 +1,4 @@
-"""Credentials in URLs and HTTP headers."""
+"""Detects credentials in URLs and HTTP headers."""
 
 from __future__ import annotations
 
@@ -8,26 +8,29 @@ from functools import partial
 from pimask.core.finding.detectors.detector import Detector, Lazy, Match, Shape, Spans, after, checked, value_group
 from pimask.core.finding.detectors.names import kind_of, vocabulary
 from pimask.core.finding.detectors.randomness import digit_count, is_opaque, is_words
-from pimask.core.finding.detectors.values import is_generated, is_stand_in
+from pimask.core.finding.detectors.values import is_dummy, is_generated
 
 _DATABASES = vocabulary(
     "postgres mysql mariadb mongo redis valkey amqp mssql sqlserver oracle clickhouse cockroach cassandra couch neo4j "
     "bolt snowflake redshift db2 nats kafka memcache influx trino presto"
 )
 _SAMPLE_PASSWORDS = vocabulary("password pass passwd pwd pw")
+# Matches `://user:password@`. The password may hold `/` and `@`, but a port before a path is not one.
 _USERINFO = (
     r"""://(?<=(?P<scheme>[\w+.-]{1,40}+)://)[^\s:/?#"'`<>\[]{0,128}+:(?!//|\d{1,5}[/?#,])"""
     r"""(?P<value>[^\s@"`<]{0,400}+(?:<(?!/)[^\s@"`<]{0,64}+){0,2}+(?:@[^\s@/?"'`<>,;]{0,64}+(?=@)){0,8})@"""
     r"""(?=[\w\[${/%(<])"""
 )
+# Matches the token after an authentication scheme, unless it is a URL or a call.
 _CREDENTIAL = r"(?!https?:)(?P<value>[\w.~+/=:%|!-]{8,}+)(?![(\[])"
+# Matches one `name=value` pair of a cookie header.
 _COOKIE = Lazy(r"""(?<![^\s;"':])(?P<name>[\w.%-]{1,80}+)="?(?P<value>[^\s;"'`\\<]{8,}+)""")
 _COOKIE_ATTRIBUTES = vocabulary("path domain expires max-age samesite comment")
 
 
 def _read_userinfo(database: bool, match: Match) -> Spans:
     scheme, value = match["scheme"].lower(), match["value"]
-    if any(name in scheme for name in _DATABASES) != database or is_stand_in(value):
+    if any(name in scheme for name in _DATABASES) != database or is_dummy(value):
         return ()
     return value_group(match) if database or value.lower() not in _SAMPLE_PASSWORDS else ()
 
@@ -35,7 +38,7 @@ def _read_userinfo(database: bool, match: Match) -> Spans:
 def _credential(match: Match, *, announced: bool) -> Spans:
     """`announced` says that the header's name came first. Without it, `Bearer` and `Token` are also English words."""
     value = match["value"].rstrip(".:!")
-    if len(value) < 8 or is_stand_in(value):
+    if len(value) < 8 or is_dummy(value):
         return ()
     if announced:
         found = (
@@ -56,6 +59,7 @@ def _read_bearer(match: Match) -> Spans:
 
 
 def is_login(encoded: str) -> bool:
+    """Whether the text is base64 of `user:password`."""
     try:
         decoded = binascii.a2b_base64(encoded + "==").decode()
     except (binascii.Error, UnicodeDecodeError):
@@ -68,7 +72,7 @@ def _read_cookies(match: Match) -> Spans:
         pair.span("value")
         for pair in _COOKIE.floating.finditer(match.string, *match.span("value"))
         if pair["name"].lower() not in _COOKIE_ATTRIBUTES
-        and not is_stand_in(value := pair["value"])
+        and not is_dummy(value := pair["value"])
         and (
             (len(value) >= 16 and is_opaque(value))
             or (kind_of(pair["name"]) and (digit_count(value) or not is_words(value)))
@@ -77,7 +81,7 @@ def _read_cookies(match: Match) -> Spans:
 
 
 def _is_parameter(value: str) -> bool:
-    return not is_stand_in(value) and (len(value) >= 16 or digit_count(value) > 0 or not is_words(value))
+    return not is_dummy(value) and (len(value) >= 16 or digit_count(value) > 0 or not is_words(value))
 
 
 _PARAMETERS = "code state nonce code_verifier code_challenge id_token token key apikey appid auth sig signature ticket"
@@ -91,12 +95,12 @@ WEB = (
             Shape(
                 Lazy(r"""@(?:tcp|unix)\((?<=[\w-]:(?P<value>[^\s:"'`]{1,128})@\w+\()"""),
                 ("@tcp(", "@unix("),
-                checked(lambda value: not is_stand_in(value)),
+                checked(lambda value: not is_dummy(value)),
             ),
             after(
                 "oracle:thin: oracle:oci: sqlplus",
                 r""" ?\w{1,64}+/(?P<value>[^\s@"'`]{1,128}+)@""",
-                checked(lambda value: not is_stand_in(value)),
+                checked(lambda value: not is_dummy(value)),
             ),
         ),
         hits=(

@@ -1,4 +1,4 @@
-"""Character classes: `[…]` in the old syntax and in that of the `v` flag, and `\\d`, `\\p{…}` and their kin."""
+r"""Parses character classes: `[…]` with and without the `v` flag, and shorthands such as `\d` and `\p{…}`."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ _MOST_DEPTH = 50
 _MOST_WORK = 200_000
 _PROPERTY = regex.compile(r"[pP]\{([A-Za-z0-9_=]{1,60})\}")
 _LEGACY_CONTROL = regex.compile(r"c[0-9_]")
+# Matches what must be escaped in a class under the `v` flag: a syntax character or doubled punctuation.
 _RESERVED = regex.compile(r"[()\[\]{}/|-]|([&!#$%*+,.:;<=>?@^`~])\1")
 
 
@@ -74,7 +75,7 @@ class Classes:
         return tree.choice([*parts, tree.EMPTY] if () in members.strings else parts)
 
     def spend(self, ranges: Ranges) -> Ranges:
-        """A few characters of source can stand for a thousand ranges."""
+        """Count a large set against the pattern's budget, since a few characters can stand for a thousand ranges."""
         if len(ranges) > 32:
             self._charge(len(ranges))
         return ranges
@@ -101,6 +102,7 @@ class Classes:
         return self.spend(found.ranges)
 
     def _list(self) -> Ranges:
+        """Read a class without the `v` flag, which is a flat list of characters and ranges."""
         reader = self._reader
         negated = reader.take("^")
         listed: list[tuple[int, int]] = []
@@ -118,7 +120,7 @@ class Classes:
             for atom in atoms:
                 listed += ((atom, atom),) if isinstance(atom, int) else atom
         ranges = self._fold(union(listed))
-        # A class of one kind of half is left for the parser, which may find the other half beside it.
+        # A class of only high or only low surrogates is left for the parser, which may pair it with the next.
         if not reader.unicode and (negated or not (within(ranges, HIGH) or within(ranges, LOW))):
             ranges = self.spend(whole_characters(ranges))
         return complement(ranges) if negated else ranges
@@ -145,6 +147,7 @@ class Classes:
         return ((first, last),)
 
     def _set(self, depth: int) -> _Members:
+        """Read a class under the `v` flag, which may nest, intersect (`&&`) and subtract (`--`)."""
         reader = self._reader
         start = reader.at - 1
         if depth > _MOST_DEPTH:
@@ -183,6 +186,7 @@ class Classes:
         return _Members(self._fold(self._range(first, last, start)))
 
     def _strings(self) -> _Members:
+        r"""Read the alternatives of `\q{…}`."""
         written: list[list[Ranges]] = [[]]
         while not self._reader.take("}"):
             if self._reader.take("|"):

@@ -1,4 +1,4 @@
-"""The two ways in which a pattern fails. Neither quotes the pattern or the text."""
+"""Defines the two ways in which a pattern fails. Neither quotes the pattern or the text, which may be secret."""
 
 from __future__ import annotations
 

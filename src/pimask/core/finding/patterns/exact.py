@@ -1,4 +1,4 @@
-"""A tree as source for `regex`, with JavaScript's meaning. It needs no flags to be passed."""
+"""Writes a pattern's tree as source for `regex`, spelling out JavaScript's meaning so that it needs no flags."""
 
 from __future__ import annotations
 
@@ -62,13 +62,14 @@ class _Writer:
                 return "(?:" + "|".join(map(self.write, node.parts)) + ")"
             case Repeat():
                 body = self.write(node.body)
-                count = f"{{{node.least},{'' if node.most == UNBOUNDED else node.most}}}{'?' * node.lazy}"
+                most = "" if node.most == UNBOUNDED else node.most
+                count = f"{{{node.least},{most}}}" + ("?" if node.lazy else "")
                 return body + count if isinstance(node.body, (Chars, Choice, Group)) else f"(?:{body}){count}"
             case Group():
                 self.captured.append(node.number)
                 return f"(?P<g{node.number}>{self.write(node.body)})"
             case Look():
-                return f"(?{'<' * node.behind}{'!' if node.negated else '='}{self.write(node.body)})"
+                return f"(?{'<' if node.behind else ''}{'!' if node.negated else '='}{self.write(node.body)})"
             case Edge():
                 return r"\Z" if node.end else r"\A"
             case Boundary():
@@ -83,8 +84,8 @@ class _Writer:
 
 
 def _backreference(node: Backreference) -> str:
-    again = f"(?({node.number})(?{'i' * node.ignore_case}:\\g<{node.number}>))"
-    # Only an empty text can come again at the very end.
+    again = f"(?({node.number})(?{'i' if node.ignore_case else ''}:\\g<{node.number}>))"
+    # To test whether the group is empty, try it at the very end of the text, where nothing else can match.
     if node.size.most == 0:
         return f"(?={ANY}*+{again})"
     return f"(?!{ANY}*+{again}){again}" if node.size.least else again
@@ -94,7 +95,7 @@ def _boundary(node: Boundary) -> str:
     if node.word == WORD and _SCOPED_ASCII:
         return r"(?a:\B)" if node.negated else r"(?a:\b)"
     word = _chars(node.word, ())
-    after_word, after_other = "=!" if node.negated else "!="
+    after_word, after_other = ("=", "!") if node.negated else ("!", "=")
     return f"(?:(?<={word})(?{after_word}{word})|(?<!{word})(?{after_other}{word}))"
 
 
@@ -110,13 +111,17 @@ def _chars(ranges: Ranges, properties: tuple[Property, ...]) -> str:
 
 
 def _members(ranges: Ranges, properties: tuple[Property, ...]) -> str:
-    """`regex` tries a class's ranges one by one, but looks a property up in a table."""
+    """Write the inside of a class, by property name where possible: `regex` tries ranges one by one, which is slow."""
     named, rest = "", ranges
-    for known in properties:
-        if len(rest) > 8 and not difference(known.ranges, ranges):
-            named, rest = rf"{named}\p{{{known.name}}}", difference(rest, known.ranges)
+    for unicode_property in properties:
+        if len(rest) > 8 and not difference(unicode_property.ranges, ranges):
+            named, rest = rf"{named}\p{{{unicode_property.name}}}", difference(rest, unicode_property.ranges)
     likely_first = sorted(rest, key=lambda span: (span[0] > 0x7F, span[0] - span[1], -span[0]))
-    return named + "".join(_character(low) + f"-{_character(high)}" * (high > low) for low, high in likely_first)
+    return named + "".join(_range(low, high) for low, high in likely_first)
+
+
+def _range(low: int, high: int) -> str:
+    return f"{_character(low)}-{_character(high)}" if high > low else _character(low)
 
 
 def _character(code: int) -> str:

@@ -1,4 +1,4 @@
-"""Which characters the `i` flag makes equal. JavaScript has one answer with `u` or `v`, and another without."""
+"""Says which characters the `i` flag makes equal. JavaScript has one answer with `u` or `v`, and another without."""
 
 from __future__ import annotations
 

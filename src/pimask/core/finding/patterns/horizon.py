@@ -1,4 +1,7 @@
-"""Where a text can be cut off without changing the matches that start before the cut."""
+"""Works out where a text can be cut off without changing a pattern's matches before the cut.
+
+This lets `search` hand a stretch that is dense with matches to `regex` in one call.
+"""
 
 from __future__ import annotations
 
@@ -26,6 +29,7 @@ class Horizon:
     _consumable: bytes  # a table for `translate`
 
     def window(self, narrow: bytes, start: int) -> Window | None:
+        """Return a stretch from `start` that can be searched by itself, or None if there is no safe cut nearby."""
         stop = start + _WINDOW
         if stop >= len(narrow):
             return Window(len(narrow), len(narrow))
@@ -49,7 +53,7 @@ def horizon_of(root: Node) -> Horizon:
 
 
 def _paths(node: Node) -> int:
-    """At least as many as a backtracking engine can try from one start."""
+    """Give an upper bound on the paths that a backtracking engine can try from one start."""
     inner = [_paths(child) for child in children(node)]
     paths = sum(inner) if isinstance(node, Choice) else prod(inner)
     if isinstance(node, Repeat):

@@ -1,4 +1,4 @@
-"""A tree as source for RE2, over the narrow text. It matches wherever the pattern does, and perhaps elsewhere.
+"""Writes a pattern's tree as source for RE2. The result matches wherever the pattern does, and perhaps elsewhere.
 
 RE2 has no lookaround and no back-reference. A lookaround at either end of the pattern becomes consumed text, any other
 is dropped, and a back-reference becomes its group's pattern. Every repeat is lazy, so that RE2 stops reading early.
@@ -40,12 +40,12 @@ class Loose:
 
 
 def coarse_form(root: Node) -> bytes:
-    """For a set. Its automaton needs a state for each combination of its members' counters, so this counts little."""
+    """Write the form for an RE2 set. Counted repeats multiply the states of a set, so most counts are widened."""
     return _Writer(root, UNBOUNDED, coarse=True).write(root, _COARSE_COUNT, first=True, last=True).encode("ascii")
 
 
 def fine_form(root: Node, most_lead: int) -> Loose:
-    """For locating. A lookbehind that may be longer than `most_lead` is dropped."""
+    """Write the form that locates matches. A lookbehind that may be longer than `most_lead` is dropped."""
     writer = _Writer(root, most_lead, coarse=False)
     source = writer.write(root, _FINE_COUNT, first=True, last=True)
     return Loose(source.encode("ascii"), writer.lead)
@@ -148,7 +148,7 @@ class _Writer:
 
 
 def _spans_words(node: Node) -> bool:
-    """Such a repeat runs on through ordinary text, with a counter going for each place where it may have begun."""
+    """Whether the node can match a space. Repeating it would keep RE2 counting from many starts in ordinary text."""
     return any(isinstance(inner, Chars) and contains(inner.ranges, ord(" ")) for inner in walk(node))
 
 

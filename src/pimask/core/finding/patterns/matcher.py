@@ -1,4 +1,4 @@
-"""Runs many patterns over one text."""
+"""Runs many patterns over one text, and uses RE2, where it is installed, to skip those that cannot match."""
 
 from __future__ import annotations
 

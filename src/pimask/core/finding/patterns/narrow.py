@@ -1,4 +1,4 @@
-"""The copy of a text that RE2 reads: one byte a character, so that offsets carry over.
+"""Makes the narrow text, the copy that RE2 reads. It has one byte a character, so that offsets carry over.
 
 Latin-1 stays as it is. Any other character becomes its low byte with the top bit set, which keeps it out of ASCII
 and leaves a Chinese word almost as easy to tell from its neighbours as it was.

@@ -1,4 +1,7 @@
-"""Source and flags to a tree, by the grammar of `new RegExp`: Annex B's, unless `u` or `v` is set."""
+"""Parses a pattern and its flags into a tree, by the grammar of `new RegExp`.
+
+Without the `u` or `v` flag, that is the lenient grammar in Annex B of the ECMAScript standard.
+"""
 
 from __future__ import annotations
 
@@ -29,6 +32,7 @@ _COUNT = regex.compile(r"\{([0-9]+)(,?)([0-9]*)\}")
 _NUMBER = regex.compile(r"[1-9][0-9]*")
 _LOOK = regex.compile(r"\?(<?)([=!])")
 _MODIFIERS = regex.compile(r"\?([ims]*)(?:-([ims]*))?:")
+# Captures a back-reference (1), a plain group's opening (2) or a named group's (3), and skips escapes and classes.
 _LANDMARK = regex.compile(r"\\([1-9k])|\\.|\[(?:[^\]\\]++|\\.)*+\]?|(\((?!\?))|(\(\?<(?![=!]))", regex.DOTALL)
 _SIGNS = {"*": (0, UNBOUNDED), "+": (1, UNBOUNDED), "?": (0, 1)}
 _IN_A_LINE = tree.chars(complement(LINE_ENDS))
@@ -74,7 +78,7 @@ class _Parser:
         return Parsed(root, self._groups, tuple(self._classes.properties))
 
     def _survey(self) -> None:
-        """What `\\2` and `\\k` mean depends on groups that may come later."""
+        r"""Count and name the groups first, because what `\2` and `\k` mean depends on groups that may come later."""
         reader = self._reader
         for found in _LANDMARK.finditer(reader.source):
             self._referenced |= bool(found[1])
@@ -124,6 +128,7 @@ class _Parser:
         return atom
 
     def _whole(self, node: Node) -> Node:
+        """Widen a class of lone surrogates to the characters that contain them."""
         if isinstance(node, Chars) and (within(node.ranges, HIGH) or within(node.ranges, LOW)):
             return tree.chars(self._classes.spend(whole_characters(node.ranges)))
         return node

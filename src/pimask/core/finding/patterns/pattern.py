@@ -1,4 +1,4 @@
-"""A checked pattern. Its forms for `regex` are compiled on first use, since most rules never get near a match."""
+"""Holds a checked pattern. It is compiled for `regex` on first use, since most rules never get near a match."""
 
 from __future__ import annotations
 

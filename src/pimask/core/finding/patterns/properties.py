@@ -1,4 +1,4 @@
-"""`\\p{…}`: the names that JavaScript knows, and their members according to `regex`."""
+r"""Resolves `\p{…}`. It accepts the names that JavaScript knows, and asks `regex` for their members."""
 
 from __future__ import annotations
 
@@ -80,7 +80,7 @@ def members(name: str) -> Property | None:
 
 
 def _plane(number: int) -> str:
-    """Assembled from bytes, since a million calls of `chr` would be felt at start."""
+    """Return every character of a Unicode plane. It is built from bytes, since calling `chr` would slow the start."""
     encoded = bytearray(4 << 16)
     encoded[0::4] = bytes(range(256)) * 256
     encoded[1::4] = b"".join(bytes([row]) * 256 for row in range(256))

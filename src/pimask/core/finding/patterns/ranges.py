@@ -1,4 +1,4 @@
-"""Sets of code points, as sorted inclusive ranges that neither touch nor overlap."""
+"""Represents sets of code points as sorted inclusive ranges that neither touch nor overlap."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A position in a pattern's source, and the escapes that stand for one character."""
+"""Keeps the parser's position in a pattern's source, and reads the escapes that stand for one character."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from .surrogates import combine, join_pairs, split_pairs
 _CONTROLS = {"f": 0x0C, "n": 0x0A, "r": 0x0D, "t": 0x09, "v": 0x0B}
 _CONTROL_LETTER = regex.compile(r"c[A-Za-z]")
 _HEX = regex.compile(r"x([0-9A-Fa-f]{2})|u([0-9A-Fa-f]{4})")
+# Matches `u{…}`, or a surrogate pair that is written as two escapes.
 _WIDE = regex.compile(r"u(?:\{0*([0-9A-Fa-f]{1,6})\}|([Dd][89ABab][0-9A-Fa-f]{2})\\u([Dd][C-Fc-f][0-9A-Fa-f]{2}))")
 _NUL = regex.compile(r"0(?![0-9])")
 _OCTAL = regex.compile(r"[0-3][0-7]{0,2}|[4-7][0-7]?")
@@ -62,7 +63,9 @@ class Reader:
         char = self.next()
         if char in _CONTROLS:
             return _CONTROLS[char]
-        if char not in "^$\\.*+?()[]{}|/" if self.unicode else char == "k" and self.has_names:
+        if self.unicode and char not in "^$\\.*+?()[]{}|/":
+            raise self.error(at=backslash)
+        if not self.unicode and char == "k" and self.has_names:
             raise self.error(at=backslash)
         return ord(char)
 

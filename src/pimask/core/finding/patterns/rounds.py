@@ -1,4 +1,4 @@
-"""JavaScript's two rules for the rounds of a repeat, rewritten into nodes that `regex` runs the same way.
+"""Rewrites repeats so that `regex` follows JavaScript's two rules for their rounds.
 
 Each round starts with the captures inside it cleared, and an optional round may not match the empty string.
 Left to itself, `regex` ends `(\\w*\\.?)+` on an empty round, and the group then holds nothing to mask.
@@ -55,7 +55,7 @@ def _always_captured(node: Node) -> set[int]:
 
 
 def _ways(node: Node, backward: bool) -> list[_Way]:
-    """In the order in which a backtracking engine tries them."""
+    """Split a node into its empty and its consuming ways to match, in the order that backtracking tries them."""
     if node.size.least > 0 or node.size.most == 0:
         return [_Way(node.size.most == 0, node)]
     match node:
@@ -67,7 +67,8 @@ def _ways(node: Node, backward: bool) -> list[_Way]:
             return _series_ways(node.parts[::-1] if backward else node.parts, backward)
         case Repeat(least=0):
             more = tree.repeat(node.body, 1, node.most, node.lazy)
-            return [_Way(False, more), _Way(True, EMPTY)][:: -1 if node.lazy else 1]
+            consume, skip = _Way(False, more), _Way(True, EMPTY)
+            return [skip, consume] if node.lazy else [consume, skip]
         case Repeat():  # `quantify` leaves a body that can be empty only under a fixed count
             return _series_ways((node.body,) * min(node.least, _MOST_PARTS + 1), backward)
     return [_Way(False, replace(node, size=node.size._replace(least=1))), _Way(True, replace(node, size=POINT))]

@@ -1,4 +1,7 @@
-"""One pattern's matches in one text, within a time limit."""
+"""Finds one pattern's matches in one text, within a time limit.
+
+The limit grows as the search advances, so a long text can finish while a pattern that is stuck is stopped.
+"""
 
 from __future__ import annotations
 
@@ -14,6 +17,7 @@ if TYPE_CHECKING:
 
 _LEAST_SECONDS = 1.0
 _SUSPECT_SECONDS = 0.1  # for a pattern that has run away before: one request can hold many such texts
+# The deadline is never more than this many seconds away, however far the search has advanced.
 _MOST_IN_HAND = 1.5  # however much time a pattern has earned by getting on
 _SECONDS_PER_CHARACTER = 1e-6
 _SECONDS_PER_MATCH = 1e-5
@@ -46,7 +50,7 @@ class Search:
         self._matches: list[regex.Match[str]] = []
 
     def plain(self) -> list[regex.Match[str]]:
-        """`regex` does not tell how far it has got, so the whole text is credited at once."""
+        """Search with `regex` alone. It does not report progress, so the time for the whole text is granted at once."""
         self._deadline += max(0.0, len(self._text) * _SECONDS_PER_CHARACTER - self._seconds)
         self._credited = len(self._text) + 1
         if self._pattern.parsed.root.size.least > 0:
@@ -62,6 +66,7 @@ class Search:
         return self._matches
 
     def located(self, locator: Locator, narrow: bytes) -> list[regex.Match[str]]:
+        """Let RE2 propose each place, and `regex` confirm it. After a streak of close matches, go on in bursts."""
         may_burst = self._pattern.parsed.root.size.least > 0
         patience, near_hits, near_misses = _STREAK, 0, 0
         while self._position <= len(self._text) and (span := locator.next_span(narrow, self._position)):
@@ -95,6 +100,7 @@ class Search:
         return self._attempt(self._exact, 1)
 
     def _stride(self) -> bool:
+        """Try the next `STRIDE` starts in one call."""
         before = self._clock()
         striding = self._pattern.striding
         self._deadline += self._clock() - before  # compiling is not the text's fault
@@ -109,7 +115,7 @@ class Search:
         return False
 
     def _burst(self, narrow: bytes) -> bool:
-        """Does without RE2, a window at a time, while matches come thick. Says whether that was cheap."""
+        """Search without RE2, a window at a time, while matches are dense. Return False if a window timed out."""
         horizon = self._pattern.horizon
         while window := horizon.window(narrow, self._position):
             start = self._position
@@ -132,7 +138,7 @@ class Search:
         if match:
             self._matches.append(match)
             start, end = match.span()
-            self._position = end + (start == end)
+            self._position = end + 1 if start == end else end
         return match is not None
 
     def _time_left(self) -> float:

@@ -1,4 +1,4 @@
-"""All that RE2 is asked: which patterns can match in a narrow text, and where one of them next can."""
+"""Asks RE2 which patterns can match in a narrow text, and where. No other module uses RE2 for users' patterns."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Without the `u` flag a pattern speaks of UTF-16 code units, while the text holds whole characters."""
+"""Translates between UTF-16 code units, which a pattern without the `u` flag speaks of, and whole characters."""
 
 from __future__ import annotations
 
@@ -44,7 +44,10 @@ def pairs(highs: Ranges, lows: Ranges) -> Ranges:
 
 
 def whole_characters(units: Ranges) -> Ranges:
-    """A half with no partner in the set stands for every character that has it, so that it is not simply dead."""
+    """Add the characters that the surrogates in a set stand for.
+
+    One without a partner stands for all that contain it.
+    """
     if not units or units[-1][1] < 0xD800:
         return units
     highs, lows = intersection(units, HIGH), intersection(units, LOW)

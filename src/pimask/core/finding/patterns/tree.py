@@ -1,4 +1,4 @@
-"""A parsed pattern. Flags are already applied to its nodes, and each node knows its size."""
+"""Defines the tree of a parsed pattern. Flags are already applied to its nodes, and each node knows its size."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ class Boundary(Node):
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Backreference(Node):
-    """One whose size is 0, or at least 1, matches only if the group's text is empty, or is not."""
+    """A group's text again. A size of 0 restricts it to an empty group, and a size from 1 to a non-empty one."""
 
     number: int
     ignore_case: bool
@@ -131,7 +131,7 @@ def repeat(body: Node, least: int, most: int, lazy: bool = False) -> Node:
     if least == most == 1:
         return body
     inner = body.size
-    copies = least + (most > least)
+    copies = least + 1 if most > least else least
     size = Size(inner.least * least, min(inner.most * most, UNBOUNDED), inner.cost * copies + 1, inner.height + 1)
     return Repeat(size, body, least, most, lazy)
 
