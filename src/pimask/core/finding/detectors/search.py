@@ -14,8 +14,6 @@ from pimask.core.text.automaton import bytes_search, occurrences
 
 Finding = tuple[int, int, str]
 
-_ASCII = bytes(range(128))
-
 
 class _Triggers:
     """Finds where the triggers of some shapes stand, in one pass."""
@@ -36,10 +34,9 @@ class _Triggers:
                 starts[shape].append(start)
         if not self._wide or text.isascii():
             return
-        # Source code has a few characters outside ASCII. Looking among those saves a pass for each word.
-        rest = text.encode(errors="ignore").translate(None, _ASCII).decode()
+        # The automaton reads ASCII only, so the few triggers in other scripts are looked for one by one.
         for trigger, shapes in self._wide:
-            for start in occurrences(trigger, text) if trigger in rest else ():
+            for start in occurrences(trigger, text):
                 for shape in shapes:
                     starts[shape].append(start)
 

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-import regex
-
 from .parser import Parsed
 from .properties import Property
-from .ranges import EVERYTHING, WORD, Ranges, complement, difference
+from .ranges import EVERYTHING, Ranges, complement, difference
 from .tree import (
     UNBOUNDED,
     Backreference,
@@ -30,9 +28,6 @@ ANY = r"(?s:.)"
 # `regex` remembers where a repeat has failed and does not go there again, even if a group now holds other text, so
 # `^(a+)*-\1$` misses `aaaa-aa`. It keeps no such memory in a pattern with a fuzzy part, even an unreachable one.
 _NO_MEMORY = "(?!)x{e<=1}"
-
-# Older releases of `regex` accept this flag on a group and ignore it.
-_SCOPED_ASCII = regex.match(r"é(?a:\b)a", "éa") is not None
 
 
 def exact_source(parsed: Parsed) -> str:
@@ -92,8 +87,7 @@ def _backreference(node: Backreference) -> str:
 
 
 def _boundary(node: Boundary) -> str:
-    if node.word == WORD and _SCOPED_ASCII:
-        return r"(?a:\B)" if node.negated else r"(?a:\b)"
+    """Spell out a word boundary, because `regex` and JavaScript disagree on which characters make a word."""
     word = _chars(node.word, ())
     after_word, after_other = ("=", "!") if node.negated else ("!", "=")
     return f"(?:(?<={word})(?{after_word}{word})|(?<!{word})(?{after_other}{word}))"

@@ -14,17 +14,16 @@ from .ranges import Ranges, points, union
 def all_cases(ranges: Ranges, unicode: bool) -> Ranges:
     if not ranges:
         return ranges
-    codes, equals = _table(unicode, ranges[-1][1] < 0x80)
+    codes, equals = _table(unicode)
     cased = (code for low, high in ranges for code in codes[bisect_left(codes, low) : bisect_right(codes, high)])
     return union(ranges, points(other for code in cased for other in equals[code]))
 
 
 @cache
-def _table(unicode: bool, ascii_only: bool) -> tuple[list[int], dict[int, list[int]]]:
-    # Long s and the Kelvin sign are all that folds into ASCII, so most patterns never need the whole table.
-    cased = ((0x41, 0x7A), (0x17F, 0x17F), (0x212A, 0x212A)) if ascii_only else lookup("Cased", 0).ranges
+def _table(unicode: bool) -> tuple[list[int], dict[int, list[int]]]:
+    """Return the characters that have another case, in order, and for each one all that equal it."""
     by_key: defaultdict[str, list[int]] = defaultdict(list)
-    for low, high in cased:
+    for low, high in lookup("Cased", 0).ranges:
         for code in range(low, high + 1):
             by_key[chr(code).casefold() if unicode else _legacy_key(chr(code))].append(code)
     equals = {code: group for group in by_key.values() if len(group) > 1 for code in group}

@@ -19,6 +19,7 @@ except ImportError:  # google-re2 has no wheel for some systems
 else:
     FAST_PATH = True
 
+# A text up to this length is searched without a locator, which would cost more to compile than it saves.
 _SHORT_TEXT = 256
 
 

@@ -19,10 +19,7 @@ def narrow_text(text: str) -> bytes:
 
 
 def _narrow_chunk(text: str) -> bytes:
-    try:
-        return text.encode("latin-1")
-    except UnicodeEncodeError:
-        wide = text.encode("utf-32-le", "surrogatepass")
+    wide = text.encode("utf-32-le", "surrogatepass")
     # A long integer is the standard library's only way to OR two buffers without a Python loop.
     merged = int.from_bytes(wide[0::4], "little")
     for upper in (wide[1::4], wide[2::4]):
