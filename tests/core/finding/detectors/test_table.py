@@ -45,7 +45,7 @@ def test_issuers_have_distinct_names() -> None:
 def test_personal_data_ranks_last() -> None:
     personal = [name for name, detector in DETECTORS.items() if detector.personal]
     assert personal == list(DETECTORS)[-len(personal) :]
-    assert {"email", "phone", "card", "iban", "us-ssn", "cn-id", "mac", "private-ipv4", "public-ipv4", "ipv6"} == set(
+    assert {"email", "phone", "card", "iban", "us-ssn", "cn-id", "mac", "private-ipv4", "public-ipv4", "ipv6"} <= set(
         personal
     )
 

@@ -9,7 +9,7 @@ from pimask.core.finding.detectors.commands import COMMANDS
 from pimask.core.finding.detectors.detector import Detector
 from pimask.core.finding.detectors.files import FILES
 from pimask.core.finding.detectors.issued import ISSUED
-from pimask.core.finding.detectors.keys import JWT, KEY_FILES, PASSWORD_HASH, PEM
+from pimask.core.finding.detectors.keys import JWTS_AND_HASHES, PRIVATE_KEYS
 from pimask.core.finding.detectors.nearby import NEARBY
 from pimask.core.finding.detectors.personal import PERSONAL
 from pimask.core.finding.detectors.prefixed import PREFIXED
@@ -17,11 +17,9 @@ from pimask.core.finding.detectors.web import WEB
 
 # A key's body may hold a prefix by chance, and an issuer's token may hold a JWT.
 _RANKED = (
-    PEM,
-    KEY_FILES,
+    *PRIVATE_KEYS,
     *ISSUED,
-    JWT,
-    PASSWORD_HASH,
+    *JWTS_AND_HASHES,
     *FILES,
     *WEB,
     *COMMANDS,

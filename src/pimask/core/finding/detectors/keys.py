@@ -218,3 +218,6 @@ PASSWORD_HASH = Detector(
         "$1$someVeryLongVariableNameHere",
     ),
 )
+
+PRIVATE_KEYS = (PEM, KEY_FILES)
+JWTS_AND_HASHES = (JWT, PASSWORD_HASH)
