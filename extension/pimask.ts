@@ -1,4 +1,5 @@
-// pimask's entry point. It forwards Pi's events to the Python engine, and holds no rule and no policy.
+// This is the entry point that Pi loads. It installs the gate, registers the hooks and slash commands, and keeps one
+// Conversation for the current session. Every rule and policy lives in the Python engine, to which the shim forwards.
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Conversation } from "./conversation/conversation.ts";
@@ -9,7 +10,7 @@ import { gateHolds } from "./gate/gate.ts";
 import { shared } from "./gate/shared.ts";
 import { wrapFetch } from "./gate/ungated.ts";
 
-// Pi wants these while it loads, before there is an engine to ask.
+// Pi needs the commands while it loads the extension, which is before there is an engine to ask for them.
 const COMMANDS = {
   masking: "Rules and detectors: switch and test them (also: on, off, test <text>)",
   "masking-status": "Show whether masking is on, and which config files count",
@@ -33,7 +34,8 @@ export default function pimask(pi: ExtensionAPI): void {
   let conversation: Conversation | undefined;
   startEarly();
 
-  // Any event will do: a session made through the SDK may never fire session_start.
+  // Every hook calls this to get the session's conversation, which is made on first use. Waiting for session_start
+  // would not do, because a session made through Pi's SDK may never fire it.
   function join(ctx: ExtensionContext): Conversation {
     if (conversation?.sessionId !== ctx.sessionManager.getSessionId()) leave();
     if (!conversation) {
@@ -54,7 +56,7 @@ export default function pimask(pi: ExtensionAPI): void {
     const joined = join(ctx);
     if (reason === "fork") joined.link.mendBranch(shared.forked);
     shared.forked = undefined;
-    joined.closed(joined.link.started()).catch(() => {});
+    joined.failClosed(joined.link.started()).catch(() => {});
   });
   pi.on("before_agent_start", (_, ctx) => join(ctx).link.display.dismissPage());
   pi.on("session_before_fork", (_, ctx) => {
@@ -62,7 +64,8 @@ export default function pimask(pi: ExtensionAPI): void {
   });
   pi.on("session_tree", (_, ctx) => join(ctx).link.mendBranch());
   pi.on("session_shutdown", leave);
-  // With no gate, this is the last place to stop a turn that an extension started.
+  // If the gate could not be installed, this hook is the last chance to stop a turn that an extension started. It does
+  // so by replacing the payload with an empty one.
   pi.on("before_provider_request", async () => ((await gate) ? undefined : {}));
 
   hookInput(pi, join, async () => (await gate) ?? false);
@@ -74,7 +77,7 @@ export default function pimask(pi: ExtensionAPI): void {
       description,
       async handler(text, ctx) {
         const joined = join(ctx);
-        await joined.closed(joined.link.call("command", { name, arguments: text })).catch(() => {});
+        await joined.failClosed(joined.link.call("command", { name, arguments: text })).catch(() => {});
       },
     });
   }

@@ -1,4 +1,6 @@
-// Walks Pi's context: shows a visitor its content, and gives the model its own words back.
+// This module walks Pi's context, which is a request before it takes any provider's form. It shows a Visitor each piece
+// of content, and builds a copy from what the visitor returns. Earlier replies go back in the model's own words,
+// because signatures and prompt caches break on one changed byte.
 
 import { type Fields, isFields, mapData, mapFields } from "./json.ts";
 import { isNames, listed, mapBlock, mapContent, mapKey, messageShape, type Walk } from "./protocol.ts";
@@ -6,24 +8,29 @@ import { contentField, SAID, wordsOf } from "./said.ts";
 import { ATTACHMENTS, REPLY_BLOCKS, type Shape, TEXT, UNKNOWN_BLOCK } from "./shapes.ts";
 import { signatureField, signatureOf, textsInSignature, withoutSignatures } from "./signatures.ts";
 
-/** What becomes of each part. A request is walked twice: once to collect its texts, and once to replace them. */
+/**
+ * Decides what becomes of each part of a request. A request is walked twice, with one visitor that collects its texts
+ * and then with one that replaces them.
+ */
 export interface Visitor {
   /** The id of the conversation key, under which the model's own words were recorded. */
-  key: string;
-  /** Masking is off, so only what a signature covers is replayed as the model said it. */
+  keyId: string;
+  /** Is true when masking is off. Only signed blocks then go back in the model's own words. */
   off?: boolean;
-  text(text: string, fromModel: boolean): string;
-  /** The text to send in place of an attachment that may not go. Its name is a hash of all its bytes. */
+  /** Returns the text to send in place of this one. */
+  text(text: string, mayHoldPlaceholders: boolean): string;
+  /** Returns the text to send in place of an attachment, or undefined if it may go. `name` is a hash of its bytes. */
   attachment(name: string): string | undefined;
-  /** The model has spoken: what came before is history. */
+  /** Is called after each reply of the model. All the texts up to there have been sent before. */
   replied?(): void;
-  /** Masking is off, yet a block goes out in the model's own words, which hold placeholders. */
+  /** Is called when masking is off, yet a block goes out in the model's own words, which hold placeholders. */
   replayed?(): void;
 }
 
-// Some APIs post the whole context, so what no model needs is left out.
+// These fields of a message are for Pi alone. Some APIs post the whole context, so they are left out of the copy.
 const LOCAL = new Set(["details", "structuredContent", "nestedCalls", "diagnostics"]);
 
+/** Returns a copy of a context, with its content replaced by the visitor. */
 export function mapContext(context: object, visitor: Visitor): Fields {
   const walk = walkOf(visitor, false);
   const mapped = mapFields(context as Fields, (value, key) => {
@@ -43,11 +50,16 @@ export function mapContext(context: object, visitor: Visitor): Fields {
 /** Maps the messages of one request. They must come in order, since a tool's result depends on its call. */
 export class History {
   private readonly visitor: Visitor;
+  /** The walk for what the model is given, such as prompts and tool results. */
   private readonly given: Walk;
+  /** The walk for what the model wrote, which may hold placeholders. */
   private readonly spoken: Walk;
-  /** The new ids of the latest reply's calls, by their old ones. */
+  /** Maps the old id of a call in the latest reply to its new one, so that the call's result can be renamed too. */
   private readonly renamed = new Map<unknown, unknown>();
-  /** For the latest reply's calls whose arguments were not JSON: Pi's error as it shows it, and as it first was. */
+  /**
+   * When a call's arguments were not JSON, Pi's error quotes them. For each such call of the latest reply, this holds
+   * the error as it was restored (`shown`) and with the model's own words (`said`).
+   */
   private readonly errors = new Map<unknown, { shown: string; said: string }>();
 
   constructor(visitor: Visitor) {
@@ -57,8 +69,8 @@ export class History {
   }
 
   map(message: Fields): Fields {
-    const fromModel = message.role === "assistant";
-    const walk = fromModel ? this.spoken : this.walkFor(message.toolCallId);
+    const isReply = message.role === "assistant";
+    const walk = isReply ? this.spoken : this.walkFor(message.toolCallId);
     const shape = messageShape(message);
     const mapped: Fields = {};
     for (const key in message) {
@@ -66,13 +78,13 @@ export class History {
       if (shape[key] === "name" && isNames(value)) mapped[key] = value;
       else if (LOCAL.has(key)) continue;
       else if (key === "content" && Array.isArray(value))
-        mapped[key] = fromModel ? this.mapReply(value) : value.map((block) => mapGivenBlock(block, walk));
+        mapped[key] = isReply ? this.mapReply(value) : value.map((block) => mapGivenBlock(block, walk));
       else if (key === "sections" && isFields(value))
         mapped[key] = mapFields(value, (text) => mapData(text, walk.change));
       else mapped[mapKey(key, shape, walk)] = mapContent(value, key === "content" ? key : listed(shape, key), walk);
     }
     if (this.renamed.has(message.toolCallId)) mapped.toolCallId = this.renamed.get(message.toolCallId);
-    if (fromModel && message.stopReason !== "error") this.visitor.replied?.();
+    if (isReply && message.stopReason !== "error") this.visitor.replied?.();
     return mapped;
   }
 
@@ -103,12 +115,15 @@ export class History {
     return kept.filter((block) => block !== undefined);
   }
 
-  /** Adds the mapped block to `changed` if a signature over it would no longer hold. */
+  /**
+   * Maps one block of a reply, starting from the model's own words. The result is added to `changed` if a signature
+   * over the block would no longer hold.
+   */
   private mapWords(block: Fields, shape: Shape, changed: Set<unknown>): Fields {
     const { visitor, spoken } = this;
     const field = contentField(block) as string;
     const signature = signatureOf(block);
-    const words = signature || !visitor.off ? wordsOf(block, visitor.key) : { content: block[field], exact: true };
+    const words = signature || !visitor.off ? wordsOf(block, visitor.keyId) : { content: block[field], exact: true };
     if (visitor.off && words.content !== block[field]) visitor.replayed?.();
     if (field === "argumentsError")
       this.errors.set(block.id, { shown: String(block[field]), said: String(words.content) });
@@ -119,27 +134,28 @@ export class History {
       else if (key !== SAID) mapped[mapKey(key, shape, spoken)] = mapContent(block[key], listed(shape, key), spoken);
     }
     const revealing = signature ? textsInSignature(signature).filter((text) => spoken.change(text) !== text) : [];
-    // Redacted thinking is all in its signature, which does not cover the label that stands for it.
+    // Redacted thinking is stored wholly in its signature. Its visible text is a mere label, which is not signed.
     const labelOnly = block.type === "thinking" && block.redacted === true;
-    if (revealing.length || !(labelOnly || (words.exact && mapped[field] === words.content))) changed.add(mapped);
+    const asSigned = labelOnly || (words.exact && mapped[field] === words.content);
+    if (revealing.length || !asSigned) changed.add(mapped);
     return mapped;
   }
 }
 
-function walkOf(visitor: Visitor, fromModel: boolean): Walk {
-  return { change: (text) => visitor.text(text, fromModel), attachment: (name) => visitor.attachment(name) };
+function walkOf(visitor: Visitor, mayHoldPlaceholders: boolean): Walk {
+  return { change: (text) => visitor.text(text, mayHoldPlaceholders), attachment: (name) => visitor.attachment(name) };
 }
 
-/** Outside the model's own words, only a block's type and an attachment's bytes are protocol. */
+/** Maps a block that is not the model's own words. Only its type and an attachment's bytes are protocol. */
 function mapGivenBlock(block: unknown, walk: Walk): unknown {
   if (!isFields(block)) return mapData(block, walk.change);
-  // Most blocks of a long history are of this kind, and every turn walks them all.
+  // Plain text blocks take a short cut, since they make up most of a history and every turn walks them all.
   if (block.type === "text" && typeof block.text === "string" && Object.keys(block).length === 2)
     return { type: "text", text: walk.change(block.text) };
   return mapBlock(block, block.type === "text" ? TEXT : (listed(ATTACHMENTS, block.type) ?? UNKNOWN_BLOCK), walk);
 }
 
-/** Adds a paragraph to the system prompt, wherever this Pi keeps it. */
+/** Adds a paragraph to the system prompt, which is a field or the first message, depending on Pi's release. */
 export function withGuidance(context: Fields, guidance: string): Fields {
   const [first, ...rest] = context.messages as Fields[];
   if (first?.role !== "system") {

@@ -1,11 +1,12 @@
-// Walks JSON-like data. What does not change is shared with the original, which is never mutated.
+// This module walks JSON-like data and JSON Schemas, and replaces the text in them. The input is never mutated. A part
+// that does not change is returned as the same object, so a caller can detect a change with `===`.
 
 export type Fields = Record<string, unknown>;
 export type Change = (text: string) => string;
 
 export const MAX_DEPTH = 100;
 
-/** Data is nested more deeply than MAX_DEPTH. */
+/** Is thrown for data that is nested more deeply than MAX_DEPTH. */
 export class TooDeep extends Error {}
 
 export function isFields(value: unknown): value is Fields {
@@ -26,6 +27,7 @@ export function mapItems<T>(items: readonly T[], change: (item: T, index: number
   return mapped.every((item, index) => item === items[index]) ? (items as T[]) : mapped;
 }
 
+/** Maps an object's values with `change`, and its keys with `rename`. A copy is made only at the first change. */
 export function mapFields(fields: Fields, change: (value: unknown, key: string) => unknown, rename?: Change): Fields {
   const keys = Object.keys(fields);
   let entries: [string, unknown][] | undefined;
@@ -39,7 +41,7 @@ export function mapFields(fields: Fields, change: (value: unknown, key: string) 
   return entries ? Object.fromEntries(entries) : fields;
 }
 
-/** Changes every string, key and number. A number stays one for as long as it can be held exactly. */
+/** Changes every string, key and number. A changed number becomes a string if no number can hold it exactly. */
 export function mapData(value: unknown, change: Change, depth = 0): unknown {
   if (depth > MAX_DEPTH) throw new TooDeep();
   if (typeof value === "string") return change(value);
@@ -53,7 +55,7 @@ export function mapData(value: unknown, change: Change, depth = 0): unknown {
   return mapFields(value, (item) => mapData(item, change, depth + 1), change);
 }
 
-/** Every key, string and number, as text. */
+/** Lists every key, string and number in a value, as text. */
 export function textsOf(value: unknown, texts: string[] = [], depth = 0): string[] {
   if (depth > 2 * MAX_DEPTH) throw new TooDeep();
   if (typeof value === "string") texts.push(value);

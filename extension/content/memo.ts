@@ -1,4 +1,5 @@
-// Remembers what was worked out for long texts. Pi copies the whole history for each turn, images and signatures included.
+// This module remembers the results of costly functions of long texts. Pi copies the whole history for each turn, so
+// without it every image and signature would be examined again each time.
 
 const KEPT_CHARACTERS = 128 << 20;
 const KEPT_TEXTS = 20_000;
@@ -11,7 +12,10 @@ function sampleOf(text: string): number {
   return sample;
 }
 
-/** A sample finds the entry, and then the whole text is compared, which is many times faster than hashing it. */
+/**
+ * Returns `compute` with a memory. An entry is found by a sample of the text and confirmed by comparing the whole text,
+ * which is many times faster than hashing it.
+ */
 export function memoized<T>(compute: (text: string) => T): (text: string) => T {
   const entries = new Map<number, { text: string; result: T }>();
   let characters = 0;
@@ -23,11 +27,12 @@ export function memoized<T>(compute: (text: string) => T): (text: string) => T {
 
   return (text) => {
     const sample = sampleOf(text);
-    const known = entries.get(sample);
-    if (known?.text === text) {
-      // The newest copy is kept, so that the request's second walk finds the very same string.
-      known.text = text;
-      return known.result;
+    const cached = entries.get(sample);
+    if (cached?.text === text) {
+      // Keep the newest copy of the string. The request's second walk then compares it with itself, which costs
+      // nothing.
+      cached.text = text;
+      return cached.result;
     }
     const result = compute(text);
     forget(sample);

@@ -1,15 +1,16 @@
-// Recognises the bytes that no rule can read, such as an image or a provider's ciphertext, and names them by a hash.
+// This module recognises data that no rule can read, such as an image or a provider's ciphertext, which masking would
+// only damage. It also names such data by a hash, so that the user's approval of an attachment can be remembered.
 
 import { createHash } from "node:crypto";
 import { memoized } from "./memo.ts";
 
 const DATA_URL = /^data:[\w.+-]+\/[\w.+-]+;base64,/;
 const NOT_BASE64 = /[^\w+/=\r\n-]/;
-// How PNG, JPEG, GIF and WebP files start in base64.
+// PNG, JPEG, GIF and WebP files start like this in base64.
 const IMAGE_START = /^(?:iVBORw0KGgo|\/9j\/|R0lGOD|UklGR)/;
 // OpenAI's ciphertext is a Fernet token.
 const FERNET_START = "gAAAAA";
-// An API key is random base64 too, so anything else has to be longer than keys are.
+// An API key is random base64 too. So data with no telling start counts as opaque only if it is longer than keys are.
 const MIN_LENGTH = 200;
 const SAMPLE_LENGTH = 1024;
 // Decoding puts U+FFFD where the bytes are not UTF-8, and text holds no NUL.
@@ -38,7 +39,7 @@ export function isFile(text: string): boolean {
   return (DATA_URL.test(text) || IMAGE_START.test(text)) && looksOpaque(text);
 }
 
-/** The same bytes have the same hash as base64, in a data URL and in an array, so one approval covers them all. */
+/** Hashes an attachment. The same bytes give the same hash as base64, in a data URL and in an array. */
 export function hashOf(bytes: unknown): string {
   if (bytes instanceof Uint8Array) return hashOf(Buffer.from(bytes).toString("base64"));
   return examine(typeof bytes === "string" ? bytes : JSON.stringify(bytes ?? null)).hash;

@@ -1,4 +1,5 @@
-// Walks a provider's payload: one that other extensions have added to, or one that did not pass the gate.
+// This module walks a payload, which is a request in a provider's own form. That is needed in two cases: when another
+// extension has added to a masked request, and when a request did not pass the gate at all.
 
 import type { Visitor } from "./context.ts";
 import { hashOf, isFile } from "./opaque.ts";
@@ -9,11 +10,11 @@ export function sameTexts(before: string[], after: string[]): boolean {
   return before.length === after.length && before.every((text, index) => text === after[index]);
 }
 
-/** Shows the visitor all the attachments of a payload, and all its content except the texts in `old`. */
-export function mapPayload(payload: unknown, visitor: Visitor, old = new Set<string>()): unknown {
+/** Shows the visitor all the attachments of a payload, and all its content except the texts in `alreadyMasked`. */
+export function mapPayload(payload: unknown, visitor: Visitor, alreadyMasked = new Set<string>()): unknown {
   return mapContent(payload, PAYLOAD, {
     change(text) {
-      if (old.has(text)) return text;
+      if (alreadyMasked.has(text)) return text;
       return isFile(text) ? (visitor.attachment(hashOf(text)) ?? text) : visitor.text(text, false);
     },
     attachment: (name) => visitor.attachment(name),

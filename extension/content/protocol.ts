@@ -1,5 +1,6 @@
-// Decides what is content and what is protocol, for Pi's context and for a provider's payload alike.
-// A value is protocol only if `shapes.ts` lists its place and it looks like what belongs there. All else is content.
+// This module decides what is content, which gets masked, and what is protocol, which must reach the provider
+// unchanged. It serves Pi's context and a provider's payload alike. A value is protocol only if `shapes.ts` lists its
+// place and it looks like what belongs there, so anything unknown is content.
 
 import type { Visitor } from "./context.ts";
 import {
@@ -32,17 +33,18 @@ import {
 const TERM = /^[a-z][a-zA-Z_.]{0,39}$/;
 const NAME = /^[\w.:/|@+=-]*$/;
 
+/** What a walk does with the content and the attachments that it meets. */
 export interface Walk {
-  /** Is given each piece of content. */
+  /** Is given each piece of content, and returns its replacement. */
   change: Change;
   attachment: Visitor["attachment"];
-  /** Pi got the signatures from the provider, so even a short one is the provider's own. */
+  /** Is true if the signatures are known to come from the provider, so that even a short one is left alone. */
   fromProvider?: boolean;
   /** Collects the data of the attachment that is being walked. */
   bytes?: unknown[];
 }
 
-/** A look-up in which a key such as `constructor` finds nothing. */
+/** Looks a key up in a table. An inherited key such as `constructor` finds nothing. */
 export function listed<T>(table: Readonly<Record<string, T>>, key: unknown): T | undefined {
   return typeof key === "string" && Object.hasOwn(table, key) ? table[key] : undefined;
 }
@@ -68,7 +70,7 @@ export function mapContent(value: unknown, holds: Holds | undefined, walk: Walk,
   return mapData(value, walk.change, depth);
 }
 
-/** The key of a field is content too, unless the shape lists it. */
+/** Maps the key of a field, which is content unless the shape lists it. */
 export function mapKey(key: string, shape: Shape, walk: Walk): string {
   return Object.hasOwn(shape, key) ? key : walk.change(key);
 }
@@ -109,6 +111,7 @@ function mapTool(tool: Fields, walk: Walk, depth: number): Fields {
   });
 }
 
+/** Leaves a provider's ciphertext alone, and changes the readable text in any other signature. */
 function mapSignature(signature: string, walk: Walk, depth: number): string {
   if (walk.fromProvider ? NAME.test(signature) : looksOpaque(signature)) return signature;
   const record = parsed(signature);

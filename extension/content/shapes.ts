@@ -1,5 +1,6 @@
-// Lists the fields that belong to a protocol, in Pi's messages and in the providers' payloads.
-// A field is protocol only in the place where it is listed. Whatever is not listed is content.
+// This module lists the fields that belong to a protocol, in Pi's messages and in the providers' payloads. Masking such
+// a field would make the provider reject the request. A field is protocol only in the place where it is listed, and
+// whatever is not listed is content.
 
 /**
  * What a field holds. A value that does not look like what its field should hold is content.
@@ -18,6 +19,7 @@ export interface Shape {
   readonly [key: string]: Holds;
 }
 
+/** Makes a table in which each of the keys, which are separated by spaces, has the same value. */
 function all<const T>(value: T, keys: string): Record<string, T> {
   return Object.fromEntries(keys.split(" ").map((key) => [key, value]));
 }
@@ -25,7 +27,7 @@ function all<const T>(value: T, keys: string): Record<string, T> {
 export const UNKNOWN_BLOCK: Shape = { type: "term" };
 export const TEXT: Shape = { type: "term", text: "content" };
 
-/** Every message has these, including those that Pi has yet to turn into a user's message. */
+/** The fields that any message may have, including the kinds that Pi has yet to turn into a user's message. */
 export const MESSAGE: Shape = {
   role: "term",
   ...all("name", "timestamp durationMs customType toolsRemoved addedToolNames"),

@@ -1,4 +1,6 @@
-// Keeps a reply acceptable to its provider after masking has changed words that the provider signed.
+// This module keeps a reply acceptable to its provider after masking has changed words that the provider signed. A
+// signature that no longer holds would get the request rejected, and each provider has its own rules for leaving one
+// out.
 
 import { type Fields, isFields, parsed } from "./json.ts";
 import { memoized } from "./memo.ts";
@@ -40,11 +42,12 @@ export const textsInSignature = memoized((signature: string): string[] => {
  * Each block keeps its position, and one that cannot be sent without its signature becomes undefined.
  */
 export function withoutSignatures(blocks: unknown[], changed: Set<unknown>): unknown[] {
-  const known = blocks.filter(isFields);
-  const calls = new Set(known.filter((block) => block.type === "toolCall" && changed.has(block)).map(({ id }) => id));
+  const objects = blocks.filter(isFields);
+  const calls = new Set(objects.filter((block) => block.type === "toolCall" && changed.has(block)).map(({ id }) => id));
   const broken = (block: Fields) =>
     signatureOf(block) !== undefined && (changed.has(block) || geminiSignatures(block).some(({ id }) => calls.has(id)));
-  const paired = known.some(broken) && known.some((block) => itemsIn(block).some(({ type }) => type === "reasoning"));
+  const paired =
+    objects.some(broken) && objects.some((block) => itemsIn(block).some(({ type }) => type === "reasoning"));
   return blocks.map((block) => {
     if (!isFields(block)) return block;
     if (paired) return unpaired(block);
@@ -62,6 +65,7 @@ function geminiSignatures(block: Fields): Fields[] {
   return itemsIn(block).filter(({ type, format }) => type === "reasoning.encrypted" && GEMINI.test(String(format)));
 }
 
+/** Returns a block without its signature, or with Gemini's substitute for one. Thinking that needs it is dropped. */
 function unsigned(block: Fields): Fields | undefined {
   const { [signatureField(block) as string]: _, ...rest } = block;
   // Only what is protocol is copied, since anything else may be what holds the protected value.
@@ -86,6 +90,6 @@ function unpaired(block: Fields): Fields | undefined {
   // Pi joins the call's id and the item's id with a bar.
   if (block.type === "toolCall") return { ...rest, id: String(block.id).split("|")[0] };
   const phase = itemsIn(block)[0]?.phase;
-  const known = phase === "commentary" || phase === "final_answer";
-  return known ? { ...rest, textSignature: JSON.stringify({ v: 1, id: "", phase }) } : rest;
+  const isPhase = phase === "commentary" || phase === "final_answer";
+  return isPhase ? { ...rest, textSignature: JSON.stringify({ v: 1, id: "", phase }) } : rest;
 }

@@ -1,22 +1,29 @@
-// Remembers the masked form of each text that one engine holds, so that a request sends only what is new.
+// This module owns the TextCache, which remembers the masked form of each text that one engine holds. A request repeats
+// the whole history, so with the cache only its new texts have to be sent to the engine.
 
 const SAMPLED_FROM = 256;
 const KEPT_BYTES = 16 << 20;
 const KEPT_TEXTS = 50_000;
 const LONE_SURROGATE = /[\ud800-\udbff](?![\udc00-\udfff])|(?<![\ud800-\udbff])[\udc00-\udfff]/g;
 
+/** One string of a request. The shim and the engine both refer to it by its id. */
 export interface Text {
   readonly id: number;
   readonly source: string;
   readonly mayHoldPlaceholders: boolean;
   readonly bytes: number;
-  /** Undefined until the engine has answered. */
+  /** The text as the model gets it. It is undefined until the engine has answered. */
   masked: string | undefined;
+  /** Whether the engine has been given the text. */
   sent: boolean;
+  /** The number of the last request that used the text. */
   usedAt: number;
 }
 
-/** Hashing a whole transcript on each turn costs more than all the rest, so a long text is known by samples. */
+/**
+ * Names the bucket in which a text is kept. Hashing every text on each turn would cost more than all the other work, so
+ * a long text is filed under its length and three samples.
+ */
 function bucketOf(text: string): string {
   if (text.length < SAMPLED_FROM) return text;
   const middle = text.length >> 1;
@@ -28,28 +35,31 @@ export class TextCache {
   private readonly byId = new Map<number, Text>();
   private previous: Text[] = [];
   private dropped: number[] = [];
-  private count = 0;
+  private lastId = 0;
   private bytes = 0;
-  private round = 0;
+  private requestNumber = 0;
 
-  /** `position` counts the texts of the request. Most stand where they stood in the one before. */
+  /**
+   * Finds or makes the entry for a text. `position` is its index among the request's texts. Most texts have the atSamePosition
+   * index as in the previous request, so that place is tried first.
+   */
   get(source: string, mayHoldPlaceholders: boolean, position = -1): Text {
-    const same = this.previous[position];
+    const atSamePosition = this.previous[position];
     const text =
-      same?.source === source && same.mayHoldPlaceholders === mayHoldPlaceholders
-        ? same
+      atSamePosition?.source === source && atSamePosition.mayHoldPlaceholders === mayHoldPlaceholders
+        ? atSamePosition
         : this.lookUp(source, mayHoldPlaceholders);
-    text.usedAt = this.round;
+    text.usedAt = this.requestNumber;
     return text;
   }
 
   private lookUp(source: string, mayHoldPlaceholders: boolean): Text {
     const name = bucketOf(source);
     const bucket = this.buckets.get(name) ?? [];
-    let text = bucket.find((known) => known.source === source && known.mayHoldPlaceholders === mayHoldPlaceholders);
+    let text = bucket.find((cached) => cached.source === source && cached.mayHoldPlaceholders === mayHoldPlaceholders);
     if (!text) {
       const bytes = Buffer.byteLength(source);
-      text = { id: ++this.count, source, mayHoldPlaceholders, bytes, masked: undefined, sent: false, usedAt: 0 };
+      text = { id: ++this.lastId, source, mayHoldPlaceholders, bytes, masked: undefined, sent: false, usedAt: 0 };
       this.buckets.set(name, [...bucket, text]);
       this.byId.set(text.id, text);
       this.bytes += bytes;
@@ -57,20 +67,26 @@ export class TextCache {
     return text;
   }
 
-  /** What the engine has to be told for a request that uses these texts. */
-  news(used: Text[]): { new: [number, string, boolean][]; drop: number[] } {
-    const fresh: [number, string, boolean][] = [];
+  /**
+   * Returns the texts that the engine lacks for this request and the ids that it may forget, and notes them as sent.
+   */
+  unsentChanges(used: Text[]): { new: [number, string, boolean][]; drop: number[] } {
+    const added: [number, string, boolean][] = [];
     for (const text of used) {
-      // Providers drop a lone surrogate, which could join the halves of a value. So the engine sees it dropped.
-      if (!text.sent) fresh.push([text.id, text.source.replace(LONE_SURROGATE, ""), text.mayHoldPlaceholders]);
+      // Providers drop a lone surrogate, which could join the two halves of a value. The engine must see what the
+      // provider would, so it is dropped here too.
+      if (!text.sent) added.push([text.id, text.source.replace(LONE_SURROGATE, ""), text.mayHoldPlaceholders]);
       text.sent = true;
     }
     const drop = this.dropped;
     this.dropped = [];
-    return { new: fresh, drop };
+    return { new: added, drop };
   }
 
-  /** Takes the engine's answer, which also has the old texts that hold a newly found value. */
+  /**
+   * Stores the engine's answer, in which null means that a text is unchanged. The answer also covers older texts that
+   * hold a newly found value.
+   */
   update(masked: [number, string | null][]): void {
     for (const [id, result] of masked) {
       const text = this.byId.get(id);
@@ -78,15 +94,15 @@ export class TextCache {
     }
   }
 
-  /** Ends a request. Texts that it did not use go once there are too many, and those without an answer go at once. */
+  /** Ends a request. Texts that got no answer are forgotten, and so are the unused ones if the cache is full. */
   settle(used: Text[], bytesInUse: number): void {
     this.previous = used;
     const full = this.bytes > KEPT_BYTES + bytesInUse || this.byId.size > KEPT_TEXTS + used.length;
     for (const text of this.byId.values()) {
       if (text.masked === undefined) this.previous = [];
-      if (text.masked === undefined || (full && text.usedAt !== this.round)) this.forget(text);
+      if (text.masked === undefined || (full && text.usedAt !== this.requestNumber)) this.forget(text);
     }
-    this.round++;
+    this.requestNumber++;
   }
 
   private forget(text: Text): void {

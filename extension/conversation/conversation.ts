@@ -1,4 +1,5 @@
-// One session's side of the gate: masks each request, and restores its reply.
+// This module owns the Conversation, which stands for one Pi session. The gate hands it each of the session's model
+// requests. It has the request masked, sends it on and restores the reply, and it turns any failure into a block.
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { mapContext, type Visitor, withGuidance } from "../content/context.ts";
@@ -27,7 +28,7 @@ export class Conversation implements Handler {
     this.tools = new Tools(pi, this);
   }
 
-  /** A session that was disposed of says nothing, but its context goes stale. */
+  /** Whether the session still exists. Pi fires no event on disposing of one, but its context then throws when read. */
   get alive(): boolean {
     try {
       return this.ctx.cwd !== undefined;
@@ -41,11 +42,12 @@ export class Conversation implements Handler {
     const { method, model, options } = request;
     const turn = options?.sessionId === this.sessionId;
     if (method === "streamDeferred") {
-      // Only a handle is sent now, and nothing tells how the request itself went out.
+      // This call only fetches the reply to an earlier request, so it holds nothing to mask. Nothing tells whether that
+      // request was masked, so the reply is restored in any case.
       const sent = { masked: false, mayHoldPlaceholders: true, idle: false };
       return this.restored(request.send(request.context, options), true, options, sent);
     }
-    const { result, guidance, sent } = await this.closed(
+    const { result, guidance, sent } = await this.failClosed(
       this.masking.mask({
         walk: (visitor) => mapContext(request.context, visitor),
         turn,
@@ -56,19 +58,23 @@ export class Conversation implements Handler {
       options?.signal,
     );
     const context = guidance && turn ? withGuidance(result, guidance) : result;
-    const onPayload = (payload: unknown, target: unknown) => this.payload(request, sent, payload, target);
+    const onPayload = (payload: unknown, target: unknown) => this.maskAdditions(request, sent, payload, target);
     const answer = request.send(context, { ...options, onPayload });
     if (method === "stream" || method === "streamSimple") return this.restored(answer, turn, options, sent);
-    return await this.closed(this.restoredResult((await answer) as Fields, sent), options?.signal);
+    return await this.failClosed(this.restoredResult((await answer) as Fields, sent), options?.signal);
   }
 
+  /** The second check: rejects if a payload that did not pass the gate holds anything protected. */
   async check(payload: unknown, provider: string, signal: AbortSignal | undefined): Promise<void> {
     const walk = (visitor: Visitor) => mapPayload(payload, visitor);
-    await this.closed(this.masking.mask({ walk, turn: false, ungated: true, provider, signal }), signal);
+    await this.failClosed(this.masking.mask({ walk, turn: false, ungated: true, provider, signal }), signal);
   }
 
-  /** Turns any failure into one of the fixed errors, and tells the user what the engine could not. */
-  async closed<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
+  /**
+   * Awaits `work`, and turns a failure into an error whose text holds no value. If the engine is not there to tell the
+   * user why, the shim does.
+   */
+  async failClosed<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
     try {
       return await work;
     } catch (error) {
@@ -83,6 +89,7 @@ export class Conversation implements Handler {
     return new Error(UNAVAILABLE);
   }
 
+  /** Passes on the events of a streamed reply, restored. */
   private async *restored(stream: unknown, turn: boolean, options: RequestOptions | undefined, sent: Sent) {
     const called = (id: string, said: unknown) => this.tools.noteSaid(id, said);
     try {
@@ -92,21 +99,25 @@ export class Conversation implements Handler {
     }
   }
 
+  /** Restores a result that does not stream: a classifier's answers, or the text beside generated images. */
   private async restoredResult(result: Fields, sent: Sent): Promise<Fields> {
     if (!sent.mayHoldPlaceholders) return result;
     const parts =
-      "answers" in result ? [result.answers] : ((result.output ?? []) as Fields[]).map((b) => b.text ?? null);
+      "answers" in result ? [result.answers] : ((result.output ?? []) as Fields[]).map((block) => block.text ?? null);
     const blocks = parts.map((content) => ({ content }));
     const restored = await this.link.call<unknown[]>("message_end", { blocks, turn: false, masked: sent.masked });
     if ("answers" in result) return { ...result, answers: restored[0] ?? result.answers };
-    const output = (result.output as Fields[] | undefined)?.map((b, i) =>
-      restored[i] ? { ...b, text: restored[i] } : b,
+    const output = (result.output as Fields[] | undefined)?.map((block, index) =>
+      restored[index] ? { ...block, text: restored[index] } : block,
     );
     return { ...result, output };
   }
 
-  /** Other extensions edit the payload inside `onPayload`, in place or not. */
-  private async payload(
+  /**
+   * Lets other extensions edit the provider's payload, and masks whatever they add. They do so inside `onPayload`,
+   * either in place or by returning a new payload.
+   */
+  private async maskAdditions(
     { options, model }: ModelRequest,
     sent: Sent,
     payload: unknown,
@@ -125,7 +136,7 @@ export class Conversation implements Handler {
           provider: model.provider,
           signal: options.signal,
         });
-        const additions = await this.closed(job, options.signal);
+        const additions = await this.failClosed(job, options.signal);
         edited = additions.result;
         sent.masked &&= additions.sent.masked;
         sent.mayHoldPlaceholders ||= additions.sent.mayHoldPlaceholders;

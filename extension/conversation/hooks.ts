@@ -1,4 +1,5 @@
-// Pi's hooks around tools, input and summaries. Pi goes on when most of them throw, so none does.
+// This module owns pimask's handlers for Pi's hooks around tools, prompts and summaries. Pi goes on when most handlers
+// throw, so each one catches its failures and answers with what is safe.
 
 import type {
   ExtensionAPI,
@@ -13,6 +14,7 @@ import type { Conversation } from "./conversation.ts";
 import { abortable } from "./masking.ts";
 import { WITHHELD } from "./tools.ts";
 
+/** Returns the conversation of the session that a hook was fired for. */
 type Join = (ctx: ExtensionContext) => Conversation;
 
 export function hookTools(pi: ExtensionAPI, join: Join): void {
@@ -30,9 +32,11 @@ export function hookInput(pi: ExtensionAPI, join: Join, gate: () => Promise<bool
   pi.on("input", async (event, ctx) => {
     const conversation = join(ctx);
     const steering = event.streamingBehavior === "steer";
+    // The engine needs the prompt's text only if it may hold one of envguard's bypass headers.
     const text = event.text.includes("<pi-envguard:") ? event.text : "";
     if (!(await gate())) {
-      await conversation.closed(conversation.link.call("context", {})).catch(() => {});
+      // The engine refuses this call when there is no gate, and in doing so tells the user why the prompt is dropped.
+      await conversation.failClosed(conversation.link.call("context", {})).catch(() => {});
       return { action: "handled" };
     }
     if (!text && !conversation.link.wantsInputs) return { action: "continue" };
@@ -48,8 +52,12 @@ export function hookInput(pi: ExtensionAPI, join: Join, gate: () => Promise<bool
   });
 }
 
-/** Pi cuts tool results before the gate sees a summary request, and with them a value. So it is given masked copies. */
+/**
+ * Gives Pi masked copies of the messages to summarise. Pi shortens tool results before the gate sees a summary request,
+ * and a value that was cut in two would no longer be recognised.
+ */
 export function hookSummaries(pi: ExtensionAPI, join: Join): void {
+  /** `walk` builds the masked copies, and returns a function that puts them in the place of Pi's messages. */
   async function prepare(
     ctx: ExtensionContext,
     kind: string,
@@ -60,9 +68,11 @@ export function hookSummaries(pi: ExtensionAPI, join: Join): void {
       const conversation = join(ctx);
       shared.summaries.set(signal, conversation);
       const asked = conversation.link.call<{ allowed: boolean }>("summary", { kind }, signal);
-      if (!(await conversation.closed(abortable(asked, signal), signal)).allowed) return { cancel: true };
+      const { allowed } = await conversation.failClosed(abortable(asked, signal), signal);
+      if (!allowed) return { cancel: true };
       const job = conversation.masking.mask({ walk, turn: true, quiet: true, signal });
-      (await conversation.closed(job, signal)).result();
+      const { result: useCopies } = await conversation.failClosed(job, signal);
+      useCopies();
       return undefined;
     } catch {
       return { cancel: true };
@@ -77,7 +87,9 @@ export function hookSummaries(pi: ExtensionAPI, join: Join): void {
         messagesToSummarize: masked(preparation.messagesToSummarize),
         turnPrefixMessages: masked(preparation.turnPrefixMessages),
       };
-      return () => void Object.assign(preparation, copies);
+      return () => {
+        Object.assign(preparation, copies);
+      };
     }),
   );
 
@@ -91,20 +103,25 @@ export function hookSummaries(pi: ExtensionAPI, join: Join): void {
         const message = entry.message as unknown as Fields;
         return { ...entry, message: withRealPaths(history.map(message), message) as never };
       });
-      return () => copies.forEach((copy, index) => void entries.splice(index, 1, copy));
+      return () => {
+        for (const [index, copy] of copies.entries()) entries[index] = copy;
+      };
     });
   });
 }
 
-/** Pi lists the files that a branch touched under its summary, from these copies. The gate masks the paths. */
+/**
+ * Puts the real paths back into a masked message's tool calls. Pi takes them from there for the list of files that it
+ * saves under a branch's summary. The gate masks them again whenever they are sent.
+ */
 function withRealPaths(masked: Fields, real: Fields): Fields {
   if (!Array.isArray(masked.content) || !Array.isArray(real.content)) return masked;
   // Masking may change a call's id, but keeps the calls in their order.
   const calls = (real.content as Fields[]).filter((block) => block.type === "toolCall");
   const content = (masked.content as Fields[]).map((block) => {
-    const original = block.type === "toolCall" ? calls.shift()?.arguments : undefined;
-    return isFields(original) && original.path
-      ? { ...block, arguments: { ...(block.arguments as Fields), path: original.path } }
+    const realArguments = block.type === "toolCall" ? calls.shift()?.arguments : undefined;
+    return isFields(realArguments) && realArguments.path
+      ? { ...block, arguments: { ...(block.arguments as Fields), path: realArguments.path } }
       : block;
   });
   return { ...masked, content };

@@ -1,4 +1,5 @@
-// Masks a request: collects its texts, asks the engine about them, and builds the masked copy.
+// This module masks one request. It walks the request to collect its texts, asks the engine about those that are not in
+// the cache, and walks it again to build the masked copy. Only texts go to the engine, never the request itself.
 
 import type { Visitor } from "../content/context.ts";
 import { MAX_DEPTH, TooDeep } from "../content/json.ts";
@@ -7,30 +8,42 @@ import type { Link, Started } from "../engine/link.ts";
 import { type Text, TextCache } from "./cache.ts";
 import { batchesOf } from "./relearning.ts";
 
-// Past this the engine refuses, so there is no use in sending it the text.
+// The engine refuses a request above this size, so the texts of such a request are not sent to it.
 const MAX_BYTES = 64 << 20;
 
-// How Pi introduces a summary. One that another extension built from masked copies holds placeholders.
+// Pi starts a summary with these words. A summary that another extension built from masked copies holds placeholders.
 const SUMMARY = /^The (?:conversation history before this point was compacted|following is a summary of a branch)/;
 
+/** The engine's answer to a `context` call. */
 interface Verdict {
   enabled: boolean;
   idle: boolean;
+  /** The masked form of each text by its id, or null where it is unchanged. */
   masked?: [number, string | null][];
+  /** The attachments that may not go. `leftOut` is the text to send in their place. */
   refused?: string[];
   leftOut?: string;
   guidance?: string;
 }
 
+/** One request to be masked. */
 export interface Job<T> {
+  /**
+   * Shows the request to the visitor, and returns the copy. It must meet the same texts each time that it is called.
+   */
   walk(visitor: Visitor): T;
-  /** A turn's user text is real. Any other request may be built from text that is masked already. */
+  /** Whether this is a turn of the conversation. Any other request may be built from text that is masked already. */
   turn: boolean;
-  /** Nothing in it is new to the model, so nothing is counted. */
+  /** Whether to leave the request out of the statistics, because nothing in it is new to the model. */
   quiet?: boolean;
-  /** A summary of a withheld text would replace the history with nothing. */
+  /**
+   * Whether to block the request rather than withhold a text that cannot be scanned. A summary needs this, since it
+   * would replace the history without having seen it.
+   */
   whole?: boolean;
-  /** The request can only go out as it is, so the engine blocks it if there is anything to mask. */
+  /**
+   * Whether the request avoided the gate. It cannot be changed, so the engine blocks it if there is anything to mask.
+   */
   ungated?: boolean;
   provider?: string;
   signal?: AbortSignal | undefined;
@@ -38,11 +51,14 @@ export interface Job<T> {
 
 /** How a request went out. That decides what becomes of its reply, whatever the user switches meanwhile. */
 export interface Sent {
-  /** Masking was on, so a secret in the reply is one that the model made up. */
+  /** Whether masking was on. If so, a secret in the reply is one that the model made up. */
   masked: boolean;
-  /** The reply has to be restored. With masking off, signed blocks and a summary's copies can still hold placeholders. */
+  /**
+   * Whether the reply has to be restored. Even with masking off, signed blocks and a summary's copies hold
+   * placeholders.
+   */
   mayHoldPlaceholders: boolean;
-  /** No placeholder exists, so the reply needs no restoring while it streams. */
+  /** Is true while no placeholder has been issued, so that the reply needs no restoring as it streams. */
   idle: boolean;
 }
 
@@ -54,55 +70,58 @@ export interface Masked<T> {
 
 export class Masking {
   private readonly link: Link;
-  private readonly texts = new WeakMap<Engine, TextCache>();
+  private readonly caches = new WeakMap<Engine, TextCache>();
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(link: Link) {
     this.link = link;
   }
 
-  /** Requests take turns here, since one may find a value that another holds. */
+  /** Masks a request. Requests are served one at a time, since one may find a value that the next one also holds. */
   mask<T>(job: Job<T>): Promise<Masked<T>> {
     const done = this.queue.then(() => this.link.with((started) => this.run(started, job)));
     this.queue = done.catch(() => {});
     return abortable(done, job.signal);
   }
 
-  private async run<T>({ engine, key, remembersAll }: Started, job: Job<T>): Promise<Masked<T>> {
+  private async run<T>({ engine, keyId, remembersAll }: Started, job: Job<T>): Promise<Masked<T>> {
     job.signal?.throwIfAborted();
-    if (!remembersAll && !this.texts.has(engine)) {
-      for (const batch of batchesOf(this.link.entries(), key))
+    if (!remembersAll && !this.caches.has(engine)) {
+      for (const batch of batchesOf(this.link.entries(), keyId))
         await this.link.converse(engine, "learn", batch, job.signal);
     }
-    const texts = this.texts.get(engine) ?? new TextCache();
-    this.texts.set(engine, texts);
+    const cache = this.caches.get(engine) ?? new TextCache();
+    this.caches.set(engine, cache);
     const used: Text[] = [];
     const attachments: string[] = [];
-    let history = 0;
+    let historyLength = 0;
     let size = 0;
     let depth = 0;
     try {
       try {
         job.walk({
-          key,
-          text(source, fromModel) {
-            const text = texts.get(source, fromModel || !job.turn || SUMMARY.test(source), used.length);
+          keyId,
+          text(source, mayHoldPlaceholders) {
+            const text = cache.get(source, mayHoldPlaceholders || !job.turn || SUMMARY.test(source), used.length);
             used.push(text);
             size += text.bytes;
             return text.masked ?? source;
           },
-          attachment: (name) => void attachments.push(name),
+          attachment(name) {
+            attachments.push(name);
+            return undefined;
+          },
           replied() {
-            history = used.length;
+            historyLength = used.length;
           },
         });
       } catch (error) {
         if (!(error instanceof TooDeep)) throw error;
         depth = MAX_DEPTH + 1;
       }
-      const fresh = job.turn && !job.quiet ? used.slice(history).map((text) => text.id) : [];
+      const fresh = job.turn && !job.quiet ? used.slice(historyLength).map((text) => text.id) : [];
       const facts = {
-        ...texts.news(size > MAX_BYTES || depth ? [] : used),
+        ...cache.unsentChanges(size > MAX_BYTES || depth ? [] : used),
         fresh,
         masked: used.some((text) => text.masked !== undefined && text.masked !== text.source),
         whole: job.whole ? used.map((text) => text.id) : undefined,
@@ -113,24 +132,25 @@ export class Masking {
         depth,
       };
       const verdict = await this.link.converse<Verdict>(engine, "context", facts, job.signal);
-      texts.update(verdict.masked ?? []);
+      cache.update(verdict.masked ?? []);
       const sent = {
         masked: verdict.enabled,
         mayHoldPlaceholders: verdict.enabled || job.whole === true,
         idle: verdict.idle,
       };
-      const result = job.walk(verdict.enabled ? replacer(key, used, verdict) : untouched(key, sent));
+      const result = job.walk(verdict.enabled ? replacer(keyId, used, verdict) : untouched(keyId, sent));
       return { result, guidance: verdict.guidance ?? "", sent };
     } finally {
-      texts.settle(used, size);
+      cache.settle(used, size);
     }
   }
 }
 
-function replacer(key: string, used: Text[], verdict: Verdict): Visitor {
+/** The visitor for the second walk, which puts each text's masked form in its place. */
+function replacer(keyId: string, used: Text[], verdict: Verdict): Visitor {
   let next = 0;
   return {
-    key,
+    keyId,
     text(source) {
       const text = used[next++];
       // The caller may have changed the request while the engine was at work.
@@ -141,9 +161,10 @@ function replacer(key: string, used: Text[], verdict: Verdict): Visitor {
   };
 }
 
-function untouched(key: string, sent: Sent): Visitor {
+/** The visitor for the second walk while masking is off. */
+function untouched(keyId: string, sent: Sent): Visitor {
   return {
-    key,
+    keyId,
     off: true,
     text: (source) => source,
     attachment: () => undefined,
@@ -153,6 +174,7 @@ function untouched(key: string, sent: Sent): Visitor {
   };
 }
 
+/** Rejects as soon as the signal is aborted. The work itself goes on. */
 export function abortable<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   if (!signal) return work;
   return new Promise((resolve, reject) => {

@@ -1,5 +1,6 @@
-// Gives the engine a session's whole past when it cannot read all that it once found there, as on another machine.
-// A summary holds real values without their context, and only the messages that it replaced can say which they are.
+// This module gives the engine a session's whole past when the engine cannot read the values saved in it, as on another
+// machine. A summary holds real values without the context by which they were found, so they can only be found again in
+// the messages that the summary replaced.
 
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { History } from "../content/context.ts";
@@ -12,13 +13,16 @@ export interface Batch {
   summaries?: string[];
 }
 
-/** The parameters of each `learn` call. With no summary there are none, since a request then carries the context. */
-export function batchesOf(entries: readonly SessionEntry[], key: string): Batch[] {
+/**
+ * Returns the parameters of each `learn` call. A session with no summary needs none, since each of its requests still
+ * holds every value in its context.
+ */
+export function batchesOf(entries: readonly SessionEntry[], keyId: string): Batch[] {
   const summaries = entries.flatMap((entry) => ("summary" in entry ? [entry.summary] : []));
   if (!summaries.length) return [];
   const texts = new Set(summaries);
   const history = new History({
-    key,
+    keyId,
     off: true,
     text(text) {
       texts.add(text);

@@ -1,4 +1,5 @@
-// Restores one reply. What streams is for the eyes; the final message is restored whole, and is what Pi saves and runs.
+// This module restores one reply. The pieces that stream are restored only to be displayed. The final message is
+// restored again as a whole, and that is what Pi saves and what its tools run.
 
 import { type AssistantMessage, type AssistantMessageEvent, parseStreamingJson } from "@earendil-works/pi-ai";
 import type { Fields } from "../content/json.ts";
@@ -6,23 +7,29 @@ import { contentField, restoredBlock } from "../content/said.ts";
 import type { Link } from "../engine/link.ts";
 import type { Sent } from "./masking.ts";
 
-// Parsing a tool call's arguments on every delta would make a long one quadratic.
+// A tool call's arguments are parsed again only once they have grown by this share. Parsing them on every delta would
+// take quadratic time.
 const REPARSE_AFTER = 1 / 16;
 
 let replies = 0;
 
+/** What has been displayed so far of one block of the reply. */
 interface Shown {
   text: string;
   /** The first half of a surrogate pair, which has to wait for the second. */
   half: string;
+  /** The length that `text` had when `arguments` was last parsed from it. */
   parsedAt: number;
   arguments: unknown;
+  /** Whether the engine still has a stream for this block, in which it may be holding text back. */
   open: boolean;
 }
 
 export interface ReplyOptions {
   turn: boolean;
-  /** Is read only once the reply has begun, since an addition to the payload can still change it. */
+  /**
+   * How the request went out. Read it only once the reply has begun, since an addition to the payload can change it.
+   */
   sent: Sent;
   /** Is told each tool call's arguments as the model wrote them. */
   called(id: string, said: unknown): void;
@@ -86,6 +93,7 @@ export class Reply {
     }
   }
 
+  /** Gives the engine the next piece of a block, and returns the restored text that can be shown now. */
   private async feed(index: number, shown: Shown, piece: string, type: string, end: boolean): Promise<string> {
     const text = shown.half + piece;
     shown.half = !end && /[\ud800-\udbff]$/.test(text) ? text.slice(-1) : "";
@@ -106,7 +114,10 @@ export class Reply {
     return delta;
   }
 
-  /** Pi's own partial message is shared, holds placeholders, and may be ahead of its event. */
+  /**
+   * Builds the message so far from the restored text. Pi's own partial message cannot be passed on: it is shared, holds
+   * placeholders, and may be ahead of its event.
+   */
   private partial(partial: AssistantMessage): AssistantMessage {
     const content = partial.content.flatMap((block, index): unknown[] => {
       const shown = this.shown.get(index);
@@ -127,13 +138,13 @@ export class Reply {
     return { ...message, content: content as unknown as AssistantMessage["content"] };
   }
 
-  /** `streams` is given for the whole message, and names those that did not end. */
+  /** Restores whole blocks. `streams` is given only for the final message, and names the streams that did not end. */
   private async blocks(blocks: Fields[], streams?: string[]): Promise<Fields[]> {
     const contents = blocks.map((block) => ({
       content: block[contentField(block) ?? ""] ?? null,
       tool: block.type === "toolCall" ? block.name : undefined,
     }));
-    return await this.link.with(async ({ engine, key }) => {
+    return await this.link.with(async ({ engine, keyId }) => {
       const params = {
         blocks: contents,
         turn: this.options.turn,
@@ -143,7 +154,7 @@ export class Reply {
       };
       const restored = await this.link.converse<unknown[]>(engine, "message_end", params);
       return blocks.map((block, index) =>
-        restored[index] === null ? block : restoredBlock(block, restored[index], key),
+        restored[index] === null ? block : restoredBlock(block, restored[index], keyId),
       );
     });
   }

@@ -1,4 +1,5 @@
-// Has the engine check each tool call before it runs, and edit the results that need it before Pi saves them.
+// This module has the engine check each tool call before it runs, and edit a result before Pi saves it. If the engine
+// cannot be asked, the call is refused.
 
 import type {
   ExtensionAPI,
@@ -30,7 +31,7 @@ export class Tools {
   /** The arguments of recent calls as the model wrote them, by the call's id. */
   private readonly said = new Map<string, unknown>();
   /** The running calls whose result the engine wants to see, and whether to redact it. */
-  private readonly watched = new Map<string, boolean>();
+  private readonly awaitedResults = new Map<string, boolean>();
 
   constructor(pi: ExtensionAPI, conversation: Conversation) {
     this.pi = pi;
@@ -42,7 +43,10 @@ export class Tools {
     if (this.said.size > CALLS_KEPT) this.said.delete(this.said.keys().next().value as string);
   }
 
-  /** `ctx` belongs to the session that makes the call, which may be a sub-agent's. */
+  /**
+   * Checks a call, and applies the engine's edits to its input. `ctx` belongs to the calling session, perhaps a
+   * sub-agent's.
+   */
   async call(event: ToolCallEvent, ctx: ExtensionContext): Promise<ToolCallEventResult | undefined> {
     shared.checkedCalls.add(event);
     const { toolCallId: id, toolName: tool, input } = event;
@@ -50,23 +54,23 @@ export class Tools {
     const provenance = builtin ? "builtin" : "third-party";
     const params = { id, tool, input, said: this.said.get(id), provenance, cwd: ctx.cwd };
     const verdict = await this.conversation
-      .closed(this.conversation.link.call<Verdict>("tool_call", params, ctx.signal), ctx.signal)
+      .failClosed(this.conversation.link.call<Verdict>("tool_call", params, ctx.signal), ctx.signal)
       .catch((error: Error): Verdict => ({ refusal: error.message }));
     this.said.delete(id);
     if (verdict.refusal) return { block: true, reason: verdict.refusal };
-    if (verdict.redact || verdict.searches) this.watched.set(nameOf(event, ctx), verdict.redact === true);
+    if (verdict.redact || verdict.searches) this.awaitedResults.set(nameOf(event, ctx), verdict.redact === true);
     if (verdict.input) {
-      // Only a change in place reaches the tool, and it is not saved.
+      // Pi passes only a change in place on to the tool. It does not save the change, so no resolved value is stored.
       for (const key of Object.keys(input)) if (!(key in verdict.input)) delete (input as Fields)[key];
       Object.assign(input, verdict.input);
     }
     return undefined;
   }
 
-  /** The edited result, if there is anything to edit. A result is looked at only once. */
+  /** Returns the edited result, or undefined if there is nothing to edit. A second call for one result does nothing. */
   async result(event: ToolResultEvent, ctx: ExtensionContext): Promise<object | undefined> {
-    const redact = this.watched.get(nameOf(event, ctx));
-    if (!this.watched.delete(nameOf(event, ctx))) return undefined;
+    const redact = this.awaitedResults.get(nameOf(event, ctx));
+    if (!this.awaitedResults.delete(nameOf(event, ctx))) return undefined;
     const { details, structuredContent } = event;
     const asked = this.conversation.link.call<{ texts: string[] | null; data: Fields | null }>("tool_result", {
       tool: event.toolName,
@@ -76,7 +80,7 @@ export class Tools {
       cwd: ctx.cwd,
       redact,
     });
-    const edited = await this.conversation.closed(asked);
+    const edited = await this.conversation.failClosed(asked);
     if (!edited.texts && !edited.data) return undefined;
     return {
       content: event.content.map((block, i) =>
@@ -88,7 +92,7 @@ export class Tools {
   }
 }
 
-/** A call's id is unique only within its session. */
+/** Names a call across sessions, since its id is unique only within its own. */
 function nameOf(event: { toolCallId: string }, ctx: ExtensionContext): string {
   return `${ctx.sessionManager.getSessionId()} ${event.toolCallId}`;
 }

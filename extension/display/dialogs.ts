@@ -1,23 +1,28 @@
-// The two dialogs that Pi lacks: a long list that can be searched, and an input that shows nothing.
+// This module owns the two dialogs that Pi lacks: a long list that can be searched, and an input that hides what is
+// typed.
 
 import { getSelectListTheme, type Theme } from "@earendil-works/pi-coding-agent";
 import { type Component, Input, matchesKey, SelectList, type TUI } from "@earendil-works/pi-tui";
-import { roomInRows, rule, wrapped } from "./lines.ts";
+import { border, roomInRows, wrapped } from "./lines.ts";
+
+// These keys work the list. Any other key edits the search.
+const LIST_KEYS = ["up", "down", "pageUp", "pageDown", "enter", "escape", "ctrl+c"] as const;
 
 type Done = (answer: string | undefined) => void;
 
 function framed(title: string, body: string[], help: string, width: number, theme: Theme): string[] {
   const [first = "", ...rest] = title.split("\n");
   return [
-    rule(width, theme),
+    border(width, theme),
     ...wrapped(theme.bold(theme.fg("accent", first)), width),
     ...rest.flatMap((line) => wrapped(theme.fg("muted", line), width)),
     ...body,
     ...wrapped(theme.fg("dim", help), width),
-    rule(width, theme),
+    border(width, theme),
   ];
 }
 
+/** A list that narrows to the options which hold every word that the user types. */
 export class Picker implements Component {
   private readonly search = new Input();
   private readonly title: string;
@@ -43,9 +48,7 @@ export class Picker implements Component {
   }
 
   handleInput(data: string): void {
-    if (
-      (["up", "down", "pageUp", "pageDown", "enter", "escape", "ctrl+c"] as const).some((key) => matchesKey(data, key))
-    ) {
+    if (LIST_KEYS.some((key) => matchesKey(data, key))) {
       this.list.handleInput(data);
     } else {
       this.search.handleInput(data);
@@ -70,12 +73,13 @@ export class Picker implements Component {
 const PASTE_START = "\x1b[200~";
 const PASTE_END = "\x1b[201~";
 
+/** An input that shows one dot for each character, so that a secret never appears on the screen. */
 export class SecretInput implements Component {
   private readonly input = new Input();
   private readonly title: string;
   private readonly theme: Theme;
   private readonly done: Done;
-  // Pi's input takes the line breaks out of a paste, and a private key needs them.
+  // Pi's input removes the line breaks from a paste, and a private key needs them. So such a paste is kept here.
   private pasted = "";
 
   constructor(title: string, theme: Theme, done: Done) {

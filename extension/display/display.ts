@@ -1,4 +1,5 @@
-// Draws what the engine shows and asks, with whatever this mode of Pi has.
+// This module draws what the engine shows and asks. The engine sends plain data, because the means differ with Pi's
+// mode: the terminal UI has components, RPC has simple dialogs, and print mode has only standard error.
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Picker, SecretInput } from "./dialogs.ts";
@@ -34,7 +35,7 @@ export class Display {
         this.ctx.ui.setStatus(key, text ?? undefined);
       }
     } catch {
-      // The session is gone, and its screen with it.
+      // Pi's UI throws once its session has ended, and then there is no screen left to draw on.
     }
   }
 
@@ -50,8 +51,12 @@ export class Display {
     this.show("status", { key: NAME, text: "⛔ pimask blocked" } as never);
   }
 
+  /** Puts a question to the user. The answer is undefined if the dialog is dismissed, or if nobody can be asked. */
   async ask(ask: Ask, signal: AbortSignal | undefined): Promise<string | undefined> {
-    if (ask.kind === "page") return void (await this.page(ask));
+    if (ask.kind === "page") {
+      await this.page(ask);
+      return undefined;
+    }
     if (ask.kind === "payload" || this.mode === "print") return undefined;
     const { ui } = this.ctx;
     const options = signal && { signal };
@@ -63,7 +68,7 @@ export class Display {
     return await ui.custom((tui, theme, _keys, done) => new Picker(ask, tui, theme, done));
   }
 
-  /** A command's output has been read by the time of the next prompt. The stats go by themselves. */
+  /** Closes a command's output, which the user has read by the next prompt. The statistics panel has its own timer. */
   dismissPage(): void {
     if (this.paging) this.show("panel", { lines: [], seconds: 0 } as never);
   }

@@ -1,4 +1,5 @@
-// The engine's lines, in the theme's colours.
+// This module turns the engine's lines into terminal rows. The engine names a style for each segment of a line, and
+// only the shim knows the theme's colours and the terminal's size.
 
 import type { Theme } from "@earendil-works/pi-coding-agent";
 import { type Component, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
@@ -6,7 +7,7 @@ import { type Component, visibleWidth, wrapTextWithAnsi } from "@earendil-works/
 export type Segment = [text: string, style: "" | "title" | "dim" | "mark" | "found"];
 export type Line = Segment[];
 
-// Pi's editor, its footer and a little of the conversation.
+// This many rows are left free for Pi's editor, its footer and a little of the conversation.
 const ROWS_AROUND = 10;
 
 export function plain(line: Line): string {
@@ -25,6 +26,7 @@ export function styled(line: Line, theme: Theme): string {
     .join("");
 }
 
+/** How many rows pimask may fill in a terminal of this height. */
 export function roomInRows(rows: number | undefined): number {
   return Math.max(5, (rows ?? 24) - ROWS_AROUND);
 }
@@ -39,11 +41,11 @@ export function wrapped(text: string, width: number): string[] {
   return wrapTextWithAnsi(text, Math.max(1, width - 2)).map((row) => ` ${row}`);
 }
 
-export function rule(width: number, theme: Theme): string {
+export function border(width: number, theme: Theme): string {
   return theme.fg("border", "─".repeat(width));
 }
 
-/** Unlike a widget made of strings, this is not cut at ten lines. */
+/** Makes the panel below the editor. It is a component because Pi cuts a widget made of strings at ten lines. */
 export function panel(lines: Line[], theme: Theme): Component {
   return { render: (width) => lines.flatMap((line) => wrapped(styled(line, theme), width)), invalidate() {} };
 }

@@ -1,4 +1,5 @@
-// Shows any number of lines, with scrolling and search. The first line stays as the title.
+// This module owns the Viewer, which shows output that is too long for the panel, with scrolling and search. The first
+// line stays in place as the title.
 
 import type { Theme } from "@earendil-works/pi-coding-agent";
 import {
@@ -10,29 +11,32 @@ import {
   truncateToWidth,
   visibleWidth,
 } from "@earendil-works/pi-tui";
-import { type Line, plain, roomInRows, rule, type Segment, styled } from "./lines.ts";
+import { border, type Line, plain, roomInRows, type Segment, styled } from "./lines.ts";
 
-// A longer word is broken where the row ends.
-const WORD = 30;
+// A word up to this length moves to the next row whole. A longer one is broken where the row ends.
+const LONGEST_UNBROKEN_WORD = 30;
 
+/** One row on the screen. It shows the line with the index `line`, from the character at `offset` on. */
 interface Row {
   segments: Line;
   line: number;
   offset: number;
 }
 
-/** Pi's own wrapping drops spaces and loses the offsets that a search needs. */
+/** Wraps lines into rows. Pi's own wrapping would drop spaces, and lose the offsets that a search needs. */
 function rowsOf(lines: Line[], width: number): Row[] {
   const rows: Row[] = [];
   lines.forEach((segments, line) => {
     let row: Row = { segments: [], line, offset: 0 };
-    let [used, offset] = [0, 0];
+    let used = 0;
+    let offset = 0;
     rows.push(row);
     for (const [text, style] of segments) {
       for (const [run] of text.matchAll(/[!-~]+|[^!-~]/gu)) {
         for (let at = 0; at < run.length; ) {
           const ascii = run < "\x7f";
-          if (used + (ascii && run.length > WORD ? 1 : visibleWidth(run.slice(at))) > width && used > 0) {
+          const needed = ascii && run.length > LONGEST_UNBROKEN_WORD ? 1 : visibleWidth(run.slice(at));
+          if (used > 0 && used + needed > width) {
             row = { segments: [], line, offset };
             rows.push(row);
             used = 0;
@@ -66,7 +70,8 @@ export class Viewer implements Component {
   private current = -1;
 
   constructor(lines: Line[], at: number, tui: TUI, theme: Theme, done: () => void) {
-    [this.title = [], ...this.lines] = lines;
+    this.title = lines[0] ?? [];
+    this.lines = lines.slice(1);
     this.opensAt = at - 1;
     this.tui = tui;
     this.theme = theme;
@@ -80,7 +85,7 @@ export class Viewer implements Component {
   render(width: number): string[] {
     if (width !== this.width) {
       this.rows = rowsOf(this.lines, Math.max(2, width - 2));
-      if (!this.width) this.top = this.openingRow() - (this.height >> 1);
+      if (!this.width) this.top = this.openingRow() - Math.floor(this.height / 2);
       this.width = width;
       this.findMatches();
     }
@@ -91,11 +96,11 @@ export class Viewer implements Component {
       : "";
     const help = `${this.top + shown.length}/${this.rows.length} · ↑↓ space b g G scroll · / search${found} · esc close`;
     return [
-      rule(width, this.theme),
+      border(width, this.theme),
       truncateToWidth(` ${styled(this.title, this.theme)}`, width),
       ...shown.map((row) => truncateToWidth(` ${styled(this.highlighted(row), this.theme)}`, width)),
       ...(this.typing ? this.typing.render(width) : [truncateToWidth(` ${this.theme.fg("dim", help)}`, width)]),
-      rule(width, this.theme),
+      border(width, this.theme),
     ];
   }
 
@@ -131,16 +136,12 @@ export class Viewer implements Component {
       this.typing = undefined;
       this.query = query.toLowerCase();
       this.findMatches();
-      this.jump(
-        Math.max(
-          0,
-          this.matches.findIndex((row) => row >= this.top),
-        ),
-      );
+      const firstOnScreen = this.matches.findIndex((row) => row >= this.top);
+      this.jump(Math.max(0, firstOnScreen));
     };
   }
 
-  /** Where the query starts in a row, counted from the row's start. A match may run over from the row before. */
+  /** Returns the offsets in a row at which the query starts. One is negative if its match began in the row before. */
   private starts(row: Row): number[] {
     const length = plain(row.segments).length;
     const from = Math.max(0, row.offset - this.query.length + 1);

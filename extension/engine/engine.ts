@@ -1,4 +1,5 @@
-// The engine's process, and JSON-RPC with it. An engine that has failed stays failed: the conversation starts another.
+// This module owns the engine's process, and speaks JSON-RPC with it over standard input and output. An Engine that has
+// failed stays failed, so that no call is answered from a doubtful state. The Link then starts a new one.
 
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
@@ -10,7 +11,7 @@ const SILENCE_SECONDS = 8;
 const START_SECONDS = 60;
 const START = "import sys; sys.path.insert(0, sys.argv[1]); from pimask.rpc import serve; serve()";
 
-/** The engine said no, and has told the user why. */
+/** The engine refused a call, and has already told the user why. */
 export class Blocked extends Error {}
 
 /** The engine could not be asked. The message is for the user. */
@@ -31,6 +32,7 @@ export class Engine {
   private readonly pending = new Map<number, Pending>();
   private chunks: string[] = [];
   private calls = 0;
+  /** How many seconds of silence are allowed. It is longer until the engine's first output. */
   private patience = START_SECONDS;
   private watchdog: NodeJS.Timeout | undefined;
 
@@ -51,10 +53,10 @@ export class Engine {
     );
     this.child.stdin?.on("error", () => {});
     this.child.stdout?.setEncoding("utf8").on("data", (chunk: string) => this.read(chunk));
-    this.hold(false);
+    this.setBusy(false);
   }
 
-  /** On abort, the engine is told to stop. The promise still settles with what it answers. */
+  /** Calls a method of the engine. On abort the engine is told to stop, but the promise still waits for its answer. */
   request<T>(method: string, params: unknown, signal?: AbortSignal): Promise<T> {
     if (this.failure) return Promise.reject(this.failure);
     const id = ++this.calls;
@@ -62,7 +64,7 @@ export class Engine {
     return new Promise<T>((resolve, reject) => {
       this.write({ id, method, params });
       this.pending.set(id, { resolve: resolve as Pending["resolve"], reject });
-      if (this.pending.size === 1) this.hold(true);
+      if (this.pending.size === 1) this.setBusy(true);
       signal?.addEventListener("abort", cancel);
     }).finally(() => signal?.removeEventListener("abort", cancel));
   }
@@ -77,9 +79,10 @@ export class Engine {
 
   private write(message: object): void {
     const line = JSON.stringify({ jsonrpc: "2.0", ...message });
-    // JSON.stringify escapes a surrogate only when it is alone, and the engine cannot read one.
+    // The engine cannot read a lone surrogate, so each becomes U+FFFD. JSON.stringify escapes a surrogate only when it
+    // is alone. The pattern matches every other escape too, so that an escaped backslash is skipped whole.
     const whole = line.includes("\\ud")
-      ? line.replace(/\\(?:ud[89a-f]..|.)/g, (s) => (s.length > 2 ? "\ufffd" : s))
+      ? line.replace(/\\(?:ud[89a-f]..|.)/g, (sequence) => (sequence.length > 2 ? "\ufffd" : sequence))
       : line;
     this.child.stdin?.write(`${whole}\n`);
   }
@@ -98,7 +101,7 @@ export class Engine {
       }
     }
     this.chunks.push(rest);
-    this.hold(this.pending.size > 0);
+    this.setBusy(this.pending.size > 0);
   }
 
   private receive(message: {
@@ -121,15 +124,15 @@ export class Engine {
     else call?.resolve(message.result);
   }
 
-  /** Pi must not exit in the middle of a call, and an idle engine must not keep it alive. */
-  private hold(busy: boolean): void {
+  /** While a call is pending, keeps Pi from exiting and watches for a hang. An idle engine does not keep Pi alive. */
+  private setBusy(busy: boolean): void {
     for (const handle of [this.child, this.child.stdin as Socket | null, this.child.stdout as Socket | null]) {
       if (busy) handle?.ref?.();
       else handle?.unref?.();
     }
     clearInterval(this.watchdog);
     if (!busy) return;
-    // Counted in ticks, so that time which Pi itself spent suspended or busy is not held against the engine.
+    // Silence is counted in ticks of a timer, so time that Pi spent suspended or busy is not held against the engine.
     let silent = 0;
     this.watchdog = setInterval(() => {
       if (++silent > this.patience) this.fail("It hung, and starts again with the next request.", true);
@@ -140,7 +143,7 @@ export class Engine {
     this.failure ??= new Unavailable(reason);
     for (const call of this.pending.values()) call.reject(this.failure);
     this.pending.clear();
-    this.hold(false);
+    this.setBusy(false);
     this.child.stdin?.end();
     if (kill) this.child.kill("SIGKILL");
   }

@@ -1,4 +1,5 @@
-// Keeps one session in touch with an engine: starts it, starts it again, and carries out what it says.
+// This module owns the Link, which keeps one session in touch with an engine. It starts the engine, starts another when
+// that one fails, and carries out what the engine asks for: dialogs, session entries and variables.
 
 import { randomUUID } from "node:crypto";
 import {
@@ -18,11 +19,12 @@ const HANDOVER = "PIMASK_HANDOVER";
 
 type Answer<T> = { value: T; ask?: undefined } | { ask: Ask; to: number };
 
-/** An engine that knows the session. */
+/** An engine that has been told about the session. */
 export interface Started {
   engine: Engine;
-  key: string;
-  /** It could read all that was ever found in this session. */
+  /** The id of the conversation key. */
+  keyId: string;
+  /** Whether the engine could read every value that was ever found in this session. */
   remembersAll: boolean;
 }
 
@@ -35,18 +37,23 @@ export function startEarly(): void {
 
 export class Link {
   readonly display: Display;
+  /** The last payload that went to a provider, which /masking-sent shows. */
   lastPayload: unknown;
-  /** Whether the engine has a say on each prompt. While its environment is built, a prompt waits at the gate. */
+  /**
+   * Whether the engine wants to see each prompt. It starts out false while the Python environment is yet to be built,
+   * so that a prompt waits at the gate and not in the editor.
+   */
   wantsInputs = readyPython() !== undefined;
   private readonly pi: ExtensionAPI;
   private readonly ctx: ExtensionContext;
   private readonly gate: Promise<boolean>;
-  /** What the user has chosen, as the engine last said. Only the engine reads it. */
+  /** The user's choices, such as /masking on, as the engine last reported them. They are kept for the next engine. */
   private choices = shared.choices;
-  /** How the Pi or the session that started this one hands its values over. */
+  /** The value of PIMASK_HANDOVER that the parent Pi or session set. It is empty if there is no parent. */
   private parent: string | undefined;
   private starting: Promise<Started> | undefined;
   private engine: Engine | undefined;
+  /** The environment and Pi's trust as the engine last heard of them, in JSON. */
   private host = "";
   private closed = false;
 
@@ -57,7 +64,7 @@ export class Link {
     this.display = new Display(ctx);
   }
 
-  /** The running engine. Calls that find none share one start. */
+  /** Returns the running engine, and starts one if there is none. Callers that come meanwhile share that start. */
   started(): Promise<Started> {
     if (this.engine?.failure) this.starting = this.engine = undefined;
     this.starting ??= this.start().catch((error) => {
@@ -83,7 +90,7 @@ export class Link {
     return this.with(({ engine }) => this.converse<T>(engine, method, params, signal));
   }
 
-  /** One call, with the dialogs that the engine asks for on the way. */
+  /** Makes one call to an engine, and shows the dialogs that the engine asks for before it answers. */
   async converse<T>(engine: Engine, method: string, params: unknown, signal?: AbortSignal): Promise<T> {
     if (!method.startsWith("message_")) this.tellHost(engine);
     let answer = await engine.request<Answer<T>>(method, params, signal);
@@ -97,7 +104,10 @@ export class Link {
     return answer.value;
   }
 
-  /** /tree can move above pimask's entries, and a fork leaves the later ones behind. The files still hold the values. */
+  /**
+   * Copies to the current branch each of pimask's entries that it lacks. /tree can move above an entry, and a fork
+   * leaves the later ones behind, but their values are still in the user's files and must stay followed.
+   */
   mendBranch(forked: { id?: string }[] = []): void {
     const present = new Set(records(this.ctx.sessionManager.getBranch()).map((record) => record.id));
     for (const record of [...records(this.ctx.sessionManager.getEntries()), ...forked]) {
@@ -106,6 +116,7 @@ export class Link {
     }
   }
 
+  /** The data of pimask's own entries on the current branch. */
   records(): object[] {
     return records(this.ctx.sessionManager.getBranch());
   }
@@ -127,7 +138,8 @@ export class Link {
       throw new Unavailable(error.message);
     });
     const gate = await this.gate;
-    // A further session in this Pi is a child of the main one, whose engine has to have set the variable by now.
+    // A further session in this Pi counts as a child of the main one. So it waits for the main engine, which sets the
+    // hand-over's variable as it starts.
     const main = mainHandler()?.link;
     if (main !== this && this.parent === undefined) await main?.started();
     this.parent ??= process.env[HANDOVER] ?? "";
@@ -141,7 +153,7 @@ export class Link {
     const commands = this.pi.getCommands().filter((command) => command.source === "extension");
     const session = this.ctx.sessionManager.getSessionId();
     this.host = this.describeHost();
-    const answer = await engine.request<{ value: Omit<Started, "engine"> }>("session_start", {
+    const answer = await engine.request<{ value: { key: string; remembersAll: boolean } }>("session_start", {
       cwd: this.ctx.cwd,
       agent: getAgentDir(),
       session,
@@ -159,22 +171,26 @@ export class Link {
         ...process.argv.filter((_, index) => ["-e", "--extension"].includes(process.argv[index - 1] ?? "")),
       ],
     });
-    return { engine, ...answer.value };
+    return { engine, keyId: answer.value.key, remembersAll: answer.value.remembersAll };
   }
 
-  /** The engine sets the hand-over's variable itself, and hearing of that would make it build its policy again. */
+  /**
+   * Describes the environment and Pi's trust. The hand-over's variable is left out: the engine sets that itself, and
+   * hearing of the change would make it build its policy again.
+   */
   private describeHost(): string {
     const host = { env: { ...process.env, [HANDOVER]: undefined }, trusted: this.ctx.isProjectTrusted() };
     return JSON.stringify(host);
   }
 
-  /** Another extension may set a variable at any time. */
+  /** Tells the engine if the environment has changed, since another extension may set a variable at any time. */
   private tellHost(engine: Engine): void {
     const host = this.describeHost();
     if (host !== this.host) engine.notify("host", JSON.parse(host));
     this.host = host;
   }
 
+  /** Carries out a notification from the engine. */
   private apply(method: string, params: never): void {
     if (method === "entry") {
       this.pi.appendEntry(ENTRY, { id: randomUUID(), ...(params as object) });

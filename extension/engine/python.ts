@@ -1,7 +1,7 @@
-// Finds the interpreter that runs the engine, and builds its environment on first use.
+// This module finds the interpreter that runs the engine, and has its environment built on first use.
 //
-// Each build has a folder of its own and counts only once its seal is written. So there is no lock to go stale:
-// two Pis cannot meet in one folder, and a killed build leaves only a folder that nobody uses.
+// Each build has a folder of its own, which counts only once a marker file is written into it. So there is no lock to
+// go stale: two Pis cannot meet in one folder, and a killed build leaves only a folder that nobody uses.
 
 import { createHash } from "node:crypto";
 import {
@@ -19,7 +19,7 @@ import { dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { interpreterIn, type Progress, populate, SetupError } from "./venv.ts";
 
-const SEAL = "pimask-complete";
+const MARKER = "pimask-complete";
 const ABANDONED_AFTER_MS = 24 * 60 * 60 * 1000;
 
 // This file lies in extension/engine/, two folders below the root of the package.
@@ -40,7 +40,7 @@ const shared = globalThis as { [BUILDS]?: Map<string, Build> };
 shared[BUILDS] ??= new Map();
 const builds = shared[BUILDS];
 
-/** The interpreter, if it can be had without building anything. */
+/** Returns the interpreter if it can be had without building anything. */
 export function readyPython(): string | undefined {
   if (process.env.PIMASK_PYTHON) return process.env.PIMASK_PYTHON;
   try {
@@ -52,7 +52,9 @@ export function readyPython(): string | undefined {
   }
 }
 
-/** The interpreter, built if need be. A rejection's message is for the user, and a later call tries again. */
+/**
+ * Returns the interpreter, and builds it if need be. A rejection's message is for the user. A later call tries again.
+ */
 export async function ensurePython(progress: (step: string) => void): Promise<string> {
   const ready = readyPython();
   if (ready) return ready;
@@ -90,12 +92,13 @@ async function build(prefix: string, requirements: string, progress: Progress): 
     folder = mkdtempSync(prefix);
     const landmark = await populate(folder, requirements, progress);
 
+    // Another Pi may have finished its own build meanwhile.
     const rival = readyPython();
     if (rival) {
       discard(folder);
       return rival;
     }
-    writeFileSync(join(folder, SEAL), `${landmark}\n`);
+    writeFileSync(join(folder, MARKER), `${landmark}\n`);
     return interpreterIn(folder);
   } catch (error) {
     if (folder) discard(folder);
@@ -125,7 +128,7 @@ function cacheFolder(): string {
 }
 
 function folderPrefix(requirements: string): string {
-  // One home can be mounted on machines of several kinds.
+  // The platform is part of the name, because one home folder can be mounted on machines of several kinds.
   const hash = createHash("sha256").update(`${process.platform} ${process.arch}\n${requirements}`);
   return join(cacheFolder(), `env-${hash.digest("hex").slice(0, 12)}-`);
 }
@@ -136,17 +139,23 @@ function environments(): string[] {
   return names.sort().map((name) => join(cache, name));
 }
 
-/** The seal names a file of the base Python, because on Windows an environment's launcher outlives that Python. */
+/**
+ * Whether an environment is complete and its Python still exists. The marker holds the path of a file of that Python,
+ * because on Windows an environment's launcher remains after the Python is removed.
+ */
 function isUsable(folder: string): boolean {
   try {
-    const seal = readFileSync(join(folder, SEAL), "utf8");
-    return seal.endsWith("\n") && existsSync(seal.slice(0, -1)) && existsSync(interpreterIn(folder));
+    const marker = readFileSync(join(folder, MARKER), "utf8");
+    return marker.endsWith("\n") && existsSync(marker.slice(0, -1)) && existsSync(interpreterIn(folder));
   } catch {
     return false;
   }
 }
 
-/** A working environment of other requirements is kept: another installed version of pimask may run from it. */
+/**
+ * Whether a folder is an old build that cannot be used. A working one is kept even if it has other requirements, since
+ * another installed version of pimask may run from it.
+ */
 function isAbandoned(folder: string): boolean {
   const changed = statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
   return Date.now() - changed > ABANDONED_AFTER_MS && !isUsable(folder);
@@ -156,6 +165,6 @@ function discard(folder: string): void {
   try {
     rmSync(folder, { recursive: true, force: true });
   } catch {
-    // It has no valid seal, so it does no harm, and a later build tries again.
+    // It has no valid marker, so it does no harm, and a later build tries again.
   }
 }

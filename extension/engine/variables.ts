@@ -1,8 +1,9 @@
-// The variables that sessions set for Pi's child processes. Sessions share one environment, and may end in any order.
+// This module owns the environment variables that sessions set for Pi's child processes. All the sessions in a process
+// share one environment and may end in any order, so each one's value is kept until it ends.
 
 import { shared } from "../gate/shared.ts";
 
-/** The latest session to set a variable decides it. `undefined` unsets it. */
+/** Sets a variable for a session, or unsets it with `undefined`. Of several sessions, the last to join in decides. */
 export function setVariable(session: object, name: string, value: string | undefined): void {
   const values = shared.variables.get(name) ?? new Map([[undefined, process.env[name]]]);
   shared.variables.set(name, values);
@@ -10,6 +11,7 @@ export function setVariable(session: object, name: string, value: string | undef
   apply(name, values);
 }
 
+/** Gives each variable the value that it would have had without this session. */
 export function takeBackVariables(session: object): void {
   for (const [name, values] of shared.variables) {
     if (values.delete(session)) apply(name, values);

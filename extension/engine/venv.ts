@@ -1,4 +1,5 @@
-// Fills an empty folder with a Python environment, using uv, or venv and pip.
+// This module fills an empty folder with the engine's Python environment, using uv, or else venv and pip. It tries each
+// Python on the machine, and explains a failure in words that the user can act on.
 
 import { spawn } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
@@ -6,10 +7,10 @@ import { join } from "node:path";
 
 export type Progress = (step: string) => void;
 
-/** Its message is written here and never quotes a tool, whose output can hold an index's credentials. */
+/** A failure to show the user. Its message never quotes a tool, whose output can hold a package index's credentials. */
 export class SetupError extends Error {}
 
-/** Another Python on this machine may do better. The newest, for one, gets its wheels months late. */
+/** A failure after which another Python may do better. The newest Python, for one, gets its wheels months late. */
 class UnsuitablePython extends SetupError {}
 
 type Command = [program: string, ...args: string[]];
@@ -38,7 +39,8 @@ const INSTALL_LIMIT_MS = 20 * 60_000;
 const OUTPUT_KEPT = 64 * 1024;
 const OWN_PYTHON = "set PIMASK_PYTHON to a Python that has the packages in pimask's requirements.txt";
 
-// The links are followed so that the result depends neither on a project's environment nor on what `python3` means later.
+// This script describes a Python. It follows links to the base interpreter, so that the result depends neither on a
+// project's environment nor on what `python3` means later.
 const PROBE = `
 import json, os, sys
 assert sys.version_info >= (3, 10) and sys.implementation.name == "cpython"
@@ -50,7 +52,7 @@ export function interpreterIn(folder: string): string {
   return join(folder, "venv", process.platform === "win32" ? "Scripts/python.exe" : "bin/python");
 }
 
-/** Returns the path of a file that exists for as long as the base Python does. */
+/** Builds the environment. Returns its landmark: the path of a file that exists for as long as the base Python does. */
 export async function populate(folder: string, requirements: string, progress: Progress): Promise<string> {
   progress("looking for Python");
   const hasUv = (await run(["uv", "--version"], folder, PROBE_LIMIT_MS)).ok;
@@ -176,9 +178,12 @@ function explainFullDisk({ stdout, stderr }: Outcome): SetupError | undefined {
   return new SetupError("The disk is too full for pimask's Python environment. Free about 200 MB, then try again.");
 }
 
-/** Runs in `folder`, since Python, pyenv and uv all take code or settings from their working directory. */
+/**
+ * Runs a command in `folder` and not in the project, since Python, pyenv and uv all take code or settings from their
+ * working directory.
+ */
 function run([program, ...args]: Command, folder: string, limitMs: number): Promise<Outcome> {
-  // Each of these would send the packages somewhere else.
+  // These variables are left out, because each would make an installer put the packages somewhere else.
   const { PIP_TARGET, PIP_PREFIX, PIP_ROOT, PIP_PYTHON, UV_WORKING_DIR, ...env } = process.env;
   return new Promise((resolve) => {
     const child = spawn(program, args, { cwd: folder, env, stdio: ["ignore", "pipe", "pipe"], windowsHide: true });

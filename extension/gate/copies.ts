@@ -1,7 +1,7 @@
-// Wraps Pi's classes: those that this extension was given, and any further copy at the moment when it is loaded.
+// This module has every copy of Pi's classes wrapped: the one that pimask was given, and any other as it is loaded.
 //
-// The `pi` command runs a bundle. An extension that imports Pi by its path, as pi-subagents does, gets a second copy
-// of each class. Loading that copy takes over half a second, so pimask does not load it but waits for someone who does.
+// The `pi` command runs a bundle. An extension that imports Pi by its path, as pi-subagents does, gets a second copy of
+// each class. Loading that copy takes over half a second, so pimask does not load it but waits for someone who does.
 
 import * as nodeModule from "node:module";
 import * as agent from "@earendil-works/pi-coding-agent";
@@ -9,11 +9,12 @@ import { installGate } from "./gate.ts";
 import { guardGuests } from "./guests.ts";
 import { SHARED, shared } from "./shared.ts";
 
-// The package's entry is among them for a copy that was loaded before pimask, and is imported again.
+// These modules define the classes to wrap. The package's entry is listed too, which catches a copy that was loaded
+// before pimask when it is imported again.
 const WRAPPED_MODULES =
   /^file:.*\/(?:pi-coding-agent\/dist\/index|dist\/core\/(?:model-runtime|extensions\/runner))\.js$/;
 
-/** Says whether the gate is in place for this copy of Pi. */
+/** Wraps the copy of Pi that pimask was given, and watches for others. Returns whether the gate is in place. */
 export function wrapPi(): boolean {
   // Bun has no module hooks, and its Pi has one copy.
   if (!shared.wrapCopy) nodeModule.registerHooks?.({ resolve });

@@ -1,4 +1,5 @@
-// Wraps Pi's model runtime, which every request passes. Pi's hooks miss some requests, and fail open on the rest.
+// This module owns the gate, which wraps the methods of Pi's model runtime and hands each request to its conversation.
+// Pi's own hooks would not do: they miss some requests, and Pi sends the others even when a hook throws.
 
 import * as ai from "@earendil-works/pi-ai";
 import type * as agent from "@earendil-works/pi-coding-agent";
@@ -10,8 +11,8 @@ export const UNAVAILABLE = "pimask blocked this: its engine is not available.";
 const STREAMS: Method[] = ["stream", "streamSimple", "streamDeferred"];
 const RESULTS: Method[] = ["classify", "generateImages"];
 
-type Original = (model: ModelRequest["model"], context: object, options?: RequestOptions) => unknown;
-type Runtime = Partial<Record<Method, Original>>;
+type RuntimeMethod = (model: ModelRequest["model"], context: object, options?: RequestOptions) => unknown;
+type Runtime = Partial<Record<Method, RuntimeMethod>>;
 
 /** Installs the gate once for this copy of Pi's ModelRuntime, and says whether it is in place. */
 export function installGate(runtimeClass: unknown): boolean {
@@ -19,15 +20,18 @@ export function installGate(runtimeClass: unknown): boolean {
   if (!runtime?.stream || !runtime.streamSimple || typeof ai.lazyStream !== "function") return false;
   if (!shared.gated.has(runtime)) {
     for (const method of [...STREAMS, ...RESULTS]) {
-      const original = runtime[method];
-      if (original) runtime[method] = wrap(method, original);
+      const unwrapped = runtime[method];
+      if (unwrapped) runtime[method] = wrap(method, unwrapped);
     }
     shared.gated.add(runtime);
   }
   return true;
 }
 
-/** Whether a session's own model calls run into the gate. The probe has no provider, and is answered at the gate. */
+/**
+ * Tests that a session's model calls really run into the gate. The probe names a provider that does not exist, so it
+ * can reach no model.
+ */
 export async function gateHolds(registry: agent.ModelRegistry): Promise<boolean> {
   const sessionId = `pimask-probe-${Math.random()}`;
   let reached = false;
@@ -44,22 +48,22 @@ export async function gateHolds(registry: agent.ModelRegistry): Promise<boolean>
     const model = { api: "pimask-probe", provider: "pimask-probe", id: "probe" };
     await registry.complete(model as never, { messages: [] }, { sessionId } as never);
   } catch {
-    // Only `reached` counts.
+    // The probe always fails. What matters is whether it reached the gate first.
   } finally {
     shared.handlers.delete(probe);
   }
   return reached;
 }
 
-function wrap(method: Method, original: Original): Original {
+function wrap(method: Method, unwrapped: RuntimeMethod): RuntimeMethod {
   return function (this: unknown, model, context, options) {
-    if (shared.masked.has(context)) return original.call(this, model, context, options);
+    if (shared.masked.has(context)) return unwrapped.call(this, model, context, options);
     const pass = async () => {
       const handler = handlerFor(options);
       if (!handler) throw new Error(UNAVAILABLE);
       const send = (masked: object, chained: RequestOptions | undefined) => {
         if (masked !== context) shared.masked.add(masked);
-        return shared.pastGate.run(true, () => original.call(this, model, masked, beforeGate(chained)));
+        return shared.pastGate.run(true, () => unwrapped.call(this, model, masked, beforeGate(chained)));
       };
       return await handler.handle({ method, model, context, options, send });
     };
@@ -76,7 +80,10 @@ function wrap(method: Method, original: Original): Original {
   };
 }
 
-/** Other extensions' handlers run inside a request's callbacks. What they fetch there has not passed the gate. */
+/**
+ * Makes a request's callbacks count as outside the gate. Other extensions' handlers run inside them, and what those
+ * fetch must still get the second check.
+ */
 function beforeGate(options: RequestOptions | undefined): RequestOptions {
   const entries = Object.entries(options ?? {}).map(([name, option]) => {
     const isCallback = typeof option === "function" && name !== "fetch";
@@ -85,6 +92,7 @@ function beforeGate(options: RequestOptions | undefined): RequestOptions {
   return Object.fromEntries(entries);
 }
 
+/** Finds a request's conversation by its session id, or else by a summary's signal, or else takes the main one. */
 function handlerFor(options: RequestOptions | undefined): Handler | undefined {
   const handlers = [...shared.handlers];
   return (

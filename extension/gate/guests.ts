@@ -1,5 +1,6 @@
-// Puts the tool guards before the sessions in this process that have not loaded pimask, such as a sub-agent's.
-// The gate restores their replies, so their tools get real values. Pi has no hook for that, hence the wrapping.
+// This module puts the tool guards in front of guests: sessions in this process that have not loaded pimask, such as a
+// sub-agent's. The gate restores their replies, so their tools get real values. Pi has no hook for another session's
+// tools, so its ExtensionRunner is wrapped.
 
 import type {
   ExtensionContext,
@@ -19,6 +20,7 @@ interface Runner {
   emitToolResult(event: ToolResultEvent): Promise<object | undefined>;
 }
 
+/** Wraps one copy of ExtensionRunner, so that the main conversation checks each call that no other has checked. */
 export function guardGuests(runnerClass: unknown): void {
   const runner = (runnerClass as { prototype?: Runner } | undefined)?.prototype;
   if (!runner?.emitToolCall || !runner.emitToolResult || shared.gated.has(runner)) return;

@@ -1,4 +1,6 @@
-// State that belongs to the process. Pi evaluates this extension again on /reload and for each sub-agent.
+// This module owns the state that belongs to the whole process. Pi evaluates the extension again on /reload and for
+// each sub-agent, so the state is kept on `globalThis`, where every evaluation finds it. An older release may be using
+// the same object, so its fields keep their names.
 
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { Tools } from "../conversation/tools.ts";
@@ -34,18 +36,24 @@ export interface Handler {
 }
 
 interface Shared {
-  /** The first that is alive is the main conversation. */
+  /** Every conversation in the process, oldest first. The first that is alive is the main one. */
   handlers: Set<Handler>;
+  /** A summary request has no id of its session, so its conversation is looked up by its abort signal. */
   summaries: WeakMap<AbortSignal, Handler>;
-  /** Contexts that have passed the gate: a virtual model sends its context through again. */
+  /**
+   * The contexts that have passed the gate. A virtual model sends its context through again, and it is masked only
+   * once.
+   */
   masked: WeakSet<object>;
   /** The prototypes that are wrapped already. */
   gated: WeakSet<object>;
-  /** Is true in the work that sends a request which has passed the gate. */
+  /** Is true inside the code that sends a masked request, so that the second check does not scan it again. */
   pastGate: AsyncLocalStorage<boolean>;
   /** The tool_call events that pimask has seen. */
   checkedCalls: WeakSet<object>;
-  /** For each variable that a session has set: its value before, then each session's, oldest first. */
+  /**
+   * For each variable that a session has set: its earlier value under `undefined`, then each session's, oldest first.
+   */
   variables: Map<string, Map<object | undefined, string | undefined>>;
   /** What the user had chosen in the session that ended last. */
   choices?: object | undefined;
@@ -53,6 +61,7 @@ interface Shared {
   fetchWrapped?: boolean;
   /** The entries of the session that is being forked. */
   forked?: object[] | undefined;
+  /** An engine that was started while Pi loaded, and that no session has taken over yet. */
   spare?: Engine | undefined;
   startedEarly?: boolean;
 }

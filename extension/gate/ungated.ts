@@ -1,5 +1,6 @@
-// The second check. An extension can reach a model without Pi's runtime, through pi-ai or with its own fetch.
-// Nothing would restore the reply to such a request, so it is not masked: it goes out as it is, or not at all.
+// This module owns the second check, which wraps the global fetch. An extension can reach a model without Pi's runtime,
+// through pi-ai or with its own fetch. Nothing would restore the reply to such a request, so it is not masked: it goes
+// out as it is if it holds nothing protected, and is blocked otherwise.
 
 import * as zlib from "node:zlib";
 import { isFields } from "../content/json.ts";
@@ -7,7 +8,7 @@ import { UNAVAILABLE } from "./gate.ts";
 import { mainHandler, shared } from "./shared.ts";
 
 const PROMPT_FIELDS = ["messages", "input", "inputs", "contents", "prompt", "context", "request", "state", "query"];
-// Paths that only model APIs have. A plain /messages is not among them, since chat and mail services have it too.
+// Only model APIs have these paths. A plain /messages is not among them, since chat and mail services have it too.
 const MODEL_PATH =
   /(?:\/(?:completions|embeddings|converse|converse-stream)|\/v1\/(?:responses|images\/\w+|audio\/\w+)|\/codex\/responses|\/model\/[^/]+\/invoke[\w-]*|\/models\/[^/]+:\w+)\/?$/;
 const UNPACKERS: Record<string, ((data: ArrayBuffer) => Uint8Array) | undefined> = {
@@ -56,7 +57,7 @@ async function checked(send: typeof fetch, input: Input, init: RequestInit = {})
       await handler.check(data, url?.host ?? "", signal ?? undefined);
     } catch (error) {
       signal?.throwIfAborted();
-      // Clients try again after a network error, but not after this status.
+      // The block is an answer with status 400, because clients would try again after a thrown network error.
       return Response.json({ error: { type: "pimask", message: (error as Error).message } }, { status: 400 });
     }
   }
@@ -67,7 +68,7 @@ function isRequest(input: Input): input is Request {
   return typeof input === "object" && "clone" in input;
 }
 
-/** The body as JSON data, or else as text. */
+/** Returns the body as JSON data, or as text if it is not JSON. */
 function parse(body: string | ArrayBuffer, headers: Headers): unknown {
   const unpack = UNPACKERS[headers.get("content-encoding") ?? ""];
   const text = typeof body === "string" ? body : new TextDecoder().decode(unpack?.(body) ?? body);
