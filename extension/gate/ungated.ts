@@ -10,7 +10,7 @@ import { mainHandler, shared } from "./shared.ts";
 const PROMPT_FIELDS = ["messages", "input", "inputs", "contents", "prompt", "context", "request", "state", "query"];
 // Only model APIs have these paths. A plain /messages is not among them, since chat and mail services have it too.
 const MODEL_PATH =
-  /(?:\/(?:completions|embeddings|converse|converse-stream)|\/v1\/(?:responses|images\/\w+|audio\/\w+)|\/codex\/responses|\/model\/[^/]+\/invoke[\w-]*|\/models\/[^/]+:\w+)\/?$/;
+  /(?:\/(?:completions|embeddings|converse|converse-stream)|\/v1\/(?:responses|messages\/batches|images\/\w+|audio\/\w+)|\/codex\/responses|\/model\/[^/]+\/invoke[\w-]*|\/models\/[^/]+:\w+)\/?$/;
 const UNPACKERS: Record<string, ((data: ArrayBuffer) => Uint8Array) | undefined> = {
   gzip: zlib.gunzipSync,
   deflate: zlib.inflateSync,
@@ -20,16 +20,33 @@ const UNPACKERS: Record<string, ((data: ArrayBuffer) => Uint8Array) | undefined>
 
 type Input = Parameters<typeof fetch>[0];
 
-/** Wraps the global fetch, once for the process. */
+/**
+ * Wraps the global fetch, once for the process. A fetch that is assigned later is wrapped as well, because it need not
+ * call the one that it replaces: undici's `install()` does not.
+ */
 export function wrapFetch(): void {
   if (shared.fetchWrapped) return;
   shared.fetchWrapped = true;
-  const original = globalThis.fetch;
+  let current = withCheck(globalThis.fetch);
+  const ours = new WeakSet([current]);
+  Object.defineProperty(globalThis, "fetch", {
+    configurable: true,
+    enumerable: true,
+    get: () => current,
+    set(replacement: typeof fetch) {
+      // An extension that undoes its own wrapping assigns a fetch that has the check already.
+      current = ours.has(replacement) ? replacement : withCheck(replacement);
+      ours.add(current);
+    },
+  });
+}
+
+function withCheck(send: typeof fetch): typeof fetch {
   const wrapped = (input: Input, init?: RequestInit): Promise<Response> => {
     const body = init?.body ?? (input as Request).body;
-    return body && !shared.pastGate.getStore() ? checked(original, input, init) : original(input, init);
+    return body && !shared.pastGate.getStore() ? checked(send, input, init) : send(input, init);
   };
-  globalThis.fetch = Object.assign(wrapped, original);
+  return Object.assign(wrapped, send);
 }
 
 async function checked(send: typeof fetch, input: Input, init: RequestInit = {}): Promise<Response> {
@@ -38,12 +55,13 @@ async function checked(send: typeof fetch, input: Input, init: RequestInit = {})
   const toModel = MODEL_PATH.test(url?.pathname ?? "");
   const headers = new Headers(init.headers ?? given?.headers);
   let { body } = init;
+  const contentType = headers.get("content-type") ?? (body instanceof Blob ? body.type : "");
   let data: unknown;
   if (body instanceof FormData) {
     data = [...body].filter(([, field]) => typeof field === "string");
   } else if (typeof body === "string" || ArrayBuffer.isView(body) || body instanceof ArrayBuffer) {
     data = parse(body as string | ArrayBuffer, headers);
-  } else if (toModel || /json|text\/plain/.test(headers.get("content-type") ?? "")) {
+  } else if (toModel || /json|text\/plain/.test(contentType)) {
     // Reading a stream ahead would hold up an upload, so that is done only where a model's request is to be expected.
     const bytes = await (body ? new Response(body) : (given as Request).clone()).arrayBuffer();
     if (body && Symbol.asyncIterator in body) body = bytes;

@@ -1,5 +1,6 @@
 // An extension that sends requests without Pi's model runtime, always to the scripted provider's own address.
 
+import { request } from "node:http";
 import { gzipSync } from "node:zlib";
 import * as ai from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
@@ -11,6 +12,7 @@ const WAYS: Record<string, (url: string, body: string) => Promise<Response>> = {
   bytes: (url, body) => fetch(new URL(url), { method: "POST", body: Buffer.from(body) }),
   request: (url, body) => fetch(new Request(url, { method: "POST", body })),
   blob: (url, body) => fetch(url, { method: "POST", body: new Blob([body]), headers: JSON_TYPE }),
+  "typed-blob": (url, body) => fetch(url, { method: "POST", body: new Blob([body], { type: "application/json" }) }),
   stream: (url, body) =>
     fetch(url, {
       method: "POST",
@@ -22,6 +24,20 @@ const WAYS: Record<string, (url: string, body: string) => Promise<Response>> = {
 };
 
 export default function outsider(pi: ExtensionAPI): void {
+  // Installs a fetch that does not call the one before it, as undici's install() does.
+  pi.registerCommand("outsider-replace-fetch", {
+    handler: async () => {
+      globalThis.fetch = (url, init) =>
+        new Promise((resolve, reject) => {
+          request(String(url), { method: "POST" }, (response) => {
+            response.resume().on("end", () => resolve(new Response(null, { status: response.statusCode })));
+          })
+            .on("error", reject)
+            .end(init?.body);
+        });
+    },
+  });
+
   async function post(order: string, baseUrl = ""): Promise<string> {
     const { way, path, body } = JSON.parse(order);
     const response = await WAYS[way]?.(new URL(path, baseUrl).href, body);

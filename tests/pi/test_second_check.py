@@ -35,7 +35,7 @@ def was_blocked(turn):
 
 
 def test_a_request_is_checked_however_its_body_is_given(pi):
-    for way in ("string", "bytes", "request", "blob", "stream", "gzip"):
+    for way in ("string", "bytes", "request", "blob", "typed-blob", "stream", "gzip"):
         assert len(post(pi, chat("Hello."), "/relay", way).requests) == 1, way
         blocked = post(pi, chat(f"It is {CODENAME}."), "/relay", way)
         assert was_blocked(blocked) and "outsider: 400" in blocked.shown and CODENAME not in blocked.shown, way
@@ -44,6 +44,7 @@ def test_a_request_is_checked_however_its_body_is_given(pi):
 def test_a_request_is_known_by_its_path_or_by_its_shape(pi):
     for path, body in [
         ("/v1/messages", {"system": CODENAME, **chat("Hello.")}),
+        ("/v1/messages/batches", {"requests": [{"custom_id": "one", "params": chat(CODENAME)}]}),
         ("/v1/embeddings", {"input": [CODENAME]}),
         ("/v1beta/models/any:generateContent", {"systemInstruction": CODENAME}),
         ("/api/generate", {"model": "any", "prompt": CODENAME}),
@@ -83,6 +84,12 @@ def test_a_request_from_a_hook_of_a_masked_turn_is_checked_too(pi, provider):
     pi.say(f"/outsider-post-during-turn {order(chat(CODENAME))}")
     turn = pi.say("Hello.")
     assert len(turn.requests) == 1 and "REQUEST_UNGATED" in turn.shown and not provider.leaks(CODENAME)
+
+
+def test_the_check_stays_when_an_extension_replaces_fetch(pi):
+    pi.say("/outsider-replace-fetch")
+    assert len(post(pi, chat("Hello.")).requests) == 1
+    assert was_blocked(post(pi, chat(CODENAME)))
 
 
 def test_a_turn_is_not_checked_again(pi, home):
