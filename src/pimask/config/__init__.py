@@ -1,4 +1,7 @@
-"""Four config formats, compiled to one Policy. Nothing here reads or writes a file."""
+"""This package compiles config files of four formats into one Policy.
+
+It works on bytes and touches no file itself. `formats` lists the formats, and `merge` joins what their parsers give.
+"""
 
 from pimask.config.merge import build_policy
 

@@ -1,4 +1,7 @@
-"""Rules that are valid but probably not what their author wants. Too slow for each start, so only on request."""
+"""This module finds rules that are valid but probably not what their author wants.
+
+Its checks are too slow to run at each start, so they run only when the user asks for a check of the config.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ from pimask.core.fault import Problem
 from pimask.core.finding.patterns import Matcher, Runaway, compile_pattern
 from pimask.core.policy import Policy, Rule
 
-# Holds no secret and no personal data, so a pattern that matches here matches nearly everywhere.
+# This text holds no secret and no personal data, so a pattern that matches it will match nearly everywhere.
 _ORDINARY = """\
 The build failed twice on Tuesday. Please read the README and fix the 3 tests that are left.
 请先阅读文档，然后运行测试。
@@ -21,13 +24,14 @@ git commit -m "Update version to 2.1 in src/main.py"
 
 
 def advise(policy: Policy) -> list[Problem]:
-    """All of the policy's warnings, and then those that take longer to find."""
+    """Return the policy's own warnings, followed by those that take longer to find."""
     written = [rule for rule in policy.rules if rule.enabled and rule.file]
     adopted = [rule for rule in written if rule.origin not in ("project", "global")]
     return [*policy.warnings, *weaknesses(adopted), *_broad(written), *_shadowed(written), *_allowed(written, policy)]
 
 
 def _broad(rules: Sequence[Rule]) -> Iterator[Problem]:
+    """Warn of patterns that match ordinary text, or that take too long on it."""
     for rule in rules:
         if rule.pattern:
             matcher = Matcher([compile_pattern(rule.pattern, rule.flags)], fast=False)
@@ -39,7 +43,7 @@ def _broad(rules: Sequence[Rule]) -> Iterator[Problem]:
 
 
 def _shadowed(rules: Sequence[Rule]) -> Iterator[Problem]:
-    """A repeat of an earlier rule, or a fixed placeholder that an earlier rule keeps from being used."""
+    """Warn of a rule that repeats an earlier one, or whose fixed placeholder an earlier rule keeps from being used."""
     first: dict[str, Rule] = {}
     for rank, rule in enumerate(rules):
         if rule.variable and rule.literal is None:
@@ -54,6 +58,7 @@ def _shadowed(rules: Sequence[Rule]) -> Iterator[Problem]:
 
 
 def _claimant(rules: Sequence[Rule], value: str) -> Rule | None:
+    """Return the first of the rules that matches within the value."""
     folded = value.casefold()
     for rule in rules:
         if rule.literal and (rule.literal.casefold() in folded if rule.ignore_case else rule.literal in value):
@@ -71,6 +76,7 @@ def _matches(source: str, flags: str, text: str) -> bool:
 
 
 def _allowed(rules: Sequence[Rule], policy: Policy) -> Iterator[Problem]:
+    """Warn of literals that the allowlist keeps from being masked."""
     exact = {entry.text for entry in policy.allowlist}
     folded = {entry.text.casefold() for entry in policy.allowlist if entry.ignore_case}
     for rule in rules:

@@ -1,4 +1,7 @@
-"""Doubts about a valid rule that are cheap enough to raise at each start."""
+"""This module warns of valid rules that may cause trouble, such as a very short value.
+
+These checks are cheap enough to run at each start. The slower ones are in `advice`.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ from pimask.config.limits import MAX_PROBLEMS
 from pimask.core.fault import Problem
 from pimask.core.policy import Rule
 
-_SHORT_BYTES = 5  # in UTF-8, so that a name of two Chinese characters is not short
+_SHORT_BYTES = 5  # Length is counted in UTF-8 bytes, so that a name of two Chinese characters is not short.
 _COMMON = frozenset(
     """
     0.0.0.0 127.0.0.1 12345 123456 12345678 admin administrator changeme company config customer database default
@@ -22,12 +25,13 @@ _COMMON = frozenset(
 
 
 def cautions(rules: Sequence[Rule]) -> list[Problem]:
-    """Only for the one format in which the user can silence them."""
+    """Return the warnings for masking.config.json alone, since no other format has a field that silences them."""
     own = [rule for rule in rules if rule.enabled and rule.origin in ("project", "global")]
     return list(islice(weaknesses(own), MAX_PROBLEMS))
 
 
 def weaknesses(rules: Sequence[Rule]) -> Iterator[Problem]:
+    """Warn of unset variables, and of values and fixed placeholders that also occur in ordinary text."""
     for rule in rules:
         if rule.literal is None:
             if rule.variable:

@@ -1,4 +1,7 @@
-"""One config file as JSON, and the problems found in it."""
+"""This module owns the Document: one config file, parsed as JSON, with the problems found in it.
+
+Every format's parser reports through it, so that each problem has a line and a column, and quotes nothing.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +19,10 @@ _RULES_KEY = {"masking": "rules", "secret-mask": "patterns", "protecter": "sensi
 
 
 class Document:
-    """A file that cannot be parsed has an error and reads as empty, so that the other files are still checked."""
+    """One parsed config file.
+
+    A file that cannot be parsed gets an error and reads as empty, so that the other files are still checked.
+    """
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -29,16 +35,16 @@ class Document:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Everything but the rules, which are checked one by one so that a bad one hides no other."""
+        """Every top-level key except the rules. Those are checked one by one, so that a bad one hides no other."""
         return {key: value for key, value in self._root.items() if key != self._rules_key}
 
     @property
     def is_full(self) -> bool:
-        """Whether looking for more errors would only delay the refusal."""
+        """Whether the file has so many errors that looking for more would only delay the refusal."""
         return len(self.errors) >= MAX_PROBLEMS
 
     def entries(self) -> list[tuple[Path, Any]]:
-        """Each rule as it was written, with its path."""
+        """Return each rule as it was written, with its path in the JSON."""
         key = self._rules_key or ""
         entries = self._root.get(key, [])
         if not isinstance(entries, list):
@@ -59,11 +65,11 @@ class Document:
 
     @contextmanager
     def forgiving(self) -> Iterator[None]:
-        """Errors found meanwhile are only warnings."""
-        known = len(self.errors)
+        """Turn the errors that are reported inside this block into warnings."""
+        earlier = len(self.errors)
         yield
-        self.warnings += self.errors[known:][: MAX_PROBLEMS - len(self.warnings)]
-        del self.errors[known:]
+        self.warnings += self.errors[earlier:][: MAX_PROBLEMS - len(self.warnings)]
+        del self.errors[earlier:]
 
     def _problem(self, code: str, cause: str, path: Path, field: str, hint: str) -> Problem:
         line, column = syntax.position(self.text, self._outline.find(path).lead)
@@ -90,4 +96,5 @@ class Document:
 
 
 def rule_number(path: Path) -> int:
+    """Return the number by which a message names the rule at this path, counting from 1."""
     return int(path[1]) + 1

@@ -1,4 +1,4 @@
-"""Edits to a masking.config.json, from bytes to bytes. Every byte outside the edit stays as the user saved it.
+"""This module edits a masking.config.json, from bytes to bytes, and keeps every other byte as the user saved it.
 
 `data` is None when the file does not exist yet. Each function raises a Fault if the file is invalid, before or after.
 """
@@ -22,12 +22,13 @@ _NAME = "masking.config.json"
 
 
 def add_rule(data: bytes | None, rule: dict[str, Any]) -> bytes:
-    """Appends the rule. If its id is taken, a number is added to it."""
+    """Append the rule. If its id is taken, a number is added to the id."""
     document = _open(data)
     taken = {rule_id for rule_id, _, _ in masking.identified(document)}
     wanted = rule.get("id") or "rule"
     free = wanted if wanted not in taken else next(f"{wanted}-{n}" for n in count(2) if f"{wanted}-{n}" not in taken)
-    return _save(document, ("rules", len(taken)), {"id": free} | rule | {"id": free})
+    other_fields = {key: value for key, value in rule.items() if key != "id"}
+    return _save(document, ("rules", len(taken)), {"id": free, **other_fields})
 
 
 def set_rule_enabled(data: bytes | None, rule_id: str, enabled: bool) -> bytes:
@@ -47,9 +48,12 @@ def set_detector(data: bytes | None, name: str, enabled: bool) -> bytes:
 
 
 def set_variable(data: bytes | None, name: str, protected: bool) -> bytes:
+    """Protect a variable or stop protecting it, by making its name the last glob of the `environment` option."""
     document = _open(data)
     current = _option(document, "environment")
-    globs = current if isinstance(current, list) else ["!*"] if current is False else []
+    globs = current if isinstance(current, list) else []
+    if current is False:
+        globs = ["!*"]
     others = [glob for glob in globs if glob.removeprefix("!") != name]
     entry = name if protected else f"!{name}"
     if others == current:
@@ -84,12 +88,14 @@ def _open(data: bytes | None) -> Document:
 def _save(document: Document, path: Path, value: Any) -> bytes:
     text = put(document.text if document.text.strip() else "{}\n", path, value)
     mark = BOM_UTF8 if (document.source.data or b"").startswith(BOM_UTF8) else b""
-    data = mark + text.encode(errors="backslashreplace")  # a lone surrogate becomes an escape, which the check names
+    # A lone surrogate is written as an escape, so that the check below reports it as a mistake in the file.
+    data = mark + text.encode(errors="backslashreplace")
     _checked(data)
     return data
 
 
 def _checked(data: bytes) -> Source:
+    """Return the bytes as a Source, or raise a Fault if they are not a valid config."""
     source = Source("masking", "global", _NAME, data)
     build_policy([source], {}, lambda _: True)
     return source

@@ -1,4 +1,4 @@
-"""envguard.json, the format of pi-envguard."""
+"""This module parses envguard.json, the format of pi-envguard, and lays several such files over each other."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ class EnvGuardFile(Model):
 
 
 class Layer(NamedTuple):
-    """The settings of one file, and where in it they stand."""
+    """The envguard settings of one file. `path` leads to them where they are an option of masking.config.json."""
 
     settings: EnvGuardFile
     document: Document
@@ -68,6 +68,7 @@ def read(document: Document) -> Layer:
 
 
 def checked(layer: Layer) -> Layer:
+    """Report the problems of a layer's lists of globs, and return the layer."""
     given = layer.settings.model_fields_set & _LISTS
     if "replacement" in given and len(given) > 1:
         layer.document.error("config-list-conflict", (*layer.path, _LIST), field=_LIST)
@@ -77,13 +78,14 @@ def checked(layer: Layer) -> Layer:
 
 
 def warn_of_dead_globs(document: Document, globs: Sequence[str], path: Path) -> None:
+    """Warn of each glob that no shell variable's name could match."""
     for index, glob in enumerate(globs):
         if not _GLOB.fullmatch(glob):
             document.warn("config-dead-glob", (*path, index), field=str(path[-1]))
 
 
 def resolve(layers: Sequence[Layer], env: Mapping[str, str]) -> tuple[EnvGuard, tuple[str, ...]]:
-    """The settings that result when each layer overrides those before it, and the resulting globs."""
+    """Let each layer override those before it, and return the resulting settings and globs."""
     guard = EnvGuard()
     globs: tuple[str, ...] = DEFAULT_GLOBS
     for settings, _, _ in layers:
@@ -103,13 +105,13 @@ def resolve(layers: Sequence[Layer], env: Mapping[str, str]) -> tuple[EnvGuard, 
 
 
 def laid_over(globs: Sequence[str], settings: EnvGuardFile) -> tuple[str, ...]:
-    """The list of globs that the file makes of an inherited one."""
+    """Return the inherited globs as the file replaces or extends them."""
     inherited = settings.replacement if "replacement" in settings.model_fields_set else globs
     return (*settings.prepended, *inherited, *settings.appended)
 
 
 def tighten(guard: EnvGuard | None, globs: Sequence[str], settings: EnvGuardFile) -> tuple[EnvGuard | None, list[str]]:
-    """The guard under a file that is not confirmed, and the fields that were not granted.
+    """Apply a file that is not confirmed. Return the resulting settings, and the fields that were not granted.
 
     Such a file may have the user's variables unset for commands, and nothing else. Even more redaction loosens, because
     abcd**** shows the model four real characters where a placeholder shows none.

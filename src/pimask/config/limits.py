@@ -1,7 +1,8 @@
-"""How large a config may be."""
+"""This module holds the limits on a config's size, which keep a huge file from stalling the engine."""
 
 MAX_BYTES = 16 * 1024 * 1024
 MAX_DEPTH = 32
 MAX_RULES = 10_000
 MAX_PROTECTER_CHARACTERS = 8192
-MAX_PROBLEMS = 100  # for each file: one mistake repeated in 10,000 rules is still one mistake
+# A file reports at most this many problems, since one mistake may be repeated in every rule.
+MAX_PROBLEMS = 100

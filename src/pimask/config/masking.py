@@ -1,4 +1,7 @@
-"""masking.config.json, the format of pi-data-masking and pimask's own."""
+"""This module parses masking.config.json, which is pi-data-masking's format and pimask's own.
+
+The file's shape is in `masking_model`, and the effect of its options is in `options`.
+"""
 
 from __future__ import annotations
 
@@ -35,7 +38,7 @@ class Entry(NamedTuple):
 
 
 class Masking(NamedTuple):
-    """A checked file. Its rules are compiled later, because the other level's options bear on them."""
+    """A checked file. Its rules are compiled later, because the options of the other files bear on them."""
 
     document: Document
     file: MaskingFile
@@ -56,7 +59,7 @@ def read(document: Document) -> Masking:
 
 
 def identified(document: Document) -> Iterator[tuple[str, Path, Any]]:
-    """Each rule under an id of its own, also where the file gives it none or gives one twice."""
+    """Yield each rule with a unique id and its path. An id is made up where the file gives none, or gives one twice."""
     taken = set()
     for path, raw in document.entries():
         written = raw.get("id") if isinstance(raw, dict) else None
@@ -104,6 +107,7 @@ def compile_rules(masking: Masking, case_sensitive: bool, disclosure: Disclosure
 
 
 def _scope(rule: MaskingRule) -> Scope | None:
+    """Return the rule's own scope, whose hosts default to those of its preset's issuer."""
     inherited = issuer_scope(rule.preset) if rule.preset else None
     own = rule.restore_scope
     if own is None:

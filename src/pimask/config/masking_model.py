@@ -1,4 +1,7 @@
-"""The shape of masking.config.json. The descriptions become the JSON Schema that editors show."""
+"""This module declares the shape of masking.config.json.
+
+The docstrings and descriptions below become the JSON Schema that editors show, so they are written for users.
+"""
 
 from __future__ import annotations
 
@@ -81,7 +84,7 @@ class Options(Model):
         default=[], max_length=MAX_RULES, description="Values or lines never masked."
     )
     trusted_destinations: Names = Field(default=[], description="Hosts that may receive any value.")
-    system_prompt_guidance: bool = Field(default=False, description="Tell the model that some values are stand-ins.")
+    system_prompt_guidance: bool = Field(default=False, description="Tell the model that some values are placeholders.")
     disclose_placeholders: Disclosure = Field(
         default=False, description="List literals' placeholders in that guidance."
     )

@@ -1,4 +1,8 @@
-"""Checks what a rule matches by, the same way in every format: a rule that cannot match must not look protective."""
+"""This module checks a rule's literal, pattern or detector, in the same way for every format.
+
+A rule that cannot match would look protective and protect nothing, so the usual slips are reported here. Each `check_`
+function returns whether the rule can be used.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +29,10 @@ M = TypeVar("M", bound=Model)
 
 
 def read_entry(document: Document, model: type[M], raw: Any, path: Path, kinds: Mapping[str, str]) -> M | None:
-    """A rule with exactly one of the keys in `kinds`, which maps each to the `type` that goes with it."""
+    """Validate one rule, which must have exactly one of the keys in `kinds`.
+
+    `kinds` maps each of those keys to the `type` that goes with it, or to an empty string if any type will do.
+    """
     if document.is_full:
         return None
     if isinstance(raw, dict):
@@ -66,13 +73,17 @@ def check_literal(document: Document, value: str, path: Path, field: str) -> boo
 
 
 def _holds_stray_character(value: str) -> bool:
-    """Joiners belong to emoji and to some scripts, and line breaks to a long value such as a key."""
+    """Say whether a value holds an invisible character that is probably a mistake.
+
+    Joiners belong to emoji and to some scripts, and line breaks belong to a long value such as a private key, so those
+    do not count.
+    """
     multiline = len(value) >= _MULTILINE_LENGTH and "\n" in value.strip()
     return not re.sub("[\u200c\u200d\t\r\n]" if multiline else "[\u200c\u200d]", "", value).isprintable()
 
 
 def plain_flags(flags: str) -> str:
-    """Every match is wanted, wherever it starts, so g, d and y have no say."""
+    """Drop the flags g, d and y, which mean nothing here because pimask always looks for every match."""
     return re.sub("[gdy]", "", flags)
 
 
@@ -84,7 +95,7 @@ def check_pattern(document: Document, source: str, flags: str, path: Path, group
         document.error("config-control-character", at, code="CONFIG_REGEX", field="pattern")
         return False
     if slashed := _SLASHED.fullmatch(source):
-        # /home/(\w+)/ is a path more likely than a JavaScript literal. /id-\d+/ and /name/i are not.
+        # /id-\d+/ and /name/i are plainly JavaScript literals. /home/(\w+)/ may be a path, so it only gets a warning.
         if slashed[2] or (_REGEX_SYNTAX.search(slashed[1]) and not _BARE_SLASH.search(slashed[1])):
             document.error("config-slashes", at, code="CONFIG_REGEX", field="pattern")
             return False

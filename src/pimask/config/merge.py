@@ -1,4 +1,4 @@
-"""Joins every config file and the environment into one Policy.
+"""This module joins every config file and the environment into one Policy, and decides how their rules rank.
 
 A format's module is imported only when a file of that format exists: pydantic's import and the building of its
 models would otherwise delay every start.
@@ -30,22 +30,27 @@ _LEVELS = ("global", "project", "explicit")
 
 
 def build_policy(sources: Sequence[Source], env: Mapping[str, str], confirmed: Callable[[Source], bool]) -> Policy:
-    """Raises a Fault with the problems of all files. `confirmed` is asked only about a project's files."""
+    """Build the policy, or raise a Fault with the problems of all files.
+
+    `confirmed` says whether the user has confirmed a file, and is asked only about a project's files.
+    """
     return _Merge(sources, env, confirmed).policy()
 
 
 def _precedence(source: Source) -> tuple[int, int]:
-    """Sorts a file after those that it overrides: a project's after the user's, a near one after a far one."""
+    """Sort a file after those that it overrides: a project's after the user's, and a near one after a far one."""
     return _LEVELS.index(source.level), -source.above
 
 
 class _Merge:
+    """The state of one merge, which serves for a single call of `policy`."""
+
     def __init__(self, sources: Sequence[Source], env: Mapping[str, str], confirmed: Callable[[Source], bool]) -> None:
         self._documents = [Document(source) for source in sorted(sources, key=_precedence)]
         self._env = env
         self._confirmed = confirmed
         self._settings = Settings()
-        self._last: list[Rule] = []
+        self._unconfirmed_rules: list[Rule] = []
         self._unconfirmed: list[Unconfirmed] = []
         self._unconfirmed_guards: list[Layer] = []
 
@@ -62,7 +67,7 @@ class _Merge:
         if self._of("secret-mask") and settings.references and settings.detectors.get(ALL_DETECTORS, True):
             detectors += default_rules()
         users = [*own, *adopted, *variables, *detectors]
-        rules = [*users, *self._last, *last_variables]
+        rules = [*users, *self._unconfirmed_rules, *last_variables]
         self._raise_problems(rules, users)
         if not settings.references:
             rules = [replace(rule, reference=False) if rule.reference else rule for rule in rules]
@@ -87,13 +92,15 @@ class _Merge:
         return [document for document in self._documents if document.source.format == kind]
 
     def _is_users(self, document: Document) -> bool:
+        """Say whether a file has the user's authority, because it is their own or they have confirmed it."""
         return document.source.level != "project" or self._confirmed(document.source)
 
     def _rank_last(self, document: Document, rules: Sequence[Rule], asks: Sequence[str] = ()) -> None:
+        """Add an unconfirmed file's rules behind all others, and note which of its fields await confirmation."""
         from pimask.config.unconfirmed import restrain
 
         restrained, rule_asks = restrain(rules, self._settings)
-        self._last = [*restrained, *self._last]
+        self._unconfirmed_rules = [*restrained, *self._unconfirmed_rules]
         if asks or rule_asks:
             self._unconfirmed.insert(0, Unconfirmed(document.source, tuple(dict.fromkeys((*asks, *rule_asks)))))
 
@@ -136,6 +143,7 @@ class _Merge:
                 self._unconfirmed_guards.append(envguard.read(document))
 
     def _masking_rules(self) -> list[Rule]:
+        """Apply the options of each masking.config.json, and return the rules of those with the user's authority."""
         documents = self._of("masking")
         if not documents:
             return []
@@ -143,14 +151,14 @@ class _Merge:
 
         settings = self._settings
         users: list[masking.Masking] = []
-        strangers = []
+        unconfirmed = []
         for document in documents:
             file = masking.read(document)
             if self._is_users(document):
                 options.apply(settings, file)
                 users.insert(0, file)
             else:
-                strangers.append((file, options.tighten(settings, file)))
+                unconfirmed.append((file, options.tighten(settings, file)))
 
         def compiled(files: Sequence[masking.Masking], case_sensitive: bool) -> list[Rule]:
             disclosure = settings.disclose_placeholders
@@ -159,14 +167,15 @@ class _Merge:
             ]
 
         rules = compiled(users, settings.case_sensitive)
-        for file, asks in strangers:
+        for file, asks in unconfirmed:
             wanted = file.file.options
             case_sensitive = wanted.case_sensitive if "case_sensitive" in wanted.model_fields_set else None
             if case_sensitive not in (None, settings.case_sensitive):
                 # Ignoring case widens a literal, but can narrow a pattern: [^a-z] then excludes capitals too.
                 asked = compiled(users, wanted.case_sensitive)
                 rules = [new if new.ignore_case else old for old, new in zip(rules, asked, strict=True)]
-                asks += ["caseSensitive"] if rules != asked else []
+                if rules != asked:
+                    asks.append("caseSensitive")
             own = compiled([file], settings.case_sensitive if case_sensitive is None else case_sensitive)
             self._rank_last(file.document, own, asks)
         return rules
@@ -180,7 +189,7 @@ class _Merge:
         return envguard.resolve(layers, self._env)
 
     def _tighten_envguard(self, guard: EnvGuard | None, globs: Sequence[str]) -> EnvGuard | None:
-        """The variables that an unconfirmed file names are masked, but neither unset nor redacted."""
+        """Apply the unconfirmed envguard files. The variables that they name are masked, but not unset or redacted."""
         for settings, document, _ in self._unconfirmed_guards:
             from pimask.config import envguard
 
@@ -190,7 +199,10 @@ class _Merge:
         return guard
 
     def _variable_rules(self, inherited: Sequence[str]) -> tuple[list[Rule], list[Rule]]:
-        """The user's variables, with those that an option dropped as disabled rules, and an unconfirmed project's."""
+        """Return the rules for the user's variables, and those for variables that only an unconfirmed file names.
+
+        A variable that an option has dropped gets a disabled rule, so that /masking can list it and switch it on again.
+        """
         env = self._env
         globs = [*inherited, *self._settings.environment]
         protected = select(globs, env)
@@ -199,6 +211,7 @@ class _Merge:
         return variable_rules(named - added, protected, env), variable_rules(added, added, env)
 
     def _audit_log(self) -> str | None:
+        """Return the audit log's file name, which follows that of the first protecter config, or None if it is off."""
         if not self._settings.audit_log:
             return None
         names = (PurePath(document.source.path).stem for document in self._of("protecter"))

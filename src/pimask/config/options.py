@@ -1,4 +1,7 @@
-"""Lays the options of a masking.config.json over the settings so far: all of them, or only those that tighten."""
+"""This module lays the options of one masking.config.json over the settings so far.
+
+A file with the user's authority gets all its options applied. An unconfirmed one gets only those that tighten.
+"""
 
 from __future__ import annotations
 
@@ -17,6 +20,7 @@ _JOINED = {"allowlist", "trusted_destinations", "detectors", "environment", "env
 
 
 def apply(settings: Settings, masking: Masking) -> None:
+    """Apply every option of a file that has the user's authority."""
     options = masking.file.options
     given = options.model_fields_set
     for name, value in _scalars(masking).items():
@@ -34,7 +38,10 @@ def apply(settings: Settings, masking: Masking) -> None:
 
 
 def tighten(settings: Settings, masking: Masking) -> list[str]:
-    """Returns the fields that were not granted. `caseSensitive` is left to the caller, who has the rules."""
+    """Apply the options that tighten, and return the names of the others.
+
+    `caseSensitive` is left to the caller, since its effect depends on the rules.
+    """
     options = masking.file.options
     given = options.model_fields_set
     asks = []
@@ -59,6 +66,7 @@ def tighten(settings: Settings, masking: Masking) -> list[str]:
 
 
 def _scalars(masking: Masking) -> dict[str, object]:
+    """Return the settings in the file that replace an earlier value, rather than being joined with it."""
     file = masking.file
     given = file.options.model_fields_set - _JOINED
     enabled = {"enabled": file.enabled} if "enabled" in file.model_fields_set else {}
@@ -89,6 +97,7 @@ def _globs(settings: Settings, options: Options) -> list[str]:
 
 
 def _tighten_detectors(settings: Settings, options: Options) -> bool:
+    """Switch on the detectors that the file wants on. Return whether that was all that it asked."""
     wanted = _switches(settings, options)
     changes = {
         name: is_on(name, wanted) for name in DETECTORS if is_on(name, wanted) != is_on(name, settings.detectors)
@@ -98,6 +107,7 @@ def _tighten_detectors(settings: Settings, options: Options) -> bool:
 
 
 def _tighten_environment(settings: Settings, options: Options) -> bool:
+    """Protect the variables that the file adds. Return whether that was all that it asked."""
     if isinstance(options.environment, list):
         settings.unconfirmed_environment.append(options.environment)
         return all(glob in settings.environment for glob in options.environment if glob.startswith("!"))
@@ -107,7 +117,10 @@ def _tighten_environment(settings: Settings, options: Options) -> bool:
 
 
 def _changes_envguard(settings: Settings, options: Options) -> bool:
-    """Even its defaults loosen: abcd**** shows the model four real characters, and a placeholder shows none."""
+    """Say whether the file would change envguard's settings in any way.
+
+    Even switching it on loosens, because abcd**** shows the model four real characters where a placeholder shows none.
+    """
     if isinstance(options.envguard, bool):
         return options.envguard != settings.envguard
     return not settings.envguard or bool(options.envguard.model_fields_set)

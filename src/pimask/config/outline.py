@@ -1,4 +1,7 @@
-"""Where the parts of a valid JSON text stand. The json module keeps no positions."""
+"""This module finds where the parts of a valid JSON text stand, since the json module keeps no positions.
+
+Messages need them for a line and a column, and edits need them to change one place only.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ from typing import NamedTuple
 Path = tuple[str | int, ...]
 
 _GAP = re.compile(r"[ \t\r\n,:]*")
-_DECODER = json.JSONDecoder(parse_int=float)  # int() refuses very long numbers
+_DECODER = json.JSONDecoder(parse_int=float)  # The values are not used, and int() refuses very long numbers.
 
 
 class Part(NamedTuple):
@@ -29,7 +32,7 @@ class Outline:
         self._children: dict[int, list[Part]] = {}
 
     def find(self, path: Path) -> Part:
-        """The part at `path`, or the last one on the way to it."""
+        """Return the part at `path`. If there is none, return the last part on the way to it."""
         start = self._skip(0)
         part = Part("", start, start, len(self._text.rstrip()))
         for name in path:

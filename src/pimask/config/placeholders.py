@@ -1,4 +1,4 @@
-"""Fixed placeholders that could not be restored to one value, or that would send a protected one."""
+"""This module checks the fixed placeholders, which are those that a user has written in a rule."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from pimask.core.text.automaton import text_search
 
 
 def clashes(rules: Sequence[Rule]) -> Iterator[Problem]:
+    """Report each fixed placeholder that stands for two values, or that contains a protected value."""
     fixed = [(rule, rule.placeholder) for rule in rules if rule.enabled and rule.placeholder]
     if not fixed:
         return
@@ -34,7 +35,7 @@ def _same_value(one: Rule, other: Rule) -> bool:
 
 
 def _holding(texts: Sequence[str], literals: Sequence[str]) -> set[int]:
-    """The indexes of the texts that contain any of the literals."""
+    """Return the indexes of the texts that contain any of the literals."""
     longest = max(map(len, texts))
     search = text_search([literal for literal in literals if len(literal) <= longest])
     return {index for index, text in enumerate(texts) if search(text)}

@@ -1,4 +1,4 @@
-"""protecter.json and protecter.<hash>.json, the format of pi-information-protecter."""
+"""This module parses protecter.json and protecter.<hash>.json, the format of pi-information-protecter."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The JSON Schema of masking.config.json, for editors."""
+"""This module makes the JSON Schema of masking.config.json, with which editors complete and check the file."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from pimask.core.finding.detectors import DETECTORS
 
 
 class _ForEditors(GenerateJsonSchema):
-    """Stricter than the reader, so that an editor underlines what pimask would only warn of."""
+    """Makes a schema that is stricter than the parser, so that an editor underlines what pimask only warns of."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False

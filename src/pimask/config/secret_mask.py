@@ -1,4 +1,4 @@
-"""The config files of pi-secret-mask."""
+"""This module parses the config files of pi-secret-mask, whose rules mask a value with a reference."""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""pi-secret-mask's own six rules, which its users rely on. They are broader than the detectors, and rank after them."""
+"""This module holds the six default rules of pi-secret-mask, which its users rely on.
+
+They apply only where a config of that format exists. They are broader than the detectors, and rank after them.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,7 @@ _PARAMETERS = "(?:access|refresh|id)_token|client_secret|code(?:_verifier|_chall
 _PREFIXES = "sk-|ghp_|github_pat_|glpat-|xoxb-|npm_|pypi-|hf_|AIza|AKIA|ASIA"
 _CREDENTIAL = r"[\w.~+/-]{16,}=*"
 
-# What is plainly code is left: a name, a number, an attribute, a call, a path or a blank to fill in.
+# These two keep a rule from matching plain code: a name, a number, an attribute, a call, a path or a template.
 _LETTERS_AND_DIGITS = r"(?=[^\s\"',;]{0,64}\d)(?=[^\s\"',;]{0,64}[a-z])"
 _NOT_CODE = r"(?![$<{%~./]|[\w.]{1,64}(?:[(\[<]|://)|[a-z_]+\d?(?:\.[a-z_]+\d?){1,8}(?![\w.]))"
 

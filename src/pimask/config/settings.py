@@ -1,4 +1,4 @@
-"""Everything but the rules, while the files are being laid over each other."""
+"""This module owns the Settings, which collect everything but the rules while the config files are merged."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ Disclosure = bool | Literal["per-rule"]
 
 ALL_DETECTORS = "*"
 
-# From the loosest value to the strictest. A setting with no entry has no direction that is safe.
+# Each setting's values, from the loosest to the strictest. An unconfirmed file may only move a setting towards the
+# strictest, and may not change one that is not listed.
 STRICTNESS: dict[str, tuple[object, ...]] = {
     "enabled": (False, True),
     "show_status_bar": (False, True),
@@ -43,7 +44,8 @@ class Settings:
     allowlist: list[Allowed] = field(default_factory=list)
     trusted_destinations: list[str] = field(default_factory=list)
     detectors: dict[str, bool] = field(default_factory=dict)
-    environment: list[str] = field(default_factory=list)  # follows the default globs, or envguard's
+    # These globs are applied after the default ones, or after envguard's.
+    environment: list[str] = field(default_factory=list)
     # Each unconfirmed file has its own list of globs, so that its exceptions take nothing from another file.
     unconfirmed_environment: list[list[str]] = field(default_factory=list)
     envguard: bool = False

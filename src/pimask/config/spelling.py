@@ -1,4 +1,4 @@
-"""The known name that an unknown one was probably meant to be."""
+"""This module guesses which name was meant by an unknown one, for messages that ask "Did you mean …?"."""
 
 from __future__ import annotations
 
@@ -9,17 +9,18 @@ _LONGEST = 64
 _NAME = re.compile(r"[A-Za-z+][A-Za-z_+-]*[46]?[A-Za-z]*")
 
 
-def nearest(unknown: str, known: Collection[str]) -> str:
+def nearest(unknown: str, valid: Collection[str]) -> str:
+    """Return the valid name that is most like the unknown one."""
     from rapidfuzz import fuzz, process
 
     word = unknown[:_LONGEST].lower()
-    whole_word = [name for name in known if word in name.split("-")]  # "ipv4" means "public-ipv4", not "ipv6"
-    ranked = process.extract(word, whole_word or list(known), scorer=fuzz.ratio, processor=str.lower, limit=1)
+    whole_word = [name for name in valid if word in name.split("-")]  # "ipv4" means "public-ipv4", not "ipv6"
+    ranked = process.extract(word, whole_word or list(valid), scorer=fuzz.ratio, processor=str.lower, limit=1)
     return str(ranked[0][0])
 
 
 def is_slip(unknown: str, meant: str) -> bool:
-    """Whether `unknown` is so close to a public name that showing it cannot show a pasted secret."""
+    """Say whether `unknown` is so close to a valid name that a message can quote it without showing a secret."""
     from rapidfuzz.distance import OSA
 
     if len(unknown) > _LONGEST or not _NAME.fullmatch(unknown):

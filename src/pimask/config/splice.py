@@ -1,4 +1,7 @@
-"""Changes one place in a JSON text, in the layout that the text already has."""
+"""This module changes one place in a JSON text, and follows the layout that the text already has.
+
+Parsing the file and writing it anew would undo the user's formatting.
+"""
 
 from __future__ import annotations
 
@@ -29,6 +32,7 @@ def put(text: str, path: Path, value: Any) -> str:
 
 
 def _add(text: str, parent: Part, siblings: list[Part], name: str | int, value: Any) -> str:
+    """Add a member or an item at the end of `parent`, laid out like its siblings."""
     if not siblings:
         whole = [value] if isinstance(name, int) else {name: value}
         one_line = "\n" not in text.strip() and parent.name != ""
@@ -47,7 +51,7 @@ def _add(text: str, parent: Part, siblings: list[Part], name: str | int, value: 
 
 
 def _render(text: str, value: Any, margin: str | None) -> str:
-    """On one line if there is no margin."""
+    """Write a value with the text's own indentation, or on one line if `margin` is None."""
     if margin is None:
         return json.dumps(value, ensure_ascii=False)
     indent = _INDENT.search(text)
@@ -56,6 +60,7 @@ def _render(text: str, value: Any, margin: str | None) -> str:
 
 
 def _margin(text: str, offset: int) -> str:
+    """Return the indentation of the line that holds `offset`."""
     margin = _MARGIN.match(text, text.rfind("\n", 0, offset) + 1)
     return margin[0] if margin else ""
 

@@ -1,4 +1,7 @@
-"""From a file's bytes to a JSON value, or to the cause and place of the mistake that prevents it."""
+"""This module turns a file's bytes into a JSON value, or else names the mistake and its position.
+
+The json module's messages help little, so the usual mistakes are told apart here. No text of the file is quoted.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +19,7 @@ _WRONG_QUOTES = "'‘’“”„«»＂「"
 
 
 class Malformed(Exception):
-    """`before` is the text up to the mistake."""
+    """The file is not acceptable JSON. `before` is the text up to the mistake, of which only the position is kept."""
 
     def __init__(self, cause: str, before: str) -> None:
         super().__init__(cause)
@@ -25,6 +28,7 @@ class Malformed(Exception):
 
 
 def position(text: str, offset: int) -> tuple[int, int]:
+    """Return the line and the column of an offset, both counted from 1."""
     return text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
 
 
@@ -40,7 +44,7 @@ def decode(data: bytes) -> str:
 
 
 def parse(text: str) -> Any:
-    """A blank text is an empty object."""
+    """Parse JSON, and refuse repeated keys, lone surrogates and deep nesting. A blank text is an empty object."""
     if not text.strip():
         return {}
     _check_depth(text)
@@ -68,7 +72,7 @@ def parse(text: str) -> Any:
 
 
 def _number(digits: str) -> int | float:
-    """As in JavaScript, where 8.0 is an integer."""
+    """Read a number as JavaScript does, where 8.0 is an integer."""
     number = float(digits)
     return int(number) if number.is_integer() else number
 
@@ -98,6 +102,7 @@ def _repeated_keys(outline: Outline, parent: Part) -> Iterator[Part]:
 
 
 def _diagnose(text: str, error: json.JSONDecodeError) -> tuple[str, int]:
+    """Return the likely cause of a syntax error, and the offset to point at."""
     offset = error.pos
     before, rest = text[:offset].rstrip(), text[offset:]
     if rest.startswith("\0"):  # UTF-16 without a byte-order mark is valid UTF-8
@@ -112,7 +117,7 @@ def _diagnose(text: str, error: json.JSONDecodeError) -> tuple[str, int]:
         return "config-comment", offset
     if before.endswith(",") and rest[0] in "]}":
         return "config-trailing-comma", len(before) - 1
-    if "trailing comma" in error.msg:  # since Python 3.13, which points at the comma
+    if "trailing comma" in error.msg:  # Python 3.13 and later say so, and point at the comma.
         return "config-trailing-comma", offset
     if rest[0] in _WRONG_QUOTES:
         return "config-quotes", offset

@@ -1,4 +1,7 @@
-"""Takes from an unconfirmed project's rules whatever would do more than mask more."""
+"""This module restrains the rules of a project's file that the user has not confirmed.
+
+A cloned repository is not the user, so its rules may mask more, and lose every field that would do anything else.
+"""
 
 from __future__ import annotations
 
@@ -11,12 +14,12 @@ from pimask.core.policy import Rule
 
 
 def restrain(rules: Sequence[Rule], settings: Settings) -> tuple[list[Rule], list[str]]:
-    """The rules as they apply until confirmed, and the fields that lost their effect."""
+    """Return the rules as they apply until confirmed, and the names of the fields that lost their effect."""
     restrained = []
     asks: dict[str, None] = {}
     for rule in rules:
         if not rule.enabled and rule.detector and is_on(rule.detector, settings.detectors):
-            asks["enabled"] = None  # once confirmed, it would stand in place of the built-in rule
+            asks["enabled"] = None  # Once confirmed, this disabled rule would replace the built-in one.
         for field, change in _excess(rule, settings):
             if rule.enabled and field:
                 asks[field] = None
@@ -26,12 +29,16 @@ def restrain(rules: Sequence[Rule], settings: Settings) -> tuple[list[Rule], lis
 
 
 def _excess(rule: Rule, settings: Settings) -> Iterator[tuple[str, dict[str, object]]]:
+    """Yield each field that needs confirmation, with the change that undoes it.
+
+    The name is empty if the field would have no effect anyway, so that the user is not asked about it.
+    """
     if rule.placeholder is not None:
         yield "placeholder", {"placeholder": None}
     if rule.keep_prefix or rule.keep_octets:
         yield "preserveStructure", {"keep_prefix": False, "keep_octets": 0}
     if rule.disclose:
-        # With realFromEnv, that would hand the model a working stand-in for any variable.
+        # With realFromEnv, that would hand the model a working placeholder for any variable.
         yield "disclosePlaceholder" if settings.system_prompt_guidance else "", {"disclose": False}
     issuer = issuer_scope(rule.detector) if rule.detector else None
     if issuer and rule.scope and not set(rule.scope.destinations or ()) <= set(issuer.destinations or ()):

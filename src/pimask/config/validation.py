@@ -1,4 +1,7 @@
-"""Checks JSON against a pydantic model. pydantic's messages quote their input, so only their types are used."""
+"""This module checks JSON against a pydantic model, and reports the problems to the file's Document.
+
+pydantic's messages quote their input, which may be a secret, so only the type and place of each error are used.
+"""
 
 from __future__ import annotations
 
@@ -35,7 +38,7 @@ _SHAPES = {
 class Model(BaseModel):
     model_config = ConfigDict(strict=True, frozen=True, alias_generator=to_camel, hide_input_in_errors=True)
 
-    closed: ClassVar[bool] = False  # an unknown key is an error, not a warning
+    closed: ClassVar[bool] = False  # Whether an unknown key is an error rather than a warning.
     has_comments: ClassVar[bool] = True
 
     def __repr_args__(self) -> list[tuple[str, Any]]:
@@ -46,7 +49,7 @@ M = TypeVar("M", bound=Model)
 
 
 def validate(document: Document, model: type[M], raw: Any, path: Path = ()) -> M | None:
-    """Reports unknown keys and wrong values. There is no result if a value is wrong."""
+    """Report unknown keys and wrong values. Return the model, or None if a value is wrong."""
     report_unknown_keys(document, model, raw, path)
     try:
         return model.model_validate(raw)
@@ -56,7 +59,7 @@ def validate(document: Document, model: type[M], raw: Any, path: Path = ()) -> M
 
 
 def salvage(document: Document, model: type[M], raw: dict[str, Any]) -> M:
-    """Like `validate`, but goes on with the sound keys, so that checks across keys can report too."""
+    """Validate, but always return a model made of the sound keys, so that later checks can report too."""
     return validate(document, model, raw) or model.model_validate(_sound_part(model, raw))
 
 
@@ -66,17 +69,17 @@ def report_unknown_keys(document: Document, model: type[Model], raw: Any, path: 
             report_unknown_keys(document, model, item, (*path, index))
     if not isinstance(raw, dict):
         return
-    known = _keys(model)
-    report, reported = (
-        (document.error, document.errors) if model.closed or fatal else (document.warn, document.warnings)
-    )
+    declared = _keys(model)
+    is_error = model.closed or fatal
+    report = document.error if is_error else document.warn
+    reported = document.errors if is_error else document.warnings
     for key, value in raw.items():
-        if key in known:
-            if inner := known[key]:
+        if key in declared:
+            if inner := declared[key]:
                 report_unknown_keys(document, inner, value, (*path, key))
         elif len(reported) < MAX_PROBLEMS and not (model.has_comments and is_comment(key)):
-            meant = nearest(key, known)
-            if key == "rules":  # in the wrong place, they would protect nothing
+            meant = nearest(key, declared)
+            if key == "rules":  # Rules in the wrong place would protect nothing, so this is always an error.
                 document.error("config-unknown-key", (*path, key), hint=meant)
             elif is_slip(key, meant):
                 report("config-mistyped-key", (*path, key), field=key, hint=meant)
@@ -97,7 +100,7 @@ def _sound_part(model: type[Model], raw: dict[str, Any]) -> dict[str, Any]:
 
 @cache
 def _keys(model: type[Model]) -> dict[str, type[Model] | None]:
-    """Each key of the model, and the model of the objects under it."""
+    """Map each key of the model to the model of the objects under it, if there is one."""
     return {field.alias or name: next(_models(field.annotation), None) for name, field in model.model_fields.items()}
 
 
@@ -113,7 +116,7 @@ def _report_values(document: Document, model: type[Model], raw: Any, base: Path,
     places: dict[Path, list[ErrorDetails]] = {}
     for error in failure.errors(include_url=False):
         places.setdefault(_path_in(raw, error), []).append(error)
-    # Each branch of a union reports. The one that got furthest is the one that was meant.
+    # pydantic reports an error for each branch of a union. The deepest is from the branch that the user meant.
     passed = {path[:length] for path in places for length in range(len(path))}
     for path, errors in places.items():
         if path not in passed:
@@ -123,7 +126,7 @@ def _report_values(document: Document, model: type[Model], raw: Any, base: Path,
 
 
 def _path_in(raw: Any, error: ErrorDetails) -> Path:
-    """The error's location without the names of union branches."""
+    """Return the error's path in the JSON, without the names of union branches that pydantic puts into it."""
     path: list[str | int] = []
     for step in error["loc"]:
         if (isinstance(raw, dict) and step in raw) or (isinstance(raw, list) and isinstance(step, int)):
@@ -133,7 +136,7 @@ def _path_in(raw: Any, error: ErrorDetails) -> Path:
 
 
 def _field(model: type[Model], path: Path) -> str:
-    """The last key on the path that is one of ours. The user's own keys may be anything."""
+    """Return the last key on the path that the model declares. Any other key is the user's, and may be a secret."""
     field = ""
     inner: type[Model] | None = model
     for step in path:
@@ -143,6 +146,7 @@ def _field(model: type[Model], path: Path) -> str:
 
 
 def _explain(errors: list[ErrorDetails]) -> tuple[str, str]:
+    """Return the cause and the hint for all the errors at one place."""
     shapes: list[str] = []
     for error in errors:
         bounds = error.get("ctx", {})

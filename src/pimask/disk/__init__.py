@@ -1,1 +1,1 @@
-"""What pimask reads from and keeps on disk."""
+"""This package owns the files that pimask reads and keeps: configs, the machine key, stores and logs."""

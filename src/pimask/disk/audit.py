@@ -1,4 +1,7 @@
-"""pi-information-protecter's audit log: one sealed line for each request in which something was masked."""
+"""This module owns the audit log, which pimask took over from pi-information-protecter.
+
+It has one line for each request in which something was masked. The lines hold real values, so each is sealed.
+"""
 
 from __future__ import annotations
 
@@ -40,7 +43,7 @@ class AuditLog:
         self._seal = Seal(machine_key, "audit")
 
     def append(self, provider: str, pairs: Iterable[Pair]) -> None:
-        """With no pairs, this only proves that the log can be written."""
+        """Log one request. With no pairs nothing is written, but the call still fails if the log cannot be opened."""
         record = {
             "time": datetime.now(timezone.utc).isoformat(timespec="seconds"),
             "provider": provider,
@@ -56,12 +59,13 @@ class AuditLog:
                 if record["pairs"]:
                     # A kill or a full disk may have cut the last line short.
                     file.seek(max(0, file.tell() - 1))
-                    cut = file.read(1) not in (b"", b"\n")
+                    if file.read(1) not in (b"", b"\n"):
+                        file.write(b"\n")
                     line = orjson.dumps({"version": VERSION, "sealed": self._seal.close(orjson.dumps(record))})
-                    file.write(b"\n" * cut + line + b"\n")
+                    file.write(line + b"\n")
 
     def newest(self, count: int) -> tuple[list[Record], int]:
-        """The newest records, newest first, and the number of lines on the way that could not be read."""
+        """Return the newest records, newest first, and the number of unreadable lines that were met on the way."""
         records: list[Record] = []
         unreadable = 0
         with self._held():
@@ -89,6 +93,7 @@ class AuditLog:
 
     @contextmanager
     def _held(self) -> Iterator[None]:
+        """Hold the log's lock, and turn a failure of the disk into a Fault."""
         try:
             with private.locked(self._state, "audit"):
                 yield
@@ -97,7 +102,10 @@ class AuditLog:
 
 
 def _clear_text_record(line: dict[str, Any]) -> Record:
-    """A line that pi-information-protecter wrote. Its manual does not name the fields, so no field is dropped."""
+    """Read a line that pi-information-protecter wrote.
+
+    Its manual does not name the fields, so if no value is recognised, all the remaining fields are shown in its place.
+    """
     rest = {**line}
 
     def take(*names: str) -> str:

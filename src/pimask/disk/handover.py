@@ -1,4 +1,6 @@
-"""The folder that a family of Pis shares. Each engine appends to a file of its own and reads all the others.
+"""This module owns the folder in which a family of Pis, a parent and its children, hand values to each other.
+
+Each engine appends to a file of its own and reads all the others.
 
 A file has one writer, so nothing needs a lock. It stays for a while after its Pi has ended, because a child that was
 started in the background may not have read it yet, and a parent may be resumed.
@@ -36,7 +38,7 @@ class Member:
         return cls(name) if _NAME.fullmatch(name) else None
 
     def is_running(self) -> bool:
-        """A process that began later has merely been given the same id."""
+        """Say whether the member's Pi still runs. A process that began later has merely been given the same id."""
         import psutil
 
         pid, seen, _ = self.name.split("-")
@@ -58,6 +60,7 @@ class FamilyFolder:
         return self.path / f"{member.name}.jsonl"
 
     def sizes(self) -> dict[Member, int]:
+        """Return the size of each member's file."""
         try:
             entries = list(os.scandir(self.path))
         except (FileNotFoundError, NotADirectoryError):
@@ -70,7 +73,10 @@ class FamilyFolder:
             return file.readline()
 
     def unread(self, member: Member, size: int) -> Iterator[bytes]:
-        """A line counts as read once the next is asked for. One that is still being written is left for later."""
+        """Yield the member's new lines.
+
+        A line counts as read once the next is asked for, and one that is still being written is left for later.
+        """
         position = self._read_up_to.get(member, 0)
         if size <= position:
             return
@@ -88,7 +94,7 @@ class FamilyFolder:
             file.write(line)
 
     def touch(self, member: Member) -> None:
-        """The file's time says when its Pi was last known to run."""
+        """Note that the member's Pi is still running, by setting the time of its file."""
         with suppress(OSError):
             os.utime(self.file_of(member))
 
@@ -100,7 +106,10 @@ class FamilyFolder:
 
 
 def remove_ended_families(state: Path) -> None:
-    """A lone Pi's folder goes an hour after it has ended. A larger family may hold what a parent has yet to read."""
+    """Remove the folders of families that have ended.
+
+    A lone Pi's goes after an hour. A larger family's stays for a week, since it may hold what a parent has yet to read.
+    """
     for path in (state / "handover").glob("*"):
         with suppress(OSError):
             folder = FamilyFolder(state, path.name)

@@ -1,4 +1,7 @@
-"""The small file through which Pi loads the shim of an installed wheel."""
+"""This module owns the small file that `pimask install` writes into Pi's extensions folder.
+
+Pi does not look inside Python packages, so that file tells it where the shim is, and which Python to use.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ _HEADER = "// Written by `pimask install` (format 1). `pimask uninstall` removes
 
 
 def shim_path() -> Path:
-    """A wheel carries the shim inside the package, and a checkout beside `src`."""
+    """Return the shim's entry point. A wheel carries it inside the package, and a checkout has it beside `src`."""
     package = Path(pimask.__file__).resolve().parent
     carried = package / "extension"
     return (carried if carried.is_dir() else package.parent.parent / "extension") / "pimask.ts"

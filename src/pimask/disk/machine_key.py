@@ -1,4 +1,4 @@
-"""The one secret from which every other key is derived."""
+"""This module owns the file with the machine key, the one secret from which every other key is derived."""
 
 from __future__ import annotations
 
@@ -20,7 +20,10 @@ def key_path(places: Places) -> Path:
 
 
 def machine_key(places: Places) -> bytes:
-    """Made on first use, which raises an OSError where nothing can be written. A damaged key is left alone."""
+    """Return the key, and make it on first use, which raises an OSError if nothing can be written.
+
+    A damaged key raises a Fault and is never replaced, since saved sessions depend on it.
+    """
     path = key_path(places)
     if not os.path.lexists(path):
         private.create(path, orjson.dumps({"version": VERSION, "key": os.urandom(SIZE).hex()}))

@@ -1,4 +1,8 @@
-"""Keeps the model's tools away from pimask's own files."""
+"""This module keeps the model's tools away from pimask's own files.
+
+Reading them would show the model keys and protected values, and writing them could switch protection off. Paths are
+judged against the real disk, since a link or a glob can name a file in many ways.
+"""
 
 from __future__ import annotations
 
@@ -36,17 +40,20 @@ _MOST_FILES = 256
 def touches_own_file(
     tool: str, arguments: Mapping[str, object], *, cwd: Path, home: Path, env: Mapping[str, str], own: Sequence[Path]
 ) -> bool:
-    """`own` lists absolute files and directories, which need not exist. A last component may be a glob."""
+    """Say whether a tool call could read or change one of pimask's files.
+
+    `own` lists absolute files and directories, which need not exist. The last part of each may be a glob.
+    """
     variables = {"USERPROFILE": str(home), **env, "HOME": str(home), "home": str(home)}
     if _runs_pimask(tool, arguments, variables):
         return True
-    beside_key = next((str(path.parent) for path in own if path.name == "pimask"), None)
-    guard = _Guard(str(cwd), str(home), beside_key or env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent", own)
+    agent_folder = next((str(path.parent) for path in own if path.name == "pimask"), None)
+    guard = _Guard(str(cwd), str(home), agent_folder or env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent", own)
     return any(map(guard.touched_by, dict.fromkeys(mentions(tool, arguments, variables))))
 
 
 def _runs_pimask(tool: str, arguments: Mapping[str, object], variables: Mapping[str, str]) -> bool:
-    """Three of pimask's own commands write its files, and are the user's alone."""
+    """Say whether a command runs one of the pimask commands that write its files. Only the user may run those."""
     command, shell = arguments.get("command"), shell_of(tool)
     if not shell or not isinstance(command, str) or not any(verb in command for verb in _WRITING_VERBS):
         return False
@@ -59,7 +66,7 @@ def _runs_pimask(tool: str, arguments: Mapping[str, object], variables: Mapping[
 
 
 def strip_own_lines(output: str, *, cwd: Path, searched: Path | None, own: Sequence[Path]) -> str:
-    """Drops the lines of a search's output that quote an own file."""
+    """Drop the lines of a search's output, and the sections of a diff, that quote one of pimask's files."""
     stems = [stem for stem in {_WILDCARD.split(path.name)[0] for path in own} if stem in output]
     if not stems:
         return output
@@ -81,7 +88,7 @@ def strip_own_lines(output: str, *, cwd: Path, searched: Path | None, own: Seque
             tried += [(root, tail, False) for root in guesses if "/" in tail]
             for root, relative, is_certain in tried:
                 full = os.path.normpath(os.path.join(root, relative))
-                if patterns.match(_key(full)) and (is_certain or os.path.isfile(full)):
+                if patterns.match(_comparable(full)) and (is_certain or os.path.isfile(full)):
                     return True
             if separator[0].startswith(":"):
                 break
@@ -90,27 +97,30 @@ def strip_own_lines(output: str, *, cwd: Path, searched: Path | None, own: Seque
     def is_own_diff(section: str) -> bool:
         header = _DIFF_PATH.match(section)
         return header is not None and any(
-            patterns.match(_key(os.path.join(root, header[1]))) for root in (cwd, *cwd.parents)
+            patterns.match(_comparable(os.path.join(root, header[1]))) for root in (cwd, *cwd.parents)
         )
 
     output = "".join(section for section in _DIFF_SECTION.split(output) if not is_own_diff(section))
     return "".join(line for line in re.split(r"(?<=\n)", output) if not quotes_own_file(line))
 
 
-def _key(path: str) -> str:
-    """Case is ignored everywhere, since the usual file systems of macOS and Windows ignore it."""
+def _comparable(path: str) -> str:
+    """Return a path in the form in which paths are compared.
+
+    Case is ignored on every system, since the usual file systems of macOS and Windows ignore it.
+    """
     return path.replace(os.sep, "/").casefold()
 
 
 def _patterns(entries: Sequence[str]) -> re.Pattern[str]:
-    """Matches the key of each entry, and of everything below it."""
-    parts = (_key(entry).rpartition("/") for entry in dict.fromkeys(entries))
+    """Return a pattern that matches the comparable form of each entry, and of everything below it."""
+    parts = (_comparable(entry).rpartition("/") for entry in dict.fromkeys(entries))
     choices = [re.escape(folder + "/") + re.escape(name).replace(r"\*", "[^/]*") for folder, _, name in parts]
     return re.compile(f"(?:{'|'.join(choices) or '(?!)'})(?:/|\\Z)")
 
 
 def _is_within(path: str, directory: str) -> bool:
-    return (_key(path) + "/").startswith(_key(directory).rstrip("/") + "/")
+    return (_comparable(path) + "/").startswith(_comparable(directory).rstrip("/") + "/")
 
 
 def _status(path: str) -> os.stat_result | None:
@@ -121,7 +131,7 @@ def _status(path: str) -> os.stat_result | None:
 
 
 class _Guard:
-    """Serves one tool call, so that nothing it has read from the disk goes stale."""
+    """Judges the paths of one tool call. It is not reused, so nothing that it has read from the disk goes stale."""
 
     def __init__(self, cwd: str, home: str, agent: str, own: Sequence[Path]) -> None:
         self._cwd = cwd
@@ -136,7 +146,7 @@ class _Guard:
         return any(self._touched(path, mention) for path in self._readings(mention))
 
     def _readings(self, mention: Mention) -> Iterator[str]:
-        """The absolute paths that a mention may stand for."""
+        """Yield the absolute paths that a mention may stand for."""
         directory = self._spelled_out(mention.directory)
         for path in {mention.path, self._spelled_out(mention.path)}:
             path = path if path.startswith(UNKNOWN) else os.path.join(directory, path)
@@ -152,6 +162,7 @@ class _Guard:
                     yield from self._matches(os.path.join(self._cwd, path))
 
     def _spelled_out(self, path: str) -> str:
+        """Expand the short forms that Pi or a shell accepts in a path, such as @, ~ and file: URLs."""
         path = _ODD_SPACES.sub(" ", path).removeprefix("@")
         if url := _FILE_URL.match(path):
             path = unquote(url[1])
@@ -163,10 +174,13 @@ class _Guard:
         return "." + slash + rest if user == "~+" else path
 
     def _matches(self, pattern: str) -> Iterator[str]:
-        """Only what could be an own file is expanded in full: a pattern with many wildcards can take minutes."""
+        """Yield the paths that a glob selects.
+
+        A glob with many wildcards can take minutes to expand, so such a one is only matched against pimask's files.
+        """
         parts = Path(os.path.normpath(pattern.replace("[^", "[!"))).parts
-        fixed = len(Path(self._cwd).parts) if _is_within(pattern, self._cwd) else 0
-        if sum(bool(_WILDCARD.search(part)) for part in parts[fixed:]) <= 1:
+        cwd_depth = len(Path(self._cwd).parts) if _is_within(pattern, self._cwd) else 0
+        if sum(bool(_WILDCARD.search(part)) for part in parts[cwd_depth:]) <= 1:
             yield from islice(glob.iglob(pattern), _MOST_FILES)
         for member in self._members:
             names = Path(member).parts[: len(parts)]
@@ -176,7 +190,7 @@ class _Guard:
     def _touched(self, path: str, mention: Mention) -> bool:
         # Pi drops `link/..` before it opens a path, and a shell does not.
         forms = {os.path.normpath(path), self._real(path), self._real(os.path.normpath(path))}
-        if any(self._pattern.match(_key(form)) for form in forms):
+        if any(self._pattern.match(_comparable(form)) for form in forms):
             return True
         status = _status(path)
         if status and stat.S_ISREG(status.st_mode):
@@ -186,28 +200,33 @@ class _Guard:
         )
 
     def _holds(self, directory: str, reads: bool) -> bool:
-        """Pi's own directories count. The project and the home directory do not, or no search would be possible."""
-        if not (_is_within(directory, self._real(self._agent)) or ".pi" in Path(_key(directory)).parts):
-            return _key(directory) == _key(self._agent)
-        if _key(directory) == _key(self._real(self._agent)):
+        """Say whether working through a whole directory counts as touching pimask's files in it.
+
+        That is so for Pi's own directories. It is not so for the project or the home directory, or no search would be
+        possible.
+        """
+        if not (_is_within(directory, self._real(self._agent)) or ".pi" in Path(_comparable(directory)).parts):
+            return _comparable(directory) == _comparable(self._agent)
+        if _comparable(directory) == _comparable(self._real(self._agent)):
             return True
-        if _is_within(self._cwd, directory) and os.path.basename(_key(directory)) != ".pi":
+        if _is_within(self._cwd, directory) and os.path.basename(_comparable(directory)) != ".pi":
             return False
-        below = self._own if os.path.basename(_key(directory)) == ".pi" and not reads else self._members
+        below = self._own if os.path.basename(_comparable(directory)) == ".pi" and not reads else self._members
         return any(_is_within(entry, directory) for entry in below)
 
     def _picked(self, directory: str, picks: Sequence[str]) -> bool:
-        """Whether a search asks for an own file by name, rather than for files of its kind."""
+        """Say whether a search asks for one of pimask's files by name, rather than for all files of its kind."""
         for pick in (each.lower() for braced in picks for each in expand_braces(braced)):
             if any(fnmatchcase(f"/a/{common}", "*/" + pick) for common in ("a.json", "a.config.json", "a.jsonl")):
                 continue
             for member in self._members:
-                named = fnmatchcase(_key(member), "*/" + pick.removeprefix("./"))
+                named = fnmatchcase(_comparable(member), "*/" + pick.removeprefix("./"))
                 if named and _is_within(member, directory) and os.path.isfile(member):
                     return True
         return False
 
     def _real(self, path: str) -> str:
+        """Resolve the links in a path. Results are remembered by folder, since the paths of one call share many."""
         if path not in self._resolved:
             folder, name = os.path.split(path)
             try:
@@ -225,7 +244,7 @@ class _Guard:
 
     @cached_property
     def _members(self) -> list[str]:
-        """The own files and directories that exist."""
+        """Those of pimask's files and directories that exist."""
         found = []
         for entry in self._own:
             folder, name = os.path.split(entry)
@@ -238,10 +257,10 @@ class _Guard:
 
     @cached_property
     def _identities(self) -> set[tuple[int, int]]:
-        """A hard link has no path in common with its file."""
+        """The device and inode of each of pimask's files, by which a hard link to it is recognised."""
         return {(status.st_dev, status.st_ino) for status in map(_status, self._members) if status}
 
 
 def _selects(pattern: str, name: str) -> bool:
-    """As in a shell, a wildcard does not match a leading dot."""
+    """Say whether one part of a glob matches a name. As in a shell, a wildcard does not match a leading dot."""
     return pattern == name or (fnmatchcase(name, pattern) and (pattern.startswith(".") or not name.startswith(".")))

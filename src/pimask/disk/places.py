@@ -1,4 +1,7 @@
-"""Where pimask's files are, and reading the config files among them."""
+"""This module knows where pimask's files are, and reads the config files among them.
+
+The config files' names come from the table in `pimask.config.formats`.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +18,7 @@ from pimask.core.policy import Format, Level, Source
 from pimask.disk.project import Project
 
 MASKING = "pi-data-masking/masking.config.json"
-MAX_READ = 17 << 20  # the config reader refuses a file before this
+MAX_READ = 17 << 20  # This is above the limit on a config's size, so a file that is cut short here is refused.
 
 _PROJECT_FILES: dict[Format, str] = {
     "masking": MASKING,
@@ -39,9 +42,11 @@ class Config(NamedTuple):
 
 @dataclass(frozen=True)
 class Places:
+    """The locations that follow from Pi's agent directory and its working folder."""
+
     agent: Path
     cwd: Path
-    explicit: Path | None = None  # pi-secret-mask's third config
+    explicit: Path | None = None  # The config file that PI_SECRET_MASK_CONFIG names.
 
     @classmethod
     def of(cls, env: Mapping[str, str], cwd: Path, agent: Path | None = None) -> Places:
@@ -67,7 +72,7 @@ class Places:
 
     @property
     def project_folder(self) -> Path:
-        """Where changes "for this project" go: the nearest folder that has a masking.config.json, or else the root."""
+        """The folder for changes "for this project": the nearest with a masking.config.json, or else the root."""
         configured = (folder for folder in self.project.inner if os.path.lexists(folder / ".pi" / MASKING))
         return next(configured, self.project.root)
 
@@ -82,15 +87,19 @@ class Places:
 
     @property
     def own(self) -> tuple[Path, ...]:
-        """What the model's tools may not touch."""
+        """The files and folders that the model's tools may not touch."""
         configs = self.configs
         folders = (self.state, self.store, *(config.path.parent for config in configs if config.format == "masking"))
         return (*(config.path for config in configs), *folders, self.agent / "protecter*.json*")
 
     def sources(self, pi_trusts_project: bool) -> tuple[Source, ...]:
-        """Pi's trust is about the working folder alone, so it has no bearing on an envguard.json above that."""
+        """Read every config file that exists and applies.
+
+        If Pi does not trust the project, the working folder's envguard.json is left out. Pi's trust has no bearing on
+        one in a folder above.
+        """
         folders = self.project.folders()
-        # Most folders above have no .pi, and one look then spares a request the search for each file.
+        # Most folders above have no .pi. Looking for that first saves each request a look for every config file.
         bare = {above for above, folder in enumerate(folders) if above and not os.path.lexists(f"{folder}/.pi")}
         found = (
             read_source(config)
@@ -108,7 +117,10 @@ class Places:
 
 @lru_cache(maxsize=8)
 def _configs(places: Places, folders: tuple[Path, ...], inner: tuple[Path, ...]) -> tuple[Config, ...]:
-    """Building the paths takes longer than reading the files, so it is done once and not for each request."""
+    """List the places of the config files.
+
+    The result is cached, because every request reads the files, and building their paths takes longer than that.
+    """
     users: dict[Format, Path] = {
         "masking": places.global_config,
         "envguard": places.agent / "extensions/envguard.json",
@@ -131,7 +143,11 @@ def is_protecter_config(name: str) -> bool:
 
 
 def read_source(config: Config) -> Source | None:
-    """A file that the user named, or a link to nothing, is a config that cannot be read. It is not an absent one."""
+    """Read a config file, or return None if it is absent.
+
+    A missing file that the user named, or a link to nothing, counts as unreadable and not as absent, so that it blocks
+    requests.
+    """
     path, level = config.path, config.level
     try:
         # Without O_NONBLOCK, a named pipe in a cloned repository would hang the engine.
@@ -147,7 +163,7 @@ def read_source(config: Config) -> Source | None:
 
 
 def _behind_dead_link(path: str) -> bool:
-    """A folder of dotfiles is linked by the file or by its folder."""
+    """Say whether the file or its folder is a link to nothing. People link their dotfiles in either way."""
     folder = os.path.dirname(path)
     return os.path.islink(path) or (os.path.islink(folder) and not os.path.exists(folder))
 

@@ -1,4 +1,7 @@
-"""What Pi has installed: the extensions that pimask replaces, and pimask itself."""
+"""This module finds out which of pimask's predecessors, the extensions that it replaces, are installed in Pi.
+
+One that runs beside pimask would mask the same text again. The module also tells how pimask itself was installed.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +22,10 @@ _COMMANDS = {
 
 
 def predecessors_beside(places: Places, sources: Iterable[str], commands: Iterable[str]) -> list[str]:
-    """pi-envguard registers nothing that Pi lists, so Pi's settings are read as well."""
+    """Name the predecessors that Pi has, judging by its extensions' paths and commands.
+
+    pi-envguard registers nothing that Pi lists, so Pi's settings are read as well.
+    """
     named = {name for source in (*sources, *_installed(places)) for name in _NAME.findall(source)}
     # Pi numbers a command that two extensions register.
     twice = {
@@ -29,7 +35,7 @@ def predecessors_beside(places: Places, sources: Iterable[str], commands: Iterab
 
 
 def installed_as_package(places: Places) -> bool:
-    """Whether pimask itself came by `pi install`. A local folder may have any name, so its manifest is read."""
+    """Say whether pimask came by `pi install`. A local folder may have any name, so its manifest is read."""
     for source in _installed(places):
         with suppress(OSError, ValueError, TypeError, KeyError):
             if re.search(r"[:/]pimask(?:\.git)?(?:@[^/]*)?$", source) or (
@@ -40,6 +46,7 @@ def installed_as_package(places: Places) -> bool:
 
 
 def _installed(places: Places) -> Iterator[str]:
+    """Yield the packages and extensions that Pi's global and project settings switch on."""
     for folder in (places.agent, places.cwd / ".pi"):
         with suppress(OSError, ValueError, TypeError, AttributeError, KeyError):
             settings = orjson.loads((folder / "settings.json").read_bytes())

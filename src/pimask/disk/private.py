@@ -1,4 +1,4 @@
-"""Files that only their owner can read, and that are either whole or absent."""
+"""This module writes files that only their owner can read, and that a crash leaves either whole or absent."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ _LOCK_SECONDS = 5
 
 @contextmanager
 def _staged(path: Path, data: bytes) -> Iterator[str]:
+    """Write the data to a temporary file beside `path`, and yield that file's name."""
     path.parent.mkdir(0o700, parents=True, exist_ok=True)
     descriptor, name = tempfile.mkstemp(prefix=f"{path.name}.", suffix=".tmp", dir=path.parent)
     try:
@@ -27,7 +28,8 @@ def _staged(path: Path, data: bytes) -> Iterator[str]:
 
 
 def write(path: Path, data: bytes) -> None:
-    path = path.resolve()  # a link, as into a folder of dotfiles, stays a link
+    """Create or replace a file in one step."""
+    path = path.resolve()  # Writing to a link's target keeps the link, as people with a folder of dotfiles expect.
     if path.exists() and not path.is_file():  # a rename would put a file in the place of a device or a pipe
         raise OSError(errno.EINVAL, "Not a regular file", str(path))
     with _staged(path, data) as name:
@@ -35,7 +37,7 @@ def write(path: Path, data: bytes) -> None:
 
 
 def create(path: Path, data: bytes) -> None:
-    """Leaves a file that is there already, also when another process makes it at this moment."""
+    """Create a file in one step, unless it exists. That holds even if another process makes it at the same moment."""
     with _staged(path, data) as name:
         try:
             os.link(name, path)
@@ -49,7 +51,7 @@ def create(path: Path, data: bytes) -> None:
 
 @contextmanager
 def locked(state: Path, name: str) -> Iterator[None]:
-    """Shuts out other pimask processes. A lock that is not free in time raises an OSError."""
+    """Shut other pimask processes out. Raises an OSError if the lock does not come free in time."""
     from filelock import FileLock
 
     state.mkdir(0o700, parents=True, exist_ok=True)

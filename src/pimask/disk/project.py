@@ -1,4 +1,4 @@
-"""Which folders belong to the project that Pi was started in.
+"""This module decides which folders belong to the project that Pi was started in.
 
 A tool can make or remove a `.git`, so neither may take protection away. The search therefore goes on to the outermost
 repository, which a new `.git` cannot hide, and a folder that has counted once keeps counting.
@@ -15,6 +15,7 @@ class Project:
         # As for git, the parents of a folder that was reached through a link are those of its target.
         self._chain = (cwd, *Path(os.path.realpath(cwd)).parents)
         self._marks = [os.path.join(folder, ".git") for folder in self._chain]
+        # Each root is noted by how many folders it lies above the working one.
         # The set only grows, so the watcher's thread and the main one can share it without a lock.
         self._roots: set[int] = set()
         self._look_for_roots()
@@ -29,15 +30,15 @@ class Project:
         return self.inner[-1]
 
     def folders(self) -> tuple[Path, ...]:
-        """The working folder, then each one above it as far as the outermost repository's root."""
+        """Return the working folder, and then each one above it as far as the outermost repository's root."""
         return self._chain[: self._look_for_roots() + 1]
 
     def reach(self, above: int) -> None:
-        """Count the folders so far above the working folder, as an earlier engine of this Pi did."""
+        """Keep counting this many folders above the working folder, because an earlier engine of this Pi did."""
         self._roots.add(min(above, len(self._chain) - 1))
 
     def _look_for_roots(self) -> int:
-        """Gives how far above the working folder the outermost root lies. A worktree's `.git` is a file."""
+        """Return how far above the working folder the outermost root lies. A `.git` may be a file, as in a worktree."""
         start = max(self._roots, default=-1) + 1
         self._roots.update([above for above in range(start, len(self._marks)) if os.path.lexists(self._marks[above])])
         return max(self._roots, default=0)

@@ -1,4 +1,4 @@
-"""Changes to the user's own files."""
+"""This module saves the changes that slash commands make to the user's own files: configs and .gitignore."""
 
 from __future__ import annotations
 
@@ -18,9 +18,9 @@ _IGNORE_LINE = f"/.pi/{MASKING}".encode()
 
 
 def save_config(places: Places, level: Level, change: Change, file: str = "") -> Path:
-    """The change is made to the file as it is now, not as it was when a dialog opened.
+    """Apply a change to a masking.config.json as it is now, which may differ from when a dialog opened.
 
-    A project can have several files. `file` names one, where the change is not meant for the usual one.
+    A project can have several such files. `file` names one, if the change is not meant for the usual one.
     """
     path = Path(file or (places.project_config if level == "project" else places.global_config))
     config = next((config for config in places.configs if config.path == path), Config("masking", level, path))
@@ -41,7 +41,11 @@ def save_config(places: Places, level: Level, change: Change, file: str = "") ->
 
 
 def git_would_add_config(places: Places) -> bool:
-    """Only plain lines of a .gitignore are understood. In doubt the answer is yes, which costs one question."""
+    """Say whether git would pick up the project's config.
+
+    Only the plain lines of a .gitignore are understood, and in doubt the answer is yes, which only costs the user a
+    question.
+    """
     config, folders = places.project_config, places.project.folders()
     for folder in folders[folders.index(places.project_folder) :]:
         ignore = folder / ".gitignore"
@@ -63,6 +67,8 @@ def ignore_config_in_git(places: Places) -> None:
         old = path.read_bytes() if path.exists() else b""
         newline = b"\r\n" if b"\r\n" in old else b"\n"
         with path.open("ab") as file:
-            file.write(newline * (old[-1:] not in (b"", b"\n")) + _IGNORE_LINE + newline)
+            if old and not old.endswith(b"\n"):
+                file.write(newline)
+            file.write(_IGNORE_LINE + newline)
     except OSError as error:
         raise Fault(Problem("SAVE_IO", "configuration", file=str(path), hint=errno_name(error))) from None

@@ -1,4 +1,7 @@
-"""The values behind references, one file each, where pi-secret-mask keeps them."""
+"""This module stores the value behind each reference, sealed, in a file of its own.
+
+The files lie where pi-secret-mask kept its own, so that references in its old sessions still resolve.
+"""
 
 from __future__ import annotations
 
@@ -35,7 +38,11 @@ class ReferenceStore:
         private.create(self._folder / f"{identifier}.json", orjson.dumps(record))
 
     def look_up(self, identifier: str) -> str | None:
-        """From this session's files, or from one that pi-secret-mask left: its sessions have been forked since."""
+        """Return a reference's value, or None if it is unknown.
+
+        Another session's file counts only if pi-secret-mask wrote it, since such a session may have been forked into
+        this one.
+        """
         if not ID.fullmatch(identifier):
             return None
         own = self._folder / f"{identifier}.json"

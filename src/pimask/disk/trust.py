@@ -1,4 +1,4 @@
-"""The project configs that the user has confirmed, each by its path and the hash of its content.
+"""This module owns the list of project configs that the user has confirmed, each by its path and its hash.
 
 A confirmation holds in the file's own project. A repository inside that one, such as a submodule, needs its own, or
 else a `git init` in a folder above would bring an old confirmation into force.
@@ -17,12 +17,13 @@ from pimask.disk import private
 from pimask.disk.places import Places, errno_name
 
 VERSION = 1
-_FOR = "\0"  # no path holds this character, so it can join a file's path to that of a project which it encloses
+# An entry for an enclosed project joins two paths with this character, which no path can hold.
+_SEPARATOR = "\0"
 
 
 def _entry(source: Source) -> str:
     path = os.path.abspath(source.path)
-    return path + _FOR + source.encloses if source.encloses else path
+    return path + _SEPARATOR + source.encloses if source.encloses else path
 
 
 class TrustList:
@@ -39,7 +40,9 @@ class TrustList:
     def revoke(self, source: Source) -> None:
         """Takes back the file's confirmation for every project."""
         path = os.path.abspath(source.path)
-        self._change(lambda files: {name: digest for name, digest in files.items() if name.split(_FOR)[0] != path})
+        self._change(
+            lambda files: {name: digest for name, digest in files.items() if name.split(_SEPARATOR)[0] != path}
+        )
 
     def _change(self, change: Callable[[dict[str, str]], dict[str, str]]) -> None:
         try:

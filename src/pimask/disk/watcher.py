@@ -1,4 +1,7 @@
-"""Says when a config file may have changed. Requests read the files anyway, so this serves only to tell the user."""
+"""This module watches the config files, and calls back when one may have changed.
+
+Protection does not depend on it, since each request reads the files anyway. It serves to tell the user at once.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ _RECHECK_MS = 5000
 
 
 def watch(places: Places, changed: Callable[[], None], stop: threading.Event) -> None:
-    """Runs until `stop` is set. A folder that does not exist yet is awaited from the nearest one that does."""
+    """Watch until `stop` is set. For a folder that does not exist yet, the nearest one above it is watched."""
     import watchfiles
 
     logging.getLogger("watchfiles").disabled = True
@@ -35,7 +38,7 @@ def watch(places: Places, changed: Callable[[], None], stop: threading.Event) ->
                 rust_timeout=_RECHECK_MS,
                 yield_on_timeout=True,
             ):
-                # The quiet check catches a file that came between two watches.
+                # This also runs after a timeout with no changes, which catches a file that came between two watches.
                 changed()
                 if any(Path(path) in folders for _, path in changes) or _targets(places)[0] != folders:
                     break
@@ -45,7 +48,7 @@ def watch(places: Places, changed: Callable[[], None], stop: threading.Event) ->
 
 
 def _targets(places: Places) -> tuple[set[Path], set[Path]]:
-    """The folders to watch, and the paths in them that matter."""
+    """Return the folders to watch, and the paths in them that matter."""
     files = {path for config in places.configs for path in (config.path, config.path.resolve())}
     files.add(places.agent / "protecter.json")
     folders = {next(parent for parent in file.parents if parent.is_dir()) for file in files}

@@ -1,1 +1,1 @@
-"""Panels, dialogs and messages, as plain data."""
+"""This package words what the user sees. Panels, dialogs and messages are plain data, which the shim draws."""

@@ -1,10 +1,10 @@
-"""What each problem in a config file means, and what to do about it."""
+"""This module words each problem that a config file can have: what it means, and what to do about it."""
 
 from __future__ import annotations
 
 from pimask.ui.wording import Wording
 
-# A cause, then its reason and action in English, then both in Chinese.
+# Each entry has five lines: the cause, the reason and the action in English, and then both in Chinese.
 _TABLE = r"""
 config-unreadable
 The file cannot be read ({hint})

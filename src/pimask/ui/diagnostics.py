@@ -1,4 +1,7 @@
-"""A problem, as the user reads it."""
+"""This module turns a Problem into the text that the user reads, in English or Chinese.
+
+A Problem holds only codes and positions, and every sentence comes from a table, so no message can quote a value.
+"""
 
 from __future__ import annotations
 
@@ -141,28 +144,30 @@ _LABELS = {
 
 
 def explain(problem: Problem, language: Language = "en") -> tuple[str, str]:
-    """The reason and the action."""
+    """Return the reason for a problem, and the action that mends it."""
     wording = WORDING[problem.cause or problem.code]
-    texts = wording[2:] if language == "zh" else wording[:2]
+    texts = (wording.reason_zh, wording.action_zh) if language == "zh" else (wording.reason, wording.action)
     reason, action = (text.format(hint=one_line(problem.hint), field=one_line(problem.field)) for text in texts)
     return reason, action
 
 
 def describe(problem: Problem, language: Language = "en", cwd: Path | None = None) -> list[str]:
-    file, reason, action, _ = _LABELS[language]
+    """Return a problem's lines: its code and position, its file, the reason and the action."""
+    file_label, reason_label, action_label, _ = _LABELS[language]
     facts = {name: getattr(problem, name) for name in ("code", "stage", "rule", "line", "column", "field")}
     lines = [" ".join(f"{name}={one_line(str(fact))}" for name, fact in facts.items() if fact)]
     if problem.file:
-        lines.append(f"{file}: {one_line(short_path(problem.file, cwd))}")
-    return [
-        *lines,
-        *(f"{label}: {text}" for label, text in zip((reason, action), explain(problem, language), strict=True)),
-    ]
+        lines.append(f"{file_label}: {one_line(short_path(problem.file, cwd))}")
+    reason, action = explain(problem, language)
+    return [*lines, f"{reason_label}: {reason}", f"{action_label}: {action}"]
 
 
 def report(heading: str, problems: Sequence[Problem], language: Language = "en", cwd: Path | None = None) -> str:
-    lines = [HEADINGS[heading][language == "zh"]]
+    """Return one message for several problems. `heading` is a key of HEADINGS."""
+    english, chinese = HEADINGS[heading]
+    lines = [chinese if language == "zh" else english]
     lines += (line for problem in problems[:_SHOWN] for line in describe(problem, language, cwd))
     if len(problems) > _SHOWN:
-        lines.append(_LABELS[language][3].format(len(problems) - _SHOWN))
+        *_, more = _LABELS[language]
+        lines.append(more.format(len(problems) - _SHOWN))
     return "\n".join(lines)

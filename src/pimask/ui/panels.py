@@ -1,4 +1,4 @@
-"""The status bar, the stats panel and the commands' pages."""
+"""This module lays out the status bar, the statistics panel and the pages that slash commands show."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ from pimask.ui.wording import Language
 
 PANEL_SECONDS = 20
 _PANEL_RULES = 8
-_LABEL = 28
-_ROW = 76
+_LABEL_WIDTH = 28
+_ROW_WIDTH = 76
 
 
 def _clock(at: float) -> str:
@@ -31,7 +31,7 @@ def dim(text: str) -> Line:
 
 
 def own_rules(policy: Policy) -> list[Rule]:
-    """The rules that someone wrote."""
+    """Return the rules from config files, without those for detectors and variables."""
     return [rule for rule in policy.rules if rule.origin not in ("built-in", "environment")]
 
 
@@ -50,17 +50,19 @@ def status_bar(policy: Policy | None, enabled: bool, blocked: bool) -> str | Non
         return "⛔ pimask blocked"
     if not policy.show_status:
         return None
+    if not enabled:
+        return "🔓 pimask off"
     rules = sum(rule.enabled for rule in own_rules(policy))
-    return "🔓 pimask off" if not enabled else "🔒 pimask on" + f" · {count(rules, 'rule')}" * bool(rules)
+    return f"🔒 pimask on · {count(rules, 'rule')}" if rules else "🔒 pimask on"
 
 
 def _tally_lines(tallies: Sequence[Tally]) -> list[Line]:
-    width = min(_LABEL, max((len(tally.label) for tally in tallies), default=0))
+    width = min(_LABEL_WIDTH, max((len(tally.label) for tally in tallies), default=0))
     lines: list[Line] = []
     for tally in tallies:
         values = "  ".join(f"{preview}×{times}" for preview, times in tally.previews)
         more = f"  +{tally.more:,} more" if tally.more else ""
-        lines.append([(f"  {one_line(tally.label, 2 * _LABEL):<{width}}  ", ""), (values + more, "dim")])
+        lines.append([(f"  {one_line(tally.label, 2 * _LABEL_WIDTH):<{width}}  ", ""), (values + more, "dim")])
     return lines
 
 
@@ -93,8 +95,8 @@ def rule_list(policy: Policy, placeholder: Callable[[Rule], str]) -> list[Line]:
             what = f"[{'variable' if rule.variable else 'literal'}] {one_line(placeholder(rule), 60)}"
         else:
             what = f"[variable] waits for ${rule.variable}"
-        label = f"  {rule.label}" + " (off)" * (not rule.enabled)
-        if len(label) + len(what) <= _ROW:
+        label = f"  {rule.label}" if rule.enabled else f"  {rule.label} (off)"
+        if len(label) + len(what) <= _ROW_WIDTH:
             lines.append([(label, ""), (f"  {what}", "dim")])
         else:
             lines += (label, dim(f"    {what}"))
@@ -102,7 +104,7 @@ def rule_list(policy: Policy, placeholder: Callable[[Rule], str]) -> list[Line]:
 
 
 def marked(text: str, ranges: Iterable[tuple[int, int]]) -> list[Line]:
-    """The text's lines, with the given stretches highlighted."""
+    """Return the text's lines, with the given ranges highlighted."""
     segments: list[Segment] = []
     position = 0
     for start, end in ranges:
@@ -118,6 +120,7 @@ def marked(text: str, ranges: Iterable[tuple[int, int]]) -> list[Line]:
 
 
 def trial(text: str, masked: str, edits: Sequence[Edit], labels: Iterable[str], language: Language) -> list[Line]:
+    """Return the page of /masking-test: a text, its masked form, and the rules that matched."""
     ranges, shift = [], 0
     for edit in edits:
         ranges.append((edit.start + shift, edit.start + shift + len(edit.text)))

@@ -1,4 +1,7 @@
-"""What /protecter and the features that came with it say, in English and in Simplified Chinese."""
+"""This module words /protecter and the other features that came from pi-information-protecter.
+
+That extension spoke English and Simplified Chinese, so each phrase has both.
+"""
 
 from __future__ import annotations
 
@@ -56,4 +59,5 @@ _PHRASES = {
 
 
 def say(phrase: str, language: Language, **facts: object) -> str:
-    return _PHRASES[phrase][language == "zh"].format(**facts)
+    english, chinese = _PHRASES[phrase]
+    return (chinese if language == "zh" else english).format(**facts)

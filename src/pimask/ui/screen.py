@@ -1,4 +1,7 @@
-"""What the engine shows and asks. The shim draws it, in whatever way Pi's mode allows."""
+"""This module is how the engine shows things and asks questions. The shim draws them as Pi's mode allows.
+
+A handler that needs an answer is a generator, called a Flow, so that the engine can serve other calls while it waits.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ Emit = Callable[[str, dict[str, Any]], None]
 
 @dataclass(frozen=True)
 class Ask:
-    """A handler yields one, and is sent the answer. Other calls are served meanwhile."""
+    """A question for the user. A handler yields it, and is resumed with the answer."""
 
     kind: Literal["select", "list", "input", "page", "payload"]
     fields: dict[str, Any] = field(default_factory=dict, repr=False)
@@ -29,13 +32,14 @@ def _segments(lines: Sequence[Line]) -> list[list[Segment]]:
 
 
 def choose(title: str, options: Sequence[str], *, searchable: bool = False, at: int = 0) -> Flow[int | None]:
-    """The index of the choice. Dismissing the dialog, or having no UI, gives None."""
+    """Ask for a choice, and return its index. The result is None if the dialog is dismissed, or there is no UI."""
     shown = [one_line(option) for option in options]
     answer = yield Ask("list" if searchable else "select", {"title": harmless(title), "options": shown, "at": at})
     return shown.index(answer) if answer in shown else None
 
 
 def enter(title: str, *, secret: bool = False) -> Flow[str]:
+    """Ask for a text. The result is empty if the dialog is dismissed, or there is no UI."""
     answer = yield Ask("input", {"title": harmless(title), "secret": secret})
     return answer if isinstance(answer, str) else ""
 
@@ -46,6 +50,8 @@ def page(lines: Sequence[Line], *, at: int = 0, modal: bool = False) -> Flow[Non
 
 
 class Screen:
+    """Shows what needs no answer: notices, the status bar and the panel."""
+
     def __init__(self, emit: Emit) -> None:
         self._emit = emit
         self._statuses: dict[str, str | None] = {}
@@ -59,5 +65,5 @@ class Screen:
             self._emit("status", {"key": key, "text": text})
 
     def panel(self, lines: Sequence[Line], seconds: int = 0) -> None:
-        """No lines close the panel."""
+        """Show lines below the editor, for `seconds` if that is given. With no lines, close the panel."""
         self._emit("panel", {"lines": _segments(lines), "seconds": seconds})

@@ -1,4 +1,4 @@
-"""Lines for a terminal. Whatever came from a user or a file stays text."""
+"""This module prepares text for a terminal, so that nothing from a user or a file can act as a control code."""
 
 from __future__ import annotations
 
@@ -14,20 +14,22 @@ _CONTROL = re.compile("[\0-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066
 
 
 def harmless(text: str) -> str:
-    """Control codes are spelled out. Line breaks stay."""
+    """Replace each control character except the line break with its escape."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def one_line(text: str, width: int = 0) -> str:
+    """Make a text harmless and put it on one line, cut to `width` if that is given."""
     line = harmless(text).replace("\n", "\\n")
     return line[: width - 1] + "…" if width and len(line) > width else line
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + "s" * (number != 1)
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def short_path(path: str | Path, cwd: Path | None = None) -> str:
+    """Shorten a path for display: a project's config is shown from `cwd`, and the home folder as ~."""
     path, home = Path(path), Path.home()
     if cwd and cwd != home and path.is_relative_to(cwd / ".pi"):
         return str(path.relative_to(cwd))

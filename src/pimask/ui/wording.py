@@ -1,4 +1,4 @@
-"""The shape of a diagnostic's text, and the choice of its language."""
+"""This module defines the parts of a diagnostic's text, and picks the language in which it is shown."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ Language = Literal["en", "zh"]
 
 
 class Wording(NamedTuple):
-    """Each text may use {hint} and {field}."""
+    """A problem's reason and action, in English and in Chinese. Each text may use {hint} and {field}."""
 
     reason: str
     action: str
@@ -19,5 +19,5 @@ class Wording(NamedTuple):
 
 def language(env: Mapping[str, str], runtime_locale: str = "") -> Language:
     names = ("PI_PROTECTER_LANG", "LC_ALL", "LC_MESSAGES", "LANG", "LANGUAGE")
-    chosen = next((env[name] for name in names if env.get(name)), runtime_locale)
-    return "zh" if chosen.lower().startswith("zh") else "en"
+    locale = next((env[name] for name in names if env.get(name)), runtime_locale)
+    return "zh" if locale.lower().startswith("zh") else "en"
