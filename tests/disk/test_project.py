@@ -4,12 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from pimask.disk.places import MASKING, Places
+from pimask.config.formats import MASKING_FILE
+from pimask.disk.places import Places
 from pimask.disk.saving import git_would_add_config, ignore_config_in_git, save_config
 from pimask.disk.trust import TrustList
 from tests.disk.troubles import put
 
-CONFIG = f".pi/{MASKING}"
+CONFIG = f".pi/{MASKING_FILE}"
 
 
 @pytest.fixture

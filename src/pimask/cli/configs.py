@@ -6,49 +6,31 @@ import json
 import os
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import IO, get_args
+from typing import IO
 
 import click
 
 from pimask.cli.terminal import UNCONFIRMED, Failure, environment, json_option, places_here, policy_of, say, say_json
 from pimask.config import build_policy
 from pimask.config.advice import advise
+from pimask.config.formats import FORMATS, format_of
 from pimask.core.fault import Fault, Problem
 from pimask.core.policy import Format, Source
-from pimask.disk.places import MAX_READ, is_protecter_config
+from pimask.disk.places import MAX_READ
 from pimask.disk.trust import TrustList
 from pimask.ui import diagnostics, panels
 from pimask.ui.text import count, short_path
 from pimask.ui.wording import language
 
-_TELLING_KEYS: dict[Format, tuple[bytes, ...]] = {
-    "masking": (b'"rules"', b'"options"'),
-    "protecter": (b'"sensitiveWords"',),
-    "secret-mask": (b'"patterns"',),
-    "envguard": (b"protectedEnvironmentVariables", b'"filterBash', b'"redact', b'"visible', b'"minimumRedaction'),
-}
-
-
-def _format_of(path: Path, data: bytes) -> Format:
-    if path.name == "masking.config.json":
-        return "masking"
-    if path.name == "envguard.json":
-        return "envguard"
-    if is_protecter_config(path.name):
-        return "protecter"
-    if path.name == "secret-mask.json" or path.parent.name == "pi-secret-mask":
-        return "secret-mask"
-    return next((form for form, keys in _TELLING_KEYS.items() if any(key in data for key in keys)), "masking")
-
 
 def _named(file: IO[bytes], form: Format | None) -> Source:
     data = file.read(MAX_READ)
-    return Source(form or _format_of(Path(file.name), data), "global", file.name, data)
+    return Source(form or format_of(Path(file.name), data), "global", file.name, data)
 
 
 @click.command()
 @click.argument("file", type=click.File("rb"), required=False)
-@click.option("--format", "form", type=click.Choice(get_args(Format)), help="By default, FILE's name and keys tell.")
+@click.option("--format", "form", type=click.Choice(list(FORMATS)), help="By default, FILE's name and keys tell.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @json_option
 def check(file: IO[bytes] | None, form: Format | None, strict: bool, as_json: bool) -> None:

@@ -10,12 +10,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from pimask.config import syntax
+from pimask.config.formats import FORMATS
 from pimask.config.limits import MAX_BYTES, MAX_DEPTH, MAX_PROBLEMS, MAX_RULES
 from pimask.config.outline import Outline, Path
 from pimask.core.fault import Problem
 from pimask.core.policy import Source
-
-_RULES_KEY = {"masking": "rules", "secret-mask": "patterns", "protecter": "sensitiveWords"}
 
 
 class Document:
@@ -29,7 +28,7 @@ class Document:
         self.errors: list[Problem] = []
         self.warnings: list[Problem] = []
         self.text = ""
-        self._rules_key = _RULES_KEY.get(source.format)
+        self._rules_key = FORMATS[source.format].rules_key
         self._root = self._parse()
         self._outline = Outline(self.text)
 

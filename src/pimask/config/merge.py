@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from importlib import import_module
 from itertools import islice
 from pathlib import PurePath
 from typing import TYPE_CHECKING
@@ -15,10 +16,11 @@ from typing import TYPE_CHECKING
 from pimask.config.built_in import detector_rules
 from pimask.config.cautions import cautions
 from pimask.config.document import Document
+from pimask.config.formats import FORMATS
 from pimask.config.limits import MAX_PROBLEMS, MAX_RULES
 from pimask.config.placeholders import clashes
 from pimask.config.secret_mask_defaults import default_rules
-from pimask.config.settings import ALL_DETECTORS, STRICTNESS, Settings
+from pimask.config.settings import ALL_DETECTORS, Settings
 from pimask.config.variables import DEFAULT_GLOBS, select, variable_rules
 from pimask.core.fault import Fault, Problem
 from pimask.core.policy import EnvGuard, Format, Policy, Rule, Source, Unconfirmed
@@ -57,7 +59,9 @@ class _Merge:
     def policy(self) -> Policy:
         settings = self._settings
         # The other formats go first, because they only set defaults for the options of masking.config.json.
-        adopted = [*self._secret_mask_rules(), *self._protecter_rules()]
+        adopted = [
+            rule for kind, form in FORMATS.items() if form.parser for rule in self._parsed_rules(kind, form.parser)
+        ]
         self._read_envguard()
         own = self._masking_rules()
         guard, globs = self._resolve_envguard()
@@ -104,32 +108,18 @@ class _Merge:
         if asks or rule_asks:
             self._unconfirmed.insert(0, Unconfirmed(document.source, tuple(dict.fromkeys((*asks, *rule_asks)))))
 
-    def _secret_mask_rules(self) -> list[Rule]:
+    def _parsed_rules(self, kind: Format, parser: str) -> list[Rule]:
+        """Read the files of a format that names its parser, and return the rules of those with the user's authority."""
         files = []
-        for document in self._of("secret-mask"):
-            from pimask.config import secret_mask
-
-            self._settings.references = True
+        for document in self._of(kind):
+            rules: list[Rule] = import_module(parser).read(document, self._settings)
             if self._is_users(document):
-                files.append((document.source, secret_mask.read(document)))
+                files.append((document.source, rules))
             else:
-                self._rank_last(document, secret_mask.read(document))
-        # This format ranks the global file first. Among a project's files the nearest leads, as in the other formats.
+                self._rank_last(document, rules)
+        # These formats rank the user's file first. Among a project's files the nearest leads, as in every format.
         files.sort(key=lambda file: (_LEVELS.index(file[0].level), file[0].above))
         return [rule for _, rules in files for rule in rules]
-
-    def _protecter_rules(self) -> list[Rule]:
-        settings = self._settings
-        rules = []
-        for document in self._of("protecter"):
-            from pimask.config import protecter
-
-            file = protecter.read(document)
-            rules += file.rules
-            settings.audit_log = True
-            settings.attachments = max(settings.attachments, file.attachments, key=STRICTNESS["attachments"].index)
-            settings.compaction = max(settings.compaction, file.compaction, key=STRICTNESS["compaction"].index)
-        return rules
 
     def _read_envguard(self) -> None:
         for document in self._of("envguard"):

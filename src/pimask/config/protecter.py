@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal
 
 from pimask.config.document import Document, rule_number
 from pimask.config.limits import MAX_PROTECTER_CHARACTERS
 from pimask.config.matchers import check_literal, check_pattern, plain_flags, read_entry, warn_of_unused
 from pimask.config.outline import Path
-from pimask.config.settings import Attachments, Compaction
+from pimask.config.settings import STRICTNESS, Attachments, Compaction, Settings
 from pimask.config.validation import Model, Text, salvage
 from pimask.core.policy import Rule
 
@@ -39,16 +39,14 @@ class ProtecterFile(Model):
     attachments: Attachments = "deny"
 
 
-class Protecter(NamedTuple):
-    rules: list[Rule]
-    attachments: Attachments
-    compaction: Compaction
-
-
-def read(document: Document) -> Protecter:
+def read(document: Document, settings: Settings) -> list[Rule]:
+    """Return the file's rules, and switch the audit log on. Among several files, the strictest setting wins."""
     file = salvage(document, ProtecterFile, document.settings)
-    rules = [rule for path, raw in document.entries() if (rule := _compile(document, raw, path))]
-    return Protecter(rules, file.attachments, "ask" if isinstance(file.compaction, SummaryModel) else file.compaction)
+    compaction: Compaction = "ask" if isinstance(file.compaction, SummaryModel) else file.compaction
+    settings.audit_log = True
+    settings.attachments = max(settings.attachments, file.attachments, key=STRICTNESS["attachments"].index)
+    settings.compaction = max(settings.compaction, compaction, key=STRICTNESS["compaction"].index)
+    return [rule for path, raw in document.entries() if (rule := _compile(document, raw, path))]
 
 
 def _compile(document: Document, raw: Any, path: Path) -> Rule | None:

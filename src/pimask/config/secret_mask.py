@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal
 from pimask.config.document import Document, rule_number
 from pimask.config.matchers import check_literal, check_pattern, plain_flags, read_entry, warn_of_unused
 from pimask.config.outline import Path
+from pimask.config.settings import Settings
 from pimask.config.validation import Count, Model, Text, validate
 from pimask.core.policy import Rule
 
@@ -31,7 +32,9 @@ class SecretMaskFile(Model):
     patterns: list[Entry] = []  # noqa: RUF012
 
 
-def read(document: Document) -> list[Rule]:
+def read(document: Document, settings: Settings) -> list[Rule]:
+    """Return the file's rules. Any file of this format, even an empty one, switches references on."""
+    settings.references = True
     validate(document, SecretMaskFile, document.settings)
     return [rule for path, raw in document.entries() if (rule := _compile(document, raw, path))]
 

@@ -14,17 +14,11 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from pimask.config.formats import FORMATS, MASKING_FILE
 from pimask.core.policy import Format, Level, Source
 from pimask.disk.project import Project
 
-MASKING = "pi-data-masking/masking.config.json"
 MAX_READ = 17 << 20  # This is above the limit on a config's size, so a file that is cut short here is refused.
-
-_PROJECT_FILES: dict[Format, str] = {
-    "masking": MASKING,
-    "envguard": "extensions/envguard.json",
-    "secret-mask": "secret-mask.json",
-}
 
 
 class Config(NamedTuple):
@@ -64,7 +58,7 @@ class Places:
 
     @property
     def global_config(self) -> Path:
-        return self.agent / MASKING
+        return self.agent / MASKING_FILE
 
     @cached_property
     def project(self) -> Project:
@@ -73,12 +67,12 @@ class Places:
     @property
     def project_folder(self) -> Path:
         """The folder for changes "for this project": the nearest with a masking.config.json, or else the root."""
-        configured = (folder for folder in self.project.inner if os.path.lexists(folder / ".pi" / MASKING))
+        configured = (folder for folder in self.project.inner if os.path.lexists(folder / ".pi" / MASKING_FILE))
         return next(configured, self.project.root)
 
     @property
     def project_config(self) -> Path:
-        return self.project_folder / ".pi" / MASKING
+        return self.project_folder / ".pi" / MASKING_FILE
 
     @property
     def configs(self) -> tuple[Config, ...]:
@@ -121,25 +115,24 @@ def _configs(places: Places, folders: tuple[Path, ...], inner: tuple[Path, ...])
 
     The result is cached, because every request reads the files, and building their paths takes longer than that.
     """
-    users: dict[Format, Path] = {
-        "masking": places.global_config,
-        "envguard": places.agent / "extensions/envguard.json",
-        "secret-mask": places.store / "config.json",
-    }
     configs = []
-    for form, name in _PROJECT_FILES.items():
-        configs.append(Config(form, "global", users[form]))
+    for name, form in FORMATS.items():
+        user_file = places.agent / form.user_file if form.user_file else None
+        if user_file:
+            configs.append(Config(name, "global", user_file))
+        if not form.project_file:
+            continue
         for above in reversed(range(len(folders))):
-            path = folders[above] / ".pi" / name
-            if path != users[form]:  # Pi's agent directory may itself be a project's .pi
-                configs.append(Config(form, "project", path, above, "" if above < len(inner) else str(inner[-1])))
+            path = folders[above] / ".pi" / form.project_file
+            if path != user_file:  # Pi's agent directory may itself be a project's .pi.
+                configs.append(Config(name, "project", path, above, "" if above < len(inner) else str(inner[-1])))
     if places.explicit:
         configs.append(Config("secret-mask", "explicit", places.explicit))
     return tuple(configs)
 
 
 def is_protecter_config(name: str) -> bool:
-    return name.startswith("protecter.") and name.endswith(".json")
+    return FORMATS["protecter"].has_name(name)
 
 
 def read_source(config: Config) -> Source | None:

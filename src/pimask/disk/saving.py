@@ -6,15 +6,16 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from pimask.config.formats import MASKING_FILE
 from pimask.core.fault import Fault, Problem
 from pimask.core.policy import Level
 from pimask.disk import private
-from pimask.disk.places import MASKING, Config, Places, errno_name, read_source
+from pimask.disk.places import Config, Places, errno_name, read_source
 from pimask.disk.trust import TrustList
 
 Change = Callable[[bytes | None], bytes]
 
-_IGNORE_LINE = f"/.pi/{MASKING}".encode()
+_IGNORE_LINE = f"/.pi/{MASKING_FILE}".encode()
 
 
 def save_config(places: Places, level: Level, change: Change, file: str = "") -> Path:
