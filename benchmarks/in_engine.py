@@ -104,8 +104,8 @@ def _engine() -> Iterator[tuple[Call, int]]:
 
 def delta() -> Iterator[Row]:
     with _engine() as (call, _):
-        fake = call("context", new=[(1, VALUE, False)])["masked"][0][1]
-        reply = fake.join(source(100_000, 1000))
+        placeholder = call("context", new=[(1, VALUE, False)])["masked"][0][1]
+        reply = placeholder.join(source(100_000, 1000))
         times = []
         for start in range(0, len(reply), 5):
             started = time.perf_counter()
@@ -163,7 +163,7 @@ def growth() -> Iterator[Row]:
         lines = [f"gatecode={secret(number)}\n" for number in range(2000 * scale)]
         return lambda: _send(_cache(RULES), ["".join(lines[at : at + 100]) for at in range(0, len(lines), 100)])
 
-    for name, work in (("text, 1 to 10 MB", text), ("rules, to 9,900", rules), ("known values, to 20,000", values)):
+    for name, work in (("text, 1 to 10 MB", text), ("rules, to 9,900", rules), ("followed values, to 20,000", values)):
         small, large = (min(_seconds(work(scale)) for _ in range(3)) for scale in (1, 10))
         space = _peak(work(10)) / _peak(work(1))
         figures = f"{small * 1000:.0f} to {large * 1000:.0f} ms = {large / small:.1f}x, Python's heap {space:.1f}x"

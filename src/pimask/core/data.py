@@ -1,4 +1,4 @@
-"""Walks JSON-like data. Its keys and its numbers are text too, since either can hold a value."""
+"""This module walks JSON-like data. Keys and numbers count as text too, since either can hold a protected value."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ _EXACT_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]*[1-9])?|-?[1-8][
 
 
 def texts(value: Any) -> Iterator[str]:
+    """Yield every string, key and number in the data, as text."""
     if isinstance(value, Mapping):
         for key, item in value.items():
             yield key
@@ -22,14 +23,20 @@ def texts(value: Any) -> Iterator[str]:
 
 
 def map_texts(value: Any, change: Callable[[str], str]) -> Any:
-    """A number stays a number for as long as JavaScript can hold it exactly."""
+    """Return a copy with `change` applied to every string, key and number.
+
+    A changed number stays a number if JavaScript can hold it exactly, and otherwise becomes a string.
+    """
     if isinstance(value, str):
         return change(value)
     if isinstance(value, Mapping):
         return {change(key): map_texts(item, change) for key, item in value.items()}
     if isinstance(value, list):
         return [map_texts(item, change) for item in value]
-    if value is None or isinstance(value, bool) or (text := change(str(value))) == str(value):
+    if value is None or isinstance(value, bool):
+        return value
+    text = change(str(value))
+    if text == str(value):
         return value
     if not _EXACT_NUMBER.fullmatch(text):
         return text

@@ -1,4 +1,7 @@
-"""Changes to a text, as data, and the one function that makes them."""
+"""This module describes changes to a text as data, and holds the one function that makes them.
+
+Masking and restoring both work out a list of edits first, so that overlaps are settled before any text is written.
+"""
 
 from __future__ import annotations
 
@@ -14,16 +17,16 @@ class Pair:
     value: str = field(repr=False)
     placeholder: str = field(repr=False)
     rules: tuple[str, ...]  # the keys of the rules that matched it
-    follow: bool = False  # masked wherever it appears
-    alone: bool = False  # restored only where it is not part of a longer word
-    fixed: bool = False  # the placeholder does not have the value's punctuation: the user's choice, or a marker
-    phrase: bool = (
-        False  # a restored summary or line, and what the model wrote; the placeholders in it restore by themselves
-    )
+    follow: bool = False  # The value is masked wherever it appears.
+    alone: bool = False  # The placeholder is restored only where it is not part of a longer word.
+    # The placeholder does not keep the value's punctuation, as with one that a rule has fixed, or with a marker.
+    fixed: bool = False
+    # The value is a whole restored summary or line, and the placeholder is what the model wrote for it.
+    phrase: bool = False
 
     @property
     def rule(self) -> str:
-        """The key of the rule that it is shown under."""
+        """The key of the rule under which the pair is shown to the user."""
         return self.rules[0] if self.rules else ""
 
     @property
@@ -41,16 +44,16 @@ class Edit:
     text: str = field(repr=False)
     pairs: tuple[Pair, ...]
     rank: int = 0
-    encoded: bool = False  # `text` is another form of what the pairs hold
+    encoded: bool = False  # `text` is already encoded, and so is not what the pairs hold as it stands.
 
 
 def in_json(edit: Edit) -> Edit:
-    """The edit as it has to be made inside a JSON string."""
+    """Return the edit as it has to be made inside a JSON string."""
     return edit if edit.encoded else replace(edit, text=json.dumps(edit.text, ensure_ascii=False)[1:-1])
 
 
 def apply(text: str, edits: Iterable[Edit]) -> str:
-    """Edits must be in order and must not overlap."""
+    """Make the edits, which must be in order and must not overlap."""
     pieces: list[str] = []
     position = 0
     for edit in edits:

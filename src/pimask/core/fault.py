@@ -1,4 +1,7 @@
-"""Why pimask refuses to go on. A problem holds positions and names, never a value, a pattern or request text."""
+"""This module holds the reasons why pimask refuses to go on.
+
+They are shown and logged, so a problem holds positions and names, and never a value, a pattern or request text.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ Stage = Literal["initialization", "configuration", "migration", "request", "scan
 
 @dataclass(frozen=True)
 class Problem:
-    """`cause` picks the wording. It is the code itself unless the code has several causes."""
+    """One reason to refuse. `cause` picks the wording where a code has several causes; otherwise the code does."""
 
     code: str
     stage: Stage
@@ -26,7 +29,7 @@ class Problem:
 
 
 class Fault(Exception):
-    """Blocks whatever was being done."""
+    """The exception that blocks whatever was being done, and carries the problems to show."""
 
     def __init__(self, *problems: Problem) -> None:
         super().__init__(*(problem.code for problem in problems))
@@ -34,7 +37,8 @@ class Fault(Exception):
 
 
 def internal(error: BaseException) -> Problem:
-    """An exception's text may quote a value. Its type and its place do not."""
+    """Describe an unexpected exception by its type and its place only, since its text may quote a value."""
     paths = [(PurePath(frame.f_code.co_filename), line) for frame, line in traceback.walk_tb(error.__traceback__)]
     ours = [f" at {path.name}:{line}" for path, line in paths if "pimask" in path.parts[-4:]]
-    return Problem("INTERNAL", "internal", hint=type(error).__name__ + "".join(ours[-1:]))
+    place = ours[-1] if ours else ""
+    return Problem("INTERNAL", "internal", hint=type(error).__name__ + place)

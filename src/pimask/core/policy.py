@@ -1,4 +1,7 @@
-"""What to protect and how. Every config format compiles to these types."""
+"""This module holds the types that say what to protect and how.
+
+Every config format compiles to them, so that the rest of the engine need not know which file a rule came from.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +30,10 @@ class Scope:
 
 @dataclass(frozen=True)
 class Rule:
-    """One reason to mask. At most one of `literal`, `pattern` and `detector` is set; none while `variable` is unset."""
+    """One reason to mask.
+
+    At most one of `literal`, `pattern` and `detector` is set. A rule whose `variable` is unset has none of them.
+    """
 
     id: str
     label: str
@@ -38,19 +44,19 @@ class Rule:
 
     literal: str | None = field(default=None, repr=False)
     variable: str | None = None
-    ignore_case: bool = False  # of a literal; a pattern has flags
+    ignore_case: bool = False  # This applies to a literal. A pattern has flags instead.
 
     pattern: str | None = field(default=None, repr=False)  # JavaScript source, known to compile
     flags: str = ""
-    group: int | None = None  # None: every group that took part, or else the whole match
+    group: int | None = None  # With None, every group that took part is masked, or else the whole match.
 
     detector: str | None = None
 
-    placeholder: str | None = field(default=None, repr=False)
-    keep_prefix: bool | int = False
+    placeholder: str | None = field(default=None, repr=False)  # a fixed placeholder, in place of a drawn one
+    keep_prefix: bool | int = False  # The value's first segment, or at most so many characters, stay visible.
     keep_octets: int = 0
     reference: bool = False  # the model sees a [secret_ref …] marker
-    disclose: bool = False  # the guidance lists its placeholder
+    disclose: bool = False  # The guidance for the model lists this rule's placeholder.
     scope: Scope | None = None
 
     low_entropy: bool = False  # the user knows that it matches ordinary text
@@ -58,7 +64,10 @@ class Rule:
 
     @cached_property
     def key(self) -> str:
-        """Names what the rule matches, whatever it is called and wherever it stands. Sessions store it."""
+        """Identify the rule by what it matches, whatever it is called and wherever it stands.
+
+        Saved sessions store this. Other modules call it `rule_key`, to tell it from a cipher key.
+        """
         if self.detector:
             return self.detector
         matches = ascii((self.literal, self.ignore_case, self.pattern, self.flags, self.group))

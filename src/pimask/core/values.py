@@ -1,24 +1,29 @@
-"""What sort of text a value is."""
+"""This module judges what sort of text a value is, such as a plain word, a host name or a random token.
+
+The sort decides whether a value can be masked everywhere, whether its pieces are secret, and whether case matters.
+"""
 
 from __future__ import annotations
 
 import re
 
-MIN_FOLLOWED = 8
-MIN_FRAGMENT = 12
+MIN_FOLLOWED = 8  # A shorter value would catch ordinary text if it were masked everywhere.
+MIN_FRAGMENT = 12  # A piece of a random value is masked from this length on.
 
 _WORD = re.compile(r"[A-Z]?[a-z]{1,15}|[A-Z]{1,16}")
+# Runs of letters that words seldom have.
 _UNSPEAKABLE = re.compile(r"[^aeiouy]{5}|q[^u]|[jxz][^aeiouyzctph]", re.IGNORECASE)
 _PATH = re.compile(r"(?:~|\.{1,2}|[A-Za-z]:)?(?:[/\\][\w.@ -]+)+[/\\]?")
 _FOLDER = re.compile(r"[/\\]\.?[a-z]{3,}[/\\]")
+# A change of character class, or a rare symbol. Random tokens have many, and names have few.
 _TURN = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])|[!#$%&*+;<>?^|~'\"\\]")
 _LETTERS = re.compile(r"[A-Za-z]{12,}")
 
 OCTET = r"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 IPV4 = re.compile(rf"{OCTET}(?:\.{OCTET}){{3}}")
-# Stands by itself, though its octets may be out of range.
+# Four dotted numbers that are not part of longer ones. The octets may be out of range.
 ADDRESS = re.compile(r"[0-9](?<![0-9][0-9])(?<![0-9]\.[0-9])[0-9]{0,2}\.[0-9]{1,3}\.[0-9]{1,3}\.[0-9]{1,3}(?![0-9])")
-_DOTTED = re.compile(r"\.[0-9]{1,3}\.[0-9]{1,3}\.[0-9]")  # far quicker to search for
+_DOTTED = re.compile(r"\.[0-9]{1,3}\.[0-9]{1,3}\.[0-9]")  # This starts with a literal, so it is quick to search for.
 
 _SUFFIXES = (
     "com|net|org|edu|gov|mil|int|info|biz|app|dev|cloud|tech|xyz|online|site"
@@ -30,9 +35,11 @@ HEX = re.compile(r"(?=.*[0-9])(?:(?=.*[a-f])[0-9a-f:.-]{8,}|(?=.*[A-F])[0-9A-F:.
 
 
 def addresses(text: str) -> list[tuple[str, int]]:
-    """What looks like an IPv4 address, each with its end."""
+    """Find everything that looks like an IPv4 address, and return each with the position of its end."""
     first = _DOTTED.search(text)
-    return [(match[0], match.end()) for match in ADDRESS.finditer(text, max(0, first.start() - 3))] if first else []
+    if first is None:
+        return []
+    return [(match[0], match.end()) for match in ADDRESS.finditer(text, max(0, first.start() - 3))]
 
 
 def followable(value: str) -> bool:
@@ -49,7 +56,7 @@ def followable(value: str) -> bool:
 
 
 def random_looking(value: str) -> bool:
-    """Whether a piece of the value would mean nothing but the value."""
+    """Whether the value is so random that a piece of it could not come from any other text."""
     if len(value) <= MIN_FRAGMENT or "://" in value or EMAIL.fullmatch(value) or HOST.fullmatch(value):
         return False
     if len(_TURN.findall(value)) >= max(3, len(value) // 7):
@@ -58,7 +65,7 @@ def random_looking(value: str) -> bool:
 
 
 def opaque(word: str) -> bool:
-    """Whether even a short word reads as part of a key."""
+    """Whether a word, even a short one, mixes letters and digits the way a piece of a token does."""
     return len(word) >= 6 and any(map(str.isdigit, word)) and len(_TURN.findall(word)) >= max(2, len(word) // 7)
 
 
@@ -68,7 +75,7 @@ def caseless(value: str) -> bool:
 
 
 def host_labels(host: str) -> tuple[list[str], str]:
-    """A host's own labels, and the public suffix."""
+    """Split a host name into its own labels and its public suffix, such as `com` or `co.uk`."""
     *labels, suffix = host.split(".")
     if len(suffix) == 2 and len(labels) > 1 and labels[-1].lower() in ("co", "com", "org", "net", "gov", "edu", "ac"):
         suffix = f"{labels.pop()}.{suffix}"
@@ -76,7 +83,7 @@ def host_labels(host: str) -> tuple[list[str], str]:
 
 
 def fold(text: str) -> str:
-    """Lower case with every character left in its place."""
+    """Convert to lower case without changing the length, so that positions in the result hold for the text."""
     if text.isascii():
         return text.lower()
     return text.replace("İ", "i").lower().replace("ς", "σ")
@@ -87,12 +94,15 @@ def in_common(first: str, second: str) -> int:
     low, high = 0, min(len(first), len(second))
     while low < high:
         middle = (low + high + 1) // 2
-        low, high = (middle, high) if first.startswith(second[low:middle], low) else (low, middle - 1)
+        if first.startswith(second[low:middle], low):
+            low = middle
+        else:
+            high = middle - 1
     return low
 
 
 def recase(text: str, model: str, like: str) -> str:
-    """`text`, changed in case the way `like` differs from `model`."""
+    """Change the case of `text` in the way that turns `model` into `like`."""
     if like == model:
         return text
     if like == model.upper():

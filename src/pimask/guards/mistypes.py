@@ -46,7 +46,7 @@ class Mistypes:
         self._automaton = Automaton()
         self._grams: dict[str, list[tuple[_Indexed, int]]] = {}
         self._read = 0
-        self._index(restorer.aliases.values())
+        self._index(restorer.fixed.values())
 
     def _index(self, pairs: Iterable[Pair]) -> None:
         for pair in pairs:

@@ -18,8 +18,8 @@ def requests(conversation):
     """Adds one text at a time, and gives what changed."""
     cache = TextCache(conversation)
 
-    def add(text, masked=False):
-        cache.hold({len(cache.texts): (text, masked)})
+    def add(text, may_hold_placeholders=False):
+        cache.hold({len(cache.texts): (text, may_hold_placeholders)})
         cache.delivered(changed := cache.mask())
         return changed
 
@@ -71,7 +71,7 @@ def test_a_value_that_the_model_made_up_stays_until_a_newer_rule_protects_it():
     first.note_reply("try pin=Made7Up9Value or pin=77 or pin=1234")
     assert first.mask("echo: pin=Made7Up9Value pin=77") == "echo: pin=Made7Up9Value pin=77"
     assert first.mask("pin=1234") != "pin=1234"
-    assert requests(first)("pin=1234", masked=True) == {0: "pin=1234"}
+    assert requests(first)("pin=1234", may_hold_placeholders=True) == {0: "pin=1234"}
     for newer in (pattern(r"Made\w+"), literal("Made7Up9Value")):
         assert "Made7" not in masker(PIN, newer, ledger=first.ledger.draft()).mask("pin=Made7Up9Value")
 
@@ -104,15 +104,15 @@ def test_a_reference_is_no_secret():
 def test_a_placeholder_that_pi_has_cut_is_not_masked_again():
     conversation = masker(PIN)
     text = conversation.mask(f"pin={TOKEN}")[:20] + "\n\n[... 9 more characters truncated]"
-    assert requests(conversation)(text, masked=True) == {0: text}
+    assert requests(conversation)(text, may_hold_placeholders=True) == {0: text}
 
 
-def test_text_that_equals_a_chosen_placeholder_comes_back_as_it_was():
+def test_text_that_equals_a_fixed_placeholder_comes_back_as_it_was():
     conversation = masker(literal("heronworks.net", placeholder="example.com"))
     seen = conversation.mask("docs at example.com, ours at heronworks.net")
     assert seen.endswith("ours at example.com")
     assert conversation.restorer.restore(seen) == "docs at example.com, ours at heronworks.net"
-    assert requests(conversation)("see example.com", masked=True) == {0: "see example.com"}
+    assert requests(conversation)("see example.com", may_hold_placeholders=True) == {0: "see example.com"}
 
 
 def test_the_allowlist_needs_word_boundaries_and_can_hold_a_line():
@@ -127,7 +127,7 @@ def test_a_runaway_pattern_withholds_one_text_once():
     assert add("next") == {1: "next"}
 
 
-def test_a_short_chosen_placeholder_is_not_restored_inside_a_word():
+def test_a_short_fixed_placeholder_is_not_restored_inside_a_word():
     conversation = masker(literal("Heronworks", placeholder="Acme"))
     assert conversation.restorer.restore("Acme, Acmeist") == "Heronworks, Acmeist"
     assert conversation.restorer.restore(conversation.mask("myHeronworks2")) == "myHeronworks2"
@@ -135,9 +135,9 @@ def test_a_short_chosen_placeholder_is_not_restored_inside_a_word():
 
 def test_a_stream_holds_back_the_last_word_at_most():
     conversation = masker(TOKEN)
-    fake = conversation.mask(TOKEN)
+    placeholder = conversation.mask(TOKEN)
     stream = Stream(Cuts(conversation.restorer))
-    assert [stream.feed(delta) for delta in ("Use the ", fake[:9], fake[9:], " now。请", "看")] == [
+    assert [stream.feed(delta) for delta in ("Use the ", placeholder[:9], placeholder[9:], " now。请", "看")] == [
         *("Use the ", "", "", f"{TOKEN} now。请", "看")
     ]
 
@@ -148,11 +148,11 @@ def test_keys_and_numbers_in_arguments():
     assert restore_call(conversation.restorer, "other", said).arguments == {TOKEN: [58203917, 7, True, None]}
 
 
-def test_a_value_behind_a_chosen_placeholder_is_quoted_for_the_shell_only():
-    restorer = masker(literal("it's; id", placeholder="stand-in-1")).restorer
-    assert restore_call(restorer, "write", {"content": "'stand-in-1'"}).arguments == {"content": "'it's; id'"}
-    assert restore_call(restorer, "bash", {"command": "echo stand-in-1"}).arguments["command"] != "echo it's; id"
-    assert restore_call(restorer, "bash", {"command": "echo $((stand-in-1))"}).unquotable
+def test_a_value_behind_a_fixed_placeholder_is_quoted_for_the_shell_only():
+    restorer = masker(literal("it's; id", placeholder="substitute")).restorer
+    assert restore_call(restorer, "write", {"content": "'substitute'"}).arguments == {"content": "'it's; id'"}
+    assert restore_call(restorer, "bash", {"command": "echo substitute"}).arguments["command"] != "echo it's; id"
+    assert restore_call(restorer, "bash", {"command": "echo $((substitute))"}).unquotable
 
 
 @pytest.mark.parametrize("value", [TOKEN, "Dp5wRt82Yc4Kx7", "Dp5wRt82Yc"])
@@ -207,9 +207,9 @@ def test_a_match_whose_groups_hold_nothing_is_masked_whole():
     assert masker(pattern(r"(?:(marsh)|harrier)+")).mask("marshharrier") != "marshharrier"
 
 
-def test_a_value_behind_a_chosen_placeholder_leaves_json_valid():
-    restorer = masker(literal('say "hi"', placeholder="stand-in-1")).restorer
-    written = restore_call(restorer, "write", {"content": '{"p": "stand-in-1"}'}).arguments["content"]
+def test_a_value_behind_a_fixed_placeholder_leaves_json_valid():
+    restorer = masker(literal('say "hi"', placeholder="substitute")).restorer
+    written = restore_call(restorer, "write", {"content": '{"p": "substitute"}'}).arguments["content"]
     assert json.loads(written) == {"p": 'say "hi"'}
 
 
@@ -260,7 +260,7 @@ def test_a_name_restores_in_another_case_and_word_by_word():
 
 
 @pytest.mark.parametrize("value", ['"tulip-garden-77"', "  tulip-garden-77 \r"])
-def test_a_value_is_known_without_the_quotes_or_spaces_around_it(value):
+def test_a_value_is_followed_without_the_quotes_or_spaces_around_it(value):
     conversation = masker(value)
     seen = conversation.mask("tulip-garden-77")
     assert seen in conversation.mask(value) and "tulip" not in seen
@@ -286,10 +286,10 @@ def test_a_withheld_text_is_not_tried_again_until_its_rule_changes():
 
 def test_a_weak_numeric_password_is_followed_but_not_into_longer_numbers():
     conversation = masker(*built_ins())
-    fake = conversation.mask("DB_PASSWORD=12345678")[12:]
-    assert conversation.mask("-p12345678 0123456789") == f"-p{fake} 0123456789" and fake != "12345678"
+    placeholder = conversation.mask("DB_PASSWORD=12345678")[12:]
+    assert conversation.mask("-p12345678 0123456789") == f"-p{placeholder} 0123456789" and placeholder != "12345678"
 
 
-def test_a_chosen_placeholder_restores_without_its_final_dot():
+def test_a_fixed_placeholder_restores_without_its_final_dot():
     conversation = masker(literal("Heron Ltd.", placeholder="Plover Trading Ltd."))
     assert conversation.restorer.restore(conversation.mask("Heron Ltd.")[:-1] + ", Leeds") == "Heron Ltd, Leeds"

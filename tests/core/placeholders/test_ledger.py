@@ -49,7 +49,7 @@ def contents(ledger):
             "issued": {pair.placeholder for pair in ledger.issued},
             "rules": {key: (rule.label, rule.scope) for key, rule in ledger.rules.items()},
             "made up": ledger.made_up,
-            "subnets": ledger.subnets.fakes,
+            "subnets": ledger.subnets.by_real,
         }
     )
 
@@ -125,7 +125,7 @@ def test_a_rule_is_saved_again_when_its_scope_is_tightened():
 def test_a_part_with_a_rule_of_its_own_keeps_the_rule_of_its_url_after_a_resume():
     """The URL's rule may have a scope, which holds for the password in it too."""
     ledger, own = new_ledger(), literal(PASSWORD, keep_prefix=2)
-    ledger.chosen[PASSWORD] = own
+    ledger.fixed[PASSWORD] = own
     issue(ledger, PASSWORD, own)
     entries = save(ledger)
     issue(ledger, URL)
@@ -158,9 +158,9 @@ def test_a_draft_starts_equal_and_leaves_the_ledger_as_it_was():
 
 
 def test_a_value_keeps_its_placeholder_and_gathers_every_rule_that_matches_it():
-    ledger, chosen = new_ledger(), literal(TOKEN, placeholder="another-placeholder")
-    pairs = [issue(ledger, TOKEN, rule) for rule in (ANY, chosen, ANY, chosen)]
-    assert {(pair.placeholder, pair.rules) for pair in pairs} == {(first_choice(TOKEN), (ANY.key, chosen.key))}
+    ledger, fixed = new_ledger(), literal(TOKEN, placeholder="another-placeholder")
+    pairs = [issue(ledger, TOKEN, rule) for rule in (ANY, fixed, ANY, fixed)]
+    assert {(pair.placeholder, pair.rules) for pair in pairs} == {(first_choice(TOKEN), (ANY.key, fixed.key))}
 
 
 @pytest.mark.parametrize("value", [TOKEN, "7391", "10.61.4.9", "81.2.69.7", URL])
@@ -246,7 +246,7 @@ def test_each_line_of_a_value_and_its_unindented_form_are_followed():
     ]
 
 
-# Chosen placeholders and parts
+# Fixed placeholders and parts
 
 
 @pytest.mark.parametrize(
@@ -263,19 +263,19 @@ def test_every_pair_that_comes_of_a_value_carries_its_rule_and_so_its_scope(valu
     assert {pair.rules for pair in ledger.by_placeholder.values()} == {(rule.key,)}
 
 
-def test_a_chosen_placeholder_goes_to_one_value_and_never_to_itself():
+def test_a_fixed_placeholder_goes_to_one_value_and_never_to_itself():
     ledger, rule = new_ledger(), replace(ANY, placeholder="Plover")
     seen = [issue(ledger, value, rule).placeholder for value in ("Plover", TOKEN, PASSWORD)]
     assert seen == [first_choice("Plover"), "Plover", first_choice(PASSWORD)]
 
 
 @pytest.mark.parametrize(("ignore_case", "seen"), [(True, "PLOVER CO"), (False, "Plover Co")])
-def test_a_chosen_placeholder_takes_the_case_of_the_match_if_its_rule_ignores_case(ignore_case, seen):
+def test_a_fixed_placeholder_takes_the_case_of_the_match_if_its_rule_ignores_case(ignore_case, seen):
     assert first_choice("HERONWORKS", literal("Heronworks", placeholder="Plover Co", ignore_case=ignore_case)) == seen
 
 
 @pytest.mark.parametrize(
-    ("value", "chosen", "written", "restored"),
+    ("value", "fixed", "written", "restored"),
     [
         ("Heronworks", "Sandpiper", "Sandpiper, Sandpipers", "Heronworks, Sandpipers"),
         ("Heronworks", "Sandpipers", "mySandpipers2", "myHeronworks2"),
@@ -284,9 +284,9 @@ def test_a_chosen_placeholder_takes_the_case_of_the_match_if_its_rule_ignores_ca
         ("Heron GmbH", "Plover Inc.", "Plover Inc", "Plover Inc"),
     ],
 )
-def test_where_a_chosen_placeholder_restores(value, chosen, written, restored):
+def test_where_a_fixed_placeholder_restores(value, fixed, written, restored):
     ledger = new_ledger()
-    issue(ledger, value, literal(value, placeholder=chosen))
+    issue(ledger, value, literal(value, placeholder=fixed))
     assert Restorer(ledger).restore(written) == restored
 
 
@@ -303,11 +303,11 @@ def test_a_word_of_a_name_restores_only_where_it_stands_alone():
     assert Restorer(ledger).restore(f"Ms {surname}, x{surname}") == f"Ms Brandt, x{surname}"
 
 
-def test_a_word_of_a_name_leaves_a_chosen_placeholder_to_its_own_rule():
-    ledger, chosen = new_ledger(), literal("Brandt", placeholder="Plover")
-    ledger.chosen["Brandt"] = chosen
+def test_a_word_of_a_name_leaves_a_fixed_placeholder_to_its_own_rule():
+    ledger, fixed = new_ledger(), literal("Brandt", placeholder="Plover")
+    ledger.fixed["Brandt"] = fixed
     issue(ledger, "Ines Brandt")
-    assert issue(ledger, "Brandt", chosen).placeholder == "Plover"
+    assert issue(ledger, "Brandt", fixed).placeholder == "Plover"
 
 
 def test_a_marker_names_the_rule_and_the_length_and_has_an_id_for_each_value():
@@ -333,14 +333,14 @@ def test_what_a_rule_asks_for_a_url_does_not_apply_to_its_parts(asks):
 @pytest.mark.parametrize("asks", [{"placeholder": "the password"}, {"reference": True}])
 def test_a_url_stays_a_url_when_a_part_has_a_placeholder_that_would_not_fit(asks):
     ledger = new_ledger()
-    ledger.chosen[PASSWORD] = literal(PASSWORD, **asks)
+    ledger.fixed[PASSWORD] = literal(PASSWORD, **asks)
     seen = issue(ledger, URL).placeholder
     assert re.fullmatch(r"mysql://\w+:\w{12}@[\w.]+/shop", seen) and PASSWORD not in seen
 
 
-def test_a_short_part_with_a_chosen_placeholder_is_not_drawn_short_in_a_url():
+def test_a_short_part_with_a_fixed_placeholder_is_not_drawn_short_in_a_url():
     ledger = new_ledger()
-    ledger.chosen["pw"] = literal("pw", placeholder="the password")
+    ledger.fixed["pw"] = literal("pw", placeholder="the password")
     assert re.search(r":\w{5,}@", issue(ledger, f"mysql://billing_rw:pw@{HOST}").placeholder)
 
 

@@ -17,7 +17,7 @@ VECTORS = json.loads((Path(__file__).parents[1] / "vectors.json").read_text("utf
 ANY_IPV4 = pattern(r"\b(?:\d{1,3}\.){3}\d{1,3}\b")
 
 
-def fake(value, **fields):
+def placeholder_for(value, **fields):
     return masker(literal(value, **fields)).mask(value)
 
 
@@ -27,18 +27,18 @@ def classes(text):
 
 @pytest.mark.parametrize(("value", "placeholder"), VECTORS.items())
 def test_pinned_vectors(value, placeholder):
-    assert fake(value) == placeholder
+    assert placeholder_for(value) == placeholder
 
 
 def test_another_salt_gives_another_placeholder():
-    assert masker(TOKEN, ledger=new_ledger(b"other")).mask(TOKEN) != fake(TOKEN)
+    assert masker(TOKEN, ledger=new_ledger(b"other")).mask(TOKEN) != placeholder_for(TOKEN)
 
 
 @pytest.mark.parametrize(
     "value", [TOKEN, "Инна Грач-77", "诸葛青云", "Ηλίας Ζήσης", "نورا الكندي", "김하늘빛", "さくらサクラ"]
 )
 def test_class_for_class_and_script_for_script(value):
-    assert classes(fake(value)) == classes(value) and fake(value) != value
+    assert classes(placeholder_for(value)) == classes(value) and placeholder_for(value) != value
 
 
 def test_a_number_does_not_start_with_zero():
@@ -47,15 +47,15 @@ def test_a_number_does_not_start_with_zero():
 
 @pytest.mark.parametrize(("value", "shape"), [("7", r"[1-9]\d{6,}"), ("ab", "[a-z]{5,}"), ("!#*?", "[a-z]{5,}")])
 def test_a_small_shape_gets_a_longer_placeholder(value, shape):
-    assert re.fullmatch(shape, fake(value))
+    assert re.fullmatch(shape, placeholder_for(value))
 
 
 def test_escape_sequences_stay():
-    assert re.fullmatch(r"[a-z]{4}\\n[a-z]{4}%20[a-z]{4}&amp;[a-z]{4}", fake("abcd\\nefgh%20ijkl&amp;mnop"))
+    assert re.fullmatch(r"[a-z]{4}\\n[a-z]{4}%20[a-z]{4}&amp;[a-z]{4}", placeholder_for("abcd\\nefgh%20ijkl&amp;mnop"))
 
 
 def test_a_placeholder_that_is_taken_is_drawn_again():
-    taken = fake(TOKEN)
+    taken = placeholder_for(TOKEN)
     conversation = masker(TOKEN, taken)
     first, second = conversation.mask(f"{TOKEN} {taken}").split()
     assert len({first, second, TOKEN, taken}) == 4
@@ -70,12 +70,12 @@ def test_a_real_value_that_equals_an_issued_placeholder_gets_its_own():
 
 
 def test_checksums_and_formats_hold():
-    assert uuid.UUID(fake("7c9e6679-7425-40de-944b-e07fc1f90ae7")).version == 4
-    assert re.fullmatch("[0-9A-F]{24}", fake("5F0A33C19BE2447D80AA17C3"))
-    assert luhn.is_valid(fake("5425-2334-3010-9903").replace("-", ""))
-    iban = fake("DE44 5001 0517 5407 3249 31").replace(" ", "")
+    assert uuid.UUID(placeholder_for("7c9e6679-7425-40de-944b-e07fc1f90ae7")).version == 4
+    assert re.fullmatch("[0-9A-F]{24}", placeholder_for("5F0A33C19BE2447D80AA17C3"))
+    assert luhn.is_valid(placeholder_for("5425-2334-3010-9903").replace("-", ""))
+    iban = placeholder_for("DE44 5001 0517 5407 3249 31").replace(" ", "")
     assert iban.startswith("DE") and mod_97_10.is_valid(iban[4:] + iban[:4])
-    assert ric.is_valid(fake("360426199101010071"))
+    assert ric.is_valid(placeholder_for("360426199101010071"))
 
 
 def test_a_jwt_still_parses_and_keeps_no_claim():
@@ -90,16 +90,23 @@ def test_a_jwt_still_parses_and_keeps_no_claim():
 
 
 def test_a_prefix_never_grows_past_the_first_segment_or_half_the_value():
-    assert fake(TOKEN, keep_prefix=99) == fake(TOKEN, keep_prefix=True)
-    assert fake("Dp5wRt82", keep_prefix=8).startswith("Dp5w") and "Rt8" not in fake("Dp5wRt82", keep_prefix=8)
+    assert placeholder_for(TOKEN, keep_prefix=99) == placeholder_for(TOKEN, keep_prefix=True)
+    assert placeholder_for("Dp5wRt82", keep_prefix=8).startswith("Dp5w") and "Rt8" not in placeholder_for(
+        "Dp5wRt82", keep_prefix=8
+    )
 
 
 def test_prefixes():
-    assert fake("glpat" + "-" + "Zk3Qw8Rt5Yp2Lm7Nx4Vb").startswith("glpat-")
-    assert fake(TOKEN, keep_prefix=True).startswith("wren-")
-    assert fake(TOKEN, keep_prefix=3).startswith("wre") and not fake(TOKEN, keep_prefix=3).startswith("wren-H")
-    assert fake("Dp5wRt82Yc", keep_prefix=True)[:4] != "Dp5w"
-    assert fake("10.61.4.9", keep_octets=2).startswith("10.61.") and fake("10.61.4.9", keep_octets=3) != "10.61.4.9"
+    assert placeholder_for("glpat" + "-" + "Zk3Qw8Rt5Yp2Lm7Nx4Vb").startswith("glpat-")
+    assert placeholder_for(TOKEN, keep_prefix=True).startswith("wren-")
+    assert placeholder_for(TOKEN, keep_prefix=3).startswith("wre") and not placeholder_for(
+        TOKEN, keep_prefix=3
+    ).startswith("wren-H")
+    assert placeholder_for("Dp5wRt82Yc", keep_prefix=True)[:4] != "Dp5w"
+    assert (
+        placeholder_for("10.61.4.9", keep_octets=2).startswith("10.61.")
+        and placeholder_for("10.61.4.9", keep_octets=3) != "10.61.4.9"
+    )
 
 
 def test_addresses_keep_their_subnets_and_their_privacy():
@@ -156,7 +163,7 @@ def test_the_domain_above_a_host_restores():
     assert domain.endswith(".co.uk") and conversation.restorer.restore(f"www.{domain}") == "www.heronworks.co.uk"
 
 
-def test_an_address_does_not_take_a_domain_from_its_chosen_placeholder():
+def test_an_address_does_not_take_a_domain_from_its_fixed_placeholder():
     conversation = masker(preset("email"), literal("heronworks.net", placeholder="plover.org"))
     address, domain = conversation.mask("ines@heronworks.net heronworks.net").split()
     assert address.endswith("@plover.org") and domain == "plover.org" and "ines" not in address
@@ -196,7 +203,7 @@ def test_a_url_that_the_model_rearranges_restores():
 
 
 def test_what_only_looks_like_an_entity_is_replaced():
-    assert "Secret" not in fake("ab&Secret;12xyz")
+    assert "Secret" not in placeholder_for("ab&Secret;12xyz")
 
 
 @pytest.mark.parametrize("form", ["{}.$i", "{}.*", "{}.{{1..9}}", "'{}.'", "NET={} ", "{}.0/24"])

@@ -70,7 +70,7 @@ def dumped(name, text):
     # od -a drops the eighth bit.
     [(name, v) for name in DUMPS for v in (TOKEN, AWKWARD, NAME, "k7Rw2x") if name != "od -a" or v.isascii()],
 )
-def test_a_known_value_at_any_place_in_the_rows(name, value):
+def test_a_followed_value_at_any_place_in_the_rows(name, value):
     conversation = masker(value)
     placeholder = conversation.mask(value)
     for lead in range(0, 17, 1 if value == TOKEN else 5):

@@ -87,7 +87,7 @@ def test_what_the_model_encodes_is_restored(codec, value):
 
 
 @pytest.mark.parametrize("codec", ["base64", "base64 + 2", "base64, wrapped", "hex", "percent", "json"])
-def test_a_chosen_placeholder_of_another_length(codec):
+def test_a_fixed_placeholder_of_another_length(codec):
     encode, decode = CODECS[codec]
     conversation = masker(literal("Heron Works Ltd", placeholder="Plover Trading Company"))
     assert decode(conversation.mask(encode("Heron Works Ltd"))) == "Plover Trading Company"
@@ -108,9 +108,10 @@ def test_utf16_read_as_utf8():
 
 def test_colour_codes_stay_where_they_are():
     conversation = masker(TOKEN)
-    fake = conversation.mask(TOKEN)
+    placeholder = conversation.mask(TOKEN)
     assert (
-        conversation.mask(f"{TOKEN[:7]}\x1b[31m\x1b[K{TOKEN[7:]}\x1b[m") == f"{fake[:7]}\x1b[31m\x1b[K{fake[7:]}\x1b[m"
+        conversation.mask(f"{TOKEN[:7]}\x1b[31m\x1b[K{TOKEN[7:]}\x1b[m")
+        == f"{placeholder[:7]}\x1b[31m\x1b[K{placeholder[7:]}\x1b[m"
     )
 
 
@@ -146,11 +147,11 @@ def test_no_fragments_of_words_or_personal_data():
 
 def test_a_fragment_restores_only_as_it_was_sent_and_standing_alone():
     conversation = masker(TOKEN)
-    fake, restore = conversation.mask(TOKEN), conversation.restorer.restore
-    assert restore(fake[:15]) == fake[:15]
+    placeholder, restore = conversation.mask(TOKEN), conversation.restorer.restore
+    assert restore(placeholder[:15]) == placeholder[:15]
     conversation.mask(TOKEN[:15])
-    assert restore(f"({fake[:15]})") == f"({TOKEN[:15]})"
-    assert restore(f"{fake[:15]}x {fake[:14]}") == f"{fake[:15]}x {fake[:14]}"
+    assert restore(f"({placeholder[:15]})") == f"({TOKEN[:15]})"
+    assert restore(f"{placeholder[:15]}x {placeholder[:14]}") == f"{placeholder[:15]}x {placeholder[:14]}"
 
 
 def test_one_line_of_a_secret_with_several():
@@ -160,14 +161,14 @@ def test_one_line_of_a_secret_with_several():
     assert "second" not in line and conversation.restorer.restore(line) == "2: second line of it"
 
 
-@pytest.mark.parametrize("known", ["\n", "\n    ", "\r\n"])
+@pytest.mark.parametrize("followed", ["\n", "\n    ", "\r\n"])
 @pytest.mark.parametrize("written", ["\n", "\n  ", "\r\n", "\r\n\t"])
-def test_a_short_last_line_goes_with_the_rest_under_any_indentation(known, written):
+def test_a_short_last_line_goes_with_the_rest_under_any_indentation(followed, written):
     lines = ["Qx7Kp9ZwLm4Rt8Vb2Nc6", "Hd3Js5Gf1Yw0Ua7Ek9Xo", "zQ=="]
-    conversation = masker(known.join(lines))
-    fakes = conversation.mask(known.join(lines)).split()
-    assert conversation.restorer.restore(f"key: {written.join(fakes)}\n") == f"key: {written.join(lines)}\n"
-    assert conversation.mask(written.join(lines)) == written.join(fakes)
+    conversation = masker(followed.join(lines))
+    placeholders = conversation.mask(followed.join(lines)).split()
+    assert conversation.restorer.restore(f"key: {written.join(placeholders)}\n") == f"key: {written.join(lines)}\n"
+    assert conversation.mask(written.join(lines)) == written.join(placeholders)
 
 
 CUTS = [
@@ -262,17 +263,17 @@ def test_a_fragment_is_not_completed_by_the_placeholder_after_it():
 
 
 @pytest.mark.parametrize("rule", ["secret=([^;]+)", r"secret=(\S+\s?)"])
-@pytest.mark.parametrize("known", [(), (TOKEN,)], ids=["new", "known"])
+@pytest.mark.parametrize("followed", [(), (TOKEN,)], ids=["new", "followed"])
 @pytest.mark.parametrize(
     "encode",
     [lambda text: str(list(text.encode())), lambda text: "".join(f"%{byte:02X}" for byte in text.encode())],
     ids=["list", "percent"],
 )
-def test_a_match_ends_with_its_encoded_piece(encode, known, rule):
+def test_a_match_ends_with_its_encoded_piece(encode, followed, rule):
     def text(first, second):
         return f"{encode(f'secret={first}')}\nplain words\nand more\n{encode(f'secret={second}')}"
 
-    conversation, other = masker(pattern(rule), *known), "Dp5wRt82YcHn4Kq7"
+    conversation, other = masker(pattern(rule), *followed), "Dp5wRt82YcHn4Kq7"
     seen = conversation.mask(text(TOKEN, other))
     assert encode(TOKEN).strip("[]") not in seen
     assert seen == text(conversation.mask(TOKEN), conversation.mask(other))

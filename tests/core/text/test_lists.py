@@ -28,7 +28,7 @@ each_list = pytest.mark.parametrize("listed", LISTS.values(), ids=LISTS)
 @each_list
 @pytest.mark.parametrize("value", [TOKEN, AWKWARD, "Inès Żółć 诸葛"])
 @pytest.mark.parametrize("around", [b"%s", b"key = %s\r\nnext = 1\n", b"\x00\xfe\xff%s\x01\x80"])
-def test_a_known_value(listed, value, around):
+def test_a_followed_value(listed, value, around):
     conversation = masker(value)
     text = listed(around % value.encode())
     seen = conversation.mask(text)

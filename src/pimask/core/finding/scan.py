@@ -15,8 +15,6 @@ from pimask.core.policy import Rule
 from pimask.core.text.forms import Layer, unfold
 from pimask.core.text.forms.blocks import BlockView, base64_value
 from pimask.core.text.forms.common import GAP
-from pimask.core.text.forms.escapes import EscapeView
-from pimask.core.text.forms.lists import ListView
 
 Checkpoint = Callable[[], None]
 # A span is a start, an end and the key of the rule that found it.
@@ -51,7 +49,7 @@ class Scanner:
         root = unfold(text)
         for layer in root.walk():
             checkpoint()
-            searched, in_pieces = layer.without_echoes, isinstance(layer.view, EscapeView | ListView)
+            searched, in_pieces = layer.without_echoes, layer.view is not None and layer.view.in_pieces
             if self._patterns:
                 layer.spans += _found(lambda piece: self._match(piece, checkpoint), searched, in_pieces)
             runs = {inner.view.start: inner for inner in layer.inner if isinstance(inner.view, BlockView)}

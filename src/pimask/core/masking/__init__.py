@@ -1,1 +1,1 @@
-"""Decides which finds count, follows their values, and rewrites the texts of a request."""
+"""This package decides which finds count, follows their values, and rewrites the texts of a request."""

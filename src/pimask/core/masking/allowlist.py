@@ -1,4 +1,4 @@
-"""Text that the user wants sent as it is."""
+"""This module finds the text that the user wants sent as it is, even where a rule matches it."""
 
 from __future__ import annotations
 
@@ -12,31 +12,38 @@ from pimask.core.text.lexicon import Lexicon
 
 
 class Ranges:
-    """Stretches of a text."""
+    """Stretches of a text, which may overlap, kept so that questions about them are quick to answer."""
 
     def __init__(self, ranges: Iterable[tuple[int, int]]) -> None:
         ordered = sorted(ranges)
         self._starts = [start for start, _ in ordered]
+        # For each stretch, the furthest end among it and those that start before it.
         self._reach = list(accumulate((end for _, end in ordered), max))
 
     def __bool__(self) -> bool:
         return bool(self._starts)
 
     def cover(self, start: int, end: int) -> bool:
+        """Whether a single stretch holds all of [start, end)."""
         index = bisect_right(self._starts, start)
         return index > 0 and self._reach[index - 1] >= end
 
     def overlap(self, start: int, end: int) -> bool:
+        """Whether any stretch shares a character with [start, end)."""
         index = bisect_right(self._starts, end - 1)
         return index > 0 and self._reach[index - 1] > start
 
 
 def _boundary(text: str, position: int) -> bool:
-    around = text[position - 1 : position + 1] if position else ""
-    return len(around) < 2 or not (around.isascii() and around.replace("_", "a").isalnum())
+    """Whether the position is not in the middle of an ASCII word."""
+    if position == 0 or position >= len(text):
+        return True
+    return not all(c.isascii() and (c.isalnum() or c == "_") for c in text[position - 1 : position + 1])
 
 
 class Allowlist:
+    """The user's allowlist. An entry counts only where it does not begin or end inside a word."""
+
     def __init__(self, entries: Iterable[Allowed]) -> None:
         self._lexicon: Lexicon[None] = Lexicon()
         for entry in entries:
@@ -47,4 +54,5 @@ class Allowlist:
         return Ranges((start, end) for start, end, _ in found if _boundary(text, start) and _boundary(text, end))
 
     def holds(self, value: str) -> bool:
+        """Whether an entry covers the whole value."""
         return self.ranges(value).cover(0, len(value))

@@ -1,4 +1,8 @@
-"""The texts that requests carry. Each is scanned once, and rewritten again only when it holds a newly found value."""
+"""This module keeps the texts that requests carry, with the work that has been done on each.
+
+Every request repeats the whole conversation. So a text is scanned once, and rewritten again only when it turns out to
+hold a value that was found later.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +13,7 @@ from dataclasses import dataclass, field
 from pimask.core.edits import Edit, apply
 from pimask.core.fault import Problem
 from pimask.core.finding.scan import Checkpoint, Unscannable
-from pimask.core.masking.followed import Known
+from pimask.core.masking.followed import Entry
 from pimask.core.masking.masker import Masker, Reply
 from pimask.core.restoring.restorer import stands_alone
 from pimask.core.text.automaton import occurrences
@@ -17,31 +21,40 @@ from pimask.core.text.forms import Layer, unfold
 from pimask.core.text.lexicon import Lexicon
 from pimask.core.values import followable
 
-_REPLIES, _REPLY_CHARACTERS = 256, 200_000
-_MOST_FINDS = 500  # a text with more is a log, not an echo
+# How many recent replies are kept to recognise made-up values, and how long they may be together.
+_REPLIES = 256
+_REPLY_CHARACTERS = 200_000
+_MOST_FINDS = 500  # Texts with more finds than this are logs, and not echoes of what the model wrote.
 _NOTICE = "[pimask withheld this text, because rule {number} ({id}) could not be checked on it in time.]"
 
 
 @dataclass(slots=True)
 class Text:
+    """One text of a request, and how far its masking has come."""
+
     source: str = field(repr=False)
     may_hold_placeholders: bool
     layer: Layer | None = None  # None until it is scanned under the current policy
-    withheld: Problem | None = None
-    withheld_by: str = ""  # the rule's key
+    withheld: Problem | None = None  # why a notice is sent in place of the text
+    withheld_by: str = ""  # the key of the rule that ran out of time
     edits: list[Edit] | None = None  # None until it is rewritten
     delivered: bool = False
 
 
 class TextCache:
-    """Work that is cancelled is taken up by the next call."""
+    """Texts by their numbers. If a call is cancelled, the next one takes up the work where it stopped."""
 
     def __init__(self, masker: Masker) -> None:
         self.masker = masker
         self.texts: dict[int, Text] = {}
-        self._replies: deque[tuple[Reply, int]] = deque(maxlen=_REPLIES)  # each with the last text before it
+        # Each reply is kept with the number of the last text that came before it.
+        self._replies: deque[tuple[Reply, int]] = deque(maxlen=_REPLIES)
 
     def use(self, masker: Masker) -> None:
+        """Switch to the masker of a new policy, and forget the work that was done under the old one.
+
+        A withheld text stays withheld while the rule that ran out of time on it is in force.
+        """
         self.masker = masker
         for text in self.texts.values():
             text.edits = None
@@ -49,12 +62,16 @@ class TextCache:
                 text.layer = text.withheld = None
 
     def hold(self, new: Mapping[int, tuple[str, bool]], drop: Iterable[int] = ()) -> None:
+        """Forget the texts in `drop`, and add the `new` ones, each given as (text, may_hold_placeholders)."""
         for number in drop:
             self.texts.pop(number, None)
         self.texts.update((number, Text(*text)) for number, text in new.items())
 
     def mask(self, checkpoint: Checkpoint = lambda: None) -> dict[int, str]:
-        """The masked form of each text that the caller does not have yet. `delivered` says that it got them."""
+        """Return the masked form of each text that the caller does not have yet.
+
+        The same texts come again until the caller confirms them with `delivered`.
+        """
         for text in self.texts.values():
             if text.layer is None:
                 self._scan(text, checkpoint)
@@ -62,6 +79,7 @@ class TextCache:
         if made_up := self._made_up(new):
             self.masker.excuse(new, made_up)
         self.masker.learn(new)
+        # Rewriting can add followed values, which earlier texts may hold too.
         while stale := self._stale(self.masker.followed.news()):
             for text, layer in stale:
                 checkpoint()
@@ -78,34 +96,44 @@ class TextCache:
             self.texts[number].delivered = True
 
     def note_reply(self, text: str) -> None:
+        """Remember a reply of the model, so that a value which it made up is not masked when a tool echoes it."""
         self._replies.append((self.masker.note_reply(text), max(self.texts, default=0)))
         while sum(len(reply.words) for reply, _ in self._replies) > _REPLY_CHARACTERS:
             self._replies.popleft()
 
     def _made_up(self, roots: list[Layer]) -> dict[str, frozenset[str]]:
-        """New finds that a recent reply had first, at a place where no rule knew them, such as an edit's new text."""
+        """Pick the newly found values that the model wrote before any other text held them.
+
+        A reply may hold a value where no rule matches it, such as in an edit's new text, so that it is found only when
+        the file is read. Each value comes with the keys of the rules that were in force for that reply.
+        """
         layers = [layer for root in roots for layer in root.walk() if layer.spans] if self._replies else []
         if sum(len(layer.spans) for layer in layers) > _MOST_FINDS:
             return {}
         values = {layer.text[start:end] for layer in layers for start, end, _ in layer.spans}
         made_up = {}
-        for value in (value for value in values if value not in self.masker.ledger.by_value and followable(value)):
-            for reply, horizon in self._replies:
+        for value in values:
+            if value in self.masker.ledger.by_value or not followable(value):
+                continue
+            for reply, last_before in self._replies:
                 if any(stands_alone(reply.words, at, at + len(value)) for at in occurrences(value, reply.words)):
-                    before = (text for number, text in self.texts.items() if number <= horizon)
+                    before = (text for number, text in self.texts.items() if number <= last_before)
                     if not any(value in layer.text for text in before if text.layer for layer in text.layer.walk()):
                         made_up[value] = reply.rules
                     break
         return made_up
 
     def _scan(self, text: Text, checkpoint: Checkpoint) -> None:
+        """Scan the text, or put a notice in its place if a rule runs out of time on it."""
         try:
             text.layer = self.masker.scan(text.source, text.may_hold_placeholders, checkpoint)
         except Unscannable as failure:
-            text.withheld, text.withheld_by, rule = failure.problem, failure.rule.key, failure.rule
+            rule = failure.rule
+            text.withheld, text.withheld_by = failure.problem, rule.key
             text.layer = unfold(_NOTICE.format(number=rule.number, id=rule.id[:40]))
 
-    def _stale(self, news: Lexicon[Known]) -> list[tuple[Text, Layer]]:
+    def _stale(self, news: Lexicon[Entry]) -> list[tuple[Text, Layer]]:
+        """List the texts to rewrite: those that never were, and those that hold a newly followed value."""
         if news:
             for text in self.texts.values():
                 if text.layer and text.edits is not None and any(news.find(layer) for layer in text.layer.walk()):

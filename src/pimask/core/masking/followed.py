@@ -1,4 +1,8 @@
-"""The values that are masked wherever they appear: literals, variables, and what has been found."""
+"""This module owns the followed values, which are masked wherever they appear, with or without their context.
+
+They are the literals of rules, the values of variables, and what patterns have found. Without following, a password
+that was found after `password=` would leak as soon as it stood by itself.
+"""
 
 from __future__ import annotations
 
@@ -15,72 +19,73 @@ from pimask.core.placeholders.shapes.parts import pieces
 from pimask.core.text.lexicon import Lexicon
 from pimask.core.values import IPV4, fold, random_looking
 
-Known = tuple[str, str]  # a rule's key, and the value that this one is a piece of, if any
-PHRASE = "(phrase)"  # in place of a key
+# What the lexicon keeps for a value: its rule's key, and the value that it is a piece of, or else "".
+Entry = tuple[str, str]
+PHRASE = "(phrase)"  # This takes the place of the rule's key for a phrase; see `Pair.phrase`.
 
 
 class FollowedValues:
+    """A lexicon of the followed values, which is kept up to date with the ledger."""
+
     def __init__(self, ranking: Ranking, ledger: Ledger, allowlist: Allowlist) -> None:
         self._ranking, self._ledger, self._allowlist = ranking, ledger, allowlist
-        self.lexicon: Lexicon[Known] = Lexicon()
-        self._news: Lexicon[Known] = Lexicon()
+        self.lexicon: Lexicon[Entry] = Lexicon()
+        self._news: Lexicon[Entry] = Lexicon()
         self._read = 0
         literals = [(rule.literal, rule) for rule in ranking.active.values() if rule.literal]
         self._literals = {rule.literal for rule in (*ranking.active.values(), *ledger.rules.values())}
-        ledger.chosen = {value: rule for value, rule in reversed(literals) if plain(rule) is not rule}
+        ledger.fixed = {value: rule for value, rule in reversed(literals) if plain(rule) is not rule}
         ledger.reserve(value for value, _ in literals)
         for value, rule in literals:
-            self._watch([self.lexicon], value, rule.key, rule.ignore_case)
-        self.news()
+            self._add([self.lexicon], value, rule.key, rule.ignore_case)
+        self.news()  # Nothing has been rewritten yet, so the values so far are not news.
 
-    def news(self) -> Lexicon[Known]:
-        """The values that have come to be followed since this was last asked."""
+    def news(self) -> Lexicon[Entry]:
+        """Return the values that have come to be followed since the last call."""
         self.catch_up()
         news, self._news = self._news, Lexicon()
         return news
 
     def catch_up(self) -> bool:
-        """Follow what the ledger has gained, and say whether there was any."""
-        followed, self._read = self._ledger.followed[self._read :], len(self._ledger.followed)
-        gained = [pair for pair in followed if pair.value not in self.lexicon]
-        addresses: dict[str, Known] = {}
-        entry_for = cache(lambda keys: (min(keys, key=self._ranking.rank, default=""), ""))
-        literals = self._literals
+        """Add the values that the ledger has begun to follow, and return whether there were any."""
+        gained = [pair for pair in self._ledger.followed[self._read :] if pair.value not in self.lexicon]
+        self._read = len(self._ledger.followed)
+        addresses: dict[str, Entry] = {}
+        first_rule = cache(lambda rule_keys: min(rule_keys, key=self._ranking.rank, default=""))
         for pair in gained:
-            key, _ = entry = entry_for(pair.rules)
+            rule_key = first_rule(pair.rules)
             if pair.phrase:
                 self.lexicon.add_verbatim(pair.value, (PHRASE, ""))
                 self._news.add_verbatim(pair.value, (PHRASE, ""))
-            elif IPV4.fullmatch(pair.value) and pair.value not in literals:
-                addresses[pair.value] = entry
+            elif IPV4.fullmatch(pair.value) and pair.value not in self._literals:
+                addresses[pair.value] = (rule_key, "")
             else:
-                self._watch(
-                    (self.lexicon, self._news),
-                    pair.value,
-                    key,
-                    self._ranking.rule(key).ignore_case and self._spells(key, pair.value),
-                )
+                ignore_case = self._ranking.rule(rule_key).ignore_case and self._is_literal(rule_key, pair.value)
+                self._add((self.lexicon, self._news), pair.value, rule_key, ignore_case)
         self.lexicon.add_addresses(addresses)
         self._news.add_addresses(addresses)
         return bool(gained)
 
-    def _spells(self, key: str, value: str) -> bool:
+    def _is_literal(self, rule_key: str, value: str) -> bool:
         """Whether the value is the rule's literal, and not just a part of it."""
-        return fold(self._ranking.rule(key).literal or "") == fold(value)
+        return fold(self._ranking.rule(rule_key).literal or "") == fold(value)
 
-    def _watch(self, lexicons: Iterable[Lexicon[Known]], value: str, key: str, ignore_case: bool = False) -> None:
-        personal = key in DETECTORS and DETECTORS[key].personal
+    def _add(self, lexicons: Iterable[Lexicon[Entry]], value: str, rule_key: str, ignore_case: bool = False) -> None:
+        """Add the value to the lexicons, along with its normalized form and those of its pieces that are secret."""
+        personal = rule_key in DETECTORS and DETECTORS[rule_key].personal
         fragments = not personal and random_looking(value) and not self._allowlist.holds(value)
         for lexicon in lexicons:
-            lexicon.add(value, (key, ""), ignore_case=ignore_case, fragments=fragments)
+            lexicon.add(value, (rule_key, ""), ignore_case=ignore_case, fragments=fragments)
             if not value.isascii():
-                lexicon.add(unicodedata.normalize("NFKC", value), (key, ""), ignore_case=ignore_case)
+                lexicon.add(unicodedata.normalize("NFKC", value), (rule_key, ""), ignore_case=ignore_case)
             for piece in pieces(value):
-                lexicon.add(piece, (key, value), fragments=not (fragments or personal) and random_looking(piece))
+                lexicon.add(piece, (rule_key, value), fragments=not (fragments or personal) and random_looking(piece))
 
-    def issue(self, value: str, key: str, whole: str = "") -> Pair:
-        rule = self._ranking.rule(key)
+    def issue(self, value: str, rule_key: str, whole: str = "") -> Pair:
+        """Return the pair of a followed value. If it is a piece of `whole`, that gets its placeholder first."""
+        rule = self._ranking.rule(rule_key)
         if whole and value not in self._ledger.by_value:
             self._ledger.issue(whole, rule, follow=True)
-            rule = plain(rule) if not rule.reference else rule
+            if not rule.reference:
+                rule = plain(rule)
         return self._ledger.issue(value, rule, follow=True)

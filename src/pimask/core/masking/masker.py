@@ -1,4 +1,8 @@
-"""The three steps of masking, and which of the finds count."""
+"""This module owns the three steps of masking, and decides which finds count.
+
+Scanning finds spans, learning gives their values placeholders, and rewriting turns them into edits. The steps are apart
+so that a value which is found late in a request is also masked where it stands earlier.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +27,7 @@ from pimask.core.values import followable
 
 @dataclass(frozen=True)
 class Reply:
-    """The model's words without the placeholders, and the rules that were in force."""
+    """A reply of the model with its placeholders blanked out, and the keys of the rules that were in force."""
 
     words: str = field(repr=False)
     rules: frozenset[str]
@@ -36,74 +40,94 @@ class Masker:
         self.ledger = ledger
         self.ranking = ranking = Ranking(policy.rules, ledger)
         self.restorer = Restorer(ledger, ranking.active.values())
-        self._cut = Stumps(self.restorer.placeholders)
+        self._stumps = Stumps(self.restorer.placeholders)
         self._scanner = Scanner([*ranking.active.values(), *ranking.retired()], fast=fast)
         self._allowlist = Allowlist(policy.allowlist)
         self.followed = FollowedValues(ranking, ledger, self._allowlist)
         self._rewriter = Rewriter(self.followed, ranking, self.restorer, self._allowlist)
-        self._in_force = frozenset(
-            key for key, rule in ranking.active.items() if rule.origin != "built-in" and not rule.literal
-        ) | {""}  # never empty, so that it says that the built-in detectors were in force
+        # The keys of the rules that have to be named when a made-up value is recorded. The empty key stands for the
+        # built-in detectors, so that the set is never empty.
+        patterns = (
+            rule_key for rule_key, rule in ranking.active.items() if rule.origin != "built-in" and not rule.literal
+        )
+        self._in_force = frozenset(patterns) | {""}
 
-    def rule(self, key: str) -> Rule:
-        return self.ranking.rule(key)
+    def rule(self, rule_key: str) -> Rule:
+        return self.ranking.rule(rule_key)
 
     def mask(self, text: str) -> str:
         return apply(text, self.edits(text))
 
     def edits(self, text: str, checkpoint: Checkpoint = lambda: None) -> list[Edit]:
-        """All three steps, for a text that is a request by itself."""
+        """Run all three steps on a text that is a request by itself."""
         layer = self.scan(text, checkpoint=checkpoint)
         self.learn([layer])
         self.followed.catch_up()
         edits = self.rewrite(layer)
+        # Rewriting can add followed values, which the text may hold in other places too.
         return self.rewrite(layer) if self.followed.catch_up() else edits
 
     # Scanning
 
-    def scan(self, text: str, masked: bool = False, checkpoint: Checkpoint = lambda: None) -> Layer:
-        """`masked` text may hold placeholders: it is the model's own, or has been through here before."""
+    def scan(self, text: str, may_hold_placeholders: bool = False, checkpoint: Checkpoint = lambda: None) -> Layer:
+        """Find the spans that count, in the text and in its decoded forms.
+
+        A text may hold placeholders if it is the model's own or has been masked before. Placeholders look like secrets,
+        so their places are noted and they are not masked again.
+        """
         root = self._scanner.scan(text, checkpoint)
         for layer in root.walk():
-            if masked:
+            if may_hold_placeholders:
                 layer.kept = [(edit.start, edit.end) for edit in self.restorer.edits(layer.text)]
-                layer.kept += ((start, end) for start, end, placeholder in self._cut.find(layer.text) if placeholder)
+                layer.kept += ((start, end) for start, end, placeholder in self._stumps.find(layer.text) if placeholder)
             if layer.spans:
-                layer.spans = self._counting(layer, masked)
+                layer.spans = self._counting(layer, may_hold_placeholders)
         return root
 
-    def _counting(self, layer: Layer, masked: bool) -> list[tuple[int, int, str]]:
+    def _counting(self, layer: Layer, may_hold_placeholders: bool) -> list[tuple[int, int, str]]:
+        """Drop the spans that are allowed, are placeholders or references, or hold a value that the model made up.
+
+        A rule that has left the policy keeps only the spans whose values it has masked before.
+        """
         text, spans = layer.text, layer.spans
-        references = Ranges(match.span() for match in MENTION.finditer(text)) if "psm_mask_" in text else None
+        references = Ranges(match.span() for match in MENTION.finditer(text))
         for exempt in (self._allowlist.ranges(text), Ranges(layer.kept), references):
             if exempt:
-                spans = [span for span in spans if not exempt.cover(span[0], span[1])]
+                spans = [(start, end, rule_key) for start, end, rule_key in spans if not exempt.cover(start, end)]
         if self.ledger.made_up:
-            spans = [span for span in spans if not self._made_up(text[span[0] : span[1]], span[2], masked)]
-        return [
-            span for span in spans if span[2] in self.ranking.active or text[span[0] : span[1]] in self.ledger.by_value
-        ]
+            spans = [
+                (start, end, rule_key)
+                for start, end, rule_key in spans
+                if not self._made_up(text[start:end], rule_key, may_hold_placeholders)
+            ]
+        active, by_value = self.ranking.active, self.ledger.by_value
+        return [span for span in spans if span[2] in active or text[span[0] : span[1]] in by_value]
 
-    def _made_up(self, value: str, key: str, masked: bool) -> bool:
+    def _made_up(self, value: str, rule_key: str, may_hold_placeholders: bool) -> bool:
+        """Whether the model wrote this value while the rule was in force, and so cannot have read it anywhere."""
         rules = self.ledger.made_up.get(value)
-        if rules is None or not (key in rules or self.rule(key).origin == "built-in"):
+        if rules is None or not (rule_key in rules or self.rule(rule_key).origin == "built-in"):
             return False
-        # A model can hit on a real value by chance, which excuses that value in its own words only.
-        return masked or value not in self.ledger.by_value
+        # A model can hit on a real value by chance. That value then stays unmasked only in the model's own words.
+        return may_hold_placeholders or value not in self.ledger.by_value
 
     def note_reply(self, text: str) -> Reply:
-        """What the rules find in a reply, the model made up: it never saw a protected value."""
-        root = self.scan(text, masked=True)
+        """Record what the rules find in a reply as made up, since the model never saw a protected value."""
+        root = self.scan(text, may_hold_placeholders=True)
         found = (layer.text[start:end] for layer in root.walk() for start, end, _ in layer.spans)
         self.ledger.note_made_up((value for value in found if value not in self.followed.lexicon), self._in_force)
         return Reply(apply(text, (Edit(start, end, "\0", ()) for start, end in sorted(root.kept))), self._in_force)
 
     def excuse(self, roots: Sequence[Layer], made_up: Mapping[str, frozenset[str]]) -> None:
-        """Take back the finds of values that have turned out to be the model's."""
+        """Take back the spans whose values have turned out to be made up by the model."""
         for value, rules in made_up.items():
             self.ledger.note_made_up([value], rules)
         for layer in (layer for root in roots for layer in root.walk()):
-            layer.spans = [s for s in layer.spans if not self._made_up(layer.text[s[0] : s[1]], s[2], bool(layer.kept))]
+            layer.spans = [
+                (start, end, rule_key)
+                for start, end, rule_key in layer.spans
+                if not self._made_up(layer.text[start:end], rule_key, bool(layer.kept))
+            ]
 
     # Learning
 
@@ -113,20 +137,20 @@ class Masker:
         for layer in (layer for root in roots for layer in root.walk() if layer.spans):
             text, kept = layer.text, Ranges(layer.kept)
             spans = [span for span in layer.spans if not kept.overlap(span[0], span[1])] if kept else layer.spans
-            for start, end, key in spans:
-                found.setdefault(key, []).append(text[start:end])
+            for start, end, rule_key in spans:
+                found.setdefault(rule_key, []).append(text[start:end])
         self.ledger.reserve(value for values in found.values() for value in values)
         issue, by_value = self.ledger.issue, self.ledger.by_value
-        for key in sorted(found, key=self.ranking.rank):
-            rule = self.rule(key)
-            for value in self.ledger.issue_neighbours(dict.fromkeys(found[key]), rule):
+        for rule_key in sorted(found, key=self.ranking.rank):
+            rule = self.rule(rule_key)
+            for value in self.ledger.issue_neighbours(dict.fromkeys(found[rule_key]), rule):
                 # An earlier literal rule decides the placeholder, though literals are looked for only later.
                 if (
-                    (known := self.followed.lexicon.entry(value))
+                    (entry := self.followed.lexicon.entry(value))
                     and value not in by_value
-                    and self.ranking.rank(known[0]) < self.ranking.rank(key)
+                    and self.ranking.rank(entry[0]) < self.ranking.rank(rule_key)
                 ):
-                    self.followed.issue(value, *known)
+                    self.followed.issue(value, *entry)
                 issue(value, rule, follow=followable(value))
 
     def follow(self, values: Mapping[str, Sequence[Rule]]) -> None:
@@ -135,29 +159,30 @@ class Masker:
         for value, rules in values.items():
             if value in self.ledger.made_up and not any(rule.literal for rule in rules):
                 continue
-            known = self.followed.lexicon.entry(value)
+            entry = self.followed.lexicon.entry(value)
             for rule in rules:
-                if known and known[0] == rule.key:
+                if entry and entry[0] == rule.key:
                     continue
-                if known and known[0] != PHRASE and value not in self.ledger.by_value:
-                    self.followed.issue(value, *known)  # a literal rule here decides the placeholder
+                if entry and entry[0] != PHRASE and value not in self.ledger.by_value:
+                    self.followed.issue(value, *entry)  # A literal rule in this conversation decides the placeholder.
                 self.ledger.issue(value, self._own(rule), follow=True)
 
     def follow_phrase(self, text: str, values: Mapping[str, Sequence[Rule]]) -> None:
         """Mask these values wherever this text turns up, although they are too short or too plain to be followed."""
-        edits = [
-            Edit(start, start + len(value), pair.placeholder, (pair,))
-            for value, rules in values.items()
-            for start in occurrences(value, text)
-            if stands_alone(text, start, start + len(value))
-            for pair in [self.ledger.issue(value, self._own(rule), follow=False) for rule in rules][-1:]
-        ]
+        edits = []
+        for value, rules in values.items():
+            for start in occurrences(value, text):
+                end = start + len(value)
+                if rules and stands_alone(text, start, end):
+                    for rule in rules:
+                        pair = self.ledger.issue(value, self._own(rule), follow=False)
+                    edits.append(Edit(start, end, pair.placeholder, (pair,)))
         if edits and followable(text):
-            said = apply(text, leftmost_longest(edits))
-            self.ledger.enter(Pair(text, said, edits[0].pairs[0].rules, follow=True, phrase=True))
+            written = apply(text, leftmost_longest(edits))
+            self.ledger.enter(Pair(text, written, edits[0].pairs[0].rules, follow=True, phrase=True))
 
     def _own(self, rule: Rule) -> Rule:
-        """The rule here that matches the same, if there is one."""
+        """Return this conversation's rule that matches the same thing, or else the given rule."""
         return self.ranking.active.get(rule.key) or self.ledger.rules.get(rule.key) or rule
 
     # Rewriting
@@ -168,7 +193,7 @@ class Masker:
     # For the guards
 
     def protected_in(self, text: str) -> dict[str, set[str]]:
-        """The known values in a text, in any form, each with the keys of all rules that match it."""
+        """Find the followed values in a text, in any encoding, each with the keys of all rules that match it."""
         self.followed.catch_up()
         values: dict[str, set[str]] = {}
         pending = list(unfold(text).walk())
@@ -176,12 +201,12 @@ class Masker:
             layer = pending.pop()
             found = self.followed.lexicon.find(layer)
             pending += (inner for rare in found.layers for inner in rare.walk())
-            for start, end, (key, _) in found.whole:
-                values.setdefault(layer.text[start:end], set()).add(key)
+            for start, end, (rule_key, _) in found.whole:
+                values.setdefault(layer.text[start:end], set()).add(rule_key)
             for fragment in found.fragments:
                 if self._rewriter.fragment(layer.text, fragment):
                     values.setdefault(fragment.whole, set()).add(fragment.entry[0])
-        for value, keys in values.items():
-            keys.update(self.ledger.by_value[value].rules if value in self.ledger.by_value else ())
-            keys.update(key for _, _, key in self._scanner.scan(value).spans)
-        return {value: keys for value, keys in values.items() if not self._allowlist.holds(value)}
+        for value, rule_keys in values.items():
+            rule_keys.update(self.ledger.by_value[value].rules if value in self.ledger.by_value else ())
+            rule_keys.update(rule_key for _, _, rule_key in self._scanner.scan(value).spans)
+        return {value: rule_keys for value, rule_keys in values.items() if not self._allowlist.holds(value)}

@@ -1,4 +1,8 @@
-"""Decides what goes in each place of a text whose values have their placeholders."""
+"""This module owns the last step of masking: it decides what goes in each place of a text.
+
+It gathers edits for the rules' spans, for followed values and their fragments, and for what is left of a value where Pi
+cut the text. It does so in every decoded form, and makes sure that each edit can be restored.
+"""
 
 from __future__ import annotations
 
@@ -7,11 +11,11 @@ from itertools import pairwise
 from pimask.core.edits import Edit, Pair
 from pimask.core.finding.detectors import DETECTORS
 from pimask.core.masking.allowlist import Allowlist, Ranges
-from pimask.core.masking.followed import PHRASE, FollowedValues, Known
+from pimask.core.masking.followed import PHRASE, Entry, FollowedValues
 from pimask.core.masking.overlaps import KEPT, settle
 from pimask.core.masking.ranking import Ranking
 from pimask.core.masking.truncation import Stumps
-from pimask.core.placeholders.ledger import SHORT_ALIAS, plain
+from pimask.core.placeholders.ledger import SHORT_FIXED, plain
 from pimask.core.placeholders.references import id_in
 from pimask.core.policy import Rule
 from pimask.core.restoring.restorer import Restorer, stands_alone
@@ -20,10 +24,11 @@ from pimask.core.text.forms.blocks import BASE64
 from pimask.core.text.lexicon import Fragment
 from pimask.core.values import ADDRESS, IPV4
 
-_PHRASE = -1  # the rank of a value inside a phrase, which goes back just as the model wrote it
-_FRAGMENT = 1 << 20  # added to a fragment's rank: any whole value comes first
-_TELLING = 4  # a fragment that differs from its placeholder in fewer characters is a public prefix
-_LONGEST_ALIAS = 1 << 16  # a longer run that keeps its length is restored by decoding it
+_PHRASE = -1  # The rank of a value inside a phrase. It beats every rule, so the model gets its own words back.
+_FRAGMENT = 1 << 20  # This is added to a fragment's rank, so that any whole value comes first.
+_STUMP = 2 * _FRAGMENT  # The rank of a stump at a cut, which comes last.
+_FEWEST_SECRET = 4  # A fragment that differs from its placeholder in fewer characters is a public prefix.
+_LONGEST_ENTERED = 1 << 16  # A longer encoded run is not entered if it keeps its length, since decoding restores it.
 _APART = frozenset(["", *" \t\r\n,;:=/()[]<>\"'"])
 _CUT_WORD = Rule("cut-word", "Opaque word where Pi cut the text", "built-in")
 
@@ -33,42 +38,47 @@ def _inside_a_number(text: str, start: int, end: int) -> bool:
 
 
 class Rewriter:
-    def __init__(self, known: FollowedValues, ranking: Ranking, restorer: Restorer, allowlist: Allowlist) -> None:
-        self._known, self._ranking, self._restorer, self._allowlist = known, ranking, restorer, allowlist
+    def __init__(self, followed: FollowedValues, ranking: Ranking, restorer: Restorer, allowlist: Allowlist) -> None:
+        self._followed, self._ranking, self._restorer, self._allowlist = followed, ranking, restorer, allowlist
         self._ledger = restorer.ledger
-        self._stumps = Stumps(known.lexicon.strings)
-        self._guessed = {key for key, rule in ranking.active.items() if rule.origin in ("built-in", "environment")}
+        self._stumps = Stumps(followed.lexicon.strings)
+        # The rules for secrets that the user did not write, and whose values may therefore be weak ones.
+        self._guessed = {
+            rule_key for rule_key, rule in ranking.active.items() if rule.origin in ("built-in", "environment")
+        }
         self._guessed -= {name for name, detector in DETECTORS.items() if detector.personal}
         self._detects = any(rule.origin == "built-in" for rule in ranking.active.values())
 
     def rewrite(self, root: Layer) -> list[Edit]:
-        """The edits that mask a learned text. Each is entered in the ledger, so that it restores exactly."""
-        known = self._ledger.by_placeholder
+        """Return the edits that mask a learned text. Each is entered in the ledger, so that it restores exactly."""
+        entered = self._ledger.by_placeholder
         edits = [
-            edit if not edit.encoded and edit.text in known else self._entered(root.text, edit)
+            edit if not edit.encoded and edit.text in entered else self._entered(root.text, edit)
             for edit in self._edits(root)
         ]
         self._unbind_embedded(root.text, edits)
         return edits
 
     def _edits(self, layer: Layer) -> list[Edit]:
+        """Gather and settle the edits for one layer, including those that come from the layers inside it."""
         text, by_value = layer.text, self._ledger.by_value
-        edits, rank = [], {key: self._ranking.rank(key) for key in {span[2] for span in layer.spans}}
-        for start, end, key in layer.spans:
+        edits = []
+        for start, end, rule_key in layer.spans:
             # A find that overlaps a placeholder has no pair. Only its remainder gets one.
-            pair = by_value.get(text[start:end]) or Pair(text[start:end], "", (key,))
-            edits.append(Edit(start, end, pair.placeholder, (pair,), rank[key]))
-        found = self._known.lexicon.find(layer)
-        spans, allowed = set(layer.spans if found.whole else ()), self._allowlist.ranges(text)
-        more: list[Edit] = []
-        for start, end, (key, whole) in found.whole:
-            if key == PHRASE:
-                # Only its values are replaced, so that the rest is still open to rules that came later.
+            pair = by_value.get(text[start:end]) or Pair(text[start:end], "", (rule_key,))
+            edits.append(Edit(start, end, pair.placeholder, (pair,), self._ranking.rank(rule_key)))
+        found = self._followed.lexicon.find(layer)
+        spans = set(layer.spans) if found.whole else set()
+        allowed = self._allowlist.ranges(text)
+        more: list[Edit] = []  # These edits have yet to be checked against the allowlist.
+        for start, end, (rule_key, whole) in found.whole:
+            if rule_key == PHRASE:
+                # Only the values in a phrase are replaced, so that newer rules can still mask the rest of it.
                 undone = self._restorer.undo(by_value[text[start:end]])
                 more += (Edit(start + e.start, start + e.end, e.text, e.pairs, _PHRASE) for e in undone)
                 continue
-            counts = (start, end, key) not in spans and not (allowed and allowed.cover(start, end))
-            if counts and (edit := self._whole(text, start, end, key, whole)):
+            counts = (start, end, rule_key) not in spans and not (allowed and allowed.cover(start, end))
+            if counts and (edit := self._whole(text, start, end, rule_key, whole)):
                 edits.append(edit)
         more += (edit for fragment in found.fragments if (edit := self.fragment(text, fragment)))
         if layer.view is None:
@@ -76,7 +86,8 @@ class Rewriter:
         for inner in (*layer.inner, *found.layers):
             if inner.view and (within := self._edits(inner)):
                 encoded = inner.view.encode(within)
-                if layer.view and inner.view.kind == BASE64.kind:  # a placeholder need not show which alphabet it was
+                if layer.view and inner.view.kind == BASE64.kind:
+                    # The new symbols may not show which base64 alphabet was used, so the exact text is entered.
                     encoded = [self._entered(text, edit) for edit in encoded]
                 more += encoded
         edits += (edit for edit in more if not allowed.cover(edit.start, edit.end))
@@ -85,47 +96,55 @@ class Rewriter:
         edits += (Edit(start, end, "", (), KEPT) for start, end in layer.kept)
         return [edit for edit in settle(text, edits, self._apart) if edit.rank != KEPT]
 
-    def _whole(self, text: str, start: int, end: int, key: str, whole: str) -> Edit | None:
-        if key in self._ranking.look_alikes and end - start < SHORT_ALIAS and not stands_alone(text, start, end):
+    def _whole(self, text: str, start: int, end: int, rule_key: str, whole: str) -> Edit | None:
+        """Make the edit for a followed value, or return None where the match is only a part of something else."""
+        if rule_key in self._ranking.look_alikes and end - start < SHORT_FIXED and not stands_alone(text, start, end):
             return None
-        if key in self._guessed and text[start:end].isdigit() and _inside_a_number(text, start, end):
-            return None  # a password such as 12345678 is in every list of digits
+        if rule_key in self._guessed and text[start:end].isdigit() and _inside_a_number(text, start, end):
+            return None  # A password such as 12345678 also stands by chance inside longer numbers.
         if (
             text[end : end + 1].isdigit()
             and IPV4.fullmatch(text, start, end)
             and (longer := ADDRESS.match(text, start))
         ):
-            end = longer.end()  # a neighbour that begins like a literal address stays an address
-        pair = self._known.issue(text[start:end], key, whole)
-        return Edit(start, end, pair.placeholder, (pair,), self._ranking.rank(key))
+            # The literal 10.0.0.1 has matched in 10.0.0.12. Mask all of that, so that it stays an address.
+            end = longer.end()
+        pair = self._followed.issue(text[start:end], rule_key, whole)
+        return Edit(start, end, pair.placeholder, (pair,), self._ranking.rank(rule_key))
 
-    def fragment(self, text: str, fragment: Fragment[Known]) -> Edit | None:
-        key, value = fragment.entry[0], text[fragment.start : fragment.end]
-        whole = self._known.issue(fragment.whole, *fragment.entry)
+    def fragment(self, text: str, fragment: Fragment[Entry]) -> Edit | None:
+        """Make the edit for a fragment of a followed value, or return None if the fragment is public."""
+        rule_key, value = fragment.entry[0], text[fragment.start : fragment.end]
+        whole = self._followed.issue(fragment.whole, *fragment.entry)
         if whole.aligned:
             placeholder = whole.placeholder[fragment.offset : fragment.offset + len(value)]
-            if sum(a != b for a, b in zip(value, placeholder, strict=True)) < _TELLING:
+            if sum(a != b for a, b in zip(value, placeholder, strict=True)) < _FEWEST_SECRET:
                 return None
             pair = self._ledger.by_placeholder.get(placeholder) or Pair(value, placeholder, whole.rules, alone=True)
         elif whole.placeholder.startswith(whole.value[: fragment.offset + len(value)]) or value.startswith("-----"):
             return None
         else:
             pair = self._apart(value, whole)
-        return Edit(fragment.start, fragment.end, pair.placeholder, (pair,), self._ranking.rank(key) + _FRAGMENT)
+        return Edit(fragment.start, fragment.end, pair.placeholder, (pair,), self._ranking.rank(rule_key) + _FRAGMENT)
 
     def _at_cuts(self, text: str, others: list[Edit]) -> list[Edit]:
+        """Mask the stumps of values where Pi cut the text, unless one of the `others` covers them already."""
         stumps = list(self._stumps.find(text))
         covered = Ranges((edit.start, edit.end) for edit in others) if stumps else None
         edits = []
         for start, end, value in stumps:
-            known = self._known.lexicon.entry(value) if value else None
-            if (known or self._detects) and not (covered and covered.cover(start, end)):
-                rule = plain(self._ranking.rule(known[0])) if known else _CUT_WORD
+            entry = self._followed.lexicon.entry(value) if value else None
+            if (entry or self._detects) and not (covered and covered.cover(start, end)):
+                rule = plain(self._ranking.rule(entry[0])) if entry else _CUT_WORD
                 pair = self._ledger.issue(text[start:end], rule, follow=False)
-                edits.append(Edit(start, end, pair.placeholder, (pair,), 2 * _FRAGMENT))
+                edits.append(Edit(start, end, pair.placeholder, (pair,), _STUMP))
         return edits
 
     def _entered(self, text: str, edit: Edit) -> Edit:
+        """Enter in the ledger what is needed to restore the edit, and return the edit to make.
+
+        That is another edit if the encoded text needs a placeholder of its own.
+        """
         ledger = self._ledger
         for pair in edit.pairs:
             if pair.placeholder not in ledger.by_placeholder:
@@ -134,27 +153,30 @@ class Rewriter:
             return edit
         written, first = text[edit.start : edit.end], edit.pairs[0]
         if (rule := self._ranking.rule(first.rule)).reference and id_in(first.placeholder):
-            # A marker is there to be read, so the encoded text gets one of its own.
+            # The model could not read an encoded marker, so the encoded text gets a plain marker of its own.
             pair = ledger.issue(written, rule, follow=False)
             return Edit(edit.start, edit.end, pair.placeholder, (pair,), edit.rank)
-        if len(written) > _LONGEST_ALIAS and len(written) == len(edit.text):
+        if len(written) > _LONGEST_ENTERED and len(written) == len(edit.text):
             return edit
-        rules = tuple(dict.fromkeys(key for pair in edit.pairs for key in pair.rules))
+        rules = tuple(dict.fromkeys(rule_key for pair in edit.pairs for rule_key in pair.rules))
         fixed = any(pair.fixed for pair in edit.pairs)
         if ledger.enter(Pair(written, edit.text, rules, alone=first.alone and not fixed, fixed=fixed)).value == written:
             return edit
-        # The form does not show in this placeholder, which would restore to the plain value.
+        # Encoding has left the placeholder unchanged, so it would restore to the plain value and lose the encoding.
         pair = self._apart(written, first)
         return Edit(edit.start, edit.end, pair.placeholder, (pair,), edit.rank)
 
     def _unbind_embedded(self, text: str, edits: list[Edit]) -> None:
-        """Where two edits touch, the neighbour is another placeholder, whose edge may be anything."""
+        """Let a placeholder that is sent inside a longer word be restored inside words from now on.
+
+        Two edits that touch count as one word, since the neighbouring placeholder may begin or end with anything.
+        """
         joints = {first.end for first, second in pairwise(edits) if first.end == second.start}
         for edit in edits:
             start, end = edit.start, edit.end
             touches = start in joints or end in joints
             if not touches and text[start - 1 : start] in _APART and text[end : end + 1] in _APART:
-                continue
+                continue  # Most edits stand between spaces or brackets, which is quicker to see than the test below.
             if (pair := self._ledger.by_placeholder.get(edit.text)) and pair.alone:
                 before = text[max(0, start - 2) : start]
                 around = before + edit.text + text[end : end + 2]
@@ -162,5 +184,5 @@ class Rewriter:
                     self._ledger.unbind(pair)
 
     def _apart(self, text: str, of: Pair) -> Pair:
-        """A pair of its own, for a piece or a form of a value that the value's placeholder cannot stand for."""
+        """Issue a separate pair for a piece or a form of a value that the value's placeholder cannot stand for."""
         return self._ledger.issue(text, plain(self._ranking.rule(of.rule)), follow=False)

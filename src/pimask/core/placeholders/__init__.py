@@ -1,1 +1,1 @@
-"""Decides what stands in for each value, and keeps the pairs of one conversation."""
+"""This package decides which placeholder each value gets, and keeps the pairs of one conversation."""

@@ -1,4 +1,7 @@
-"""Keys derived from the machine key. Saved sessions and stores depend on every constant here."""
+"""This module derives keys from the machine key.
+
+Saved sessions and stores depend on every constant here, so none of them may change.
+"""
 
 from __future__ import annotations
 
@@ -14,12 +17,12 @@ def derive(machine_key: bytes, salt: bytes, purpose: str) -> bytes:
 
 
 class ConversationKey:
-    """The source of one conversation's placeholders."""
+    """The key from which one conversation's placeholders are drawn. Its `id` names it without revealing it."""
 
     def __init__(self, machine_key: bytes, salt: bytes) -> None:
         self._key = derive(machine_key, salt, "placeholders")
         self.id = derive(machine_key, salt, "id")[:6].hex()
 
     def draw(self, subject: str, size: int) -> bytes:
-        """`size` bytes that depend on the key and the subject alone."""
+        """Return `size` bytes that look random, but depend only on the key and the subject."""
         return hashlib.shake_256(hmac.digest(self._key, subject.encode(), "sha256")).digest(size)

@@ -1,4 +1,8 @@
-"""A conversation's pairs of value and placeholder. What is entered here is never changed or taken back."""
+"""This module owns a conversation's pairs of value and placeholder.
+
+An issued placeholder is never changed or taken back, because the model's earlier words hold it, and because prompt
+caches and signed thinking break on one changed byte.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +21,7 @@ from pimask.core.policy import Rule
 from pimask.core.text.forms.escapes import RARE_ESCAPES
 from pimask.core.values import HOST, IPV4, MIN_FOLLOWED, followable, recase
 
-SHORT_ALIAS = 10  # a chosen placeholder under this length may be part of an ordinary word
+SHORT_FIXED = 10  # A fixed placeholder under this length could be part of an ordinary word.
 _INDENT = RARE_ESCAPES["\n"].pattern
 _ALNUM = re.compile(r"[^\W_]+")
 
@@ -36,17 +40,20 @@ class Changes:
 
 
 def plain(rule: Rule) -> Rule:
-    """The rule as it applies to a piece of its value: nothing chosen and nothing left visible."""
+    """Return the rule as it applies to a piece of its value: no fixed placeholder, no marker, nothing left visible."""
     if rule.placeholder or rule.reference or rule.keep_prefix or rule.keep_octets:
         return replace(rule, placeholder=None, reference=False, keep_prefix=False, keep_octets=0)
     return rule
 
 
-def alias(value: str, placeholder: str, rule: Rule) -> Pair:
-    return Pair(value, placeholder, (rule.key,), alone=len(placeholder) < SHORT_ALIAS, fixed=True)
+def fixed_pair(value: str, placeholder: str, rule: Rule) -> Pair:
+    """Make the pair for a placeholder that the user has fixed in a rule."""
+    return Pair(value, placeholder, (rule.key,), alone=len(placeholder) < SHORT_FIXED, fixed=True)
 
 
 class Ledger:
+    """The pairs, by value and by placeholder, and everything else that a resumed conversation has to remember."""
+
     def __init__(self, key: ConversationKey) -> None:
         self.key = key
         self.by_value: dict[str, Pair] = {}
@@ -54,8 +61,8 @@ class Ledger:
         self.subnets = Subnets(key)
         self.rules: dict[str, Rule] = {}  # each rule that has a pair, as last seen: it may leave the policy
         self.made_up: dict[str, frozenset[str]] = {}  # the model's own values, and the rules in force at the time
-        self.chosen: dict[str, Rule] = {}  # the literals whose rule says what their placeholder looks like
-        # Logs that only grow. A lexicon catches up from where it last read.
+        self.fixed: dict[str, Rule] = {}  # the rule of each literal that fixes its placeholder, or a part of it
+        # These two lists only grow, so that each reader can catch up from where it last stopped.
         self.followed: list[Pair] = []
         self.issued: list[Pair] = []
         self._reserved: set[str] = set()
@@ -63,44 +70,48 @@ class Ledger:
         self._saved_subnets = 0
 
     def reserve(self, values: Iterable[str]) -> None:
-        """No placeholder will equal one of these."""
+        """Make sure that no new placeholder equals one of these values."""
         values = list(values)
         self._reserved.update(values)
         self.subnets.reserve(values)
 
     def issue(self, value: str, rule: Rule, *, follow: bool) -> Pair:
-        """The value's pair, which is made if it has none."""
-        key = rule.key
-        if self.rules.get(key) is not rule:
+        """Return the value's pair, making one if it has none, and note that this rule has matched it."""
+        if self.rules.get(rule.key) is not rule:
             self._remember(rule)
         pair = self.by_value.get(value)
         if pair is None:
             pair = self._invent(value, rule)
             pair.follow = follow
             return self.enter(pair)
-        if key not in pair.rules:
-            pair.rules += (key,)
+        if rule.key not in pair.rules:
+            pair.rules += (rule.key,)
             self._changes.pairs[pair.placeholder] = pair
         if follow and not pair.follow:
             self._follow(pair)
         return pair
 
     def issue_neighbours(self, values: Iterable[str], rule: Rule) -> Iterator[str]:
-        """A short cut through `issue` for addresses in networks that have a stand-in. Yields the values it leaves."""
+        """Issue pairs for the addresses whose network has a placeholder already, and yield the other values.
+
+        This is a short cut through `issue`, for logs with thousands of addresses. The caller has to issue each yielded
+        value before it asks for the next, since that may give a further network its placeholder.
+        """
         by_value, by_placeholder, rules = self.by_value, self.by_placeholder, (rule.key,)
         usable = rule.keep_octets < 3 and not rule.reference and not rule.placeholder
         for value in values:
-            text = self.subnets.mask(value) if usable and value not in by_value and value not in self.chosen else ""
+            text = self.subnets.mask(value) if usable and value not in by_value and value not in self.fixed else ""
             if not text or len(value) < MIN_FOLLOWED or rule.key not in self.rules or not self._free(text, value):
                 yield value
                 continue
-            pair = by_value[value] = by_placeholder[text] = Pair(value, text, rules, True, True)
+            pair = Pair(value, text, rules, follow=True, alone=True)
+            by_value[value] = by_placeholder[text] = pair
             self._changes.pairs[text] = pair
             self.issued.append(pair)
             self.followed.append(pair)
 
     def enter(self, pair: Pair) -> Pair:
-        """Enter a pair unless its placeholder is in use. Gives the pair that has the placeholder."""
+        """Enter a pair unless its placeholder is in use, and return the pair that has the placeholder."""
         entered = self.by_placeholder.setdefault(pair.placeholder, pair)
         if entered is pair:
             if not pair.phrase:
@@ -112,37 +123,39 @@ class Ledger:
         return entered
 
     def follow(self, pair: Pair) -> None:
-        """Enter a pair that restoring used, since its value is now about in the files."""
+        """Enter a pair that restoring has used, and follow its value if possible, since files may now hold it."""
         entered = pair if self.by_placeholder.get(pair.placeholder) is pair else self.enter(pair)
         first = self.by_value[entered.value]
         if not first.follow and followable(first.value):
             self._follow(first)
 
     def unbind(self, pair: Pair) -> None:
-        """The placeholder was sent inside a longer word, so it has to be restored there."""
+        """Let the placeholder be restored inside longer words, because it was sent inside one."""
         pair.alone = False
         self.issued.append(pair)
         self._changes.pairs[pair.placeholder] = pair
 
     def note_made_up(self, values: Iterable[str], rules: frozenset[str]) -> None:
+        """Record that the model wrote these values itself while the rules with these keys were in force."""
         new = [value for value in dict.fromkeys(values) if not rules <= self.made_up.get(value, frozenset())]
         if new:
             self.made_up.update(dict.fromkeys(new, rules))
             self._changes.made_up.append((new, rules))
 
     def take_changes(self) -> Changes:
+        """Return what was entered since the last call, for the caller to save."""
         changes, self._changes = self._changes, Changes()
-        if len(self.subnets.fakes) > self._saved_subnets:
-            changes.subnets = list(self.subnets.fakes.items())[self._saved_subnets :]
-            self._saved_subnets = len(self.subnets.fakes)
+        if len(self.subnets.by_real) > self._saved_subnets:
+            changes.subnets = list(self.subnets.by_real.items())[self._saved_subnets :]
+            self._saved_subnets = len(self.subnets.by_real)
         return changes
 
     def replay(self, saved: Iterable[Changes]) -> None:
         """Enter what was saved. A pair may come again, with what was learned about it since."""
         for changes in saved:
             self.rules.update((rule.key, rule) for rule in changes.rules)
-            for real, fake in changes.subnets:
-                self.subnets.add(real, fake)
+            for real, placeholder in changes.subnets:
+                self.subnets.add(real, placeholder)
             for values, rules in changes.made_up:
                 self.made_up.update(dict.fromkeys(values, rules))
             for pair in changes.pairs.values():
@@ -154,16 +167,17 @@ class Ledger:
         self.take_changes()
 
     def draft(self) -> Ledger:
-        """A copy to try things on."""
+        """Return a copy on which masking can be tried without affecting the conversation."""
         pairs = {text: replace(pair) for text, pair in self.by_placeholder.items()}
         copy = Ledger(self.key)
         copy.made_up = dict(self.made_up)
-        copy.replay([Changes(pairs, list(self.rules.values()), [], list(self.subnets.fakes.items()))])
+        copy.replay([Changes(pairs, list(self.rules.values()), [], list(self.subnets.by_real.items()))])
         return copy
 
     def _remember(self, rule: Rule) -> None:
-        known = self.rules.get(rule.key)
-        if known is None or (known.label, known.scope) != (rule.label, rule.scope):
+        """Keep the rule, and have it saved if it is new or if its label or scope has changed."""
+        before = self.rules.get(rule.key)
+        if before is None or (before.label, before.scope) != (rule.label, rule.scope):
             self._changes.rules.append(rule)
         self.rules[rule.key] = rule
 
@@ -173,6 +187,7 @@ class Ledger:
         self._changes.pairs[pair.placeholder] = pair
 
     def _free(self, placeholder: str, value: str) -> bool:
+        """Whether the placeholder differs from this value, from every other value and from every placeholder."""
         return not (
             placeholder == value
             or placeholder in self.by_placeholder
@@ -181,6 +196,7 @@ class Ledger:
         )
 
     def _invent(self, value: str, rule: Rule) -> Pair:
+        """Make a new pair for the value. Pairs for those of its parts that the model may use alone are entered."""
         if rule.reference:
             text = references.marker(references.reference_id(self.key, value), rule.label, value)
             return Pair(value, text, (rule.key,), fixed=True)
@@ -189,9 +205,10 @@ class Ledger:
                 recase(rule.placeholder, rule.literal, value) if rule.literal and rule.ignore_case else rule.placeholder
             )
             if text != value and text not in self.by_placeholder:
-                if value[-1] == text[-1] == "." and len(text) > SHORT_ALIAS:  # a writer drops the dot of "Inc."
-                    self.enter(replace(alias(value[:-1], text[:-1], rule), alone=True))
-                return alias(value, text, rule)
+                if value[-1] == text[-1] == "." and len(text) > SHORT_FIXED:
+                    # The model may drop the final dot of a name such as "Acme Inc.".
+                    self.enter(replace(fixed_pair(value[:-1], text[:-1], rule), alone=True))
+                return fixed_pair(value, text, rule)
         if IPV4.fullmatch(value):
             for text in self.subnets.candidates(value, rule.keep_octets):
                 if self._free(text, value):
@@ -200,39 +217,46 @@ class Ledger:
         if not self._free(text, value):
             text = next(text for text in candidates(self.key, value, rule.keep_prefix) if self._free(text, value))
         pair = Pair(value, text, (rule.key,), fixed=_ALNUM.sub("", text) != _ALNUM.sub("", value))
-        for part, fake in usable_alone(value, text):
-            if part not in self.chosen and self._free(fake, part):
-                self.enter(Pair(part, fake, pair.rules, alone=part.isalpha()))
+        for part, placeholder in usable_alone(value, text):
+            if part not in self.fixed and self._free(placeholder, part):
+                self.enter(Pair(part, placeholder, pair.rules, alone=part.isalpha()))
         if pair.aligned:
             for line in slices(value):
                 self.enter(Pair(line[0], text[line.start() : line.end()], pair.rules, follow=True))
+            # A value with several lines may also be written without its indentation.
             if (flush := _INDENT.sub("\n", value)) != value:
                 self.enter(Pair(flush, _INDENT.sub("\n", text), pair.rules, follow=followable(flush)))
         return pair
 
     def _compose(self, value: str, rule: Rule) -> str:
-        """A URL or an address is made of its parts' placeholders, so that each part restores on its own."""
+        """Build a URL's or an email address's placeholder from those of its parts, so that each restores alone.
+
+        Any other value is returned as it is.
+        """
         if rule.keep_prefix or not ("@" in value or "://" in value):
             return value
         text, position = "", 0
         for start, end, role in parts(value):
             part, lead = value[start:end], value[position:start]
-            fake = self._part(part, role, rule) or scramble(self.key, part, value + part)
-            text, position = text + lead + fake, end
-            if role == "segment" and start and fake not in self.by_placeholder:
-                # Too short to restore alone, so it goes with its parameter's name, or with the URL up to it.
-                real, fake = (lead[1:] + part, lead[1:] + fake) if "=" in lead else (value[:end], text)
-                if real != value and self._free(fake, real):
-                    self.enter(Pair(real, fake, (rule.key,), alone=True))
+            placeholder = self._part(part, role, rule) or scramble(self.key, part, value + part)
+            text += lead + placeholder
+            position = end
+            if role == "segment" and start and placeholder not in self.by_placeholder:
+                # This part is too short to restore alone. It is entered together with its parameter's name, or else
+                # with the URL up to it.
+                real, placeholder = (lead[1:] + part, lead[1:] + placeholder) if "=" in lead else (value[:end], text)
+                if real != value and self._free(placeholder, real):
+                    self.enter(Pair(real, placeholder, (rule.key,), alone=True))
         return text + value[position:]
 
     def _part(self, part: str, role: Role, rule: Rule) -> str | None:
+        """Return the placeholder for one part of a URL, or None if the part is too short to have its own."""
         if role == "segment" and not distinct_enough(part):
             return None
-        pair = self.issue(part, self.chosen.get(part) or plain(rule), follow=is_secret(part, role))
+        pair = self.issue(part, self.fixed.get(part) or plain(rule), follow=is_secret(part, role))
         if rule.key not in pair.rules:
             pair.rules += (rule.key,)
             self._changes.pairs[pair.placeholder] = pair
-        # A marker or a chosen phrase would not fit into a URL.
+        # A marker or a fixed placeholder would break the URL, unless it is a host name.
         unfit = pair.fixed and not HOST.fullmatch(pair.placeholder)
         return scramble(self.key, part, part, grow=True) if unfit else pair.placeholder

@@ -1,4 +1,8 @@
-"""pi-secret-mask's markers, and the references with which a model uses a value that it cannot read."""
+"""This module owns the format of pi-secret-mask's markers and references.
+
+A marker is a placeholder that says that a secret stood here. It names a reference, which the model can write in a tool
+call to use the secret without reading it.
+"""
 
 from __future__ import annotations
 
@@ -7,9 +11,9 @@ import re
 from pimask.core.placeholders.keys import ConversationKey
 
 ID = re.compile(r"psm_mask_[0-9a-f]{24}")
-MENTION = re.compile(r"(?:\$\{secret:)?psm_mask_\w{0,24}\}?")  # looks like a secret, and is none
+MENTION = re.compile(r"(?:\$\{secret:)?psm_mask_\w{0,24}\}?")  # A reference looks like a secret, but is not one.
 MARKER_START = "[secret_ref id="
-# Any id, since an unknown one has to be refused, and a marker that the model has shortened or reworded too.
+# This matches any id, since an unknown one has to be refused. It also matches a marker that the model has reworded.
 REFERENCE = re.compile(r"\$\{secret:(psm_mask_\w*)\}|\[secret_ref id=(psm_mask_\w*)[^\]\n]{0,400}\]")
 
 
@@ -26,6 +30,6 @@ def marker(identifier: str, label: str, value: str) -> str:
 
 
 def id_in(placeholder: str) -> str | None:
-    """The id, if the placeholder is a marker."""
+    """Return the id in a marker, or None if the placeholder is not a marker."""
     found = ID.match(placeholder, len(MARKER_START)) if placeholder.startswith(MARKER_START) else None
     return found[0] if found else None

@@ -1,4 +1,8 @@
-"""Turns placeholders back into values, in whatever form the model wrote them."""
+"""This module turns placeholders back into values, in whatever case or encoding the model wrote them.
+
+Finding the edits changes nothing. Once the caller uses them it commits them, so that the restored values are masked
+again when they come back in a file or in a command's output.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +14,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from pimask.core.edits import Edit, Pair, apply
-from pimask.core.placeholders.ledger import SHORT_ALIAS, Ledger, alias
+from pimask.core.placeholders.ledger import SHORT_FIXED, Ledger, fixed_pair
 from pimask.core.policy import Rule
 from pimask.core.text.forms import Layer, View, unfold
 from pimask.core.text.forms.blocks import BlockView
@@ -22,6 +26,7 @@ _NETWORK = re.compile(r"(1(?<![0-9.]1)[0-9]{1,2}\.[0-9]{1,3}\.[0-9]{1,3})(\.?)(?
 
 
 def stands_alone(text: str, start: int, end: int) -> bool:
+    """Whether the stretch is not part of a longer word or, if it is an IPv4 address, of a longer address."""
     before, after = text[max(0, start - 1) : start], text[end : end + 1]
     if text[end - 1].isdigit() and IPV4.fullmatch(text, start, end):
         return (match := ADDRESS.match(text, start)) is not None and match.end() == end
@@ -29,25 +34,28 @@ def stands_alone(text: str, start: int, end: int) -> bool:
 
 
 class Restorer:
+    """Restores the placeholders of one ledger, and the fixed placeholders of the given rules."""
+
     def __init__(self, ledger: Ledger, rules: Iterable[Rule] = ()) -> None:
         self.ledger = ledger
         rules = tuple(rules)
         self._caseless_rules = {rule.key for rule in (*rules, *ledger.rules.values()) if rule.ignore_case}
-        # A chosen placeholder stands for its value even before it is sent.
-        self.aliases = {
-            rule.placeholder: alias(rule.literal, rule.placeholder, rule)
+        # A fixed placeholder is restored even before it has been sent, so the ledger may not have its pair.
+        self.fixed = {
+            rule.placeholder: fixed_pair(rule.literal, rule.placeholder, rule)
             for rule in reversed(rules)
             if rule.enabled and rule.literal and rule.placeholder
         }
         self._lexicon: Lexicon[str] = Lexicon()
         self._read = 0
         self._addresses = False
-        for pair in self.aliases.values():
-            self._watch(pair)
+        for pair in self.fixed.values():
+            self._add(pair)
 
     @property
     def idle(self) -> bool:
-        return not self.ledger.issued and not self.aliases
+        """Whether there is no placeholder to restore yet."""
+        return not self.ledger.issued and not self.fixed
 
     @property
     def placeholders(self) -> Collection[str]:
@@ -60,53 +68,57 @@ class Restorer:
         if self.idle:
             return []
         for pair in self.ledger.issued[self._read :]:
-            self._watch(pair)
+            self._add(pair)
         self._read = len(self.ledger.issued)
         return self._edits(unfold(text))
 
     def commit(self, edits: Iterable[Edit]) -> None:
-        """Follow what these edits emit."""
+        """Follow the values that these edits put into a text, so that they are masked when they come back."""
         for edit in edits:
             for pair in edit.pairs:
                 self.ledger.follow(pair)
 
     def commit_phrase(self, text: str, edits: Sequence[Edit]) -> None:
-        """A summary or a file comes back as plain text, where nothing finds a short value. So the whole is followed."""
-        known = self.ledger.by_value
-        if any(not known.get(pair.value, pair).follow for edit in edits for pair in edit.pairs):
+        """Follow the whole restored text as a phrase, if it holds a value that cannot be followed by itself.
+
+        A summary or a file comes back as plain text, in which no rule would find a short value again.
+        """
+        by_value = self.ledger.by_value
+        if any(not by_value.get(pair.value, pair).follow for edit in edits for pair in edit.pairs):
             restored = apply(text, edits).strip()
             if followable(restored):
                 self.ledger.enter(Pair(restored, text.strip(), edits[0].pairs[0].rules, follow=True, phrase=True))
 
     def commit_lines(self, text: str, edits: Sequence[Edit]) -> None:
-        """Each line is a phrase."""
+        """Commit each line that holds an edit as a phrase of its own."""
         for start, group in groupby(edits, key=lambda edit: text.rfind("\n", 0, edit.start) + 1):
             inside = [replace(edit, start=edit.start - start, end=edit.end - start) for edit in group]
             end = text.find("\n", start + inside[-1].end)
             self.commit_phrase(text[start : len(text) if end < 0 else end], inside)
 
     def undo(self, phrase: Pair) -> list[Edit]:
-        """The edits that turn a phrase back into what the model wrote."""
+        """Return the edits that turn a restored phrase back into what the model wrote."""
         undone, shift = [], 0
         for edit in self.edits(phrase.placeholder):
             written, start = phrase.placeholder[edit.start : edit.end], edit.start + shift
-            # A placeholder that was issued after the phrase was restored has left no value in it.
+            # Skip a placeholder that was issued only after the phrase was restored: the phrase still holds it as it is.
             if phrase.value.startswith(edit.text, start):
                 undone.append(Edit(start, start + len(edit.text), written, edit.pairs))
                 shift += len(edit.text) - len(written)
         return undone
 
-    def _watch(self, pair: Pair) -> None:
+    def _add(self, pair: Pair) -> None:
+        """Begin to search for the pair's placeholder."""
         if pair.alone and IPV4.fullmatch(pair.placeholder):
             self._addresses = True
             return
-        # The case of a name is the writer's choice. That of a key is not, so there it is a slip.
+        # The model may rightly write a name in another case. In a token, another case is a mistake and is not restored.
         is_name = not pair.fixed and _NAME.fullmatch(pair.value)
         ignore_case = caseless(pair.value) or bool(is_name) or not self._caseless_rules.isdisjoint(pair.rules)
         self._lexicon.add(pair.placeholder, pair.placeholder, ignore_case=ignore_case)
 
     def _pair(self, placeholder: str) -> Pair | None:
-        return self.ledger.by_placeholder.get(placeholder) or self.aliases.get(placeholder)
+        return self.ledger.by_placeholder.get(placeholder) or self.fixed.get(placeholder)
 
     def _edits(self, layer: Layer) -> list[Edit]:
         text, edits = layer.text, []
@@ -115,15 +127,17 @@ class Restorer:
             written = text[start:end]
             pair = self._pair(written)
             if pair is None and (issued := self._pair(placeholder)):
-                value, alone = recase(issued.value, placeholder, written), issued.alone or len(written) < SHORT_ALIAS
+                # The placeholder was written in another case, so the value gets that case too.
+                value = recase(issued.value, placeholder, written)
+                alone = issued.alone or len(written) < SHORT_FIXED
                 pair = replace(issued, value=value, placeholder=written, follow=False, alone=alone)
             if pair and (not pair.alone or stands_alone(text, start, end)):
                 edits.append(Edit(start, end, pair.value, (pair,)))
-        if self._addresses or self.ledger.subnets.reals:
+        if self._addresses or self.ledger.subnets.by_placeholder:
             for address, end in layer.addresses:
                 if pair := self._pair(address) or self._inferred(address):
                     edits.append(Edit(end - len(address), end, pair.value, (pair,)))
-            if self.ledger.subnets.reals:
+            if self.ledger.subnets.by_placeholder:
                 edits += self._networks(text)
         exact = leftmost_longest(edits)
         for inner in (*layer.inner, *found.layers):
@@ -133,32 +147,40 @@ class Restorer:
         return leftmost_longest(edits)
 
     def _agrees(self, text: str, encoded: Edit, exact: list[Edit], view: View) -> bool:
-        """Where a form begins and ends is a guess, so it gives way to a placeholder that was sent as it stands."""
+        """Whether an edit from a decoded view may replace the `exact` edits that it overlaps.
+
+        Where an encoded stretch begins and ends is a guess, so it gives way to a placeholder that was sent as it
+        stands.
+        """
         first = bisect_right(exact, encoded.start, key=attrgetter("end"))
-        met = exact[first : bisect_left(exact, encoded.end, key=attrgetter("start"))]
-        if not met:
+        overlapped = exact[first : bisect_left(exact, encoded.end, key=attrgetter("start"))]
+        if not overlapped:
             return True
         if not isinstance(view, BlockView):
-            return encoded.start <= met[0].start and met[-1].end <= encoded.end
-        if not all(edit.text in encoded.text and edit.text != encoded.text for edit in met):
+            return encoded.start <= overlapped[0].start and overlapped[-1].end <= encoded.end
+        if not all(edit.text in encoded.text and edit.text != encoded.text for edit in overlapped):
             return False
-        if not any(len(e.text) != e.end - e.start and stands_alone(text, e.start, e.end) for e in met):
+        if not any(len(e.text) != e.end - e.start and stands_alone(text, e.start, e.end) for e in overlapped):
             return True
-        # Whole runs, as they were sent. The lines beside them are laid out anew only if they hold a placeholder too.
-        gaps = zip([encoded.start, *(e.end for e in met)], [*(e.start for e in met), encoded.end], strict=True)
+        # A placeholder here is a whole encoded run that we sent, so restore it as it stands. Encode the block afresh
+        # only if the lines beside it hold a placeholder too.
+        gaps = zip(
+            [encoded.start, *(e.end for e in overlapped)], [*(e.start for e in overlapped), encoded.end], strict=True
+        )
         return any(self._edits(unfold(text[start:end])) for start, end in gaps)
 
     def _networks(self, text: str) -> Iterator[Edit]:
-        """Three octets, as in `10.1.2.*` or `10.1.2.$i`."""
-        for match in _NETWORK.finditer(text) if "." in text else ():
-            if real := self.ledger.subnets.reals.get(match[1]):
+        """Restore networks that are written as three octets, as in `10.1.2.*` or `10.1.2.$i`."""
+        for match in _NETWORK.finditer(text):
+            if real := self.ledger.subnets.by_placeholder.get(match[1]):
                 pair = self._pair(match[0]) or Pair(real + match[2], match[0], self._rules_near(real), alone=True)
                 yield Edit(*match.span(), pair.value, (pair,))
 
     def _inferred(self, address: str) -> Pair | None:
+        """Make a pair for an address that was never sent, but that the model has inferred from its neighbours."""
         if real := self.ledger.subnets.restore(address):
             return Pair(real, address, self._rules_near(real.rpartition(".")[0]), alone=True)
-        # Of a public /24, only the two ends can be inferred.
+        # In a public /24 the last octet is changed too, so only the addresses .0 and .255 can be inferred.
         network, _, host = address.rpartition(".")
         issued = (self.ledger.by_placeholder.get(f"{network}.{other}") for other in range(256))
         if host in ("0", "255") and (near := next(filter(None, issued), None)) and IPV4.fullmatch(near.value):
@@ -166,19 +188,23 @@ class Restorer:
         return None
 
     def _rules_near(self, network: str) -> tuple[str, ...]:
+        """Return the rule keys of any masked address in this real /24 network."""
         neighbours = (self.ledger.by_value.get(f"{network}.{host}") for host in range(256))
         return next((neighbour.rules for neighbour in neighbours if neighbour), ())
 
 
 def leftmost_longest(edits: list[Edit]) -> list[Edit]:
-    chosen: list[Edit] = []
+    """Pick edits that do not overlap. The one that starts first wins, and of those the longest."""
+    picked: list[Edit] = []
     by_span: dict[tuple[int, int], Edit] = {}
     for edit in sorted(edits, key=lambda edit: (edit.start, -edit.end, edit.encoded)):
-        if not chosen or edit.start >= chosen[-1].end:
-            chosen.append(edit)
-        elif edit.end > chosen[-1].end and not edit.encoded:
-            # Its first characters may have happened to complete a fragment before it.
+        if not picked or edit.start >= picked[-1].end:
+            picked.append(edit)
+        elif edit.end > picked[-1].end and not edit.encoded:
+            # This placeholder's first characters may by chance continue the one before it, which then matched a longer
+            # placeholder. If a shorter one ends just where this one starts, take those two.
             by_span = by_span or {(other.start, other.end): other for other in edits}
-            if shorter := by_span.get((chosen[-1].start, edit.start)):
-                chosen[-1:] = shorter, edit
-    return chosen
+            if shorter := by_span.get((picked[-1].start, edit.start)):
+                picked[-1] = shorter
+                picked.append(edit)
+    return picked

@@ -1,1 +1,1 @@
-"""Reads a text in its encoded forms, and searches it for many strings at once. It knows nothing of rules."""
+"""This package reads a text in its encoded forms, and searches it for many strings. It knows nothing of rules."""

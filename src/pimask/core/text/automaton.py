@@ -1,4 +1,7 @@
-"""Finds many needles in one pass. Without ahocorasick-rs, which lacks wheels for some platforms, it takes one each."""
+"""This module finds many strings, called needles, in one pass over a text.
+
+It uses ahocorasick-rs. That has no wheel for some platforms, where each needle takes a pass of its own instead.
+"""
 
 from __future__ import annotations
 
@@ -11,12 +14,13 @@ try:
 except ImportError:
     ahocorasick_rs = None  # type: ignore[assignment]
 
-Hits = list[tuple[int, int, int]]  # the needle's index, start and end; overlapping ones too
+Hits = list[tuple[int, int, int]]  # Each hit is the needle's index, its start and its end. Hits may overlap.
 
 AVAILABLE = ahocorasick_rs is not None
 
 
 def occurrences(needle: AnyStr, text: AnyStr) -> Iterator[int]:
+    """Yield every position of the needle in the text, including overlapping ones."""
     start = -1
     while (start := text.find(needle, start + 1)) >= 0:
         yield start
@@ -33,7 +37,7 @@ def text_search(needles: list[str]) -> Callable[[str], Hits]:
 
 
 def bytes_search(needles: list[bytes]) -> Callable[[bytes], Hits]:
-    """The quickest to run and the largest in memory, for a short list that does not change."""
+    """Build the search that is quickest to run and largest in memory, for a short list that does not change."""
     if not AVAILABLE:
         return lambda text: _one_by_one(needles, text)
     automaton = ahocorasick_rs.BytesAhoCorasick(needles, implementation=ahocorasick_rs.Implementation.DFA)
@@ -41,7 +45,11 @@ def bytes_search(needles: list[bytes]) -> Callable[[bytes], Hits]:
 
 
 class Automaton:
-    """Can grow. New needles go into small automata, which merge as they catch up in size."""
+    """A search to which needles can be added.
+
+    A built automaton cannot grow, and rebuilding a large one is slow. So new needles go into small automata, which
+    merge with the larger ones as they catch up in size.
+    """
 
     def __init__(self) -> None:
         self._tiers: list[tuple[list[str], Callable[[str], Hits]]] = []

@@ -1,4 +1,7 @@
-"""Finds many known strings in one pass: values when masking, placeholders when restoring."""
+"""This module finds the strings of a growing set in a text: values when masking, and placeholders when restoring.
+
+Beyond exact matches, it finds other cases, fragments, and encodings that are decoded only for these strings.
+"""
 
 from __future__ import annotations
 
@@ -14,14 +17,15 @@ from pimask.core.values import MIN_FRAGMENT, fold
 
 T = TypeVar("T")
 
-# Any run of MIN_FRAGMENT characters holds one whole gram of those taken at this stride.
+# Fragments are found by their grams: short pieces of a string, taken at regular steps. With this length and step,
+# any stretch of MIN_FRAGMENT characters holds at least one whole gram.
 _GRAM = 7
 _STRIDE = MIN_FRAGMENT - _GRAM + 1
 
 
 @dataclass(slots=True)
 class Fragment(Generic[T]):
-    """text[start:end] is the stretch of `whole` that begins at `offset`."""
+    """A piece of a string: text[start:end] equals the stretch of `whole` that begins at `offset`."""
 
     start: int
     end: int
@@ -32,6 +36,8 @@ class Fragment(Generic[T]):
 
 @dataclass(slots=True)
 class Sightings(Generic[T]):
+    """What a lexicon has found in one layer. Each whole string is given as its start, its end and its entry."""
+
     whole: list[tuple[int, int, T]] = field(default_factory=list, repr=False)
     fragments: list[Fragment[T]] = field(default_factory=list)
     layers: list[Layer] = field(default_factory=list)  # forms that are worth decoding only for these strings
@@ -41,7 +47,7 @@ class Sightings(Generic[T]):
 
 
 class Lexicon(Generic[T]):
-    """Strings, each with an entry."""
+    """Strings to search for. Each has an entry, which is handed back when the string is found."""
 
     def __init__(self) -> None:
         self._exact: dict[str, T] = {}
@@ -49,7 +55,7 @@ class Lexicon(Generic[T]):
         self._grams: dict[str, list[tuple[str, int, T]]] = {}
         self._triggers: dict[str, tuple[Block, int]] = {}
         self._needles, self._folded_needles = Automaton(), Automaton()
-        self._rare: set[str] = set()
+        self._rare: set[str] = set()  # the characters of RARE_ESCAPES that any of the strings holds
         self._addresses: dict[str, T] = {}
 
     def __bool__(self) -> bool:
@@ -66,16 +72,19 @@ class Lexicon(Generic[T]):
         return self._exact.get(text) or (self._folded.get(fold(text)) if self._folded else None)
 
     def add_addresses(self, entries: Mapping[str, T]) -> None:
-        """IPv4 addresses, which are not found inside longer ones. Logs hold too many for an automaton."""
+        """Add IPv4 addresses, which are not found inside longer addresses.
+
+        A log can hold tens of thousands, so they are looked up in a table instead of being built into an automaton.
+        """
         self._addresses.update(entries)
 
     def add_verbatim(self, text: str, entry: T) -> None:
-        """A string for which no extra decoding is done."""
-        self._watch(text)
+        """Add a string without having any further encoding decoded for its sake."""
+        self._add_needle(text)
         self._exact.setdefault(text, entry)
 
     def add(self, text: str, entry: T, *, ignore_case: bool = False, fragments: bool = False) -> None:
-        """The first entry for a string stays."""
+        """Add a string. If it is there already, it keeps its first entry."""
         if ignore_case and (folded := fold(text)) not in self._folded:
             self._folded[folded] = entry
             self._folded_needles.add(folded)
@@ -84,14 +93,15 @@ class Lexicon(Generic[T]):
         self.add_verbatim(text, entry)
         self._rare.update(character for character in RARE_ESCAPES if character in text)
         for symbols, block, offset in triggers(text):
-            self._watch(symbols)
+            self._add_needle(symbols)
             self._triggers[symbols] = block, offset
         if fragments:
             for offset in range(0, len(text) - _GRAM + 1, _STRIDE):
-                self._watch(gram := text[offset : offset + _GRAM])
+                gram = text[offset : offset + _GRAM]
+                self._add_needle(gram)
                 self._grams.setdefault(gram, []).append((text, offset, entry))
 
-    def _watch(self, needle: str) -> None:
+    def _add_needle(self, needle: str) -> None:
         if needle not in self._exact and needle not in self._grams and needle not in self._triggers:
             self._needles.add(needle)
 
@@ -110,9 +120,11 @@ class Lexicon(Generic[T]):
         if self._folded:
             folded = self._folded_needles.find(fold(text))
             found.whole += [(start, end, self._folded[needle]) for start, end, needle in folded]
-        if known := self._addresses:
+        if self._addresses:
             found.whole += [
-                (end - len(address), end, known[address]) for address, end in layer.addresses if address in known
+                (end - len(address), end, self._addresses[address])
+                for address, end in layer.addresses
+                if address in self._addresses
             ]
         if grams:
             found.fragments += self._fragments(text, sorted(grams), found.whole)
@@ -123,6 +135,7 @@ class Lexicon(Generic[T]):
     def _fragments(
         self, text: str, grams: list[tuple[int, str]], whole: list[tuple[int, int, T]]
     ) -> Iterator[Fragment[T]]:
+        """Extend each gram that is outside the whole matches, and yield the results that are long enough."""
         covers = sorted(((start, end) for start, end, _ in whole), reverse=True)
         covered = 0
         for position, gram in grams:
@@ -138,7 +151,9 @@ class Lexicon(Generic[T]):
                 yield longest
 
     def _layers(self, layer: Layer, blocks: list[tuple[int, Block]], sighted: bool) -> Iterator[Layer]:
-        # Most texts are indented, but a value with several lines shows itself by one of them.
+        """Decode the forms that `unfold` leaves alone, but that could hide one of these strings."""
+        # Most texts are indented, so indentation is undone only where something was found. A value with several lines
+        # is noticed by one of its lines.
         characters = sorted(self._rare if sighted else self._rare - {"\n"})
         for escape in dict.fromkeys(RARE_ESCAPES[character] for character in characters):
             if layer.takes_any_escape and (view := escape_view(layer.text, escape)):
@@ -151,6 +166,7 @@ class Lexicon(Generic[T]):
 
 
 def _extend(text: str, position: int, whole: str, offset: int, entry: T) -> Fragment[T]:
+    """Grow the match of a gram in both directions, for as long as the text agrees with `whole`."""
     shift = offset - position
     start, end = position, position + _GRAM
     while start > 0 and start + shift > 0 and text[start - 1] == whole[start + shift - 1]:

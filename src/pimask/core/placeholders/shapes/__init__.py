@@ -1,1 +1,4 @@
-"""Invents text of the same kind as a value. Pinned vectors hold the output still."""
+"""This package invents text of the same shape as a value, so that the model can work with it as usual.
+
+Saved sessions depend on the output, so pinned test vectors keep it from changing.
+"""

@@ -1,4 +1,8 @@
-"""IPv4 addresses. They are mapped by their /24, so that neighbours stay neighbours."""
+"""This module invents placeholders for IPv4 addresses.
+
+A private address is mapped by its /24 network and keeps its last octet. Neighbours thus stay neighbours, and an address
+that the model infers, such as a gateway's, restores correctly.
+"""
 
 from __future__ import annotations
 
@@ -25,46 +29,50 @@ def _network(address: str) -> str:
 
 
 class Subnets:
-    """The private /24 networks that have a stand-in. Any address in one is known by its last octet."""
+    """The private /24 networks that have a placeholder. A network is written as its first three octets."""
 
     def __init__(self, key: ConversationKey) -> None:
         self._key = key
-        self.fakes: dict[str, str] = {}
-        self.reals: dict[str, str] = {}
-        self._wide: dict[str, str] = {}  # the same by /16
-        self._taken: set[str] = set()  # real /24 and /16 networks, and the /16 stand-ins
+        self.by_real: dict[str, str] = {}
+        self.by_placeholder: dict[str, str] = {}
+        self._wide: dict[str, str] = {}  # the placeholder of each real /16 network
+        self._taken: set[str] = set()  # real /24 and /16 networks, and the placeholders of /16 networks
 
     def reserve(self, values: Iterable[str]) -> None:
+        """Make sure that no network that holds one of these values is picked as a placeholder."""
         beginnings = {value.rpartition(".")[0] for value in values}
         networks = set(filter(is_private, (network for network in beginnings if network.count(".") == 2)))
         self._taken.update(networks, map(_network, networks))
 
-    def add(self, real: str, fake: str) -> None:
-        self.fakes.setdefault(real, fake)
-        self.reals.setdefault(fake, real)
-        self._wide.setdefault(_network(real), _network(fake))
-        self._taken.update((real, _network(real), _network(fake)))
+    def add(self, real: str, placeholder: str) -> None:
+        self.by_real.setdefault(real, placeholder)
+        self.by_placeholder.setdefault(placeholder, real)
+        self._wide.setdefault(_network(real), _network(placeholder))
+        self._taken.update((real, _network(real), _network(placeholder)))
 
     def mask(self, text: str) -> str:
-        """The stand-in, if the text is an address in a network that has one."""
+        """Return the placeholder if the text is an address in a network that has one, and otherwise ""."""
         network, _, host = text.rpartition(".")
-        return f"{self.fakes[network]}.{host}" if network in self.fakes and host in _OCTETS else ""
+        return f"{self.by_real[network]}.{host}" if network in self.by_real and host in _OCTETS else ""
 
     def restore(self, address: str) -> str | None:
+        """Return the real address, if this one lies in a placeholder /24 or names a placeholder /16."""
         network, _, host = address.rpartition(".")
-        if network in self.reals and host in _OCTETS:
-            return f"{self.reals[network]}.{host}"
-        return next((f"{real}.0.0" for real, fake in self._wide.items() if f"{fake}.0.0" == address), None)
+        if network in self.by_placeholder and host in _OCTETS:
+            return f"{self.by_placeholder[network]}.{host}"
+        return next(
+            (f"{real}.0.0" for real, placeholder in self._wide.items() if f"{placeholder}.0.0" == address), None
+        )
 
     def candidates(self, address: str, keep: int) -> Iterator[str]:
-        """Stand-ins for an address, best first. The first `keep` octets stay for as long as that leaves a choice."""
+        """Yield placeholders for an address, best first. The first `keep` octets stay while that leaves a choice."""
         network, _, host = address.rpartition(".")
         private = is_private(address)
         if private and keep < 3:
-            if network not in self.fakes and (fake := self._free_network(network, keep)):
-                self.add(network, fake)
-            if network in self.fakes:
-                yield f"{self.fakes[network]}.{host}"
+            if network not in self.by_real and (placeholder := self._free_network(network, keep)):
+                self.add(network, placeholder)
+            if network in self.by_real:
+                yield f"{self.by_real[network]}.{host}"
         for attempt in count():
             kept = address.split(".")[: keep if attempt < _TRIES else 0]
             first, second, third, shift = self._key.draw(f"ipv4:{attempt}:{network}", 4)
@@ -73,24 +81,34 @@ class Subnets:
             yield ".".join(map(str, [*kept, *drawn[len(kept) :], last]))
 
     def _free_network(self, network: str, keep: int) -> str | None:
+        """Pick an unused placeholder for a /24 network, if possible in the placeholder of its /16."""
         wide, _, third = network.rpartition(".")
         for attempt in range(_TRIES):
             if keep == 2 or (keep and not network.startswith("10.")):
-                fake = f"{wide}.{self._key.draw(f'ipv4:{attempt}:{network}', 1)[0]}"
+                placeholder = f"{wide}.{self._key.draw(f'ipv4:{attempt}:{network}', 1)[0]}"
             elif attempt:
-                fake = "10.{}.{}".format(*self._key.draw(f"ipv4:{attempt}:{network}", 2))
+                placeholder = "10.{}.{}".format(*self._key.draw(f"ipv4:{attempt}:{network}", 2))
             else:
-                fake = f"{self._wide.get(wide) or self._free_wide(wide)}.{self._third(wide, int(third))}"
-            if fake != network and fake not in self.reals and fake not in self._taken:
-                return fake
+                placeholder = f"{self._wide.get(wide) or self._free_wide(wide)}.{self._third(wide, int(third))}"
+            if placeholder != network and placeholder not in self.by_placeholder and placeholder not in self._taken:
+                return placeholder
         return None
 
     def _free_wide(self, wide: str) -> str:
-        # The low ones are left out: they fill examples and defaults, which must not be "restored".
+        """Pick an unused placeholder for a /16 network."""
+        # Networks below 10.33 are left out. The model writes them in examples and defaults, which must not be restored.
         choices = [f"10.{33 + byte % 200}" for byte in self._key.draw(f"ipv4:{wide}", _TRIES)]
         return next((choice for choice in choices if choice not in self._taken and choice != wide), choices[0])
 
     def _third(self, wide: str, octet: int) -> int:
-        """A permutation that keeps shared leading bits, and so every subnet between /16 and /24. Zero stays."""
+        """Map the third octet so that octets which share leading bits still do. Zero stays zero.
+
+        This keeps every subnet between /16 and /24 together.
+        """
         flips = self._key.draw(f"ipv4:third:{wide}", 256)
-        return octet ^ sum((flips[(256 | octet) >> (bit + 1)] & 1) << bit for bit in range(8) if octet >> (bit + 1))
+        mapped = octet
+        for bit in range(8):
+            # Whether a bit flips depends only on the bits above it. The leading 1 tells prefixes of each length apart.
+            if octet >> (bit + 1):
+                mapped ^= (flips[(256 | octet) >> (bit + 1)] & 1) << bit
+        return mapped

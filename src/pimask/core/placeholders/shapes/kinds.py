@@ -1,4 +1,8 @@
-"""Values that have to stay valid. Each kind gives a placeholder, or None for a value of another kind."""
+"""This module owns the shapes whose placeholders have to stay valid, such as a card number with its check digit.
+
+To add a shape, write a function and list it in `_SHAPES`. It takes the conversation's key, the value, and the subject
+to draw random bytes for. It returns a placeholder, or None for a value of another shape.
+"""
 
 from __future__ import annotations
 
@@ -24,13 +28,15 @@ _IPV6 = re.compile(r"[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7}", re.IGNORECASE)
 
 
 def _uuid(key: ConversationKey, value: str, subject: str) -> str | None:
+    """Keep the digits that give a UUID's version and variant."""
     if not _UUID.fullmatch(value):
         return None
-    fake = scramble(key, value, subject)
-    return fake[:14] + value[14] + fake[15:19] + value[19] + fake[20:]
+    placeholder = scramble(key, value, subject)
+    return placeholder[:14] + value[14] + placeholder[15:19] + value[19] + placeholder[20:]
 
 
 def _cn_id(key: ConversationKey, value: str, subject: str) -> str | None:
+    """Invent a Chinese resident ID with a real district, a possible birthday and a correct check digit."""
     if not _CN_ID.fullmatch(value):
         return None
     from stdnum.iso7064 import mod_11_2
@@ -38,23 +44,25 @@ def _cn_id(key: ConversationKey, value: str, subject: str) -> str | None:
     if not mod_11_2.is_valid(value.upper()):
         return None
     area, year, month, day, *serial = key.draw(subject, 7)
-    fake = f"11010{'125678'[area % 6]}{1950 + year % 55}{1 + month % 12:02}{1 + day % 28:02}"
-    fake += "".join(str(byte % 10) for byte in serial)
-    return fake + str(mod_11_2.calc_check_digit(fake))
+    placeholder = f"11010{'125678'[area % 6]}{1950 + year % 55}{1 + month % 12:02}{1 + day % 28:02}"
+    placeholder += "".join(str(byte % 10) for byte in serial)
+    return placeholder + str(mod_11_2.calc_check_digit(placeholder))
 
 
 def _card(key: ConversationKey, value: str, subject: str) -> str | None:
+    """Keep a card number's first digit, which names its network, and give it a correct check digit."""
     if not _CARD.fullmatch(value):
         return None
     from stdnum import luhn
 
     if not luhn.is_valid(re.sub("[ -]", "", value)):
         return None
-    fake = value[0] + scramble(key, value, subject)[1:-1]
-    return fake + str(luhn.calc_check_digit(re.sub("[ -]", "", fake)))
+    placeholder = value[0] + scramble(key, value, subject)[1:-1]
+    return placeholder + str(luhn.calc_check_digit(re.sub("[ -]", "", placeholder)))
 
 
 def _iban(key: ConversationKey, value: str, subject: str) -> str | None:
+    """Keep an IBAN's country, and give it correct check digits."""
     if not _IBAN.fullmatch(value):
         return None
     from stdnum.iso7064 import mod_97_10
@@ -66,7 +74,7 @@ def _iban(key: ConversationKey, value: str, subject: str) -> str | None:
 
 
 def _jwt(key: ConversationKey, value: str, subject: str) -> str | None:
-    """The header and the names of the claims stay."""
+    """Keep a JSON Web Token's header and the names of its claims."""
     if not (match := _JWT.fullmatch(value)):
         return None
     header, payload, signature = match.groups()
@@ -76,8 +84,9 @@ def _jwt(key: ConversationKey, value: str, subject: str) -> str | None:
         return None
     claims = _CLAIM.sub(lambda claim: claim[0] if claim[1] else scramble(key, claim[0], subject + claim[0]), claims)
     payload = base64.urlsafe_b64encode(claims.encode()).decode().rstrip("=")
-    # The last symbol is partly padding, which strict parsers check.
-    return f"{header}.{payload}.{scramble(key, signature[:-1], subject)}{signature and 'A'}"
+    # The signature's last symbol is partly padding, which strict parsers require to be zero.
+    last = "A" if signature else ""
+    return f"{header}.{payload}.{scramble(key, signature[:-1], subject)}{last}"
 
 
 def _ipv6(key: ConversationKey, value: str, subject: str) -> str | None:
@@ -89,19 +98,21 @@ def _ipv6(key: ConversationKey, value: str, subject: str) -> str | None:
     except ValueError:
         return None
     groups, retry = value.lower().split(":"), subject.removesuffix(value)
-    fakes, prefix = [], retry
+    drawn_parts, prefix = [], retry
     for group in groups:
         prefix += ":" + group.lstrip("0")
         drawn = key.draw(prefix, 3)
         size = len(group.lstrip("0"))
-        fakes.append((f"{1 + drawn[0] % 15:x}" + drawn[1:].hex())[:size].rjust(len(group), "0"))
+        drawn_parts.append((f"{1 + drawn[0] % 15:x}" + drawn[1:].hex())[:size].rjust(len(group), "0"))
     if len(groups[0]) == 4:
+        # A private, link-local or multicast address stays one. Any other becomes a global address.
         kept = {"fc": "fc", "fd": "fd", "fe": groups[0], "ff": groups[0]}.get(groups[0][:2], "2a")
-        fakes[0] = kept + fakes[0][len(kept) :]
+        drawn_parts[0] = kept + drawn_parts[0][len(kept) :]
     if sum(map(len, groups[1:])) < 6 and len(groups) < 8 and groups[-1]:
+        # An address as short as fe80::1 could stand in ordinary text, so its placeholder is made longer.
         drawn = key.draw(subject, 4)
-        fakes[-1] = f"{drawn[0] | 16:x}{drawn[1]:02x}:{drawn[2] | 16:x}{drawn[3]:02x}"
-    return ":".join(fakes).upper() if value.isupper() else ":".join(fakes)
+        drawn_parts[-1] = f"{drawn[0] | 16:x}{drawn[1]:02x}:{drawn[2] | 16:x}{drawn[3]:02x}"
+    return ":".join(drawn_parts).upper() if value.isupper() else ":".join(drawn_parts)
 
 
 def _host(key: ConversationKey, value: str, subject: str) -> str | None:
@@ -110,14 +121,14 @@ def _host(key: ConversationKey, value: str, subject: str) -> str | None:
         return None
     labels, suffix = host_labels(value)
     retry = subject.removesuffix(value)
-    fakes = [
+    drawn_parts = [
         scramble(key, label, retry + ".".join([*labels[at:], suffix]), grow=at == len(labels) - 1)
         for at, label in enumerate(labels)
     ]
-    return ".".join([*fakes, suffix])
+    return ".".join([*drawn_parts, suffix])
 
 
-_KINDS: tuple[Callable[[ConversationKey, str, str], str | None], ...] = (
+_SHAPES: tuple[Callable[[ConversationKey, str, str], str | None], ...] = (
     _uuid,
     _cn_id,
     _card,
@@ -129,7 +140,7 @@ _KINDS: tuple[Callable[[ConversationKey, str, str], str | None], ...] = (
 
 
 def _visible(value: str, keep_prefix: bool | int) -> int:
-    """How many leading characters stay: the issuer's public prefix, or what the rule asks for."""
+    """Count the leading characters that stay: the issuer's public prefix, or what the rule asks for."""
     segment = re.match(r"[^\W_]+[\W_]", value)
     if keep_prefix is True:
         asked = segment.end() if segment else 0
@@ -140,13 +151,13 @@ def _visible(value: str, keep_prefix: bool | int) -> int:
 
 
 def candidates(key: ConversationKey, value: str, keep_prefix: bool | int = False) -> Iterator[str]:
-    """Placeholders for a value, best first, without end: they grow once the retries are used up."""
+    """Yield placeholders for a value without end, best first. They grow longer once the retries are used up."""
     visible = _visible(value, keep_prefix)
     attempt = 0
     while True:
         subject = f"{attempt}:{value}"
-        kinds = _KINDS if attempt < RETRIES and not keep_prefix else ()
-        special = next(filter(None, (kind(key, value, subject) for kind in kinds)), None)
+        shapes = _SHAPES if attempt < RETRIES and not keep_prefix else ()
+        special = next(filter(None, (shape(key, value, subject) for shape in shapes)), None)
         extra = max(0, attempt + 1 - RETRIES)
         yield special or value[:visible] + scramble(key, value[visible:], subject, grow=True, extra=extra)
         attempt += 1

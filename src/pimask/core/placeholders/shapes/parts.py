@@ -1,4 +1,8 @@
-"""The stretches of a value that the model may use on their own."""
+"""This module finds the stretches of a value that may turn up without the rest, such as a URL's password.
+
+The model may write such a stretch of a placeholder, which then has to restore. A tool may print such a stretch of a
+value, which then has to be masked.
+"""
 
 from __future__ import annotations
 
@@ -39,7 +43,7 @@ class Part(NamedTuple):
 
 
 def parts(value: str) -> list[Part]:
-    """What is replaced in a URL or an email address, in order. The rest is its frame."""
+    """List what is replaced in a URL or an email address, in order. The rest, its frame, stays as it is."""
     if address := EMAIL.fullmatch(value):
         return [Part(*address.span(1), "segment"), Part(*address.span(2), "host")]
     url = _URL.fullmatch(value) if "://" in value and not public_prefix(value) else None
@@ -48,10 +52,11 @@ def parts(value: str) -> list[Part]:
     found = [Part(*url.span("user"), "name"), Part(*url.span("password"), "password")]
     hosts = re.compile(_HOST_AND_PORT, re.IGNORECASE).finditer(value, *url.span("hosts"))
     found += (Part(*host.span(host.lastindex or 0), "host") for host in hosts)
-    # Anywhere but after a database's host, a path can be the secret itself.
+    # A path can be the secret itself, so it is replaced unless it is just the name of a database.
     if path := url["path"]:
         frame = _DATABASE.search(url["scheme"]) and _DATABASE_NAME.fullmatch(path) and not random_looking(path)
-        found += (Part(*match.span(), "segment") for match in _SEGMENT.finditer(value, *url.span("path")) if not frame)
+        if not frame:
+            found += (Part(*match.span(), "segment") for match in _SEGMENT.finditer(value, *url.span("path")))
     if url["query"]:
         found += (Part(*match.span(1), "segment") for match in _PARAMETER.finditer(value, url.start("query")))
     return [part for part in found if part.end > part.start]
@@ -63,7 +68,10 @@ def is_secret(text: str, role: Role) -> bool:
 
 
 def slices(value: str) -> Iterator[re.Match[str]]:
-    """In a value that is replaced character by character: its lines short of a key's armour, or a webhook's secret."""
+    """Yield the secret stretches of a value that is replaced character by character.
+
+    These are the value without its quotes, its lines other than a key's BEGIN and END, and a webhook URL's token.
+    """
     if (inner := _INNER.search(value)) and inner[0] != value and followable(inner[0]):
         yield inner  # a variable's value can come with quotes or spaces, which most programs take off
     if "\n" in value:
@@ -73,7 +81,7 @@ def slices(value: str) -> Iterator[re.Match[str]]:
 
 
 def pieces(value: str) -> list[str]:
-    """The stretches of a value that are as secret as the whole."""
+    """List the stretches of a value that are as secret as the whole."""
     if "://" not in value and "\n" not in value and not (value[0] in _AROUND or value[-1] in _AROUND):
         return []
     secret = [value[start:end] for start, end, role in parts(value) if is_secret(value[start:end], role)]
@@ -81,12 +89,12 @@ def pieces(value: str) -> list[str]:
 
 
 def usable_alone(value: str, placeholder: str) -> list[tuple[str, str]]:
-    """A host's domains, an IPv6 address's networks or a name's words, each with its stretch of the placeholder."""
+    """List a host's domains, an IPv6 address's networks or a name's words, each with its placeholder."""
     if 0 < value.count(" ") < _MOST_WORDS and len(value) == len(placeholder) and not random_looking(value):
         words = ((word[0], placeholder[word.start() : word.end()]) for word in _WORD.finditer(value))
-        return [(word, fake) for word, fake in words if distinct_enough(word)]
-    if (real := _IPV6_PREFIX.match(value)) and (fake := _IPV6_PREFIX.match(placeholder)):
-        prefixes = [(real[1], fake[1]), (real[0], fake[0])]
+        return [(word, drawn) for word, drawn in words if distinct_enough(word)]
+    if (real := _IPV6_PREFIX.match(value)) and (drawn := _IPV6_PREFIX.match(placeholder)):
+        prefixes = [(real[1], drawn[1]), (real[0], drawn[0])]
         is_address = "::" in value or value.count(":") == 7
         return [prefix for prefix in dict.fromkeys(prefixes) if is_address and len(prefix[0]) >= _SHORTEST_PREFIX]
     if not HOST.fullmatch(value) or value.count(".") != placeholder.count("."):

@@ -1,4 +1,8 @@
-"""Class for class and script for script."""
+"""This module makes the general placeholder, which any value can have.
+
+Each letter or digit is replaced by one of the same class and script. Punctuation and escape sequences stay, so the
+placeholder fits wherever the value did.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +20,7 @@ from pimask.core.values import HEX, fold
 # Below this many possible placeholders, one could stand in ordinary text by chance. Seven digits just pass.
 ENOUGH = 8_000_000
 
+# The escapes that a placeholder keeps. This list is pinned by the vectors, so a new encoding does not join it.
 _ESCAPES = (BACKSLASH, PERCENT, ENTITY, COLOUR)
 _ARMOUR = r"-{4,5} ?(?:BEGIN|END) [A-Z0-9 ]{1,40}-{4,5}"
 _KEPT = re.compile("|".join([*(f"({escape.pattern.pattern})" for escape in _ESCAPES), _ARMOUR]))
@@ -36,7 +41,7 @@ def _script(character: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _pool(character: str) -> str:
-    """The characters that may stand for this one. Punctuation stands for itself."""
+    """Return the characters that may replace this one. Punctuation is replaced only by itself."""
     if character.isascii():
         return next((pool for pool in (ascii_lowercase, ascii_uppercase, digits) if character in pool), character)
     category, script = unicodedata.category(character), _script(character)
@@ -67,7 +72,7 @@ def _character_pools(text: str, hexadecimal: bool) -> list[str]:
 
 
 def _pools(text: str, hexadecimal: bool) -> list[Sequence[str]]:
-    """For each stretch of the text, what may be put there."""
+    """List what may be put in the place of each character or escape sequence of the text."""
     pools: list[Sequence[str]] = []
     position = 0
     for match in _KEPT.finditer(text):
@@ -78,7 +83,7 @@ def _pools(text: str, hexadecimal: bool) -> list[Sequence[str]]:
         if escape and len(hidden := escape.decode(match[0])) == 1 and hidden.isalnum():
             pool = _pool(hidden)
             pools.append([escape.spell(other, match[0]) for other in pool[:: 1 + len(pool) // 128]])
-        elif escape and hidden == match[0]:  # it only looks like an entity
+        elif escape and hidden == match[0]:  # This only looks like an HTML entity.
             pools += _character_pools(hidden, hexadecimal)
         else:
             pools.append([match[0]])
@@ -87,6 +92,7 @@ def _pools(text: str, hexadecimal: bool) -> list[Sequence[str]]:
 
 
 def _choices(pools: Sequence[Sequence[str]]) -> int:
+    """Count the placeholders that the pools can give, stopping as soon as there are enough."""
     count = 1
     for pool in pools:
         count *= len(pool)
@@ -101,15 +107,25 @@ def distinct_enough(text: str) -> bool:
 
 
 def scramble(key: ConversationKey, text: str, subject: str, *, grow: bool = False, extra: int = 0) -> str:
-    """Text of the same shape, drawn for `subject`. With `grow`, it is made long enough to be distinct."""
+    """Draw text of the same shape for `subject`.
+
+    With `grow`, it is made long enough not to occur by chance, and then `extra` characters longer.
+    """
     pools = _pools(text, bool(HEX.fullmatch(text)))
     sizes = list(map(len, pools))
     if grow and (extra or _choices(pools) < ENOUGH or sizes.count(1) * 3 > len(sizes) * 2):
         if (len(sizes) - sizes.count(1)) * 3 < len(sizes):
-            # Mostly symbols: to keep them would be to send the value.
+            # The value is mostly punctuation, so keeping that would give it away. Letters take its place.
             pools = [pool if len(pool) > 1 or pool[0].isspace() else ascii_lowercase for pool in pools]
         last = max((at for at, pool in enumerate(pools) if len(pool) > 1), default=-1)
-        filler = digits if last >= 0 and pools[last][0] == "1" else pools[last] if last >= 0 else ascii_lowercase
+        # The placeholder grows after its last drawn character, with more of the same class.
+        filler: Sequence[str]
+        if last < 0:
+            filler = ascii_lowercase
+        elif pools[last][0] == "1":  # Only a number's first digit has to avoid zero.
+            filler = digits
+        else:
+            filler = pools[last]
         while _choices(pools) < ENOUGH:
             pools.insert(last + 1, filler)
         pools[last + 1 : last + 1] = [filler] * extra

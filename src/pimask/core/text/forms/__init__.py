@@ -1,28 +1,49 @@
-"""Other forms that a value takes. A view is the decoded text, with the way back for edits made in it."""
+"""This package decodes the forms in which a value can hide, such as escapes, base64 and byte dumps.
+
+A view is the decoded text of one form, and can carry edits back to the text that it came from. `unfold` turns a text
+into a tree of layers, one for each view, so that masking and restoring treat all encodings alike.
+
+A new encoding is one entry: in `ESCAPES` of `escapes.py` if it spells single characters, and otherwise in `_ENCODINGS`
+below.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from pimask.core.edits import Edit, apply
-from pimask.core.text.forms.blocks import block_views
-from pimask.core.text.forms.dumps import DumpView, dump_views
-from pimask.core.text.forms.escapes import ESCAPES, escape_view
-from pimask.core.text.forms.lists import list_view
+from pimask.core.text.forms.blocks import block_goes_on, block_views
+from pimask.core.text.forms.dumps import DumpView, dump_goes_on, dump_views
+from pimask.core.text.forms.escapes import ESCAPES, escape_goes_on, escape_view
+from pimask.core.text.forms.lists import list_goes_on, list_views
 from pimask.core.values import addresses
 
 MAX_DEPTH = 4
-_MAX_MIXED = 2  # deeper than this, only the same escape again or a block: the views would multiply
+# From this depth on, a decoded escape is searched for no other kind of escape. The layers would multiply otherwise.
+_MAX_MIXED = 2
 
 
 class View(Protocol):
+    """The decoded text of one form. `kind` names the form."""
+
     kind: str
     text: str
+    in_pieces: bool  # The text joins separate pieces with `GAP`, and no match may run from one into the next.
 
     def encode(self, edits: Sequence[Edit]) -> list[Edit]:
-        """The same edits, made in the text that this view decodes."""
+        """Turn edits of the decoded text into edits of the text that it was decoded from."""
+
+
+class Encoding(NamedTuple):
+    """How to find one encoding in a text, and how to keep a stream from cutting through it."""
+
+    views: Callable[[str], Iterable[View]]
+    goes_on: Callable[[str], bool]  # whether an encoded stretch may continue after this text, which ends in a space
+
+
+_ENCODINGS = (Encoding(list_views, list_goes_on), Encoding(block_views, block_goes_on))
 
 
 @dataclass(slots=True)
@@ -34,16 +55,20 @@ class Layer:
     depth: int = 0
     inner: list[Layer] = field(default_factory=list)
     spans: list[tuple[int, int, str]] = field(default_factory=list)  # start, end, the rule's key
-    kept: list[tuple[int, int]] = field(default_factory=list)  # placeholders, in text that is masked already
+    kept: list[tuple[int, int]] = field(default_factory=list)  # where the text holds placeholders already
     _addresses: list[tuple[str, int]] | None = field(default=None, repr=False)
 
     @property
     def takes_any_escape(self) -> bool:
+        """Whether every kind of escape is decoded in this layer, and not only the kind that it came from."""
         return self.depth < _MAX_MIXED or not (self.view and self.view.kind.startswith("escape"))
 
     @property
     def addresses(self) -> list[tuple[str, int]]:
-        """Those that may not be in `spans`. In a log, a rule has usually found them all."""
+        """The IPv4 addresses in this layer, each with its end, or none if rules have found them all already.
+
+        In a log they usually have, and searching only the text between their spans is quicker than listing them again.
+        """
         if self._addresses is None:
             text = self.text
             spans = [span for span in self.spans if span[1] - span[0] < 16 and text.count(".", span[0], span[1]) == 3]
@@ -54,7 +79,10 @@ class Layer:
 
     @property
     def without_echoes(self) -> str:
-        """The text to search with patterns. Beside a dump's numbers they would take a row's piece for a whole value."""
+        """The text for patterns to search, with the column of text beside a dump's numbers blanked out.
+
+        That column shows one row at a time, so a pattern would take a piece of a value for the whole.
+        """
         lines = (line for inner in self.inner if isinstance(inner.view, DumpView) for line in inner.view.lines)
         return _blanked(self.text, ((start + row.echo, end) for start, end, row in lines if row.echo))
 
@@ -65,7 +93,7 @@ class Layer:
 
 
 def unfold(text: str, view: View | None = None, depth: int = 0) -> Layer:
-    """The text with every form in it decoded, nested ones too."""
+    """Decode every form in the text, and every form inside those, into a tree of layers."""
     root = Layer(text, view, depth)
     seen = {text}
     level = [root]
@@ -80,7 +108,16 @@ def unfold(text: str, view: View | None = None, depth: int = 0) -> Layer:
     return root
 
 
+def goes_on(behind: str) -> bool:
+    """Whether a streamed text that ends like this may be in the middle of an encoded stretch."""
+    return dump_goes_on(behind) or escape_goes_on(behind) or any(encoding.goes_on(behind) for encoding in _ENCODINGS)
+
+
 def _views(layer: Layer) -> Iterator[View]:
+    """Yield a view for each form in the layer's text.
+
+    Dumps come first and are then blanked out, since their rows would also pass for hex or for lists of bytes.
+    """
     kind, text = layer.view.kind if layer.view else "", layer.text
     if dumps := dump_views(text):
         yield from dumps
@@ -88,9 +125,8 @@ def _views(layer: Layer) -> Iterator[View]:
     for escape in ESCAPES:
         if (layer.takes_any_escape or kind == escape.kind) and (view := escape_view(text, escape)):
             yield view
-    if listed := list_view(text):
-        yield listed
-    yield from block_views(text)
+    for encoding in _ENCODINGS:
+        yield from encoding.views(text)
 
 
 def _blanked(text: str, ranges: Iterable[tuple[int, int]]) -> str:

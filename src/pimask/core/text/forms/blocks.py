@@ -1,4 +1,8 @@
-"""Base64 and hex: forms that encode a whole stretch of bytes, perhaps wrapped over lines."""
+"""This module decodes base64 and hex, which encode a whole run of bytes, perhaps wrapped over lines.
+
+Many names and hashes use the same alphabets. So a run is decoded only where a signal, a pattern for how encoded text
+looks, matches it, or where a trigger shows a particular value.
+"""
 
 from __future__ import annotations
 
@@ -15,31 +19,38 @@ from pimask.core.values import in_common
 
 _MIN_READABLE = 8
 _MIN_TRIGGER_BYTES = 5
-_ALWAYS_SIGNALLED = 11  # so many printable bytes hold three whole groups at any alignment
+_ALWAYS_SIGNALLED = 11  # This many printable bytes give three whole groups, and so a signal, at any alignment.
 _WRAPPED = 40  # a shorter line is not part of a wrapped block
-_READABLE = "[^\x01-\x08\x0e-\x1a\x1c-\x1f\udc80-\udcff]"  # with NUL, for UTF-16
+_READABLE = "[^\x01-\x08\x0e-\x1a\x1c-\x1f\udc80-\udcff]"  # NUL counts as readable, since UTF-16 is full of it.
 _URL_SAFE, _STANDARD = str.maketrans("+/", "-_"), str.maketrans("-_", "+/")
 
 
 @dataclass(frozen=True)
 class Block:
+    """One encoding of this kind. Its characters are called symbols."""
+
     kind: str
     alphabet: str
-    group: int  # characters that decode on their own
+    group: int  # how many symbols decode together, independently of their neighbours
     signal: re.Pattern[bytes]  # matches where printable text is encoded, from the start of a group
     run: re.Pattern[str]
     backwards: re.Pattern[str]  # the run, in reversed text
     decode: Callable[[str], bytes]
-    encode: Callable[[bytes, str], str]  # in the style of the given symbols, without padding
+    encode: Callable[[bytes, str], str]  # writes bytes in the style of the given symbols, without padding
 
 
 def _symbols(sextets: Iterable[int]) -> str:
+    """Build a character class of the base64 symbols for these six-bit numbers, in both alphabets."""
     symbols = "".join((ascii_uppercase + ascii_lowercase + digits + "+/")[sextet] for sextet in sorted(set(sextets)))
-    return f"[{symbols}{'_' * ('/' in symbols)}{'-' * ('+' in symbols)}]"
+    if "/" in symbols:
+        symbols += "_"
+    if "+" in symbols:
+        symbols += "-"
+    return f"[{symbols}]"
 
 
 def _group(first: Sequence[int], second: Sequence[int], third: Sequence[int]) -> str:
-    """A pattern for the four symbols that bytes of these three classes can give."""
+    """Build a pattern for the four symbols that three bytes of these classes can give."""
     return (
         _symbols(byte >> 2 for byte in first)
         + _symbols(high << 4 | low for high in {byte & 3 for byte in first} for low in {byte >> 4 for byte in second})
@@ -58,13 +69,20 @@ def _encode_base64(data: bytes, like: str) -> str:
     return symbols.translate(_URL_SAFE) if "-" in like or "_" in like else symbols
 
 
-# Text leaves the symbols of each group few choices, so a name or a hash seldom passes for it.
+# When text is encoded, each place in a group can hold only some of the symbols. A name or a hash seldom fits that.
 _ASCII = [*b"\t\n\r", *range(0x20, 0x7F)]
-_OF_TWO, _OF_THREE, _TAIL = range(0xCE, 0xDA), range(0xE0, 0xF0), range(0x80, 0xC0)  # UTF-8: Greek to Arabic; CJK
+_OF_TWO = range(0xCE, 0xDA)  # the first of two bytes in UTF-8, for the scripts from Greek to Arabic
+_OF_THREE = range(0xE0, 0xF0)  # the first of three bytes, as in Chinese, Japanese and Korean
+_TAIL = range(0x80, 0xC0)  # any later byte of a character
 _TRIPLES = (
-    *((_ASCII, _ASCII, _ASCII), (_OF_TWO, _TAIL, _OF_TWO), (_TAIL, _OF_TWO, _TAIL)),
-    *((_ASCII, [0], _ASCII), ([0], _ASCII, [0])),
-    *((_OF_THREE, _TAIL, _TAIL), (_TAIL, _OF_THREE, _TAIL), (_TAIL, _TAIL, _OF_THREE)),
+    (_ASCII, _ASCII, _ASCII),
+    (_OF_TWO, _TAIL, _OF_TWO),
+    (_TAIL, _OF_TWO, _TAIL),
+    (_ASCII, [0], _ASCII),  # This and the next are UTF-16.
+    ([0], _ASCII, [0]),
+    (_OF_THREE, _TAIL, _TAIL),
+    (_TAIL, _OF_THREE, _TAIL),
+    (_TAIL, _TAIL, _OF_THREE),
 )
 _GROUP = "(?:" + "|".join(_group(*triple) for triple in _TRIPLES) + ")"
 _FIRST = _symbols(byte >> 2 for byte in _ASCII)
@@ -93,10 +111,14 @@ HEX = Block(
     lambda data, like: data.hex().upper() if re.search("[A-F]", like) else data.hex(),
 )
 _LAYOUT = re.compile(r"([\s:]+)")
+# A text that ends in a full line of base64, or in a group of hex digits and a space.
+_UNFINISHED = re.compile(r"(?:[\w+/-]{40}[ \t]*\r?\n[ \t]*|[\w+/-]{40}\s|(?<![\w])(?:[0-9a-fA-F]{2}){1,2}\s+)\Z")
 
 
 class BlockView:
-    """The readable stretches of one encoded run, with a NUL between them."""
+    """The readable stretches of one encoded run, with a NUL between them. It is `clean` if all of it is text."""
+
+    in_pieces = False
 
     def __init__(self, source: str, start: int, end: int, block: Block, shortest: int = _MIN_READABLE) -> None:
         self.kind = block.kind
@@ -130,10 +152,11 @@ class BlockView:
         return [Edit(start, end, text, pairs, min(edit.rank for edit in edits), encoded=True)]
 
     def _unshift(self, position: int) -> int:
+        """Turn a position in the readable stretches into one in the whole decoded run."""
         return position + self._shifts[bisect_right(self._starts, position) - 1]
 
     def _in_place(self, old: str, new: str) -> tuple[int, int, str]:
-        """Only the symbols that change are touched, which keeps the layout, the neighbours and a cut-off end."""
+        """Replace only the symbols that change, which keeps the layout, the neighbours and a cut-off end."""
         symbols = self._symbols
         if symbols.startswith(old):
             merged = new + symbols[len(old) :]
@@ -152,9 +175,11 @@ class BlockView:
         return self.start + lead, self.end - tail, after[lead : len(after) - tail]
 
     def _afresh(self, symbols: str, new: str) -> tuple[int, int, str]:
+        """Write the whole run again, since its length has changed, with the padding and line width that it had."""
         end = self.end
         if self._block is BASE64:
-            padding = 2 - len(self._source[end : end + 2].ljust(2).lstrip("="))
+            after = self._source[end : end + 2]
+            padding = len(after) - len(after.lstrip("="))
             end += padding
             if padding or (len(symbols) % 4 == 0 and "-" not in symbols and "_" not in symbols):
                 new += "=" * (-len(new) % 4)
@@ -165,6 +190,7 @@ class BlockView:
 
 
 def _run_start(text: str, position: int, block: Block) -> int:
+    """Find where the run around a position starts, by reading backwards in ever larger windows."""
     reach = 128
     while True:
         match = block.backwards.match(text[max(0, position - reach) : position][::-1])
@@ -175,7 +201,7 @@ def _run_start(text: str, position: int, block: Block) -> int:
 
 
 def views_at(text: str, positions: Iterable[int], block: Block, shortest: int = _MIN_READABLE) -> Iterator[BlockView]:
-    """A view of the run around each position, which starts a group. Positions come in order."""
+    """Yield views of the runs around these positions, which must be in order and must each start a group."""
     start = end = counted = symbols = 0
     alignments: set[int] = set()
     for position in positions:
@@ -186,22 +212,31 @@ def views_at(text: str, positions: Iterable[int], block: Block, shortest: int = 
             alignments.clear()
         symbols += len(_LAYOUT.sub("", text[counted:position]))
         counted = position
-        # Where the signalled alignment gives more than text, the signal may have been chance, and hidden the true one.
+        # Try the alignment that the signal suggests first. Unless that decodes to clean text, the signal may have
+        # matched by chance, so try the other alignments too.
         for skip in ((symbols + shift) % block.group for shift in range(block.group)):
             if skip not in alignments:
                 alignments.add(skip)
                 view = BlockView(text, _skip(text, start, end, skip, block), end, block, shortest)
                 if view.text:
                     yield view
-                if view.clean and block is BASE64:  # hex that is read askew can pass for text
+                if view.clean and block is BASE64:  # Hex can pass for text even when it is misaligned.
                     alignments.update(range(block.group))
 
 
 def _skip(text: str, position: int, end: int, symbols: int, block: Block) -> int:
+    """Return the position that lies this many symbols further on, not counting spaces and line breaks."""
     while position < end and (symbols or text[position] not in block.alphabet):
-        symbols -= text[position] in block.alphabet
+        if text[position] in block.alphabet:
+            symbols -= 1
         position += 1
     return position
+
+
+def block_goes_on(behind: str) -> bool:
+    match = _UNFINISHED.search(behind)
+    # Without a digit, a group of hex is more likely a word, such as "be" or "face".
+    return match is not None and (len(match[0]) > _WRAPPED or any(c in digits for c in match[0]))
 
 
 def block_views(text: str) -> Iterator[BlockView]:
@@ -216,7 +251,7 @@ _WHOLE_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0
 
 
 def base64_value(text: str, start: int, end: int) -> BlockView | None:
-    """A view of the stretch, if it is nothing but base64 of printable text."""
+    """Return a view of the stretch, if it is nothing but base64 of printable text."""
     if end - start < 8 or not _WHOLE_BASE64.fullmatch(text, start, end):
         return None
     view = BlockView(text, start, start + len(text[start:end].rstrip("=")), BASE64)
@@ -224,7 +259,10 @@ def base64_value(text: str, start: int, end: int) -> BlockView | None:
 
 
 def triggers(value: str) -> Iterator[tuple[str, Block, int]]:
-    """For a value that the signals can miss: symbols that show it, and how far into them a group starts."""
+    """Yield symbols that show an encoded value which is too short or too foreign for the signals.
+
+    Each comes with its encoding, and with how far into the symbols a group starts.
+    """
     data = value.encode()
     if len(data) < _MIN_TRIGGER_BYTES or (len(data) >= _ALWAYS_SIGNALLED and value.isascii()):
         return
@@ -232,6 +270,7 @@ def triggers(value: str) -> Iterator[tuple[str, Block, int]]:
     for symbols in (data.hex(), data.hex(" ")):
         yield symbols, HEX, 0
         yield symbols.upper(), HEX, 0
+    # The value may start at any of a group's three bytes. The first `unsure` symbols also depend on what precedes it.
     for lead, unsure in enumerate((0, 2, 3)):
         symbols = base64.b64encode(bytes(lead) + data).decode()[unsure : (lead + len(data)) * 4 // 3]
         yield symbols, BASE64, -unsure % 4

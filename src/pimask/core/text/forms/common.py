@@ -1,4 +1,7 @@
-"""What the views share."""
+"""This module holds what all views need: a way between bytes and text that loses nothing, and a regex engine.
+
+`linear` is RE2 where it is installed, since signals are searched for in every text.
+"""
 
 from __future__ import annotations
 
@@ -9,14 +12,15 @@ try:
 except ImportError:
     linear = re
 
-__all__ = ["GAP", "as_bytes", "as_text", "linear", "readable"]
+__all__ = ["GAP", "LOOK_BEHIND", "as_bytes", "as_text", "linear", "readable"]
 
-GAP = "\n\0\n"  # in a view, between pieces that were not neighbours
+GAP = "\n\0\n"  # A view puts this between pieces that were not neighbours in the source.
+LOOK_BEHIND = 96  # A stream looks at this many characters to tell whether an encoded stretch may go on.
 _UNREADABLE = re.compile("[\udc80-\udcff]")
 
 
 def as_text(data: bytes) -> str:
-    """Bytes that are not UTF-8 are kept, for `as_bytes` to give back."""
+    """Decode UTF-8, keeping invalid bytes so that `as_bytes` can give them back."""
     return data.decode(errors="surrogateescape")
 
 
@@ -25,5 +29,5 @@ def as_bytes(text: str) -> bytes:
 
 
 def readable(text: str) -> str:
-    """With a NUL for each byte that is not UTF-8."""
+    """Put a NUL in the place of each invalid byte that `as_text` has kept."""
     return _UNREADABLE.sub("\0", text)

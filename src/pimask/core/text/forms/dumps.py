@@ -1,4 +1,7 @@
-"""Byte dumps, in which a value is spread over rows with offsets between them."""
+"""This module decodes byte dumps, in which a value is spread over rows with offsets between them.
+
+It finds the rows that belong together, and `rows.py` reads and writes each of them.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
 from pimask.core.edits import Edit
-from pimask.core.text.forms.common import as_bytes, as_text, linear, readable
+from pimask.core.text.forms.common import LOOK_BEHIND, as_bytes, as_text, linear, readable
 from pimask.core.text.forms.rows import MARGIN, OFFSET, Row, read_row
 
 _SHORTEST = 20
@@ -18,7 +21,12 @@ _QUOTES_IN_A_ROW = 5
 _STRING_END = re.compile(r'(?<!\\)"(?:[,}\]]|$)')
 _NUMBER = " {1,3}[0-9a-fA-F]{2,16}"
 _CHARACTER = r"(?:   [!-~]|  \\[0a-z]|  sp|  nl| [0-3][0-7][0-7])"
+# A quick search for lines that are worth reading as rows.
 _SIGNAL = linear.compile(f"(?m)^{MARGIN}{OFFSET}(?:{_NUMBER}){{2}}|^(?:{_NUMBER}){{4}}|{_CHARACTER}{{4}}".encode())
+# How a row can begin, for a stream that has only seen a part of the line.
+_CELL = r"(?:   \S|  \S\S| [0-9a-z]{3})"
+_AFTER_OFFSET = rf"{MARGIN}{OFFSET} +(?:[0-9a-fA-F]{{2}}|\S{{1,3}} |\Z)"
+_ROW_START = re.compile(rf"{_AFTER_OFFSET}| *{_CELL} *(?:{_CELL}|\Z)|{MARGIN}[ \t]\Z|\*\Z")
 
 
 class Line(NamedTuple):
@@ -31,6 +39,7 @@ class DumpView:
     """The bytes of consecutive rows."""
 
     kind = "dump"
+    in_pieces = False
 
     def __init__(self, lines: Sequence[Line]) -> None:
         self.lines = lines
@@ -38,7 +47,10 @@ class DumpView:
         self.text = readable(self._whole)
 
     def encode(self, edits: Sequence[Edit]) -> list[Edit]:
-        """Each byte stays in its row. A text of another length changes the last row, so the offsets still hold."""
+        """Rewrite the rows that the edits touch, leaving each byte in its row.
+
+        If a replacement has another length, its last row takes up the difference, so that the offsets still hold.
+        """
         starts = [0, *accumulate(len(line.row.data) for line in self.lines)]
         changes: dict[int, list[tuple[int, int, bytes, Edit]]] = {}
         position = end = 0
@@ -64,6 +76,15 @@ def _rewritten(line: Line, changes: Sequence[tuple[int, int, bytes, Edit]]) -> E
     return Edit(line.start, line.end, line.row.write(bytes(data)), pairs, rank, encoded=True)
 
 
+def may_be_row(line: str) -> bool:
+    """Whether the line may be, or become, a row of a dump."""
+    return len(line) < LOOK_BEHIND - 1 and _ROW_START.match(line) is not None
+
+
+def dump_goes_on(behind: str) -> bool:
+    return may_be_row(behind.removesuffix("\n").rpartition("\n")[2])
+
+
 def dump_views(text: str) -> list[DumpView]:
     if len(text) < _SHORTEST:
         return []
@@ -71,7 +92,7 @@ def dump_views(text: str) -> list[DumpView]:
     narrow, position = text.encode("ascii", "replace"), 0
     while signal := _SIGNAL.search(narrow, position):
         first = text.rfind("\n", 0, signal.start()) + 1
-        # A row that is mostly blank gives no signal.
+        # Start one line earlier, since a row that is mostly blank does not match the signal.
         before = max(position, text.rfind("\n", 0, max(0, first - 1)) + 1)
         lines = list(_lines(text, before, first))
         for characters in (False, True):
@@ -83,6 +104,7 @@ def dump_views(text: str) -> list[DumpView]:
 
 
 def _lines(text: str, start: int, signalled: int) -> Iterator[Line]:
+    """Read rows from `start` on, up to the first line at or after `signalled` that is not a row."""
     indent = 0
     while start < len(text):
         end = text.find("\n", start)
@@ -98,7 +120,7 @@ def _lines(text: str, start: int, signalled: int) -> Iterator[Line]:
 
 
 def _line(text: str, start: int, indent: int) -> Line | None:
-    """The row ends with the line, or with the string that holds the dump."""
+    """Read one row, which ends with the line or with the JSON string that holds the dump."""
     for end in chain([len(text)], (quote.start() for quote in islice(_STRING_END.finditer(text), _QUOTES_IN_A_ROW))):
         if end <= _LONGEST_ROW and (row := read_row(text[:end], indent)):
             return Line(start, start + end, row)
@@ -106,7 +128,7 @@ def _line(text: str, start: int, indent: int) -> Line | None:
 
 
 def _dumps(lines: list[Line]) -> Iterator[list[Line]]:
-    """An offset that does not grow begins another dump."""
+    """Split rows into dumps. An offset that does not grow begins another dump."""
     first = 0
     for index in range(1, len(lines)):
         before, offset = lines[index - 1].row.offset, lines[index].row.offset

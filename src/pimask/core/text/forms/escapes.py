@@ -1,4 +1,7 @@
-"""Forms that spell single characters differently. A new one is one entry in a table."""
+"""This module decodes the encodings that spell single characters differently, such as `%40` or `&amp;`.
+
+A new encoding of this kind is one more `Escape` in `ESCAPES`.
+"""
 
 from __future__ import annotations
 
@@ -23,8 +26,10 @@ _CHUNK = 512
 
 @dataclass(frozen=True)
 class Escape:
+    """One encoding of single characters. `pattern` matches one escape sequence, and `decode` reads it."""
+
     kind: str
-    seek: Callable[[str, int], int]  # the next place worth trying the pattern from, or -1: far quicker than a search
+    seek: Callable[[str, int], int]  # gives the next place worth trying the pattern from, or -1
     pattern: re.Pattern[str] | regex.Pattern[str]
     decode: Callable[[str], str]
     spell: Callable[[str, str], str]  # writes any text the way a given escape sequence is written
@@ -41,7 +46,9 @@ def _first(lead: str) -> Callable[[str, int], int]:
 
 
 def _seek_unnormalized(text: str, position: int) -> int:
-    for start in range(position, 0 if text.isascii() else len(text), _CHUNK):
+    if text.isascii():
+        return -1
+    for start in range(position, len(text), _CHUNK):
         chunk = text[start : start + _CHUNK + 1]
         if not chunk.isascii() and not unicodedata.is_normalized("NFKC", chunk):
             return start
@@ -97,7 +104,7 @@ def _spell_normal_form(text: str, like: str) -> str:
 
 
 def _utf8(byte: str) -> str:
-    """A pattern for one character of UTF-8, in bytes that are written as `byte` and two hex digits."""
+    """Build a pattern for one character of UTF-8 whose bytes are each written as `byte` and two hex digits."""
     tail = f"(?:{byte}[89abAB][0-9a-fA-F])"
     return f"{byte}(?:[0-7][0-9a-fA-F]|[cdCD][0-9a-fA-F]{tail}|[eE][0-9a-fA-F]{tail}{{2}}|[fF][0-4]{tail}{{3}})"
 
@@ -140,7 +147,7 @@ COLOUR = Escape(
     lambda text, _: text,
     str,
 )
-UTF16 = Escape(  # as it reads when taken for UTF-8
+UTF16 = Escape(  # UTF-16 that was read as UTF-8 has a NUL beside each ASCII character.
     "escape:utf16",
     _first("\0"),
     re.compile(r"\0(?:(?=[ -~]\0)|(?<=\0[ -~]\0))"),
@@ -160,7 +167,7 @@ ESCAPES = (BACKSLASH, PERCENT, ENTITY, COLOUR, UTF16, NORMAL_FORM)
 
 
 def _other_spelling(characters: str, spellings: str) -> Escape:
-    """A character that is doubled or quoted. Each spelling ends with the character."""
+    """Make the escape for a character that is doubled or quoted. Each spelling must end with the character."""
     pattern = re.compile(spellings)
     return Escape(
         f"escape:{characters}",
@@ -172,7 +179,7 @@ def _other_spelling(characters: str, spellings: str) -> Escape:
     )
 
 
-# These would change the meaning of ordinary text, so they are tried only for known values that hold the character.
+# Decoding these would garble ordinary text. So each is tried only if a lexicon has a string with that character.
 RARE_ESCAPES = {
     "'": _other_spelling("'", r"""'(?:\\''|"'"'|')"""),
     '"': _other_spelling('"', '""|`"'),
@@ -211,6 +218,8 @@ class _Piece(NamedTuple):
 
 class EscapeView:
     """The lines of a text that hold one kind of escape, decoded."""
+
+    in_pieces = True
 
     def __init__(self, source: str, lines: list[tuple[int, int]], escape: Escape) -> None:
         self.kind = escape.kind
@@ -261,6 +270,7 @@ class EscapeView:
         )
 
     def _in_place(self, new: str, offset: int, pieces: list[_Piece]) -> str:
+        """Write a text of the same length, with an escape sequence wherever the source had one."""
         out: list[str] = []
         position = 0
         for piece in pieces:
@@ -272,11 +282,18 @@ class EscapeView:
         return "".join(out) + new[position:]
 
     def _afresh(self, new: str, pieces: list[_Piece]) -> str:
+        """Write a text of another shape, escaping a character as the source did, or else only if it has to be."""
         seen = {self.text[p.start : p.end]: self._source[p.source_start : p.source_end] for p in pieces}
         return "".join(seen.get(character) or self._escape.quote(character) for character in new)
 
 
+def escape_goes_on(behind: str) -> bool:
+    """Whether the text ends in escaped white space, which does not end a word."""
+    return behind[-2:-1] == "\\" and behind[-1].isspace()
+
+
 def escape_view(text: str, escape: Escape) -> EscapeView | None:
+    """Return a view of the lines that hold this kind of escape, or None if there are none."""
     lines: list[tuple[int, int]] = []
     position = 0
     while (near := escape.seek(text, position)) >= 0:
@@ -287,10 +304,14 @@ def escape_view(text: str, escape: Escape) -> EscapeView | None:
         taken = lines[-1][1] if lines else 0
         start = max(taken, text.rfind("\n", taken, match.start()) + 1)
         end = text.find("\n", match.end())
-        # A line that ends in a backslash goes on, and the pattern has to see the pair.
+        # A backslash at the end of a line escapes the line break, so the next line is taken in as well.
         while end > 0 and text[end - 1] == "\\":
             end = text.find("\n", end + 1)
-        position = len(text) if end < 0 else max(match.end(), end - (text[end - 1] == "\r"))
+        if end < 0:
+            position = len(text)
+        else:
+            line_end = end - 1 if text[end - 1] == "\r" else end
+            position = max(match.end(), line_end)
         if lines and start <= lines[-1][1] + 2:
             start = lines.pop()[0]
         lines.append((start, position))

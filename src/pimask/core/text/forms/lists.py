@@ -1,4 +1,4 @@
-"""Bytes as programs print them: `[102, 105]`, `[102 105]` or `{0x66, 0x69}`."""
+"""This module decodes bytes as programs print them: `[102, 105]`, `[102 105]` or `{0x66, 0x69}`."""
 
 from __future__ import annotations
 
@@ -11,19 +11,20 @@ from pimask.core.edits import Edit
 from pimask.core.text.forms.common import GAP, as_bytes, as_text, linear, readable
 
 _FEWEST = 5
-BYTE = (
-    r"(?:0x(?:[2-9a-fA-F][0-9a-fA-F]|0?[9adAD])|25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[4-9][0-9]|3[2-9]|1[03]|9)"  # of text
-)
+# A byte that text can hold: a tab, a line break, or anything from the space upwards.
+_BYTE = r"(?:0x(?:[2-9a-fA-F][0-9a-fA-F]|0?[9adAD])|25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[4-9][0-9]|3[2-9]|1[03]|9)"
 _SEPARATOR = r"(?:,[ \t\r\n]{0,40}| {1,3})"
-_LIST = linear.compile(rf"\b(?:{BYTE}{_SEPARATOR}){{{_FEWEST - 1}}}{BYTE}\b".encode())
-_REST = re.compile(rf"(?:{_SEPARATOR}{BYTE}\b){{1,4096}}", re.ASCII)
+_LIST = linear.compile(rf"\b(?:{_BYTE}{_SEPARATOR}){{{_FEWEST - 1}}}{_BYTE}\b".encode())
+_REST = re.compile(rf"(?:{_SEPARATOR}{_BYTE}\b){{1,4096}}", re.ASCII)
 _CELL = re.compile(r"\w+")
+_UNFINISHED = re.compile(rf"(?:\b|\\n){_BYTE}(?:,(?:\s|\\[nrt])*| {{1,3}})\Z", re.ASCII)
 
 
 class ListView:
-    """The text in all the lists of a source."""
+    """The text that all the lists of bytes in a source spell, with a gap between one list and the next."""
 
     kind = "list"
+    in_pieces = True
 
     def __init__(self, source: str, lists: Sequence[tuple[int, int]]) -> None:
         self._source, self._lists = source, lists
@@ -44,7 +45,7 @@ class ListView:
         return encoded
 
     def _rewritten(self, cells: Sequence[re.Match[str]], first: int, end: int, edit: Edit) -> Edit:
-        """Each number keeps its place. Further ones are parted like the list's first two."""
+        """Write new bytes in the places of the old. Any extra ones are separated like the list's first two."""
         old, source = cells[first:end], self._source
         upper = any(cell[0][2:].isupper() for cell in old)
         form = "0x{:02X}" if upper else "0x{:02x}" if old[0][0].startswith("0x") else "{}"
@@ -54,13 +55,17 @@ class ListView:
         return Edit(old[0].start(), old[-1].end(), text, edit.pairs, edit.rank, encoded=True)
 
 
-def list_view(text: str) -> ListView | None:
+def list_goes_on(behind: str) -> bool:
+    return _UNFINISHED.search(behind) is not None
+
+
+def list_views(text: str) -> list[ListView]:
     if len(text) < 2 * _FEWEST:
-        return None
+        return []
     lists, narrow, position = [], text.encode("ascii", "replace"), 0
     while found := _LIST.search(narrow, position):
         position = found.end()
         while more := _REST.match(text, position):
             position = more.end()
         lists.append((found.start(), position))
-    return ListView(text, lists) if lists else None
+    return [ListView(text, lists)] if lists else []

@@ -1,4 +1,4 @@
-"""One line of a byte dump, as xxd, od, hexdump and their kin print it: read, and written again with other bytes."""
+"""This module reads one line of a byte dump, as xxd, od or hexdump print it, and writes it with other bytes."""
 
 from __future__ import annotations
 
@@ -15,25 +15,29 @@ _ROW_BYTES = 16
 
 @dataclass(frozen=True, repr=False)
 class Row:
-    """Positions count from the start of the line."""
+    """The bytes of one line, and a function that writes other bytes in its layout. Positions count from its start."""
 
     offset: int | None
     data: bytes
     write: Callable[[bytes], str]
-    characters: bool  # od can print each row twice, as numbers and as characters
-    certain: bool  # it can be nothing but a dump, read in this order
+    characters: bool  # The bytes are shown as characters. od can print each row both so and as numbers.
+    certain: bool  # The line can be nothing but a dump, and the order of its bytes is not a guess.
     echo: int | None = None  # where the bytes are shown again as text
     indent: int = 0
 
 
 def read_row(line: str, indent: int = 0) -> Row | None:
-    """`indent` is that of the last row of characters: without an offset, a short row does not show its own."""
+    """Read the line as a row, or return None if it is not one.
+
+    `indent` is that of the previous row of characters. Without an offset, a short row cannot tell its indentation from
+    bytes that are spaces.
+    """
     head = _HEAD.match(line)
     start, offset = (head.end(), int(head[1], 16)) if head else (0, None)
     return _characters(line, start, offset, indent) or _numbers(line, start, offset)
 
 
-# Characters, four columns each
+# Rows of characters, in which each byte takes four columns
 
 _CONTROLS = "nul soh stx etx eot enq ack bel bs ht nl vt ff cr so si dle dc1 dc2 dc3 dc4 nak syn etb can em sub esc"
 _OCTAL = [f"{byte:03o}" for byte in range(256)]
@@ -47,6 +51,7 @@ _CELL = re.compile(r"( +)([^ ]+)")
 
 
 def _characters(line: str, start: int, offset: int | None, indent: int) -> Row | None:
+    """Read a row that shows each byte as a character, as `od -c` and `od -a` do."""
     cells = _CELL.findall(line, start)
     if not cells or line[start] != " ":
         return None
@@ -55,12 +60,19 @@ def _characters(line: str, start: int, offset: int | None, indent: int) -> Row |
         wide = len(cell) == 1 and not cell.isascii()
         if not wide and (cell not in _BYTES or len(gap) + len(cell) < 4):
             return None
-        data += b" " * ((len(gap) + len(cell) + wide) // 4 - 1) + (cell.encode() if wide else _BYTES[cell])
+        columns = len(gap) + (2 if wide else len(cell))
+        data += b" " * (columns // 4 - 1)  # A byte that is a space shows as an empty cell.
+        data += cell.encode() if wide else _BYTES[cell]
     data += b" " * ((len(line) - len(line.rstrip(" "))) // 4)
     blanks = len(data) - len(data.lstrip(b" ")) if offset is None else 0
     indent = min(blanks, max(indent, len(data) - _ROW_BYTES))
     octal = len(data) - indent == len(cells) and all(cell in _OCTAL for _, cell in cells)
-    table = _OCTAL if octal else _NAMED if any(cell in _NAMES for _, cell in cells) else _C
+    if octal:
+        table = _OCTAL
+    elif any(cell in _NAMES for _, cell in cells):
+        table = _NAMED
+    else:
+        table = _C
     gap, cell = cells[0]
     lead = line[:start] + " " * (4 * indent + (len(gap + cell) % 4 if cell.isascii() else 0))
 
@@ -70,11 +82,13 @@ def _characters(line: str, start: int, offset: int | None, indent: int) -> Row |
     return Row(offset, data[indent:], write, characters=True, certain=True, indent=indent)
 
 
-# Numbers
+# Rows of numbers
 
 
 @dataclass(frozen=True)
 class _Notation:
+    """A way to write a group of bytes as one number."""
+
     read: Callable[[str], bytes]
     write: Callable[[bytes], str]
 
@@ -91,6 +105,7 @@ _ECHOES = [bytes(byte if first <= byte < 0x7F else ord(".") for byte in range(25
 
 
 def _numbers(line: str, start: int, offset: int | None) -> Row | None:
+    """Read a row that shows its bytes as numbers, with or without a column of text beside them."""
     cells: list[re.Match[str]] = []
     while cell := _NUMBER.match(line, cells[-1].end() if cells else start):
         cells.append(cell)
@@ -108,7 +123,12 @@ def _numbers(line: str, start: int, offset: int | None) -> Row | None:
     if line[end:].strip() or (offset is None and any(len(cell[1]) < 2 or len(cell[2]) > 2 for cell in cells)):
         return None
     in_order = all(len(cell[2]) == 2 for cell in cells) or line[start - 1] == ":"
-    notation = _IN_ORDER if in_order else _OCTAL_WORDS if _ONLY_OCTAL_WORDS.fullmatch(line, start, end) else _SWAPPED
+    if in_order:
+        notation = _IN_ORDER
+    elif _ONLY_OCTAL_WORDS.fullmatch(line, start, end):
+        notation = _OCTAL_WORDS
+    else:
+        notation = _SWAPPED
     return Row(
         offset,
         b"".join(notation.read(cell[2]) for cell in cells),
@@ -119,7 +139,10 @@ def _numbers(line: str, start: int, offset: int | None) -> Row | None:
 
 
 def _counts_before_text(line: str, cells: Sequence[re.Match[str]]) -> Iterator[int]:
-    """Where a wide gap is followed by no more than a character for each byte so far, and two bars."""
+    """Yield how many cells may be numbers, if the rest is a column of text that looks like more numbers.
+
+    Such a column follows a wide gap, and has at most one character for each byte so far, plus two bars.
+    """
     size, end = 0, len(line.rstrip())
     for count, cell in enumerate(cells):
         if count and len(cell[1]) > 1 and end - cell.start(2) <= size + 2:
@@ -128,6 +151,7 @@ def _counts_before_text(line: str, cells: Sequence[re.Match[str]]) -> Iterator[i
 
 
 def _echoed(line: str, cells: Sequence[re.Match[str]], offset: int | None, notation: _Notation) -> Row | None:
+    """Return the row if the column of text shows the same bytes as the numbers do in this notation."""
     data, end = b"".join(notation.read(cell[2]) for cell in cells), cells[-1].end()
     for table in _ECHOES:
         at = (line + " " * len(data)).find(data.translate(table).decode(), end)
@@ -144,7 +168,7 @@ def _echoed(line: str, cells: Sequence[re.Match[str]], offset: int | None, notat
 
 
 def _written(line: str, cells: Sequence[re.Match[str]], notation: _Notation, data: bytes) -> str:
-    """The line up to its last number, laid out like `cells`."""
+    """Write the line up to its last number, with `data` laid out like `cells`."""
     written, upper = line[: cells[0].start()], any(cell[2].isupper() for cell in cells)
     size = len(notation.read(cells[0][2]))
     gaps = chain((cell[1] for cell in cells), repeat(" "))
