@@ -40,7 +40,7 @@ export class TextCache {
   private requestNumber = 0;
 
   /**
-   * Finds or makes the entry for a text. `position` is its index among the request's texts. Most texts have the atSamePosition
+   * Finds or makes the entry for a text. `position` is its index among the request's texts. Most texts have the same
    * index as in the previous request, so that place is tried first.
    */
   get(source: string, mayHoldPlaceholders: boolean, position = -1): Text {
