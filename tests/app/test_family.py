@@ -15,9 +15,10 @@ from hypothesis import strategies as st
 from harness.invented import token
 from pimask.app.family import Family
 from pimask.core.fault import Fault
-from pimask.core.policy import Rule, Scope
+from pimask.core.policy import Allowed, Policy, Rule, Scope
 from pimask.disk.handover import remove_ended_families
-from tests.core.making import MACHINE_KEY, masker, new_ledger, pattern
+from pimask.session import Session
+from tests.core.making import MACHINE_KEY, new_ledger, pattern
 
 PIN = pattern(r"pin=(\w+)")
 HOUR = 3600
@@ -27,19 +28,23 @@ class Member:
     """One session. Only the one that finds a value has a rule for it."""
 
     def __init__(self, state, name, parent="", *rules, pid=None, key=MACHINE_KEY, allow=()):
-        self.masker = masker(*rules, ledger=new_ledger(name.encode()), allow=allow)
-        self.arguments = (state, key, self.masker.ledger.key.id, name, pid or os.getpid(), parent)
+        policy = Policy(rules, allowlist=tuple(map(Allowed, allow)))
+        self.session = Session(policy, new_ledger(name.encode()).key)
+        self.arguments = (state, key, self.session, name, pid or os.getpid(), parent)
         self.restart()
 
     def restart(self):
         self.family = Family(*self.arguments)
-        self.family.give(self.masker, ())
+        self.family.give(())
 
     def mask(self, text):
-        self.family.take(self.masker)
-        masked = self.masker.mask(text)
-        self.family.give(self.masker, self.masker.ledger.take_changes().pairs.values())
+        self.family.take()
+        masked = self.session.mask(text)
+        self.family.give(self.session.take_changes().pairs.values())
         return masked
+
+    def restore(self, text):
+        return self.session.restore(text).arguments
 
     @property
     def variable(self):
@@ -78,7 +83,7 @@ def test_every_member_masks_and_restores_what_any_member_has_found(steps):
         text = " ".join(found)
         for member in members:
             masked = member.mask(text)
-            assert not any(value in masked for value in found) and member.masker.restorer.restore(masked) == text
+            assert not any(value in masked for value in found) and member.restore(masked) == text
 
 
 def test_a_parents_allowlist_is_not_handed_over(tmp_path):
@@ -90,11 +95,11 @@ def test_a_parents_allowlist_is_not_handed_over(tmp_path):
 def test_a_short_value_is_masked_in_the_line_that_the_parents_model_wrote(tmp_path):
     parent = Member(tmp_path, "parent", "", PIN)
     task = f"Unlock it with {parent.mask('pin=4821')[4:]} today."
-    parent.masker.restorer.commit_lines(task, parent.masker.restorer.edits(task))
+    parent.session.restore({"task": task}, "subagent")
     parent.mask("")
     child = Member(tmp_path, "child", parent.variable)
     masked = child.mask("Task: Unlock it with 4821 today.")
-    assert "4821" not in masked and child.masker.restorer.restore(masked) == "Task: Unlock it with 4821 today."
+    assert "4821" not in masked and child.restore(masked) == "Task: Unlock it with 4821 today."
 
 
 def test_a_scope_counts_for_a_child_that_does_not_read_its_file(tmp_path):

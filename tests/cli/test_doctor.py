@@ -22,6 +22,7 @@ def checks(pimask, home):
 
 
 def test_a_sound_installation_passes_a_round_trip_in_pi(pimask, home, provider):
+    home.env["PIMASK_HANDOVER"] = "as if the command ran inside a Pi"
     pimask("install")
     lines = pimask("doctor").stdout.splitlines()
     assert [line for line in lines if not line.startswith("ok") and "Fast path" not in line] == []

@@ -34,6 +34,12 @@ def new_ledger(salt=SALT):
     return Ledger(ConversationKey(MACHINE_KEY, salt))
 
 
+def copy_of(ledger):
+    copy = Ledger(ledger.key)
+    copy.replay([ledger.snapshot()])
+    return copy
+
+
 def masker(*rules, ledger=None, allow=(), fast=True):
     rules = tuple(literal(rule) if isinstance(rule, str) else rule for rule in rules)
     return Masker(Policy(rules, allowlist=tuple(map(Allowed, allow))), ledger or new_ledger(), fast=fast)

@@ -16,7 +16,18 @@ from pimask.core.masking.cache import TextCache
 from pimask.core.restoring.stream import Cuts, Stream
 from pimask.core.text.automaton import Automaton
 from pimask.saved.journal import Journal, read
-from tests.core.making import AWKWARD, MACHINE_KEY, SALT, TOKEN, built_ins, literal, masker, new_ledger, pattern
+from tests.core.making import (
+    AWKWARD,
+    MACHINE_KEY,
+    SALT,
+    TOKEN,
+    built_ins,
+    copy_of,
+    literal,
+    masker,
+    new_ledger,
+    pattern,
+)
 
 seeded = settings(
     max_examples=int(os.environ.get("PIMASK_EXAMPLES", "200")),
@@ -152,7 +163,7 @@ def test_the_fast_path_and_the_cache_agree_with_plain_scans(turns):
         cached.hold({number: (text, False)})
         sent |= (masked := cached.mask())
         cached.delivered(masked)
-    plain = TextCache(masker(*RULES, ledger=cached.masker.ledger.draft(), fast=False))
+    plain = TextCache(masker(*RULES, ledger=copy_of(cached.masker.ledger), fast=False))
     plain.hold({number: (text, False) for number, text in enumerate(turns)})
     assert plain.mask() == sent
 

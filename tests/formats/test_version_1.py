@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from pimask.app.scrubbing import scrub
 from pimask.core.edits import Pair
 from pimask.core.masking.masker import Masker
 from pimask.core.placeholders.keys import ConversationKey
@@ -21,7 +22,7 @@ from pimask.disk.places import Places
 from pimask.disk.store import ReferenceStore
 from pimask.disk.trust import TrustList
 from pimask.saved import journal
-from pimask.saved.scrub import SessionFile
+from pimask.saved.session_file import SessionFile
 
 SAMPLES = Path(__file__).with_name("v1")
 KEY = bytes(range(32))
@@ -164,8 +165,8 @@ def test_pi_replays_a_reply_as_the_model_said_it(pi, home):
     assert "Heron-Quartz-4471" not in request
 
 
-def test_such_a_session_can_be_scrubbed(masker):
+def test_such_a_session_can_be_scrubbed():
     session = SessionFile(session_text("/project"))
     assert len(session.journal) == 6
-    scrubbed = session.scrub(masker).text
+    scrubbed = scrub(session, Policy(), KEY).text
     assert (scrubbed.count("Slavv-Jcdljc-6044"), "Heron" in scrubbed) == (4, False)

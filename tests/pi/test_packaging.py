@@ -11,6 +11,7 @@ import pytest
 
 from harness import CHECKOUT, ECHO
 from harness.invented import CODENAME
+from tests.test_api import EXAMPLES
 
 
 @pytest.fixture(autouse=True)
@@ -81,6 +82,10 @@ def test_the_wheel_with_pimask_install_and_uninstall(pi, home, run, package_copy
     shutil.rmtree(package_copy)
     run("uv", "venv", "--python", sys.executable, home.root / "venv")
     run("uv", "pip", "install", "--python", home.root / "venv", *(home.root / "dist").glob("*.whl"))
+
+    assert list(home.root.glob("venv/lib/*/site-packages/pimask/py.typed"))
+    for example in EXAMPLES:
+        run(home.root / "venv/bin/python", "-I", "-c", example)
 
     run(home.root / "venv/bin/pimask", "install")
     assert masks(pi)

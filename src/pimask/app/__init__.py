@@ -1,1 +1,1 @@
-"""One conversation: the hook handlers and the slash commands."""
+"""Serves Pi's hooks and slash commands for one conversation. `conversation` shows how the parts fit together."""

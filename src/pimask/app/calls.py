@@ -1,4 +1,4 @@
-"""What the shim says in each call. Fields that hold text stay out of `repr`."""
+"""The parameters of each call that the shim makes to the engine. Fields that hold text stay out of `repr`."""
 
 from __future__ import annotations
 

@@ -13,12 +13,12 @@ from pathlib import Path
 
 from pimask.core.edits import Pair
 from pimask.core.fault import Fault, Problem
-from pimask.core.masking.masker import Masker
 from pimask.core.policy import Rule
 from pimask.disk.handover import FamilyFolder, Member, remove_ended_families
 from pimask.disk.places import errno_name
 from pimask.saved.handover import Record, Records, Values
 from pimask.saved.seal import Unreadable
+from pimask.session import Session
 
 VARIABLE = "PIMASK_HANDOVER"
 
@@ -26,9 +26,13 @@ _ADDRESS = re.compile(r"([0-9a-f]{12})/([^/]+)(/on)?")  # the family, the parent
 
 
 class Family:
-    def __init__(self, state: Path, machine_key: bytes, key_id: str, session: str, pid: int, parent: str) -> None:
+    def __init__(
+        self, state: Path, machine_key: bytes, session: Session, session_id: str, pid: int, parent: str
+    ) -> None:
         """`parent` is the variable as this Pi got it. A Pi with no parent founds a family, named after its key."""
-        self._state, self._session, self._pid = state, session, pid
+        self._state, self._session_id, self._pid = state, session_id, pid
+        self._session = session
+        key_id = session.ledger.key.id
         self._tidied = False
         self.parent_masks = False
         self.problem: Problem | None = None  # a running parent's records cannot be opened
@@ -37,7 +41,7 @@ class Family:
         self._member = Member.new(pid)
         self._has_file = False
         self._has_relatives = self._name != key_id
-        self._masker: Masker | None = None  # the one whose rules were handed over
+        self._given_rules: tuple[Rule, ...] | None = None  # the policy's, when they were last handed over
         self._given_keys: set[str] = set()
         self._unadopted: list[Record] = []
         self._received: Values = {}
@@ -75,25 +79,24 @@ class Family:
 
     # Taking
 
-    def take(self, masker: Masker) -> None:
+    def take(self) -> None:
         """Follow what the others have found. Raises a Fault if any of that cannot be read."""
         if self.problem:
             raise Fault(self.problem)
         self._read()
         for record in self._unadopted:
             # What this session's own rules list is for its config to say, also after a restart.
-            listed = {} if record.session == self._session else record.listed
+            listed = {} if record.session == self._session_id else record.listed
             for values in (record.found, listed):
-                masker.follow(self._with_rules(values))
+                self._session.follow(self._with_rules(values))
             for text, values in record.phrases.items():
-                if text not in masker.ledger.by_value:
-                    masker.follow_phrase(text, self._with_rules(values))
+                self._session.follow_phrase(text, self._with_rules(values))
         self._unadopted.clear()
 
     def scoped_rules(self, key: str, own_files: Collection[str]) -> list[Rule]:
         """The others' rules with this key that limit where a value may go, from files that this Pi does not read."""
         rules = (
-            rule for session, some in self._rules.get(key, {}).items() if session != self._session for rule in some
+            rule for session, some in self._rules.get(key, {}).items() if session != self._session_id for rule in some
         )
         return [rule for rule in rules if rule.scope and rule.file and rule.file not in own_files]
 
@@ -111,7 +114,7 @@ class Family:
             raise Fault(Problem("HANDOVER_DAMAGED", "request", file=str(path))) from None
 
     def _note(self, record: Record) -> None:
-        self._has_relatives |= record.session != self._session
+        self._has_relatives |= record.session != self._session_id
         self._unadopted.append(record)
         self._received |= record.found
         for key in {rule.key for rule in record.rules}:
@@ -125,9 +128,9 @@ class Family:
 
     # Giving
 
-    def give(self, masker: Masker, changed: Iterable[Pair]) -> None:
+    def give(self, changed: Iterable[Pair]) -> None:
         """Hand over these pairs, and the rules if they have changed. This comes before any use of what was found."""
-        record = self._record(masker, changed if self._has_file else masker.ledger.followed)
+        record = self._record(changed if self._has_file else self._session.ledger.followed)
         if self._has_file and not record:
             return
         try:
@@ -146,28 +149,30 @@ class Family:
         if self._has_file or os.path.exists(self._folder.file_of(self._member)):
             self._member = Member.new(self._pid)
             self._received = {}
-        self._has_file, self._masker, self._given_keys = False, None, set()
+        self._has_file, self._given_rules, self._given_keys = False, None, set()
 
-    def _record(self, masker: Masker, pairs: Iterable[Pair]) -> Record:
-        record, received = Record(self._session), self._received
+    def _record(self, pairs: Iterable[Pair]) -> Record:
+        session, record = self._session, Record(self._session_id)
         for pair in pairs:
             if pair.phrase:
-                inside = (inner for edit in masker.restorer.undo(pair) for inner in edit.pairs)
-                record.phrases[pair.value] = {inner.value: inner.rules for inner in inside}
-            elif pair.follow and received.get(pair.value) != pair.rules:
+                record.phrases[pair.value] = {inner.value: inner.rules for inner in session.inside(pair)}
+            elif pair.follow and self._received.get(pair.value) != pair.rules:
                 record.found[pair.value] = pair.rules
-        keys: set[str] = set()
-        if masker is not self._masker:
-            record.listed = {rule.literal: (rule.key,) for rule in _local_rules(masker) if rule.literal}
-            keys, self._given_keys, self._masker = self._given_keys, set(), masker
+        rule_keys: set[str] = set()
+        if session.policy.rules is not self._given_rules:
+            self._given_rules = session.policy.rules
+            record.listed = {
+                rule.literal: (rule.key,) for rule in self._given_rules if rule.literal and _is_local(rule)
+            }
+            # A scope may have changed, so every rule is handed over again.
+            rule_keys, self._given_keys = self._given_keys, set()
         for values in (record.found, record.listed, *record.phrases.values()):
-            keys.update(*set(values.values()))
-        record.rules = [rule for key in keys - self._given_keys for rule in masker.ranking.twins(key)]
-        self._given_keys |= keys
+            rule_keys.update(*set(values.values()))
+        record.rules = [rule for rule_key in rule_keys - self._given_keys for rule in session.rules_with(rule_key)]
+        self._given_keys |= rule_keys
         return record
 
 
-def _local_rules(masker: Masker) -> Iterable[Rule]:
+def _is_local(rule: Rule) -> bool:
     """A child reads the global config itself, but it may run in another folder and without this Pi's variables."""
-    for key in masker.ranking.active.keys() - masker.ranking.look_alikes:
-        yield from (rule for rule in masker.ranking.twins(key) if rule.variable or rule.origin != "global")
+    return rule.enabled and (rule.variable is not None or rule.origin != "global")

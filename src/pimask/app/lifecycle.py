@@ -1,87 +1,99 @@
-"""The start of a conversation, edits to its config, and the user's input."""
+"""Handles the start of a conversation, changes in Pi and in the config, and what the user types."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from pimask.app.calls import Host, Input
-from pimask.app.conversation import Conversation
+from pimask.app.calls import Host, Input, SessionStart
+from pimask.app.choices import Choices
+from pimask.app.config_files import ConfigFiles
+from pimask.app.family import Family
+from pimask.app.reporter import Reporter
+from pimask.app.storage import StoredSession
+from pimask.app.switch import Switch
 from pimask.core.fault import Problem
 from pimask.disk.predecessors import predecessors_beside
 from pimask.guards.envguard import Bypass, split_header
-from pimask.ui import panels
+from pimask.ui.screen import Emit
 
 _BYPASS_VARIABLE = "PI_ENVGUARD_BYPASS"
 
 
-def begin(conversation: Conversation) -> dict[str, Any]:
-    start = conversation.start
-    conversation.refresh()
-    gate = () if start.gate else (Problem("GUARD_UNAVAILABLE", "initialization"),)
-    handover = (conversation.family.problem,) if conversation.family.problem and conversation.enabled else ()
-    if problems := (*gate, *handover, *conversation.problems):
-        conversation.screen.notify(conversation.report("invalid", problems), "error")
-    twice = any(command.startswith("masking-sent:") for command in start.commands)
-    if twice:
-        conversation.screen.notify(
-            "pimask is loaded twice. Take out one copy: `pimask uninstall` or `pi remove`.", "warning"
-        )
-    for name in predecessors_beside(conversation.places, start.extensions, () if twice else start.commands):
-        message = (
-            f"{name} is loaded beside pimask, which does its work and reads its config. Remove it with `pi remove`."
-        )
-        conversation.screen.notify(message, "warning")
-    resumed = start.choices.session == start.session
-    _set_bypass(conversation, conversation.choices.bypass if resumed else _inherited_bypass(conversation))
-    conversation.save()
-    return {"key": conversation.ledger.key.id, "remembersAll": conversation.remembers_all}
+class Lifecycle:
+    def __init__(
+        self,
+        start: SessionStart,
+        stored: StoredSession,
+        config: ConfigFiles,
+        choices: Choices,
+        switch: Switch,
+        family: Family,
+        reporter: Reporter,
+        emit: Emit,
+    ) -> None:
+        self._start, self._stored, self._config, self._choices = start, stored, config, choices
+        self._switch, self._family, self._reporter, self._emit = switch, family, reporter, emit
 
+    def begin(self) -> dict[str, Any]:
+        self._config.refresh()
+        problems = [] if self._start.gate else [Problem("GUARD_UNAVAILABLE", "initialization")]
+        if self._family.problem and self._switch.enabled:
+            problems.append(self._family.problem)
+        if problems := [*problems, *self._config.problems]:
+            self._reporter.error("invalid", problems)
+        self._warn_of_other_extensions()
+        restarted = self._start.choices.session == self._start.session
+        self._set_bypass(self._choices.bypass if restarted else self._inherited_bypass())
+        return {"key": self._stored.journal.key.id, "remembersAll": self._stored.is_whole}
 
-def host(conversation: Conversation, call: Host) -> None:
-    conversation.host = call
+    def host(self, call: Host) -> None:
+        self._config.host = call
 
+    def look_around(self) -> None:
+        """Runs between calls: when a config file may have changed, and every few seconds."""
+        if self._config.refresh():
+            self._config.announce()
+        self._family.keep_alive()
 
-def look_around(conversation: Conversation) -> None:
-    """Runs between calls: when a config file may have changed, and every few seconds."""
-    if conversation.refresh():
-        announce_config(conversation)
-    conversation.family.keep_alive()
+    def user_input(self, call: Input) -> dict[str, Any]:
+        """Takes pi-envguard's header off a prompt."""
+        config = self._config
+        config.refresh()
+        files = {source.path for source in config.sources if source.format == "envguard"}
+        if any(problem.file in files for problem in config.problems):
+            self._reporter.last_block = config.problems
+            self._reporter.error("blocked", config.problems)
+            return {"action": "handled", "keep": True}
+        guarded = bool(files) if config.problems else config.policy().envguard is not None
+        if call.source == "extension":
+            return {"action": "continue"}
+        bypass, text = split_header(call.text) if guarded else (None, call.text)
+        if bypass or not call.steering:
+            self._set_bypass(bypass or self._inherited_bypass())
+        if bypass is None:
+            return {"action": "continue"}
+        return {"action": "transform", "text": text} if text.strip() else {"action": "handled"}
 
+    def _warn_of_other_extensions(self) -> None:
+        start, screen = self._start, self._reporter.screen
+        # Pi numbers a command that two extensions register, as in `masking-sent:1`.
+        twice = any(command.startswith("masking-sent:") for command in start.commands)
+        if twice:
+            screen.notify("pimask is loaded twice. Take out one copy: `pimask uninstall` or `pi remove`.", "warning")
+        for name in predecessors_beside(self._config.places, start.extensions, () if twice else start.commands):
+            screen.notify(
+                f"{name} is loaded beside pimask, which does its work and reads its config. "
+                "Remove it with `pi remove`.",
+                "warning",
+            )
 
-def announce_config(conversation: Conversation) -> None:
-    if conversation.problems:
-        conversation.screen.notify(conversation.report("invalid", conversation.problems), "error")
-    else:
-        conversation.screen.notify(f"pimask reloaded its config: {panels.summary(conversation.policy())}")
+    def _inherited_bypass(self) -> Bypass:
+        """A child agent's task comes as ordinary input, so its parent's bypass has to outlast that."""
+        env = self._start.host.env
+        return Bypass.named(env.get(_BYPASS_VARIABLE, "")) if env.get("PI_SUBAGENT_CHILD") == "1" else Bypass()
 
-
-def user_input(conversation: Conversation, call: Input) -> dict[str, Any]:
-    """Takes pi-envguard's header off a prompt."""
-    conversation.refresh()
-    guards = {source.path for source in conversation.sources if source.format == "envguard"}
-    if any(problem.file in guards for problem in conversation.problems):
-        conversation.last_block = conversation.problems
-        conversation.screen.notify(conversation.report("blocked", conversation.problems), "error")
-        return {"action": "handled", "keep": True}
-    guarded = bool(guards) if conversation.problems else conversation.policy().envguard is not None
-    if call.source == "extension":
-        return {"action": "continue"}
-    bypass, text = split_header(call.text) if guarded else (None, call.text)
-    if bypass or not call.steering:
-        _set_bypass(conversation, bypass or _inherited_bypass(conversation))
-    if bypass is None:
-        return {"action": "continue"}
-    return {"action": "transform", "text": text} if text.strip() else {"action": "handled"}
-
-
-def _inherited_bypass(conversation: Conversation) -> Bypass:
-    """A child agent's task comes as ordinary input, so its parent's bypass has to outlast that."""
-    env = conversation.start.host.env
-    return Bypass.named(env.get(_BYPASS_VARIABLE, "")) if env.get("PI_SUBAGENT_CHILD") == "1" else Bypass()
-
-
-def _set_bypass(conversation: Conversation, bypass: Bypass) -> None:
-    conversation.choices.bypass = bypass
-    conversation.screen.status("envguard", f"envguard: skip {bypass.name}" if bypass.name else None)
-    if conversation.host.env.get(_BYPASS_VARIABLE, "") != bypass.name:
-        conversation.emit("variable", {"name": _BYPASS_VARIABLE, "value": bypass.name or None})
+    def _set_bypass(self, bypass: Bypass) -> None:
+        self._choices.bypass = bypass
+        self._reporter.screen.status("envguard", f"envguard: skip {bypass.name}" if bypass.name else None)
+        if self._config.host.env.get(_BYPASS_VARIABLE, "") != bypass.name:
+            self._emit("variable", {"name": _BYPASS_VARIABLE, "value": bypass.name or None})

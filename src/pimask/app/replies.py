@@ -1,52 +1,40 @@
-"""Restores what the model says."""
+"""Restores what the model says: piece by piece for the user's eyes, and whole for what Pi saves and runs."""
 
 from __future__ import annotations
 
-from contextlib import suppress
 from typing import Any
 
+from pimask.app.activity import Activity
 from pimask.app.calls import MessageEnd, MessageUpdate
-from pimask.app.conversation import Conversation
-from pimask.core.finding.scan import Unscannable
+from pimask.app.reporter import Reporter
 from pimask.core.restoring.stream import Stream
-from pimask.guards.arguments import SHELLS, restore_call
+from pimask.session import Session
 from pimask.ui import panels
 
 
-def message_update(conversation: Conversation, call: MessageUpdate) -> str:
-    streams = conversation.streams
-    if call.stream not in streams:
-        streams[call.stream] = Stream(conversation.cuts, in_json=call.json)
-    text = streams[call.stream].feed(call.delta)
-    return text + streams.pop(call.stream).flush() if call.end else text
+class Replies:
+    def __init__(self, session: Session, activity: Activity, reporter: Reporter) -> None:
+        self._session, self._activity, self._reporter = session, activity, reporter
+        self._streams: dict[str, Stream] = {}
 
+    def message_update(self, call: MessageUpdate) -> str:
+        if call.stream not in self._streams:
+            self._streams[call.stream] = self._session.stream(in_json=call.json)
+        text = self._streams[call.stream].feed(call.delta)
+        return text + self._streams.pop(call.stream).flush() if call.end else text
 
-def message_end(conversation: Conversation, call: MessageEnd) -> list[Any]:
-    """Each block's restored content, or None where it is the same."""
-    for stream in call.streams:
-        conversation.streams.pop(stream, None)
-    masker, contents = conversation.masker, []
-    for block in call.blocks:
-        restored = restore_call(masker.restorer, block.tool or "", block.content)
-        for text, edits in restored.edits:
-            masker.restorer.commit(edits)
-            if not call.turn:
-                masker.restorer.commit_phrase(text, edits)
-            elif block.tool and block.tool not in SHELLS:
-                masker.restorer.commit_lines(text, edits)
-            # With masking off, the model has seen real values. A text that cannot be scanned is withheld later.
+    def message_end(self, call: MessageEnd) -> list[Any]:
+        """Each block's restored content, or None where it is the same."""
+        for stream in call.streams:
+            self._streams.pop(stream, None)
+        contents = []
+        for block in call.blocks:
+            restored = self._session.restore(block.content, block.tool or "", returns_whole=not call.turn)
+            # With masking off, the model has seen real values, so a secret in its reply need not be its own.
             if call.masked:
-                with suppress(Unscannable):
-                    conversation.cache.note_reply(text)
-        contents.append(None if restored.arguments == block.content else restored.arguments)
-    if call.last:
-        _count(conversation)
-    conversation.save()
-    return contents
-
-
-def _count(conversation: Conversation) -> None:
-    pairs = [pair for edits in conversation.uncounted for edit in edits for pair in edit.pairs]
-    conversation.uncounted.clear()
-    if pairs:
-        conversation.screen.panel(panels.stats(conversation.record("masked", pairs)), panels.PANEL_SECONDS)
+                for text, _ in restored.edits:
+                    self._session.note_made_up(text)
+            contents.append(None if restored.arguments == block.content else restored.arguments)
+        if call.last and (event := self._activity.count_masked()):
+            self._reporter.screen.panel(panels.stats(event), panels.PANEL_SECONDS)
+        return contents

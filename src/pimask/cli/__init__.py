@@ -1,4 +1,4 @@
-"""The `pimask` command."""
+"""The `pimask` command: its subcommands, and what it prints when one of them fails."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from pimask import __version__
 from pimask.cli import configs, doctor, installing, masking
 from pimask.cli.terminal import Failure, report
 from pimask.core.fault import Fault, Problem, internal
-from pimask.core.finding.scan import Unscannable
 
 
 class _Commands(click.Group):
@@ -26,8 +25,6 @@ class _Commands(click.Group):
             raise Failure(f"{error.filename or 'A file'}: {error.strerror}") from None
         except Fault as fault:
             problems = fault.problems
-        except Unscannable as failure:
-            problems = (failure.problem,)
         except Exception as error:
             problems = (internal(error),)
         click.echo(report("failed", problems), err=True)

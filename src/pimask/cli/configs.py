@@ -42,7 +42,8 @@ def check(file: IO[bytes] | None, form: Format | None, strict: bool, as_json: bo
     try:
         policy = build_policy(sources, environment(), lambda _: True)
         warnings, verdict = advise(policy), f"Valid: {panels.summary(policy)}."
-        verdict += " It switches masking off." * (not policy.enabled)
+        if not policy.enabled:
+            verdict += " It switches masking off."
         if not file and any(source.level == "project" for source in sources):
             unconfirmed = bool(policy_of(places_here()).unconfirmed)
     except Fault as fault:
@@ -59,7 +60,8 @@ def check(file: IO[bytes] | None, form: Format | None, strict: bool, as_json: bo
             say(f"\n{'error' if errors else 'warning'}: {facts}", "red" if errors else "yellow")
             say("\n".join(f"  {line}" for line in rest))
         opening = "\n" if errors or warnings else "" if sources else "No config file applies here. "
-        say(opening + verdict + f" {count(len(warnings), 'warning')}." * bool(warnings), "red" if errors else "green")
+        closing = f" {count(len(warnings), 'warning')}." if warnings else ""
+        say(opening + verdict + closing, "red" if errors else "green")
         if unconfirmed:
             say(UNCONFIRMED, "yellow")
     if errors or (strict and warnings):

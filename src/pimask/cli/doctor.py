@@ -86,7 +86,7 @@ def _files(places: Places) -> Iterator[Finding]:
     try:
         policy = policy_of(places)
         yield Finding(
-            "ok" if policy.enabled else "warn", "Config", panels.summary(policy) + ", off" * (not policy.enabled)
+            "ok" if policy.enabled else "warn", "Config", panels.summary(policy) + ("" if policy.enabled else ", off")
         )
         if policy.unconfirmed:
             yield Finding("warn", "Config", "the project's is not confirmed; see `pimask trust`")

@@ -1,4 +1,4 @@
-"""`pimask mask` and `pimask scrub`."""
+"""`pimask mask`, which shows a text as a model would see it, and `pimask scrub`, which copies a session."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import IO
 
 import click
 
-from pimask.app.requests import MAX_MIB
+from pimask.app import scrubbing
 from pimask.cli.terminal import (
     UNCONFIRMED,
     Failure,
@@ -24,14 +24,11 @@ from pimask.cli.terminal import (
     say_json,
 )
 from pimask.core.edits import apply
-from pimask.core.masking.masker import Masker
-from pimask.core.placeholders.keys import ConversationKey
-from pimask.core.placeholders.ledger import Ledger
 from pimask.core.policy import Policy
 from pimask.disk import machine_key, private
 from pimask.disk.places import Places
-from pimask.saved import journal
-from pimask.saved.scrub import NotASession, SessionFile
+from pimask.saved.session_file import NotASession, SessionFile
+from pimask.session import MAX_MIB, Session
 from pimask.ui.text import count, harmless
 
 _MAX_SESSION_MIB = 512
@@ -55,12 +52,12 @@ def mask(file: IO[bytes], as_json: bool) -> None:
     if file.isatty():
         say(f"Type or paste a text, and end it with {'Ctrl-Z' if os.name == 'nt' else 'Ctrl-D'}.", err=True)
     text = read_text(file, MAX_MIB)
-    masker = Masker(policy, Ledger(ConversationKey(os.urandom(machine_key.SIZE), b"")))
     with progress("Masking", len(text)) as checkpoint:
-        edits = masker.edits(text, checkpoint) if policy.enabled else []
+        session = Session(policy, checkpoint=checkpoint)
+        edits = session.edits(text) if policy.enabled else []
     masked = apply(text, edits)
     if as_json:
-        rules = [masker.rule(edit.pairs[0].rule) for edit in edits]
+        rules = [session.rule(edit.pairs[0].rule) for edit in edits]
         found = [
             {"start": edit.start, "end": edit.end, "rule": rule.id, "placeholder": edit.text}
             for edit, rule in zip(edits, rules, strict=True)
@@ -97,11 +94,9 @@ def scrub(file: Path, output: Path | None, force: bool, as_json: bool) -> None:
     policy = _policy_for(session, places)
     has_key = machine_key.key_path(places).exists()
     secret = machine_key.machine_key(places) if has_key else os.urandom(machine_key.SIZE)
-    saved = journal.read(secret, session.journal)
-    ledger = Ledger(ConversationKey(secret, saved.salt or os.urandom(16)))
-    ledger.replay(saved.changes)
     with progress("Scrubbing", len(text)) as checkpoint:
-        scrubbed = session.scrub(Masker(policy, ledger), checkpoint)
+        scrubbed = scrubbing.scrub(session, policy, secret, checkpoint)
+    saved = scrubbed.saved
     try:
         private.write(output, scrubbed.text.encode())
     except OSError as error:

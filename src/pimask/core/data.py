@@ -13,7 +13,7 @@ def texts(value: Any) -> Iterator[str]:
     """Yield every string, key and number in the data, as text."""
     if isinstance(value, Mapping):
         for key, item in value.items():
-            yield key
+            yield from texts(key)
             yield from texts(item)
     elif isinstance(value, list):
         for item in value:
@@ -30,7 +30,7 @@ def map_texts(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, str):
         return change(value)
     if isinstance(value, Mapping):
-        return {change(key): map_texts(item, change) for key, item in value.items()}
+        return {map_texts(key, change): map_texts(item, change) for key, item in value.items()}
     if isinstance(value, list):
         return [map_texts(item, change) for item in value]
     if value is None or isinstance(value, bool):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator
 from functools import cache
-from pkgutil import resolve_name
+from operator import attrgetter
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from pimask.app import calls, lifecycle
+from pimask.app import calls
 from pimask.app.conversation import Conversation
 from pimask.core.fault import Fault, internal
 from pimask.ui import diagnostics
@@ -19,18 +19,18 @@ Message = dict[str, Any]
 
 BLOCKED, CANCELLED, INVALID, UNKNOWN_METHOD = -32000, -32800, -32600, -32601
 
-# Each handler is in `pimask.app`, and is imported at its first call: the first request should not wait for the rest.
+# For each call: the type of its parameters, and where a Conversation has its handler.
 _HANDLERS: dict[str, tuple[type, str]] = {
-    "host": (calls.Host, "lifecycle:host"),
-    "input": (calls.Input, "lifecycle:user_input"),
-    "context": (calls.Context, "requests:context"),
-    "learn": (calls.Learn, "requests:learn"),
-    "summary": (calls.Summary, "requests:summary"),
-    "message_update": (calls.MessageUpdate, "replies:message_update"),
-    "message_end": (calls.MessageEnd, "replies:message_end"),
-    "tool_call": (calls.ToolCall, "tools:tool_call"),
-    "tool_result": (calls.ToolResult, "tools:tool_result"),
-    "command": (calls.Command, "commands:command"),
+    "host": (calls.Host, "lifecycle.host"),
+    "input": (calls.Input, "lifecycle.user_input"),
+    "context": (calls.Context, "requests.context"),
+    "learn": (calls.Learn, "requests.learn"),
+    "summary": (calls.Summary, "requests.summary"),
+    "message_update": (calls.MessageUpdate, "replies.message_update"),
+    "message_end": (calls.MessageEnd, "replies.message_end"),
+    "tool_call": (calls.ToolCall, "tools.tool_call"),
+    "tool_result": (calls.ToolResult, "tools.tool_result"),
+    "command": (calls.Command, "commands.command"),
 }
 
 
@@ -39,9 +39,9 @@ class Cancelled(Exception):
 
 
 @cache
-def _handler(method: str) -> tuple[TypeAdapter[Any], Callable[[Conversation, Any], Any]]:
+def _handler(method: str) -> tuple[TypeAdapter[Any], Callable[[Conversation], Any]]:
     kind, name = _HANDLERS[method]
-    return TypeAdapter(kind), resolve_name(f"pimask.app.{name}")
+    return TypeAdapter(kind), attrgetter(name)
 
 
 class Dispatcher:
@@ -57,14 +57,16 @@ class Dispatcher:
         if method not in _HANDLERS and method not in ("session_start", "answer"):
             return self.refuse(number, UNKNOWN_METHOD)
         try:
-            try:
-                result = self._call(number, method, message.get("params") or {})
-            finally:
-                if self.conversation and method != "message_update":
-                    self.conversation.export()
+            result = self._call(number, method, message.get("params") or {})
+            # A delta changes no state, and there are thousands of them.
+            if self.conversation and method != "message_update":
+                self.conversation.save()
+                self.conversation.export()
             if number is not None:
                 self._send({"jsonrpc": "2.0", "id": number, "result": result})
         except Cancelled:
+            if self.conversation:
+                self.conversation.export()
             self.refuse(number, CANCELLED)
         except Exception as error:
             self._report(error if isinstance(error, Fault) else Fault(internal(error)))
@@ -74,7 +76,7 @@ class Dispatcher:
     def config_changed(self) -> None:
         try:
             if self.conversation:
-                lifecycle.look_around(self.conversation)
+                self.conversation.lifecycle.look_around()
                 self.conversation.export()
         except Exception as error:
             self._report(Fault(internal(error)))
@@ -88,15 +90,15 @@ class Dispatcher:
         if method == "session_start":
             start = TypeAdapter(calls.SessionStart).validate_python(params)
             self.conversation = Conversation(start, self._emit, self._checkpoint)
-            return {"value": lifecycle.begin(self.conversation)}
+            return {"value": self.conversation.lifecycle.begin()}
         if self.conversation:
-            self.conversation.checked = False
+            self.conversation.begin_call()
         if method == "answer":
             return self._advance(number, self._parked.pop(params["to"]), params.get("answer"))
         if self.conversation is None:
             raise RuntimeError
         adapter, handler = _handler(method)
-        result = handler(self.conversation, adapter.validate_python(params))
+        result = handler(self.conversation)(adapter.validate_python(params))
         return self._advance(number, result, None) if isinstance(result, Generator) else {"value": result}
 
     def _advance(self, number: int, flow: Flow[Any], answer: Any) -> Message:
@@ -113,6 +115,7 @@ class Dispatcher:
     def _report(self, fault: Fault) -> None:
         if self.conversation:
             self.conversation.block(fault)
+            self.conversation.export()
         else:
             screen = Screen(self._emit)
             screen.notify(diagnostics.report("blocked", fault.problems), "error")

@@ -98,6 +98,24 @@ WORDING = CONFIG_WORDING | {
         "某个扩展绕过 Pi 的模型运行时向模型发送了受保护的内容，因此无法脱敏",
         "请去掉该内容，或请扩展作者改用 ctx.modelRegistry 调用模型",
     ),
+    "SESSION_UNREADABLE": Wording(
+        "The saved session is damaged, or was saved under another key",
+        "Load the bytes that save() returned, with the key that it was given",
+        "已保存的会话已损坏，或由另一个密钥加密",
+        "请使用 save() 返回的字节和当时的密钥加载",
+    ),
+    "KEY_UNFIT": Wording(
+        "The key is not a bytes object of at least {hint} bytes",
+        "Use secrets.token_bytes({hint}), and keep the result as you keep a password",
+        "密钥不是至少 {hint} 字节的 bytes 对象",
+        "请使用 secrets.token_bytes({hint})，并像保管密码一样保管它",
+    ),
+    "REQUEST_TYPE": Wording(
+        "The data holds an object of type {hint}, which pimask cannot look into",
+        "Turn it into strings, numbers, lists and dicts first",
+        "数据中含有 {hint} 类型的对象，pimask 无法检查其内容",
+        "请先将其转换为字符串、数字、列表和字典",
+    ),
     "REQUEST_SIZE": Wording(
         "The request holds more than {hint} MiB of text",
         "Go back with /tree to before the large message, or start afresh",

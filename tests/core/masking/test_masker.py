@@ -9,7 +9,7 @@ from pimask.core.values import followable
 from pimask.guards.arguments import restore_call
 from pimask.guards.envguard import Bypass, redact, split_header
 from pimask.guards.mistypes import Mistypes
-from tests.core.making import TOKEN, built_ins, literal, masker, new_ledger, pattern
+from tests.core.making import TOKEN, built_ins, copy_of, literal, masker, new_ledger, pattern
 
 PIN = pattern(r"pin=(\S+)")
 
@@ -73,7 +73,7 @@ def test_a_value_that_the_model_made_up_stays_until_a_newer_rule_protects_it():
     assert first.mask("pin=1234") != "pin=1234"
     assert requests(first)("pin=1234", may_hold_placeholders=True) == {0: "pin=1234"}
     for newer in (pattern(r"Made\w+"), literal("Made7Up9Value")):
-        assert "Made7" not in masker(PIN, newer, ledger=first.ledger.draft()).mask("pin=Made7Up9Value")
+        assert "Made7" not in masker(PIN, newer, ledger=copy_of(first.ledger)).mask("pin=Made7Up9Value")
 
 
 def test_a_short_value_in_a_summary_is_masked_again_and_a_newer_rule_reaches_into_it():

@@ -12,7 +12,7 @@ from pimask.core.edits import Pair
 from pimask.core.policy import Scope
 from pimask.core.restoring.restorer import Restorer
 from pimask.saved import journal
-from tests.core.making import MACHINE_KEY, SALT, TOKEN, literal, masker, new_ledger, pattern
+from tests.core.making import MACHINE_KEY, SALT, TOKEN, copy_of, literal, masker, new_ledger, pattern
 
 ANY = pattern(".+")
 OTHER = pattern(r"\S+")
@@ -145,7 +145,7 @@ def test_a_draft_starts_equal_and_leaves_the_ledger_as_it_was():
     issue(ledger, PASSWORD, follow=False)
     ledger.note_made_up(["55501234"], frozenset({ANY.key}))
     ledger.take_changes()
-    before, draft = contents(ledger), ledger.draft()
+    before, draft = contents(ledger), copy_of(ledger)
 
     assert contents(draft) == before
     assert issue(draft, TOKEN).placeholder == first_choice(TOKEN)

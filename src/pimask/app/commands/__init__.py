@@ -1,35 +1,58 @@
-"""The slash commands. The shim registers the same names."""
+"""Takes each slash command to its handler. The shim registers the same names."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
+from pimask.app.activity import Activity
 from pimask.app.calls import Command
-from pimask.app.commands import adjust, inspect, predecessors, switches
-from pimask.app.conversation import Conversation
+from pimask.app.commands.adjust import Adjust
+from pimask.app.commands.inspect import Inspect
+from pimask.app.commands.predecessors import Predecessors
+from pimask.app.commands.switches import Switches
+from pimask.app.config_files import ConfigFiles
+from pimask.app.reporter import Reporter
+from pimask.app.switch import Switch
 from pimask.core.fault import Fault
+from pimask.disk.audit import AuditLog
+from pimask.session import Session
 from pimask.ui.screen import Flow
 
-COMMANDS: dict[str, Callable[[Conversation, str], Flow[None] | None]] = {
-    "masking": switches.masking,
-    "masking-status": inspect.status,
-    "masking-list": inspect.rule_list,
-    "masking-history": inspect.history,
-    "masking-test": inspect.trial,
-    "masking-sent": inspect.sent,
-    "masking-clear": lambda conversation, _: conversation.screen.panel([]),
-    "masking-toggle": switches.toggle,
-    "masking-reload": switches.reload,
-    "masking-add": adjust.add,
-    "masking-allow": adjust.allow,
-    "secret-mask": predecessors.secret_mask,
-    "protecter": predecessors.protecter,
-}
 
+class Commands:
+    def __init__(
+        self,
+        session: Session,
+        config: ConfigFiles,
+        switch: Switch,
+        activity: Activity,
+        reporter: Reporter,
+        audit_log: Callable[[str], AuditLog],
+    ) -> None:
+        self._config, self._reporter = config, reporter
+        inspect = Inspect(session, config, switch, activity, reporter)
+        adjust = Adjust(session, config, reporter)
+        switches = Switches(config, switch, activity, reporter, inspect, adjust)
+        predecessors = Predecessors(session, config, switch, reporter, inspect, switches, audit_log)
+        self._handlers: dict[str, Callable[[str], Flow[None] | None]] = {
+            "masking": switches.masking,
+            "masking-status": inspect.status,
+            "masking-list": inspect.rule_list,
+            "masking-history": inspect.history,
+            "masking-test": inspect.trial,
+            "masking-sent": inspect.sent,
+            "masking-clear": lambda _: reporter.screen.panel([]),
+            "masking-toggle": switches.toggle,
+            "masking-reload": switches.reload,
+            "masking-add": adjust.add,
+            "masking-allow": adjust.allow,
+            "secret-mask": predecessors.secret_mask,
+            "protecter": predecessors.protecter,
+        }
 
-def command(conversation: Conversation, call: Command) -> Flow[None]:
-    try:
-        conversation.refresh()
-        yield from COMMANDS[call.name](conversation, call.arguments.strip()) or ()
-    except Fault as fault:
-        conversation.screen.notify(conversation.report("failed", fault.problems), "error")
+    def command(self, call: Command) -> Flow[None]:
+        try:
+            self._config.refresh()
+            yield from self._handlers[call.name](call.arguments.strip()) or ()
+        except Fault as fault:
+            self._reporter.error("failed", fault.problems)

@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
-from pimask.app.commands import inspect, switches
-from pimask.app.conversation import Conversation
+from collections.abc import Callable
+
+from pimask.app.commands.inspect import Inspect
+from pimask.app.commands.switches import Switches
+from pimask.app.config_files import ConfigFiles
+from pimask.app.reporter import Reporter
+from pimask.app.switch import Switch
 from pimask.disk.audit import AuditLog
+from pimask.session import Session
 from pimask.ui import panels
 from pimask.ui.protecter_wording import say
 from pimask.ui.screen import Flow, choose, page
@@ -13,69 +19,83 @@ from pimask.ui.text import Line
 _SHOWN, _MOST = 20, 100
 
 
-def secret_mask(conversation: Conversation, verb: str) -> None:
-    if verb in ("on", "off"):
-        switches.switch(conversation, verb == "on")
-    elif verb in ("", "status"):
-        policy = conversation.policy()
-        markers = "on" if policy.references else "off, until a pi-secret-mask config exists"
-        state = "on" if conversation.enabled else "off"
-        conversation.screen.notify(f"Masking is {state}: {panels.summary(policy)}. Markers are {markers}.")
-    else:
-        conversation.screen.notify("Usage: /secret-mask status|on|off")
+class Predecessors:
+    def __init__(
+        self,
+        session: Session,
+        config: ConfigFiles,
+        switch: Switch,
+        reporter: Reporter,
+        inspect: Inspect,
+        switches: Switches,
+        audit_log: Callable[[str], AuditLog],
+    ) -> None:
+        self._session, self._config, self._switch, self._audit_log = session, config, switch, audit_log
+        self._reporter, self._screen, self._inspect, self._switches = reporter, reporter.screen, inspect, switches
 
+    def secret_mask(self, verb: str) -> None:
+        if verb in ("on", "off"):
+            self._switches.switch(verb == "on")
+        elif verb in ("", "status"):
+            policy = self._config.policy()
+            markers = "on" if policy.references else "off, until a pi-secret-mask config exists"
+            state = "on" if self._switch.enabled else "off"
+            self._screen.notify(f"Masking is {state}: {panels.summary(policy)}. Markers are {markers}.")
+        else:
+            self._screen.notify("Usage: /secret-mask status|on|off")
 
-def protecter(conversation: Conversation, arguments: str) -> Flow[None]:
-    verb, _, rest = arguments.partition(" ")
-    rest, language = rest.strip(), conversation.language
-    if verb in ("", "status"):
-        yield from page(_status(conversation))
-    elif verb == "reload":
-        conversation.refresh(force=True)
-        conversation.screen.notify(say("reloaded", language, rules=len(panels.own_rules(conversation.policy()))))
-    elif verb == "test" and rest:
-        yield from inspect.trial(conversation, rest, language=language)
-    elif verb == "logs" and (rest in ("", "clear") or (rest.isdecimal() and len(rest) < 4 and 1 <= int(rest) <= _MOST)):
-        yield from _logs(conversation, rest)
-    else:
-        conversation.screen.notify(say("usage", language))
+    def protecter(self, arguments: str) -> Flow[None]:
+        verb, _, rest = arguments.partition(" ")
+        rest, language = rest.strip(), self._reporter.language
+        if verb in ("", "status"):
+            yield from page(self._status())
+        elif verb == "reload":
+            self._config.refresh(force=True)
+            self._screen.notify(say("reloaded", language, rules=len(panels.own_rules(self._config.policy()))))
+        elif verb == "test" and rest:
+            yield from self._inspect.trial(rest, language=language)
+        elif verb == "logs" and (
+            rest in ("", "clear") or (rest.isdecimal() and len(rest) < 4 and 1 <= int(rest) <= _MOST)
+        ):
+            yield from self._logs(rest)
+        else:
+            self._screen.notify(say("usage", language))
 
-
-def _status(conversation: Conversation) -> list[Line]:
-    language, problems = conversation.language, conversation.problems
-    state = "blocked" if problems or not conversation.start.gate else "ready" if conversation.enabled else "off"
-    lines = [panels.title(say(state, language)), say("gate" if conversation.start.gate else "no gate", language)]
-    if not problems:
-        policy = conversation.policy()
-        lines += (
-            say("counts", language, rules=len(panels.own_rules(policy)), pairs=len(conversation.ledger.by_value)),
-            say("settings", language, compaction=policy.compaction, attachments=policy.attachments),
-        )
-    if last := problems or conversation.last_block:
-        return [*lines, say("last block", language), *conversation.report("blocked", last).split("\n")[1:]]
-    return [*lines, say("no block", language)]
-
-
-def _logs(conversation: Conversation, argument: str) -> Flow[None]:
-    language, name = conversation.language, conversation.policy().audit_log
-    if name is None:
-        return conversation.screen.notify(say("no log", language))
-    log = AuditLog(conversation.places, name, conversation.machine_key)
-    answers = [say("yes", language), say("no", language)]
-    if argument == "clear":
-        if (yield from choose(say("clear?", language), answers)) == 0:
-            log.clear()
-            conversation.screen.notify(say("cleared", language))
-    elif conversation.start.mode != "tui":
-        conversation.screen.notify(say("terminal only", language), "warning")
-    elif (yield from choose(say("show?", language), answers)) == 0:
-        records, unreadable = log.newest(int(argument or _SHOWN))
-        lines = [panels.title(say("records", language, count=len(records)))]
-        lines += [say("unreadable", language, count=unreadable)] * bool(unreadable)
-        for record in records:
+    def _status(self) -> list[Line]:
+        language, problems = self._reporter.language, self._config.problems
+        state = "blocked" if problems or not self._reporter.has_gate else "ready" if self._switch.enabled else "off"
+        lines = [panels.title(say(state, language)), say("gate" if self._reporter.has_gate else "no gate", language)]
+        if not problems:
+            policy = self._config.policy()
             lines += (
-                panels.dim(f"{record.time}  {record.provider}  {record.request}"),
-                f"  {record.value} → {record.placeholder}",
+                say("counts", language, rules=len(panels.own_rules(policy)), pairs=len(self._session.ledger.by_value)),
+                say("settings", language, compaction=policy.compaction, attachments=policy.attachments),
             )
-        yield from page(lines, modal=True)
-    return None
+        if last := problems or self._reporter.last_block:
+            return [*lines, say("last block", language), *self._reporter.details(last)]
+        return [*lines, say("no block", language)]
+
+    def _logs(self, argument: str) -> Flow[None]:
+        language, name = self._reporter.language, self._config.policy().audit_log
+        if name is None:
+            return self._screen.notify(say("no log", language))
+        log = self._audit_log(name)
+        answers = [say("yes", language), say("no", language)]
+        if argument == "clear":
+            if (yield from choose(say("clear?", language), answers)) == 0:
+                log.clear()
+                self._screen.notify(say("cleared", language))
+        elif not self._reporter.in_terminal:
+            self._screen.notify(say("terminal only", language), "warning")
+        elif (yield from choose(say("show?", language), answers)) == 0:
+            records, unreadable = log.newest(int(argument or _SHOWN))
+            lines = [panels.title(say("records", language, count=len(records)))]
+            if unreadable:
+                lines.append(say("unreadable", language, count=unreadable))
+            for record in records:
+                lines += (
+                    panels.dim(f"{record.time}  {record.provider}  {record.request}"),
+                    f"  {record.value} → {record.placeholder}",
+                )
+            yield from page(lines, modal=True)
+        return None

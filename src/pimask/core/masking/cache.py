@@ -40,6 +40,13 @@ class Text:
     edits: list[Edit] | None = None  # None until it is rewritten
     delivered: bool = False
 
+    @property
+    def masked(self) -> str:
+        """The text as it may be sent. There is none before it has been rewritten."""
+        if self.layer is None or self.edits is None:
+            raise RuntimeError
+        return apply(self.layer.text, self.edits)
+
 
 class TextCache:
     """Texts by their numbers. If a call is cancelled, the next one takes up the work where it stopped."""

@@ -42,9 +42,9 @@ class Masker:
         self.restorer = Restorer(ledger, ranking.active.values())
         self._stumps = Stumps(self.restorer.placeholders)
         self._scanner = Scanner([*ranking.active.values(), *ranking.retired()], fast=fast)
-        self._allowlist = Allowlist(policy.allowlist)
-        self.followed = FollowedValues(ranking, ledger, self._allowlist)
-        self._rewriter = Rewriter(self.followed, ranking, self.restorer, self._allowlist)
+        self.allowlist = Allowlist(policy.allowlist)
+        self.followed = FollowedValues(ranking, ledger, self.allowlist)
+        self._rewriter = Rewriter(self.followed, ranking, self.restorer, self.allowlist)
         # The keys of the rules that have to be named when a made-up value is recorded. The empty key stands for the
         # built-in detectors, so that the set is never empty.
         patterns = (
@@ -91,7 +91,7 @@ class Masker:
         """
         text, spans = layer.text, layer.spans
         references = Ranges(match.span() for match in MENTION.finditer(text))
-        for exempt in (self._allowlist.ranges(text), Ranges(layer.kept), references):
+        for exempt in (self.allowlist.ranges(text), Ranges(layer.kept), references):
             if exempt:
                 spans = [(start, end, rule_key) for start, end, rule_key in spans if not exempt.cover(start, end)]
         if self.ledger.made_up:
@@ -209,4 +209,4 @@ class Masker:
         for value, rule_keys in values.items():
             rule_keys.update(self.ledger.by_value[value].rules if value in self.ledger.by_value else ())
             rule_keys.update(rule_key for _, _, rule_key in self._scanner.scan(value).spans)
-        return {value: rule_keys for value, rule_keys in values.items() if not self._allowlist.holds(value)}
+        return {value: rule_keys for value, rule_keys in values.items() if not self.allowlist.holds(value)}

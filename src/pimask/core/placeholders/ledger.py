@@ -166,13 +166,11 @@ class Ledger:
         self.reserve(self.by_value)
         self.take_changes()
 
-    def draft(self) -> Ledger:
-        """Return a copy on which masking can be tried without affecting the conversation."""
+    def snapshot(self) -> Changes:
+        """A copy of everything in the ledger, for another to replay."""
         pairs = {text: replace(pair) for text, pair in self.by_placeholder.items()}
-        copy = Ledger(self.key)
-        copy.made_up = dict(self.made_up)
-        copy.replay([Changes(pairs, list(self.rules.values()), [], list(self.subnets.by_real.items()))])
-        return copy
+        made_up = [([value], rules) for value, rules in self.made_up.items()]
+        return Changes(pairs, list(self.rules.values()), made_up, list(self.subnets.by_real.items()))
 
     def _remember(self, rule: Rule) -> None:
         """Keep the rule, and have it saved if it is new or if its label or scope has changed."""

@@ -1,4 +1,4 @@
-"""A masked copy of a session file or of an exported page. Its structure stays, so that it still opens."""
+"""Reads a Pi session file or an exported page, and writes it with other texts. The copy still opens in Pi."""
 
 from __future__ import annotations
 
@@ -6,20 +6,12 @@ import base64
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 from pimask.core.data import map_texts
-from pimask.core.finding.scan import Checkpoint
-from pimask.core.masking.cache import TextCache
-from pimask.core.masking.masker import Masker
-from pimask.core.placeholders.ledger import Ledger
-from pimask.core.policy import Rule
-from pimask.core.values import followable
 
 _OURS = "pimask"
 _EMBEDDED = re.compile(r'<script id="session-data"[^>]*>\s*([A-Za-z0-9+/=]+)\s*</script>')
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _STRUCTURE = frozenset(
     (
         *("type", "id", "parentId", "leafId", "firstKeptEntryId", "fromId", "targetId", "customType", "timestamp"),
@@ -32,7 +24,6 @@ _FREE_FORM = frozenset(("arguments", "details", "data", "structuredContent"))
 # Thinking that stayed marked as redacted would be sent as its signature, which is gone.
 _DROPPED = frozenset((_OURS, "textSignature", "thinkingSignature", "thoughtSignature", "redacted", "renderedTools"))
 _CONTENT = {"text": "text", "thinking": "thinking", "toolCall": "arguments"}
-_MADE_UP = Rule("made-up", "Value that the model made up")
 
 Change = Callable[[str, bool], str]
 
@@ -41,52 +32,39 @@ class NotASession(Exception):
     """The message gives a position, and no content."""
 
 
-@dataclass(frozen=True)
-class Scrubbed:
-    text: str = field(repr=False)
-    masked: int  # distinct values
-    images: int
-    left_out: int  # lines that are not JSON, and texts that could not be scanned in time
-
-
 class SessionFile:
     def __init__(self, text: str) -> None:
         self._text = text.removeprefix("\ufeff")
         self._page = _EMBEDDED.search(self._text) if self._text.lstrip().startswith("<") else None
-        self._data, self._damaged = (_exported(self._page[1]), 0) if self._page else _lines(self._text)
+        self._data, self.damaged_lines = (_exported(self._page[1]), 0) if self._page else _lines(self._text)
         header, entries = self._data.get("header"), self._data.get("entries")
         if not isinstance(header, dict) or header.get("type") != "session" or not isinstance(entries, list):
             raise NotASession("it has no session header")
         self.cwd = str(header.get("cwd") or "")
         self.journal = [e["data"] for e in entries if _is_ours(e) and isinstance(e.get("data"), dict) and e["data"]]
-        self._key = ""
-        self._images = 0
+        self._key_id = ""
+        self.images = 0
 
-    def scrub(self, masker: Masker, checkpoint: Checkpoint = lambda: None) -> Scrubbed:
-        self._key = masker.ledger.key.id
-        _protect_made_up(masker.ledger)
-        numbers: dict[tuple[str, bool], int] = {}
+    def texts(self, key_id: str) -> list[tuple[str, bool]]:
+        """Every text of the content, each with whether it may hold the placeholders of the key with this id."""
+        found = []
 
-        def collect(text: str, said: bool) -> str:
-            numbers.setdefault((text, said), len(numbers))
+        def collect(text: str, may_hold_placeholders: bool) -> str:
+            found.append((text, may_hold_placeholders))
             return text
 
+        self._key_id = key_id
         self._walk(self._data, collect)
-        cache = TextCache(masker)
-        cache.hold({number: (_SURROGATE.sub("", text), said) for (text, said), number in numbers.items()})
-        masked = cache.mask(checkpoint)
-        self._images = 0
-        data = self._walk(self._data, lambda text, said: masked[numbers[text, said]])
+        return found
+
+    def rewritten(self, key_id: str, change: Change) -> str:
+        """The file, with each of those texts changed."""
+        self._key_id, self.images = key_id, 0
+        data = self._walk(self._data, change)
         if self._page:
             encoded = base64.b64encode(json.dumps(data).encode()).decode()
-            text = self._text[: self._page.start(1)] + encoded + self._text[self._page.end(1) :]
-        else:
-            text = "".join(
-                json.dumps(entry, separators=(",", ":")) + "\n" for entry in (data["header"], *data["entries"])
-            )
-        texts = cache.texts.values()
-        values = {pair.value for held in texts for edit in held.edits or () for pair in edit.pairs}
-        return Scrubbed(text, len(values), self._images, self._damaged + sum(bool(held.withheld) for held in texts))
+            return self._text[: self._page.start(1)] + encoded + self._text[self._page.end(1) :]
+        return "".join(json.dumps(entry, separators=(",", ":")) + "\n" for entry in (data["header"], *data["entries"]))
 
     def _walk(self, value: Any, change: Change) -> Any:
         if isinstance(value, str):
@@ -98,11 +76,11 @@ class SessionFile:
         if _is_ours(value):
             return value | {"customType": f"{_OURS}-scrubbed", "data": {}}  # other entries name it as their parent
         if value.get("type") == "image":
-            self._images += 1
+            self.images += 1
             return {name: value[name] for name in ("type", "data", "mimeType") if name in value}
         copy = {name: self._field(value, name, change) for name in value if name not in _DROPPED}
         record, name = value.get(_OURS), _CONTENT.get(str(value.get("type")))
-        if name and isinstance(record, dict) and record.get("key") == self._key:
+        if name and isinstance(record, dict) and record.get("key") == self._key_id:
             # As the model wrote it, a short value is masked even where nothing would find it now.
             copy[name] = map_texts(record.get("said"), lambda text: change(text, True))
         return copy
@@ -124,18 +102,6 @@ class SessionFile:
             return self._walk(block, change)
         kind = {name: block[name] for name in block if name == "type"}
         return kind | map_texts({name: block[name] for name in block if name != "type"}, lambda t: change(t, False))
-
-
-def _protect_made_up(ledger: Ledger) -> None:
-    """A password that the model chose is no secret from the model, but it is one from whoever gets the copy.
-
-    The values are followed outright, because the rule or the context by which they were found may be gone.
-    """
-    values = list(ledger.made_up)
-    ledger.made_up.clear()
-    ledger.reserve(values)
-    for value in filter(followable, values):
-        ledger.issue(value, _MADE_UP, follow=True)
 
 
 def _is_ours(entry: Any) -> bool:

@@ -1,0 +1,208 @@
+"""The public Python API. It shows a program the few methods of the engine's session that are promised for good.
+
+It adds what a library owes its callers: a lock, checks on the data that it is given, and one kind of exception.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import threading
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from pimask import session
+from pimask.config import build_policy
+from pimask.core.data import map_texts, texts
+from pimask.core.fault import Fault, Problem, internal
+from pimask.core.placeholders.keys import ConversationKey
+from pimask.core.policy import Policy, Source
+from pimask.disk.places import Config as ConfigPlace
+from pimask.disk.places import read_source
+from pimask.saved import journal
+from pimask.saved.snapshot import KEY_SIZE, Snapshot
+from pimask.ui import diagnostics
+
+T = TypeVar("T")
+Config = Mapping[str, Any] | os.PathLike[str] | str
+
+_GIVEN = "the given config"
+_SALT = b"api"  # each session has a secret of its own, so the salt need not vary
+
+
+class MaskingError(Exception):
+    """The one exception that a Session raises. Its message names a cause and an action, and holds no value."""
+
+    def __init__(self, message: str, code: str = "INTERNAL") -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Session:
+    """Masks what one conversation sends to a model, and restores what comes back.
+
+    `config` has the format of masking.config.json, or is the path of such a file. Threads may share a session.
+    """
+
+    def __init__(self, config: Config | None = None) -> None:
+        _guarded(lambda: self._open(_source(config), Snapshot(os.urandom(KEY_SIZE), b"")))
+
+    @classmethod
+    def load(cls, saved: bytes, key: bytes, config: Config | None = None) -> Session:
+        """The session that `save` gave these bytes for. It has the config that it had then, unless another is given."""
+        loaded = cls.__new__(cls)
+
+        def work() -> None:
+            snapshot = Snapshot.open(saved, key)
+            source = Source("masking", "global", _GIVEN, snapshot.config) if config is None else _source(config)
+            loaded._open(source, snapshot)
+
+        _guarded(work)
+        return loaded
+
+    def mask(self, data: T) -> T:
+        """A copy of a string or of JSON-like data, with a placeholder for each protected value."""
+        return self._locked(lambda: self._mask(data))
+
+    def restore(self, data: T) -> T:
+        """A copy of a string or of JSON-like data, with the value for each placeholder."""
+        return self._locked(lambda: self._restore(data))
+
+    def restore_stream(self, chunks: Iterable[str]) -> Iterator[str]:
+        """Restores one text as it arrives. It holds back only an end that could be the start of a placeholder."""
+        stream, said = self._session.stream(), []
+
+        def feed(chunk: str) -> str:
+            if not isinstance(chunk, str):
+                raise _unfit(chunk)
+            said.append(chunk)
+            return stream.feed(chunk)
+
+        try:
+            for chunk in chunks:
+                if piece := self._locked(feed, chunk):
+                    yield piece
+            if rest := self._locked(stream.flush):
+                yield rest
+        finally:
+            # What has been handed out is followed from now on, also if the caller stops reading.
+            self.restore("".join(said))
+
+    def save(self, key: bytes) -> bytes:
+        """The session with its config, encrypted under a key of at least 32 random bytes."""
+
+        def work() -> bytes:
+            if changes := self._session.take_changes():
+                self._snapshot.entries.append(journal.Journal(self._snapshot.secret, _SALT).entry(changes))
+            return self._snapshot.close(key)
+
+        return self._locked(work)
+
+    def __repr__(self) -> str:
+        return f"<pimask.Session {self._session.ledger.key.id}>"
+
+    def _open(self, source: Source, snapshot: Snapshot) -> None:
+        policy = _policy(source)
+        snapshot.config = source.data or b""
+        saved = journal.read(snapshot.secret, snapshot.entries).changes
+        self._session = session.Session(policy, ConversationKey(snapshot.secret, _SALT), saved)
+        self._snapshot, self._lock = snapshot, threading.RLock()
+        self._last_texts: dict[str, bool] = {}  # each with whether it may hold placeholders
+
+    def _locked(self, work: Callable[..., T], *arguments: object) -> T:
+        with self._lock:
+            return _guarded(lambda: work(*arguments))
+
+    def _mask(self, data: T) -> T:
+        copy: T = _checked_copy(data)
+        if not self._session.policy.enabled:
+            return copy
+        # A conversation is sent again with each turn, and what was real text the last time still is.
+        before = self._last_texts
+        self._last_texts = {
+            text: before[text] if text in before else self._may_hold_placeholders(text)
+            for text in dict.fromkeys(texts(copy))
+        }
+        results = {}
+        for (text, _), held in self._session.mask_all(self._last_texts.items()).items():
+            if held.withheld:
+                raise Fault(held.withheld)
+            results[text] = held.masked
+            if held.edits:
+                self._snapshot.masked_texts.add(_hash(results[text]))
+        return cast(T, map_texts(copy, results.__getitem__))
+
+    def _may_hold_placeholders(self, text: str) -> bool:
+        """Whether a text has been masked already, or is the model's own.
+
+        Real text can equal a short or a fixed placeholder by chance, so such a one is no proof.
+        """
+        pairs = [pair for edit in self._session.placeholders_in(text) for pair in edit.pairs]
+        if any(not pair.alone and not pair.fixed for pair in pairs):
+            return True
+        return bool(pairs) and _hash(text) in self._snapshot.masked_texts
+
+    def _restore(self, data: T) -> T:
+        restored = self._session.restore(_checked_copy(data), returns_whole=True)
+        self._snapshot.masked_texts.update(_hash(text) for text, edits in restored.edits if edits)
+        return cast(T, restored.arguments)
+
+
+def _guarded(work: Callable[[], T]) -> T:
+    """Any other exception may quote a value, so it is not even left as the new one's context."""
+    try:
+        return work()
+    except Fault as fault:
+        problems = fault.problems
+    except Exception as error:
+        problems = (internal(error),)
+    raise MaskingError(diagnostics.report("failed", problems), problems[0].code)
+
+
+def _source(config: Config | None) -> Source:
+    if isinstance(config, str | os.PathLike):
+        # A file that the caller has named is an error if it is missing, as an "explicit" config is.
+        found = read_source(ConfigPlace("masking", "explicit", Path(config)))
+        # A string that is no file's name may be a config's text, so no message repeats it.
+        readable = found is not None and found.data is not None
+        name = os.fspath(config) if readable or not isinstance(config, str) else _GIVEN
+        return Source("masking", "global", name, found.data if found else None, found.errno if found else "ENOENT")
+    return Source("masking", "global", _GIVEN, json.dumps(_checked_copy(config or {})).encode())
+
+
+def _policy(source: Source) -> Policy:
+    environment = {name: os.fsencode(value).decode(errors="replace") for name, value in os.environ.items()}
+    policy = build_policy([source], environment, lambda _: True)
+    if policy.warnings:
+        warnings.warn(diagnostics.report("warning", policy.warnings), stacklevel=6)
+    return policy
+
+
+def _checked_copy(data: Any) -> Any:
+    """A copy made of JSON's types alone. Anything else could carry a value past the scan."""
+    size = 0
+
+    def copy(item: Any, depth: int) -> Any:
+        nonlocal size
+        size += len(item) if isinstance(item, str) else 1
+        session.check_limits(size, depth)
+        if isinstance(item, Mapping):
+            return {copy(key, depth + 1): copy(value, depth + 1) for key, value in item.items()}
+        if isinstance(item, list | tuple):
+            return [copy(value, depth + 1) for value in item]
+        if item is None or isinstance(item, str | int | float):
+            return item
+        raise _unfit(item)
+
+    return copy(data, 0)
+
+
+def _unfit(item: object) -> Fault:
+    return Fault(Problem("REQUEST_TYPE", "request", hint=type(item).__name__))
+
+
+def _hash(text: str) -> str:
+    return hashlib.blake2s(text.encode(errors="replace"), digest_size=8).hexdigest()

@@ -1,0 +1,34 @@
+"""Makes a copy of a session that can be shared: everything that pimask knows of or finds in it is masked."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+
+from pimask.core.finding.scan import Checkpoint
+from pimask.core.placeholders.keys import ConversationKey
+from pimask.core.policy import Policy
+from pimask.saved import journal
+from pimask.saved.session_file import SessionFile
+from pimask.session import Session
+
+
+@dataclass(frozen=True)
+class Scrubbed:
+    text: str = field(repr=False)
+    masked: int  # distinct values
+    images: int
+    left_out: int  # lines that are not JSON, and texts that could not be scanned in time
+    saved: journal.Saved = field(repr=False)  # what the machine key opened of pimask's own entries
+
+
+def scrub(file: SessionFile, policy: Policy, machine_key: bytes, checkpoint: Checkpoint = lambda: None) -> Scrubbed:
+    saved = journal.read(machine_key, file.journal)
+    key = ConversationKey(machine_key, saved.salt or os.urandom(16))
+    session = Session(policy, key, saved.changes, checkpoint)
+    session.follow_made_up()
+    results = session.mask_all(file.texts(key.id))
+    text = file.rewritten(key.id, lambda source, may_hold_placeholders: results[source, may_hold_placeholders].masked)
+    values = {pair.value for result in results.values() for edit in result.edits or () for pair in edit.pairs}
+    withheld = sum(result.withheld is not None for result in results.values())
+    return Scrubbed(text, len(values), file.images, file.damaged_lines + withheld, saved)

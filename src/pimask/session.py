@@ -1,0 +1,218 @@
+"""A Session owns a policy, a ledger and a cache, and is the only way to mask and to restore.
+
+Pi's hooks, the slash commands, the command line and the public API in `pimask.api` all go through it. It reads no
+file: its caller brings the policy, and saves what `take_changes` gives.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import count
+
+from pimask.core.edits import Edit, Pair, apply
+from pimask.core.fault import Fault, Problem
+from pimask.core.finding.scan import Checkpoint, Unscannable
+from pimask.core.masking.cache import Text, TextCache
+from pimask.core.masking.masker import Masker
+from pimask.core.placeholders.keys import ConversationKey
+from pimask.core.placeholders.ledger import Changes, Ledger
+from pimask.core.policy import Policy, Rule
+from pimask.core.restoring.stream import Cuts, Stream
+from pimask.core.values import followable
+from pimask.guards.arguments import SHELLS, RestoredCall, restore_call
+from pimask.guards.mistypes import Mistypes
+
+MAX_MIB = 64
+MAX_DEPTH = 100
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_MADE_UP = Rule("made-up", "Value that the model made up")
+
+RulesByValue = Mapping[str, Sequence[Rule]]
+
+
+def check_limits(size: int, depth: int) -> None:
+    """Refuses a request that has too many bytes of text, or too many levels of nesting."""
+    if size > MAX_MIB << 20:
+        raise Fault(Problem("REQUEST_SIZE", "request", hint=str(MAX_MIB)))
+    if depth > MAX_DEPTH:
+        raise Fault(Problem("REQUEST_DEPTH", "request", hint=str(MAX_DEPTH)))
+
+
+class Session:
+    def __init__(
+        self,
+        policy: Policy,
+        key: ConversationKey | None = None,
+        saved: Iterable[Changes] = (),
+        checkpoint: Checkpoint = lambda: None,
+    ) -> None:
+        """Without a key, the session draws one of its own. `checkpoint` is called now and then, and may raise."""
+        self.ledger = Ledger(key or ConversationKey(os.urandom(32), b""))
+        self.ledger.replay(saved)
+        self.policy = policy
+        self._checkpoint = checkpoint
+        self._numbers: dict[tuple[str, bool], int] = {}
+        self._next_number = count()
+        self._cache = TextCache(self._new_masker())
+
+    def use(self, policy: Policy) -> None:
+        """Go on under another policy. What has been masked stays masked."""
+        rescan = (policy.rules, policy.allowlist) != (self.policy.rules, self.policy.allowlist)
+        self.policy = policy
+        if rescan:
+            self._cache.use(self._new_masker())
+
+    def draft(self, policy: Policy | None = None) -> Session:
+        """A copy to try things on. It has the same placeholders, and this session learns nothing from it."""
+        return Session(policy or self.policy, self.ledger.key, [self.ledger.snapshot()], self._checkpoint)
+
+    def take_changes(self) -> Changes:
+        return self.ledger.take_changes()
+
+    def _new_masker(self) -> Masker:
+        self._masker = masker = Masker(self.policy, self.ledger)
+        self._cuts, self._mistypes = Cuts(masker.restorer), Mistypes(masker.restorer)
+        return masker
+
+    # Masking
+
+    def mask(self, text: str) -> str:
+        return apply(text, self.edits(text))
+
+    def edits(self, text: str) -> list[Edit]:
+        """The edits that mask one text, which is not cached. Raises a Fault if it cannot be scanned."""
+        try:
+            return self._masker.edits(text, self._checkpoint)
+        except Unscannable as failure:
+            raise Fault(failure.problem) from None
+
+    def mask_all(self, texts: Iterable[tuple[str, bool]]) -> dict[tuple[str, bool], Text]:
+        """Masks the texts of one request, each given with whether it may hold placeholders.
+
+        All are scanned before any is rewritten. Those that the next request has again are not scanned again.
+        """
+        before, self._numbers = self._numbers, {}
+        new = {}
+        for entry in dict.fromkeys(texts):
+            if (number := before.pop(entry, None)) is None:
+                number = next(self._next_number)
+                # Providers drop a lone surrogate, which could join the halves of a value.
+                new[number] = (_SURROGATE.sub("", entry[0]), entry[1])
+            self._numbers[entry] = number
+        self.hold(new, before.values())
+        self.delivered(self.mask_held())
+        return {entry: self.held[number] for entry, number in self._numbers.items()}
+
+    # Masking for a caller that numbers its texts, and remembers their masked forms
+
+    @property
+    def held(self) -> Mapping[int, Text]:
+        return self._cache.texts
+
+    def hold(self, new: Mapping[int, tuple[str, bool]], drop: Iterable[int] = ()) -> None:
+        self._cache.hold(new, drop)
+
+    def mask_held(self) -> dict[int, str]:
+        """The masked form of each held text that is new or has changed, until `delivered` says that it has arrived."""
+        return self._cache.mask(self._checkpoint)
+
+    def delivered(self, masked: Mapping[int, str]) -> None:
+        self._cache.delivered(masked)
+
+    # Following values that no request brings
+
+    def learn(self, text: str) -> None:
+        """Follow what the rules find in a text that is not sent. Raises a Fault if it cannot be scanned."""
+        try:
+            self._masker.learn([self._masker.scan(text, checkpoint=self._checkpoint)])
+        except Unscannable as failure:
+            raise Fault(failure.problem) from None
+
+    def follow(self, values: RulesByValue) -> None:
+        self._masker.follow(values)
+
+    def follow_phrase(self, text: str, values: RulesByValue) -> None:
+        if text not in self.ledger.by_value:
+            self._masker.follow_phrase(text, values)
+
+    def follow_made_up(self) -> None:
+        """A password that the model chose is no secret from the model, but it is one from whoever gets a copy."""
+        values = list(self.ledger.made_up)
+        self.ledger.made_up.clear()
+        self.follow({value: [_MADE_UP] for value in values if followable(value)})
+
+    # Restoring
+
+    @property
+    def idle(self) -> bool:
+        """Whether there is no placeholder, and so nothing to restore."""
+        return self._masker.restorer.idle
+
+    def placeholders_in(self, text: str) -> list[Edit]:
+        """The edits that would restore a text. The session learns nothing from them."""
+        return self._masker.restorer.edits(text)
+
+    def preview_call(self, tool: str, arguments: object) -> RestoredCall:
+        """A tool call as `restore` would give it. The session learns nothing from it."""
+        return restore_call(self._masker.restorer, tool, arguments)
+
+    def restore(self, content: object, tool: str = "", *, returns_whole: bool = False) -> RestoredCall:
+        """Restores a text, or the arguments of a call to `tool`, and follows what comes out.
+
+        A summary comes back whole in a later request, and a file comes back line by line. In both, nothing would find a
+        short value again, so the text or the line around it is followed too.
+        """
+        restorer = self._masker.restorer
+        restored = restore_call(restorer, tool, content)
+        for text, edits in restored.edits:
+            restorer.commit(edits)
+            if returns_whole:
+                restorer.commit_phrase(text, edits)
+            elif tool and tool not in SHELLS:
+                restorer.commit_lines(text, edits)
+        return restored
+
+    def note_made_up(self, reply: str) -> None:
+        """The model wrote this after a masked request, so any secret in it is its own."""
+        with suppress(Unscannable):  # a text that cannot be scanned is withheld from the next request
+            self._cache.note_reply(reply)
+
+    def stream(self, *, in_json: bool = False) -> Stream:
+        """Restores one text as it arrives. The session learns from it only when the whole is given to `restore`."""
+        return Stream(self._cuts, in_json=in_json)
+
+    # Questions
+
+    def rule(self, rule_key: str) -> Rule:
+        return self._masker.rule(rule_key)
+
+    def rules_with(self, rule_key: str) -> list[Rule]:
+        """Every rule that matches the same thing."""
+        return self._masker.ranking.twins(rule_key)
+
+    def allows(self, value: str) -> bool:
+        return self._masker.allowlist.holds(value)
+
+    def matches(self, rule_key: str, text: str) -> Iterator[str]:
+        """What one pattern or detector finds in a text, in any form. Raises a Fault if it cannot be scanned."""
+        try:
+            layers = self._masker.scan(text, checkpoint=self._checkpoint).walk()
+        except Unscannable as failure:
+            raise Fault(failure.problem) from None
+        return (layer.text[start:end] for layer in layers for start, end, key in layer.spans if key == rule_key)
+
+    def protected_in(self, text: str) -> dict[str, set[str]]:
+        """The followed values in a text, in any form, each with the keys of all rules that match it."""
+        return self._masker.protected_in(text)
+
+    def near_copy(self, text: str, restored: Iterable[Edit]) -> Pair | None:
+        """The pair whose placeholder the text nearly holds, apart from the places that are restored."""
+        return self._mistypes.find(text, restored)
+
+    def inside(self, phrase: Pair) -> list[Pair]:
+        """The pairs of the values in a phrase."""
+        return [pair for edit in self._masker.restorer.undo(phrase) for pair in edit.pairs]
