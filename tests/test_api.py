@@ -132,7 +132,7 @@ def test_every_failure_is_one_exception_that_holds_no_value(tmp_path):
     session, cycle = Session(CONFIG), [CODENAME]
     cycle.append(cycle)
     saved = session.save(KEY)
-    slow = Session({"rules": [{"type": "regex", "pattern": r"(a+)+\1b(?<!x)"}]})
+    slow = Session({"rules": [{"type": "regex", "pattern": r"(a|aa)+\1(?<!a)b"}]})
     calls = [
         ("CONFIG_REGEX", lambda: Session({"rules": [{"type": "regex", "pattern": f"({CODENAME}"}]})),
         ("CONFIG_IO", lambda: Session(tmp_path / "missing.json")),
@@ -141,7 +141,7 @@ def test_every_failure_is_one_exception_that_holds_no_value(tmp_path):
         ("REQUEST_TYPE", lambda: list(session.restore_stream([b"bytes"]))),
         ("REQUEST_DEPTH", lambda: session.mask(cycle)),
         ("REQUEST_SIZE", lambda: session.mask([" " * (1 << 20)] * 65)),
-        ("SCAN_TIMEOUT", lambda: slow.mask("a" * 3000 + "!b")),
+        ("SCAN_TIMEOUT", lambda: slow.mask("a" * 4000 + "b")),
         ("KEY_UNFIT", lambda: session.save(CODENAME)),
         ("SESSION_UNREADABLE", lambda: Session.load(saved, bytes(32))),
         ("SESSION_UNREADABLE", lambda: Session.load(saved[:-9], KEY)),
