@@ -23,7 +23,6 @@ OCTET = r"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 IPV4 = re.compile(rf"{OCTET}(?:\.{OCTET}){{3}}")
 # Four dotted numbers that are not part of longer ones. The octets may be out of range.
 ADDRESS = re.compile(r"[0-9](?<![0-9][0-9])(?<![0-9]\.[0-9])[0-9]{0,2}\.[0-9]{1,3}\.[0-9]{1,3}\.[0-9]{1,3}(?![0-9])")
-_DOTTED = re.compile(r"\.[0-9]{1,3}\.[0-9]{1,3}\.[0-9]")  # This starts with a literal, so it is quick to search for.
 
 _SUFFIXES = (
     "com|net|org|edu|gov|mil|int|info|biz|app|dev|cloud|tech|xyz|online|site"
@@ -36,10 +35,7 @@ HEX = re.compile(r"(?=.*[0-9])(?:(?=.*[a-f])[0-9a-f:.-]{8,}|(?=.*[A-F])[0-9A-F:.
 
 def addresses(text: str) -> list[tuple[str, int]]:
     """Find everything that looks like an IPv4 address, and return each with the position of its end."""
-    first = _DOTTED.search(text)
-    if first is None:
-        return []
-    return [(match[0], match.end()) for match in ADDRESS.finditer(text, max(0, first.start() - 3))]
+    return [(match[0], match.end()) for match in ADDRESS.finditer(text)]
 
 
 def followable(value: str) -> bool:

@@ -62,11 +62,12 @@ class Rewriter:
     def _edits(self, layer: Layer) -> list[Edit]:
         """Gather and settle the edits for one layer, including those that come from the layers inside it."""
         text, by_value = layer.text, self._ledger.by_value
+        ranks = {rule_key: self._ranking.rank(rule_key) for rule_key in {span[2] for span in layer.spans}}
         edits = []
         for start, end, rule_key in layer.spans:
             # A find that overlaps a placeholder has no pair. Only its remainder gets one.
             pair = by_value.get(text[start:end]) or Pair(text[start:end], "", (rule_key,))
-            edits.append(Edit(start, end, pair.placeholder, (pair,), self._ranking.rank(rule_key)))
+            edits.append(Edit(start, end, pair.placeholder, (pair,), ranks[rule_key]))
         found = self._followed.lexicon.find(layer)
         spans = set(layer.spans) if found.whole else set()
         allowed = self._allowlist.ranges(text)

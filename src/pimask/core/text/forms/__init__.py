@@ -65,16 +65,18 @@ class Layer:
 
     @property
     def addresses(self) -> list[tuple[str, int]]:
-        """The IPv4 addresses in this layer, each with its end, or none if rules have found them all already.
+        """The IPv4 addresses in the text, each with its end, or none at all if each of them is in a span already.
 
-        In a log they usually have, and searching only the text between their spans is quicker than listing them again.
+        In a log, a rule has usually found them all. Searching the rest of the text is quicker than listing them again.
         """
         if self._addresses is None:
-            text = self.text
-            spans = [span for span in self.spans if span[1] - span[0] < 16 and text.count(".", span[0], span[1]) == 3]
-            gaps = zip([0, *(span[1] for span in spans)], [*(span[0] for span in spans), len(text)], strict=True)
-            rest = " ".join([text[start:end] for start, end in gaps])
-            self._addresses = addresses(text) if not spans or addresses(rest) else []
+            rest, position = [], 0
+            for start, end, _ in self.spans:
+                if end - start <= len("255.255.255.255") and self.text.count(".", start, end) == 3:
+                    rest.append(self.text[position:start])
+                    position = end
+            all_found = bool(rest) and not addresses(" ".join([*rest, self.text[position:]]))
+            self._addresses = [] if all_found else addresses(self.text)
         return self._addresses
 
     @property
