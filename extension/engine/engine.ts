@@ -4,8 +4,9 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { sourceRoot } from "./python.ts";
+import { Stall } from "./stalls.ts";
 
-// The engine sends a heartbeat while it works, so this much silence means that it hangs.
+// The engine sends a heartbeat while it works, so this much silence, while it could have run, means that it hangs.
 const SILENCE_SECONDS = 8;
 // A first start may have to compile every module on a slow disk.
 const START_SECONDS = 60;
@@ -133,9 +134,14 @@ export class Engine {
     clearInterval(this.watchdog);
     if (!busy) return;
     // Silence is counted in ticks of a timer, so time that Pi spent suspended or busy is not held against the engine.
-    let silent = 0;
+    const stall = new Stall(this.child.pid);
+    let seconds = 0;
+    let blamed = 0;
     this.watchdog = setInterval(() => {
-      if (++silent > this.patience) this.fail("It hung, and starts again with the next request.", true);
+      // The heartbeat comes every second, so the process is looked at only once one is overdue.
+      if (++seconds > 1) blamed += stall.blame();
+      if (seconds % SILENCE_SECONDS === 0) stall.wake();
+      if (blamed >= this.patience) this.fail("It hung, and starts again with the next request.", true);
     }, 1000);
   }
 

@@ -49,6 +49,8 @@ export class Link {
   private readonly gate: Promise<boolean>;
   /** The user's choices, such as /masking on, as the engine last reported them. They are kept for the next engine. */
   private choices = shared.choices;
+  /** Only the main session's choices pass on to the session that follows it. */
+  private isMain = false;
   /** The value of PIMASK_HANDOVER that the parent Pi or session set. It is empty if there is no parent. */
   private parent: string | undefined;
   private starting: Promise<Started> | undefined;
@@ -126,7 +128,7 @@ export class Link {
   }
 
   close(): void {
-    if (!this.closed) shared.choices = this.choices;
+    if (!this.closed && this.isMain) shared.choices = this.choices;
     this.closed = true;
     this.engine?.stop();
     this.display.close();
@@ -141,7 +143,8 @@ export class Link {
     // A further session in this Pi counts as a child of the main one. So it waits for the main engine, which sets the
     // hand-over's variable as it starts.
     const main = mainHandler()?.link;
-    if (main !== this && this.parent === undefined) await main?.started();
+    this.isMain = main === this;
+    if (!this.isMain && this.parent === undefined) await main?.started();
     this.parent ??= process.env[HANDOVER] ?? "";
     if (this.closed) throw new Unavailable("The session has ended.");
     const spare = shared.spare;

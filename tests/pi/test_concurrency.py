@@ -77,13 +77,22 @@ def test_escape_does_not_wait_for_a_scan(pi, provider):
     assert not provider.leaks(CODENAME)
 
 
-def test_an_engine_that_hangs_is_replaced(pi, provider):
+def test_an_engine_that_is_suspended_for_long_is_woken_and_not_replaced(pi):
     placeholder = pi.say(f"«{CODENAME}»").seen
     (engine,) = pi.engines
 
     os.kill(engine, signal.SIGSTOP)
-    pi.say("This one may be blocked.")
+    turn = pi.say("Go on.", placeholder)
 
-    assert pi.say("This one is not.", placeholder).reply == CODENAME
-    assert engine not in pi.engines
+    assert (turn.reply, pi.engines) == (CODENAME, [engine]) and "blocked" not in turn.shown
+
+
+def test_an_engine_that_hangs_is_replaced(pi, home, provider):
+    # The first engine says that it is alive, and then sleeps.
+    hang = """if mkdir hung 2>/dev/null; then echo '{"method": "alive"}'; exec sleep 600; fi"""
+    home.env["PIMASK_PYTHON"] = str(home.program("hanging", f'{hang}; exec "{home.env["PIMASK_PYTHON"]}" "$@"'))
+
+    pi.say(f"This one may be blocked: «{CODENAME}».")
+
+    assert pi.say("This one is not.", ECHO).reply == CODENAME
     assert not provider.leaks(CODENAME)

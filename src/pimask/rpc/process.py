@@ -18,9 +18,9 @@ from pimask.disk.watcher import watch
 from pimask.rpc.dispatch import Cancelled, Dispatcher, Message
 
 _BEAT_SECONDS = 1
-_PATIENCE_SECONDS = (
-    30  # a call that passes no checkpoint for so long stops the heartbeat, and the shim replaces the engine
-)
+# A call that passes no checkpoint for so long stops the heartbeat, and the shim replaces the engine.
+_PATIENCE_SECONDS = 30
+_IDLE_CPU_SECONDS = 0.002  # less than this in one beat means that the call is waiting for something
 _GRACE_SECONDS = 1
 _GARBAGE = 20_000
 _CONFIG_CHANGED, _END = object(), object()
@@ -41,7 +41,8 @@ class Process:
         self._inbox: SimpleQueue[Any] = SimpleQueue()
         self._cancelled: set[int] = set()
         self._current: Any = None
-        self._progress: float | None = None
+        self._busy = False
+        self._steps = 0  # counts calls and checkpoints, so that the heartbeat can see that the work moves on
         self._rested = 0.0
         self._dispatcher = Dispatcher(self._send, self._checkpoint)
 
@@ -50,13 +51,13 @@ class Process:
             threading.Thread(target=job, daemon=True).start()
         watching = False
         while (message := self._inbox.get()) is not _END:
-            self._progress = time.monotonic()
+            self._busy, self._steps = True, self._steps + 1
             self._current = message.get("id") if isinstance(message, dict) else None
             if message is _CONFIG_CHANGED:
                 self._dispatcher.config_changed()
             else:
                 self._dispatcher.handle(message)
-            self._progress, self._rested = None, time.monotonic()
+            self._busy, self._rested = False, time.monotonic()
             if not watching and (conversation := self._dispatcher.conversation):
                 watching = True
                 arguments = (conversation.places, lambda: self._inbox.put(_CONFIG_CHANGED), threading.Event())
@@ -75,16 +76,28 @@ class Process:
         os._exit(0)
 
     def _beat(self) -> None:
+        """Time in which the process was suspended or had to wait for a core is not held against a call."""
+        stuck_for = 0.0
         while True:
+            steps, before = self._steps, time.process_time()
             time.sleep(_BEAT_SECONDS)
-            young, middle, _ = gc.get_count()
-            if young > _GARBAGE and time.monotonic() - self._rested > _BEAT_SECONDS and self._progress is None:
-                gc.collect(2 if middle > 10 else 0)
-            if (progress := self._progress) and time.monotonic() - progress < _PATIENCE_SECONDS:
+            used = time.process_time() - before
+            if not self._busy or self._steps != steps:
+                stuck_for = 0
+            else:
+                stuck_for += used if used > _IDLE_CPU_SECONDS else _BEAT_SECONDS
+            if not self._busy:
+                self._collect_garbage()
+            elif stuck_for < _PATIENCE_SECONDS:
                 self._send({"jsonrpc": "2.0", "method": "alive"})
 
+    def _collect_garbage(self) -> None:
+        young, middle, _ = gc.get_count()
+        if young > _GARBAGE and time.monotonic() - self._rested > _BEAT_SECONDS:
+            gc.collect(2 if middle > 10 else 0)
+
     def _checkpoint(self) -> None:
-        self._progress = time.monotonic()
+        self._steps += 1
         if self._current in self._cancelled:
             self._cancelled.discard(self._current)
             raise Cancelled

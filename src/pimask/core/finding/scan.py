@@ -47,22 +47,23 @@ class Scanner:
     def scan(self, text: str, checkpoint: Checkpoint = lambda: None) -> Layer:
         """Return the text's tree of decoded layers, with the spans found in each. Raises `Unscannable`."""
         root = unfold(text)
+        budgets: dict[int, float] = {}
         for layer in root.walk():
             checkpoint()
             searched, in_pieces = layer.without_echoes, layer.view is not None and layer.view.in_pieces
             if self._patterns:
-                layer.spans += _found(lambda piece: self._match(piece, checkpoint), searched, in_pieces)
+                layer.spans += _found(lambda piece: self._match(piece, checkpoint, budgets), searched, in_pieces)
             runs = {inner.view.start: inner for inner in layer.inner if isinstance(inner.view, BlockView)}
             for start, end, name in sorted(_found(self._detectors.find, searched, in_pieces)):
                 if not _unwrap(layer, runs, start, end, name):
                     layer.spans.append((start, end, name))
         return root
 
-    def _match(self, text: str, checkpoint: Checkpoint) -> Iterator[Span]:
+    def _match(self, text: str, checkpoint: Checkpoint, budgets: dict[int, float]) -> Iterator[Span]:
         from pimask.core.finding.patterns import Runaway
 
         try:
-            for index, matches in self._matcher.find(text, checkpoint):
+            for index, matches in self._matcher.find(text, checkpoint, budgets):
                 yield from _spans(self._patterns[index], matches)
         except Runaway as runaway:
             raise Unscannable(self._patterns[runaway.index]) from None

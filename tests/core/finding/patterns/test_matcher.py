@@ -132,13 +132,18 @@ def test_a_runaway_names_its_pattern_and_nothing_else(fast: bool) -> None:
 
 
 @needs_re2
-@pytest.mark.parametrize("before", [0, 10_000_000])
-def test_a_long_text_gives_a_runaway_no_more_time(before: int) -> None:
-    clock = ticking(0.01)
-    stuck = Matcher([compile_pattern(r"\w+(?<!a)@")], clock=clock)
+def test_a_slow_stretch_may_use_the_time_of_the_whole_text() -> None:
+    slow = "a" * 20_000 + "@"
     with pytest.raises(Runaway):
-        list(stuck.find(" " * before + "a" * 20_000 + "@" + " " * 10_000_000))
-    assert clock() < 3  # a third of this clock's ticks count as compiling, which is free
+        list(Matcher([compile_pattern(r"\w+(?<!a)@")], clock=ticking(0.01)).find(slow))
+    assert list(Matcher([compile_pattern(r"\w+(?<!a)@")], clock=ticking(0.01)).find(slow + " " * 20_000_000)) == []
+
+
+def test_the_decoded_forms_of_a_text_share_its_time() -> None:
+    matcher, budgets = Matcher([compile_pattern("b")], fast=False, clock=ticking(0.1)), {}
+    with pytest.raises(Runaway):
+        for _ in range(20):
+            list(matcher.find("ab", budgets=budgets))
 
 
 def test_without_re2_the_time_limit_grows_with_the_text() -> None:

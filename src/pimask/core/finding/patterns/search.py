@@ -1,7 +1,4 @@
-"""Finds one pattern's matches in one text, within a time limit.
-
-The limit grows as the search advances, so a long text can finish while a pattern that is stuck is stopped.
-"""
+"""Finds one pattern's matches in one text, within the CPU time that it is given."""
 
 from __future__ import annotations
 
@@ -15,11 +12,8 @@ from .pattern import STRIDE, Pattern
 if TYPE_CHECKING:
     from .sieve import Locator
 
-_LEAST_SECONDS = 1.0
-_SUSPECT_SECONDS = 0.1  # for a pattern that has run away before: one request can hold many such texts
-# The deadline is never more than this many seconds away, however far the search has advanced.
-_MOST_IN_HAND = 1.5  # however much time a pattern has earned by getting on
-_SECONDS_PER_CHARACTER = 1e-6
+# `regex` passes no checkpoint, and an engine that passes none for much longer counts as hung.
+_LONGEST_CALL_SECONDS = 20
 _SECONDS_PER_MATCH = 1e-5
 _BURST_SECONDS = 0.005
 _NEAR = 256  # `regex` reads about this far in the time that one call of RE2 takes
@@ -36,23 +30,23 @@ class Search:
         text: str,
         checkpoint: Callable[[], None],
         clock: Callable[[], float],
-        suspect: bool = False,
+        seconds: float,
     ) -> None:
         self._pattern = pattern
         self._exact = pattern.exact
         self._text = text
         self._checkpoint = checkpoint
         self._clock = clock
-        self._seconds = _SUSPECT_SECONDS if suspect else _LEAST_SECONDS
-        self._deadline = clock() + self._seconds
-        self._credited = 0  # the characters for which the deadline has moved
+        self._deadline = clock() + seconds
         self._position = 0  # every match that starts before it is found
         self._matches: list[regex.Match[str]] = []
 
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - self._clock()
+
     def plain(self) -> list[regex.Match[str]]:
-        """Search with `regex` alone. It does not report progress, so the time for the whole text is granted at once."""
-        self._deadline += max(0.0, len(self._text) * _SECONDS_PER_CHARACTER - self._seconds)
-        self._credited = len(self._text) + 1
+        """Search with `regex` alone."""
         if self._pattern.parsed.root.size.least > 0:
             for match in self._exact.finditer(self._text, timeout=self._time_left()):
                 self._matches.append(match)
@@ -143,11 +137,7 @@ class Search:
 
     def _time_left(self) -> float:
         self._checkpoint()
-        now = self._clock()
-        if self._position > self._credited:
-            earned = (self._position - self._credited) * _SECONDS_PER_CHARACTER
-            self._deadline, self._credited = min(self._deadline + earned, now + _MOST_IN_HAND), self._position
-        left = self._deadline - now
+        left = self.seconds_left
         if left <= 0:
             raise TimeoutError
-        return left
+        return min(left, _LONGEST_CALL_SECONDS)
