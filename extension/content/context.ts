@@ -2,7 +2,7 @@
 // of content, and builds a copy from what the visitor returns. Earlier replies go back in the model's own words,
 // because signatures and prompt caches break on one changed byte.
 
-import { type Fields, isFields, mapData, mapFields } from "./json.ts";
+import { type Fields, isFields, isTooDeep, mapData, mapFields } from "./json.ts";
 import { isNames, listed, mapBlock, mapContent, mapKey, messageShape, type Walk } from "./protocol.ts";
 import { contentField, SAID, wordsOf } from "./said.ts";
 import { ATTACHMENTS, REPLY_BLOCKS, type Shape, TEXT, UNKNOWN_BLOCK } from "./shapes.ts";
@@ -123,8 +123,10 @@ export class History {
     const { visitor, spoken } = this;
     const field = contentField(block) as string;
     const signature = signatureOf(block);
-    const words = signature || !visitor.off ? wordsOf(block, visitor.keyId) : { content: block[field], exact: true };
+    let words = signature || !visitor.off ? wordsOf(block, visitor.keyId) : { content: block[field], exact: true };
     if (visitor.off && words.content !== block[field]) visitor.replayed?.();
+    // Such a call was refused. If its arguments stayed in the history, they would block every later request.
+    if (field === "arguments" && isTooDeep(words.content)) words = { content: {}, exact: false };
     if (field === "argumentsError")
       this.errors.set(block.id, { shown: String(block[field]), said: String(words.content) });
     const mapped: Fields = {};

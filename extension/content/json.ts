@@ -92,3 +92,8 @@ export function mapSchema(schema: unknown, change: Change, depth = 0): unknown {
   };
   return mapFields(schema, field, (key) => (KEYWORD.test(key) ? key : change(key)));
 }
+
+export function isTooDeep(value: unknown, depth = 0): boolean {
+  if (depth > MAX_DEPTH) return true;
+  return typeof value === "object" && value !== null && Object.values(value).some((item) => isTooDeep(item, depth + 1));
+}

@@ -1,6 +1,7 @@
 // This module owns the Conversation, which stands for one Pi session. The gate hands it each of the session's model
 // requests. It has the request masked, sends it on and restores the reply, and it turns any failure into a block.
 
+import type { ToolCall } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { mapContext, type Visitor, withGuidance } from "../content/context.ts";
 import { type Fields, textsOf } from "../content/json.ts";
@@ -91,7 +92,7 @@ export class Conversation implements Handler {
 
   /** Passes on the events of a streamed reply, restored. */
   private async *restored(stream: unknown, turn: boolean, options: RequestOptions | undefined, sent: Sent) {
-    const called = (id: string, said: unknown) => this.tools.noteSaid(id, said);
+    const called = (calls: ToolCall[]) => this.tools.noteSaid(options?.sessionId ?? "", calls);
     try {
       yield* new Reply(this.link, { turn, sent, called }).restore(stream as never);
     } catch (error) {

@@ -1,8 +1,13 @@
 // This module restores one reply. The pieces that stream are restored only to be displayed. The final message is
 // restored again as a whole, and that is what Pi saves and what its tools run.
 
-import { type AssistantMessage, type AssistantMessageEvent, parseStreamingJson } from "@earendil-works/pi-ai";
-import type { Fields } from "../content/json.ts";
+import {
+  type AssistantMessage,
+  type AssistantMessageEvent,
+  parseStreamingJson,
+  type ToolCall,
+} from "@earendil-works/pi-ai";
+import { type Fields, isTooDeep } from "../content/json.ts";
 import { contentField, restoredBlock } from "../content/said.ts";
 import type { Link } from "../engine/link.ts";
 import type { Sent } from "./masking.ts";
@@ -31,8 +36,8 @@ export interface ReplyOptions {
    * How the request went out. Read it only once the reply has begun, since an addition to the payload can change it.
    */
   sent: Sent;
-  /** Is told each tool call's arguments as the model wrote them. */
-  called(id: string, said: unknown): void;
+  /** Is told the reply's tool calls as the model wrote them. */
+  called(calls: ToolCall[]): void;
 }
 
 export class Reply {
@@ -131,9 +136,7 @@ export class Reply {
 
   private async whole(message: AssistantMessage): Promise<AssistantMessage> {
     const open = [...this.shown].filter(([, shown]) => shown.open).map(([index]) => `${this.name}.${index}`);
-    for (const block of message.content) {
-      if (block.type === "toolCall") this.options.called(block.id, block.arguments);
-    }
+    this.options.called(message.content.filter((block) => block.type === "toolCall"));
     const content = await this.blocks(message.content as unknown as Fields[], open);
     return { ...message, content: content as unknown as AssistantMessage["content"] };
   }
@@ -141,7 +144,8 @@ export class Reply {
   /** Restores whole blocks. `streams` is given only for the final message, and names the streams that did not end. */
   private async blocks(blocks: Fields[], streams?: string[]): Promise<Fields[]> {
     const contents = blocks.map((block) => ({
-      content: block[contentField(block) ?? ""] ?? null,
+      // Arguments that are too deep for the engine stay as they are. Their call is refused.
+      content: isTooDeep(block.arguments) ? null : (block[contentField(block) ?? ""] ?? null),
       tool: block.type === "toolCall" ? block.name : undefined,
     }));
     return await this.link.with(async ({ engine, keyId }) => {

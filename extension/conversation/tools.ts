@@ -1,6 +1,7 @@
 // This module has the engine check each tool call before it runs, and edit a result before Pi saves it. If the engine
 // cannot be asked, the call is refused.
 
+import type { ToolCall } from "@earendil-works/pi-ai";
 import type {
   ExtensionAPI,
   ExtensionContext,
@@ -8,12 +9,10 @@ import type {
   ToolCallEventResult,
   ToolResultEvent,
 } from "@earendil-works/pi-coding-agent";
-import type { Fields } from "../content/json.ts";
+import { type Fields, isTooDeep } from "../content/json.ts";
 import { UNAVAILABLE } from "../gate/gate.ts";
 import { shared } from "../gate/shared.ts";
 import type { Conversation } from "./conversation.ts";
-
-const CALLS_KEPT = 256;
 
 /** What Pi gets in place of a result that should have been edited and could not be. */
 export const WITHHELD = { content: [{ type: "text" as const, text: UNAVAILABLE }], details: {}, isError: true };
@@ -28,8 +27,8 @@ interface Verdict {
 export class Tools {
   private readonly pi: ExtensionAPI;
   private readonly conversation: Conversation;
-  /** The arguments of recent calls as the model wrote them, by the call's id. */
-  private readonly said = new Map<string, unknown>();
+  /** For each session, the calls of its latest reply that have not run yet, as the model wrote them. */
+  private readonly said = new Map<string, ToolCall[]>();
   /** The running calls whose result the engine wants to see, and whether to redact it. */
   private readonly awaitedResults = new Map<string, boolean>();
 
@@ -38,9 +37,16 @@ export class Tools {
     this.conversation = conversation;
   }
 
-  noteSaid(id: string, said: unknown): void {
-    this.said.set(id, said);
-    if (this.said.size > CALLS_KEPT) this.said.delete(this.said.keys().next().value as string);
+  noteSaid(sessionId: string, calls: ToolCall[]): void {
+    if (calls.length) this.said.set(sessionId, calls);
+    else this.said.delete(sessionId);
+  }
+
+  /** Some providers give several calls one id, so each is taken once, in order. */
+  private takeSaid({ toolCallId, toolName }: ToolCallEvent, ctx: ExtensionContext): unknown {
+    const calls = this.said.get(ctx.sessionManager.getSessionId()) ?? [];
+    const index = calls.findIndex((call) => call.id === toolCallId && call.name === toolName);
+    return index < 0 ? undefined : calls.splice(index, 1)[0]?.arguments;
   }
 
   /**
@@ -52,11 +58,12 @@ export class Tools {
     const { toolCallId: id, toolName: tool, input } = event;
     const builtin = this.pi.getAllTools().some((info) => info.name === tool && info.sourceInfo?.source === "builtin");
     const provenance = builtin ? "builtin" : "third-party";
-    const params = { id, tool, input, said: this.said.get(id), provenance, cwd: ctx.cwd };
+    const said = this.takeSaid(event, ctx);
+    const content = isTooDeep(input) || isTooDeep(said) ? { input: {}, too_deep: true } : { input, said };
+    const params = { id, tool, ...content, provenance, cwd: ctx.cwd };
     const verdict = await this.conversation
       .failClosed(this.conversation.link.call<Verdict>("tool_call", params, ctx.signal), ctx.signal)
       .catch((error: Error): Verdict => ({ refusal: error.message }));
-    this.said.delete(id);
     if (verdict.refusal) return { block: true, reason: verdict.refusal };
     if (verdict.redact || verdict.searches) this.awaitedResults.set(nameOf(event, ctx), verdict.redact === true);
     if (verdict.input) {

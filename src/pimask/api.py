@@ -22,6 +22,7 @@ from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.policy import Policy, Source
 from pimask.disk.places import Config as ConfigPlace
 from pimask.disk.places import read_source
+from pimask.guards.arguments import RestoredCall
 from pimask.saved import journal
 from pimask.saved.snapshot import KEY_SIZE, Snapshot
 from pimask.ui import diagnostics
@@ -69,7 +70,11 @@ class Session:
 
     def restore(self, data: T) -> T:
         """A copy of a string or of JSON-like data, with the value for each placeholder."""
-        return self._locked(lambda: self._restore(data))
+        restored = self._locked(self._restore, data)
+        if restored.unfit:
+            problem = Problem("RESTORE_UNFIT", "request", hint=restored.unfit)
+            raise MaskingError(diagnostics.report("failed", [problem]), problem.code)
+        return cast(T, restored.arguments)
 
     def restore_stream(self, chunks: Iterable[str]) -> Iterator[str]:
         """Restores one text as it arrives. It holds back only an end that could be the start of a placeholder."""
@@ -89,7 +94,7 @@ class Session:
                 yield rest
         finally:
             # What has been handed out is followed from now on, also if the caller stops reading.
-            self.restore("".join(said))
+            self._locked(self._restore, "".join(said))
 
     def save(self, key: bytes) -> bytes:
         """The session with its config, encrypted under a key of at least 32 random bytes."""
@@ -145,10 +150,10 @@ class Session:
             return True
         return bool(pairs) and _hash(text) in self._snapshot.masked_texts
 
-    def _restore(self, data: T) -> T:
+    def _restore(self, data: object) -> RestoredCall:
         restored = self._session.restore(_checked_copy(data), returns_whole=True)
         self._snapshot.masked_texts.update(_hash(text) for text, edits in restored.edits if edits)
-        return cast(T, restored.arguments)
+        return restored
 
 
 def _guarded(work: Callable[[], T]) -> T:

@@ -158,7 +158,7 @@ class Session:
 
     def preview_call(self, tool: str, arguments: object) -> RestoredCall:
         """A tool call as `restore` would give it. The session learns nothing from it."""
-        return restore_call(self._masker.restorer, tool, arguments)
+        return restore_call(self.placeholders_in, tool, arguments, self.was_sent)
 
     def restore(self, content: object, tool: str = "", *, returns_whole: bool = False) -> RestoredCall:
         """Restores a text, or the arguments of a call to `tool`, and follows what comes out.
@@ -167,7 +167,7 @@ class Session:
         short value again, so the text or the line around it is followed too.
         """
         restorer = self._masker.restorer
-        restored = restore_call(restorer, tool, content)
+        restored = self.preview_call(tool, content)
         for text, edits in restored.edits:
             restorer.commit(edits)
             if returns_whole:
@@ -204,6 +204,11 @@ class Session:
         except Unscannable as failure:
             raise Fault(failure.problem) from None
         return (layer.text[start:end] for layer in layers for start, end, key in layer.spans if key == rule_key)
+
+    def was_sent(self, line: str) -> bool:
+        """Whether the model has been sent this line, in its masked form."""
+        given = (text for text in self.held.values() if text.edits and not text.may_hold_placeholders)
+        return bool(line) and any(line in text.source for text in given)
 
     def protected_in(self, text: str) -> dict[str, set[str]]:
         """The followed values in a text, in any form, each with the keys of all rules that match it."""

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import Any
 
 from pimask.app.calls import ToolCall
-from pimask.app.refusal import UNQUOTABLE, Refusal
+from pimask.app.refusal import Refusal, unfit
 from pimask.core.edits import Edit, Pair
 from pimask.core.placeholders import references
 from pimask.core.policy import Rule
 from pimask.disk.store import ReferenceStore
-from pimask.guards.arguments import SHELLS, into_text, map_call, quoted_into
+from pimask.guards.arguments import restore_call
 from pimask.session import Session
 
 _STORED = Rule("stored-reference", "Stored reference")
@@ -23,22 +24,15 @@ class References:
 
     def resolve(self, call: ToolCall) -> tuple[dict[str, Any], list[Pair]]:
         """The arguments to run with, and the pairs that were put into them."""
-        used: list[Pair] = []
+        resolved = restore_call(partial(self.edits, call.tool), call.tool, call.input, self._session.was_sent)
+        used = [pair for _, edits in resolved.edits for edit in edits for pair in edit.pairs]
+        if resolved.unfit:
+            raise unfit(resolved.unfit, used)
+        return dict(resolved.arguments), used
 
-        def edits(text: str) -> list[Edit]:
-            found = self._edits(call.tool, text) if "psm_mask_" in text else []
-            used.extend(pair for edit in found for pair in edit.pairs)
-            return found
-
-        def command(text: str) -> str:
-            slots = [(edit.start, edit.end, edit.text) for edit in edits(text)]
-            if (resolved := quoted_into(text, slots, SHELLS[call.tool])) is None:
-                raise Refusal("unsafe quoting", UNQUOTABLE, used)
-            return resolved
-
-        return dict(map_call(call.tool, call.input, lambda text: into_text(text, edits(text)), command)), used
-
-    def _edits(self, tool: str, text: str) -> list[Edit]:
+    def edits(self, tool: str, text: str) -> list[Edit]:
+        if "psm_mask_" not in text:
+            return []
         matches = [match for match in references.REFERENCE.finditer(text) if not self._is_quoted(tool, match)]
         found = [(match, self._look_up(match[1] or match[2])) for match in matches]
         if any(map(self._issued, references.ID.findall(references.REFERENCE.sub("", text)))):

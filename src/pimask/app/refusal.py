@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pimask.core.edits import Pair
 
-UNQUOTABLE = (
+_UNQUOTABLE = (
     "a value in this command has characters that the shell would interpret at that place. "
     "Pass it as an ordinary argument, or as NAME=value before the command for a nested script to read."
 )
@@ -18,3 +18,14 @@ class Refusal(Exception):
     def __init__(self, cause: str, reason: str, pairs: Sequence[Pair] = ()) -> None:
         super().__init__()
         self.cause, self.reason, self.pairs = cause, reason, pairs
+
+
+def unfit(language: str, pairs: Sequence[Pair]) -> Refusal:
+    """For a value that cannot be written in its place. `language` is that of `RestoredCall.unfit`."""
+    if language == "shell":
+        return Refusal("unsafe quoting", _UNQUOTABLE, pairs)
+    reason = (
+        f"a value in it has characters that cannot be written at that place in {language}. "
+        "Put the value inside an ordinary double-quoted string, and write that string whole."
+    )
+    return Refusal("value would break the file", reason, pairs)

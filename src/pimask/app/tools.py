@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +13,16 @@ from pimask.app.choices import Choices
 from pimask.app.config_files import ConfigFiles
 from pimask.app.destinations import Destinations
 from pimask.app.family import Family
+from pimask.app.file_edits import escape_edits
 from pimask.app.references import References
-from pimask.app.refusal import UNQUOTABLE, Refusal
+from pimask.app.refusal import Refusal, unfit
 from pimask.app.switch import Switch
 from pimask.core.data import map_texts, texts
 from pimask.core.edits import Pair
 from pimask.disk.ownfiles import strip_own_lines, touches_own_file
 from pimask.guards import envguard
-from pimask.guards.arguments import SHELLS
-from pimask.session import Session
+from pimask.guards.arguments import SHELLS, RestoredCall
+from pimask.session import MAX_DEPTH, Session
 from pimask.ui.screen import Flow
 
 _READERS = ("read", "grep", "find", "ls")
@@ -47,9 +49,12 @@ class Tools:
         if self._switch.enabled:
             self._family.take()
         try:
-            restored = self._check_as_written(call)
+            written, restored = self._check_as_written(call)
             arguments, resolved = self._references.resolve(call)
             self._check_as_run(call, arguments)
+            if call.tool == "edit":
+                references, cwd = partial(self._references.edits, "edit"), self._config.places.cwd / call.cwd
+                arguments = escape_edits(call.input, arguments, written, references, cwd, self._session.was_sent)
             yield from self._destinations.clear(call.tool, arguments, [*restored, *resolved])
         except Refusal as refusal:
             self._activity.record("refused", refusal.pairs, f"{call.tool} ({refusal.cause})")
@@ -75,14 +80,19 @@ class Tools:
             data = map_texts(data, lambda text: envguard.redact(guard, text))
         return {"texts": None if result == call.texts else result, "data": None if data == call.data else data}
 
-    def _check_as_written(self, call: ToolCall) -> list[Pair]:
+    def _check_as_written(self, call: ToolCall) -> tuple[RestoredCall, list[Pair]]:
         """Checks the arguments as the model wrote them, and gives the pairs that were restored in them."""
+        if call.too_deep:
+            reason = (
+                f"its arguments are nested more than {MAX_DEPTH} levels deep. Pass such data as a string or in a file."
+            )
+            raise Refusal("nested too deeply", reason)
         if call.said is None:
-            return []
+            return RestoredCall(), []
         written = self._session.preview_call(call.tool, call.said)
         pairs = [pair for _, edits in written.edits for edit in edits for pair in edit.pairs]
-        if written.unquotable:
-            raise Refusal("unsafe quoting", UNQUOTABLE, pairs)
+        if written.unfit:
+            raise unfit(written.unfit, pairs)
         for text, edits in written.edits:
             if near := self._session.near_copy(text, edits):
                 reason = (
@@ -90,7 +100,7 @@ class Tools:
                     "Copy the value again, whole and exactly as it appears."
                 )
                 raise Refusal("mistyped placeholder", reason, [near])
-        return pairs
+        return written, pairs
 
     def _check_as_run(self, call: ToolCall, arguments: dict[str, Any]) -> None:
         places, env, guard = self._config.places, self._config.host.env, self._config.policy().envguard

@@ -1,6 +1,6 @@
-"""Restores values in a tool call's arguments.
+"""Puts values into a tool call's arguments, each in the way that its place needs: quoted, escaped, or as it is.
 
-Keys and numbers count as text too. A value that goes into a shell command or into JSON may need quoting.
+A text that cannot take its values is left as the model wrote it, and the call must not run.
 """
 
 from __future__ import annotations
@@ -10,11 +10,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import orjson
-
 from pimask.core.data import map_texts
-from pimask.core.edits import Edit, apply, in_json
-from pimask.core.restoring.restorer import Restorer
+from pimask.core.edits import Edit, apply
+from pimask.guards import files
+from pimask.guards.escaping import Copied, Unescapable
 
 SHELLS: dict[str, Literal["bash", "powershell"]] = {"bash": "bash", "powershell": "powershell"}
 
@@ -22,52 +21,47 @@ SHELLS: dict[str, Literal["bash", "powershell"]] = {"bash": "bash", "powershell"
 _INERT = re.compile(r"[\w%+/=.,:@\n-]*")
 
 
-def map_call(tool: str, arguments: Any, text: Callable[[str], str], command: Callable[[str], str]) -> Any:
-    """Apply `command` to the command of a shell tool, and `text` to every other text in the arguments."""
-    if tool in SHELLS and isinstance(arguments, Mapping) and isinstance(arguments.get("command"), str):
-        return {key: command(item) if key == "command" else map_texts(item, text) for key, item in arguments.items()}
-    return map_texts(arguments, text)
-
-
 @dataclass
 class RestoredCall:
     arguments: Any = field(default=None, repr=False)
     edits: list[tuple[str, list[Edit]]] = field(default_factory=list, repr=False)  # each text as the model wrote it
-    unquotable: bool = False  # the command is left as it was, and must not run
+    unfit: str = ""  # "shell", or the name of the language in which a value could not be written
 
 
-def restore_call(restorer: Restorer, tool: str, arguments: Any) -> RestoredCall:
+def restore_call(
+    edits_in: Callable[[str], list[Edit]], tool: str, arguments: Any, copied: Copied = lambda _: False
+) -> RestoredCall:
+    """Applies the edits that `edits_in` gives for each text. With no tool, the arguments are a reply's own text."""
     call = RestoredCall()
 
-    def edits_in(text: str) -> list[Edit]:
-        call.edits.append((text, edits := restorer.edits(text)))
-        return edits
+    def restore(text: str, field: str = "") -> str:
+        call.edits.append((text, edits := edits_in(text)))
+        try:
+            if (tool, field) == ("bash", "command"):
+                edits = files.in_command(text, edits, copied)
+            elif (tool, field) == ("write", "content"):
+                edits = files.in_text(text, edits, copied, str(arguments.get("path")))
+            elif tool != "edit" and field != "command":  # an edit is checked before it runs, with the file at hand
+                edits = files.in_text(text, edits, copied)
+        except Unescapable as failure:
+            call.unfit = failure.language.name
+            return text
+        if field != "command":
+            return apply(text, edits)
+        command = _into_command(text, edits, SHELLS[tool])
+        if command is None:
+            call.unfit = "shell"
+        return text if command is None else command
 
-    def command(text: str) -> str:
-        restored = _into_command(text, edits_in(text), SHELLS[tool])
-        call.unquotable = restored is None
-        return text if restored is None else restored
-
-    call.arguments = map_call(tool, arguments, lambda text: into_text(text, edits_in(text)), command)
+    special = "command" if tool in SHELLS else "content" if tool == "write" else None
+    if isinstance(arguments, Mapping) and isinstance(arguments.get(special), str):
+        call.arguments = {
+            name: restore(item, name) if name == special else map_texts(item, restore)
+            for name, item in arguments.items()
+        }
+    else:
+        call.arguments = map_texts(arguments, restore)
     return call
-
-
-def into_text(text: str, edits: Sequence[Edit]) -> str:
-    """Apply the edits. A model cannot know that a fixed placeholder hides a quote, so escape one that breaks JSON."""
-    plain = apply(text, edits)
-    risky = [not edit.encoded and any(pair.fixed for pair in edit.pairs) for edit in edits]
-    if not any(risky) or text.lstrip()[:1] not in ("{", "[") or _is_json(plain):
-        return plain
-    escaped = apply(text, (in_json(edit) if escape else edit for edit, escape in zip(edits, risky, strict=True)))
-    return escaped if _is_json(escaped) else plain
-
-
-def _is_json(text: str) -> bool:
-    try:
-        orjson.loads(text)
-    except orjson.JSONDecodeError:
-        return False
-    return True
 
 
 def _into_command(command: str, edits: Sequence[Edit], shell: Literal["bash", "powershell"]) -> str | None:
@@ -85,14 +79,14 @@ def _into_command(command: str, edits: Sequence[Edit], shell: Literal["bash", "p
             plain.append(edit)
             shift += len(edit.text) - (edit.end - edit.start)
         elif len(edit.pairs) == 1:
-            slots.append((edit.start + shift, edit.end + shift, risky[0].value))
+            slots.append((edit.start + shift, edit.end + shift, risky[0].value if edit.encoded else edit.text))
         else:
             return None
     command = apply(command, plain)
-    return quoted_into(command, slots, shell)
+    return _quoted_into(command, slots, shell)
 
 
-def quoted_into(
+def _quoted_into(
     command: str, slots: Sequence[tuple[int, int, str]], shell: Literal["bash", "powershell"]
 ) -> str | None:
     """Write each `(start, end, value)` into the command, or return None if a value might be run as code."""

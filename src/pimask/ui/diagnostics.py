@@ -116,6 +116,12 @@ WORDING = CONFIG_WORDING | {
         "数据中含有 {hint} 类型的对象，pimask 无法检查其内容",
         "请先将其转换为字符串、数字、列表和字典",
     ),
+    "RESTORE_UNFIT": Wording(
+        "A value cannot be written where its placeholder stands without breaking the {hint}",
+        "Ask the model to put the placeholder inside an ordinary quoted string",
+        "将值写入占位符所在位置会破坏 {hint} 的结构",
+        "请让模型把占位符放在普通的带引号字符串中",
+    ),
     "REQUEST_SIZE": Wording(
         "The request holds more than {hint} MiB of text",
         "Go back with /tree to before the large message, or start afresh",
