@@ -92,9 +92,10 @@ def _xml(text: str) -> Iterator[str]:
 
 
 def _python(text: str) -> Iterator[str]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # a warning about an escape would quote the line
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
         tree = ast.parse(text)
+    yield str(len(caught))  # a value must not bring an escape that Python warns of
     for node in ast.walk(tree):
         yield type(node).__name__
         for _, field in ast.iter_fields(node):
