@@ -25,6 +25,8 @@ export interface Visitor {
   replied?(): void;
   /** Is called when masking is off, yet a block goes out in the model's own words, which hold placeholders. */
   replayed?(): void;
+  /** Walks a part that depends on nothing else, or gives its result from the first walk if that still holds. */
+  part?<T>(walk: () => T): T;
 }
 
 // These fields of a message are for Pi alone. Some APIs post the whole context, so they are left out of the copy.
@@ -43,8 +45,24 @@ export function mapContext(context: object, visitor: Visitor): Fields {
     return mapData(value, walk.change);
   });
   if (!Array.isArray(mapped.messages)) return { ...mapped };
-  const history = new History(visitor);
-  return { ...mapped, messages: mapped.messages.map((message) => history.map(message)) };
+  const messages = exchanges(mapped.messages).flatMap((exchange) => {
+    const map = () => {
+      const history = new History(visitor);
+      return exchange.map((message) => history.map(message));
+    };
+    return visitor.part ? visitor.part(map) : map();
+  });
+  return { ...mapped, messages };
+}
+
+/** Cuts a history before each reply. Nothing in one piece depends on another. */
+function exchanges(messages: Fields[]): Fields[][] {
+  const pieces: Fields[][] = [];
+  for (const message of messages) {
+    if (!pieces.length || message.role === "assistant") pieces.push([]);
+    pieces.at(-1)?.push(message);
+  }
+  return pieces;
 }
 
 /** Maps the messages of one request. They must come in order, since a tool's result depends on its call. */

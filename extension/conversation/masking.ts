@@ -94,6 +94,7 @@ export class Masking {
     this.caches.set(engine, cache);
     const used: Text[] = [];
     const attachments: string[] = [];
+    const first: FirstWalk = { used, given: [], parts: [] };
     let historyLength = 0;
     let size = 0;
     let depth = 0;
@@ -104,12 +105,19 @@ export class Masking {
           text(source, mayHoldPlaceholders) {
             const text = cache.get(source, mayHoldPlaceholders || !job.turn || SUMMARY.test(source), used.length);
             used.push(text);
+            first.given.push(text.masked ?? source);
             size += text.bytes;
             return text.masked ?? source;
           },
           attachment(name) {
             attachments.push(name);
             return undefined;
+          },
+          part(walk) {
+            const attachmentsBefore = attachments.length;
+            const result = walk();
+            first.parts.push({ result, end: used.length, hasAttachment: attachments.length > attachmentsBefore });
+            return result;
           },
           replied() {
             historyLength = used.length;
@@ -138,7 +146,7 @@ export class Masking {
         mayHoldPlaceholders: verdict.enabled || job.whole === true,
         idle: verdict.idle,
       };
-      const result = job.walk(verdict.enabled ? replacer(keyId, used, verdict) : untouched(keyId, sent));
+      const result = job.walk(verdict.enabled ? replacer(keyId, first, verdict) : untouched(keyId, sent));
       return { result, guidance: verdict.guidance ?? "", sent };
     } finally {
       cache.settle(used, size);
@@ -146,11 +154,29 @@ export class Masking {
   }
 }
 
+/** What the first walk of a request met, and what it made of that with the masked forms that it had. */
+interface FirstWalk {
+  used: Text[];
+  /** What it put in the place of each of those texts. */
+  given: string[];
+  /** `end` counts the texts up to the end of the part. */
+  parts: { result: unknown; end: number; hasAttachment: boolean }[];
+}
+
 /** The visitor for the second walk, which puts each text's masked form in its place. */
-function replacer(keyId: string, used: Text[], verdict: Verdict): Visitor {
+function replacer(keyId: string, { used, given, parts }: FirstWalk, verdict: Verdict): Visitor {
   let next = 0;
+  let nextPart = 0;
   return {
     keyId,
+    // Most of a history is as it was for the last request, and walking it again would cost a tenth of a turn.
+    part<T>(walk: () => T): T {
+      const part = parts[nextPart++];
+      if (!part || (part.hasAttachment && verdict.refused?.length)) return walk();
+      for (let index = next; index < part.end; index++) if (used[index]?.masked !== given[index]) return walk();
+      next = part.end;
+      return part.result as T;
+    },
     text(source) {
       const text = used[next++];
       // The caller may have changed the request while the engine was at work.

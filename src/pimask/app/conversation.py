@@ -5,10 +5,11 @@ A handler's module is imported at its first call, so that the first request does
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import orjson
 
 from pimask.app.activity import Activity
 from pimask.app.calls import SessionStart
@@ -37,7 +38,8 @@ if TYPE_CHECKING:
 class Conversation:
     def __init__(self, start: SessionStart, emit: Emit, checkpoint: Checkpoint = lambda: None) -> None:
         self._emit = emit
-        self._exported: dict[str, object] = {}
+        self._exported: dict[str, bytes] = {}
+        self._status: object = None
         self.places = places = Places.of(start.host.env, Path(start.cwd), Path(start.agent))
         self._reporter = reporter = Reporter(Screen(emit), language(start.host.env, start.locale), start)
         stored = StoredSession(places, start.entries, reporter, emit)
@@ -99,14 +101,16 @@ class Conversation:
     def export(self) -> None:
         """Tells the shim whatever has changed of the state that it shows or keeps. This precedes every answer."""
         config, reporter, enabled = self._config, self._reporter, self._switch.enabled
-        policy = None if config.problems else self._session.policy
-        reporter.screen.status("pimask", panels.status_bar(policy, enabled, reporter.blocked or not reporter.has_gate))
+        status = (None if config.problems else self._session.policy, enabled, reporter.blocked or not reporter.has_gate)
+        if status != self._status:  # the status bar counts the rules, and there may be thousands
+            self._status = status
+            reporter.screen.status("pimask", panels.status_bar(*status))
         state: dict[str, dict[str, object]] = {
             "inputs": {"wanted": config.may_have_envguard},
-            "choices": asdict(self._choices),
+            "choices": vars(self._choices),
             "variable": {"name": VARIABLE, "value": self._family.variable(enabled)},
         }
         for method, params in state.items():
-            if self._exported.get(method) != params:
-                self._exported[method] = params
-                self._emit(method, params)
+            if self._exported.get(method) != (encoded := orjson.dumps(params)):
+                self._exported[method] = encoded
+                self._emit(method, orjson.loads(encoded))
