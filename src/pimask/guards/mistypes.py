@@ -1,26 +1,32 @@
 """Finds text that is nearly a placeholder. It cannot be restored, so it must not reach a file or a command.
 
 Each placeholder is indexed by its grams, which are pieces of four characters. Where a text holds a gram, the text
-around it is compared with the whole placeholder.
+around it is compared with the whole placeholder. A likeness counts only if it is beyond chance, given how many
+placeholders the text could have resembled.
 """
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from math import factorial, prod
 
 from pimask.core.edits import Edit, Pair, apply
+from pimask.core.placeholders.odds import LONGEST_WORD, beyond_chance, shape
 from pimask.core.placeholders.references import MARKER_START
 from pimask.core.placeholders.shapes.parts import parts
 from pimask.core.restoring.restorer import Restorer
 from pimask.core.text.automaton import Automaton
-from pimask.core.values import IPV4, fold, in_common
+from pimask.core.values import HEX, IPV4, fold, in_common
 
 _GRAM = 4
-_SHORTEST = 8  # under this, a near miss is as likely another word
+_MOST_SLIPS = 3  # Looking for more would be slow, and such a copy still has a long run.
 _SHORTEST_FIXED = 12
 _LONGEST = 512  # a longer placeholder is compared by its runs alone
 _LONGEST_INDEXED = 16_384
+_WORD = re.compile(r"[^\W_]*")
 
 
 def _drawn(pair: Pair) -> str:
@@ -38,6 +44,11 @@ class _Indexed:
     pair: Pair
     folded: str = field(repr=False)
     drawn: str = field(repr=False)
+    letters: int  # how many letters each drawn letter could have been
+
+    def choices(self, start: int, end: int) -> int:
+        """Count the ways in which this stretch of the placeholder could have been drawn."""
+        return prod(10 if c.isdigit() else self.letters for c in self.drawn[start:end] if c != " ")
 
 
 class Mistypes:
@@ -45,26 +56,30 @@ class Mistypes:
         self._restorer = restorer
         self._automaton = Automaton()
         self._grams: dict[str, list[tuple[_Indexed, int]]] = {}
+        self._by_length: Counter[int] = Counter()
+        self._by_gram_shape: Counter[str] = Counter()
         self._read = 0
         self._index(restorer.fixed.values())
 
     def _index(self, pairs: Iterable[Pair]) -> None:
         for pair in pairs:
             text = pair.placeholder
-            if len(text) < (_SHORTEST_FIXED if pair.fixed else _SHORTEST):
+            if len(text) < (_SHORTEST_FIXED if pair.fixed else _GRAM):
                 continue
             if text.startswith(MARKER_START) or IPV4.fullmatch(text) or len(text) > _LONGEST_INDEXED:
                 continue
             # The parts of a URL are indexed one by one. Its frame is ordinary text.
             if "://" in text and parts(pair.value):
                 continue
-            indexed = _Indexed(pair, fold(text), _drawn(pair))
+            indexed = _Indexed(pair, fold(text), _drawn(pair), 6 if HEX.fullmatch(text) else 26)
+            self._by_length[len(text)] += 1
             for offset in {*range(0, len(text) - _GRAM, _GRAM), len(text) - _GRAM}:
                 if pair.fixed or indexed.drawn.count(" ", offset, offset + _GRAM) < _GRAM - 1:
                     gram = indexed.folded[offset : offset + _GRAM]
                     if gram not in self._grams:
                         self._automaton.add(gram)
                     self._grams.setdefault(gram, []).append((indexed, offset))
+                    self._by_gram_shape[shape(gram)] += 1
 
     def find(self, text: str, restored: Iterable[Edit]) -> Pair | None:
         """Return the pair whose placeholder the text nearly holds. The exact copies in `restored` are ignored."""
@@ -78,25 +93,50 @@ class Mistypes:
                 if indexed.pair.fixed:
                     near = _one_slip(rest, position - offset, indexed.pair.placeholder)
                 else:
-                    near = _shares_a_run(folded, position, indexed, offset) or _close(
-                        folded, position - offset, indexed
-                    )
+                    near = self._shares_a_run(folded, position, indexed, offset)
+                    near = near or self._close(folded, position - offset, indexed)
                 if near:
                     return indexed.pair
         return None
 
+    def _shares_a_run(self, text: str, position: int, indexed: _Indexed, offset: int) -> bool:
+        """Whether the text around a gram agrees with the placeholder for longer than chance would explain."""
+        folded, reach = indexed.folded, LONGEST_WORD
+        longer = text.startswith(folded[offset : offset + _GRAM + 1], position)
+        if not longer and text[position - 1 : position] != folded[offset - 1 : offset]:
+            return False  # Most grams are met by chance, and a gram alone is never enough.
+        after = in_common(text[position : position + reach], folded[offset : offset + reach])
+        before = in_common(
+            text[max(0, position - reach) : position][::-1], folded[max(0, offset - reach) : offset][::-1]
+        )
+        # The run could have begun at any place in its word, and at any character of a gram of the same shape.
+        stretches = _GRAM * self._by_gram_shape[shape(folded[offset : offset + _GRAM])]
+        places = _places(text, position - before, position + after)
+        return beyond_chance(indexed.choices(offset - before, offset + after), stretches * places)
 
-def _telling(drawn: str) -> int:
-    """Measure the evidence in drawn characters, in units of 7 characters or 10 digits. One unit is beyond chance."""
-    characters = drawn.replace(" ", "")
-    return len(characters) // (10 if characters.isdigit() else 7)
+    def _close(self, text: str, start: int, indexed: _Indexed) -> bool:
+        """Whether the text is so few typing errors from the placeholder that chance would not explain it."""
+        from rapidfuzz.distance import OSA
+
+        length = len(indexed.folded)
+        # Each slip costs one error, and one more where it shifts the rest, so this one comparison rules out most texts.
+        aligned = text[max(0, start) : start + length]
+        if length > _LONGEST or OSA.distance(aligned, indexed.folded) > 2 * min(_MOST_SLIPS, length // _GRAM):
+            return False
+        # A slip puts another character in some place, drops the one that is there, or swaps it with the next.
+        ways = length * ((10 if indexed.drawn.replace(" ", "").isdigit() else max(10, indexed.letters)) + 2)
+        choices, places = indexed.choices(0, length), _places(text, max(0, start), start + length)
+        for slips in range(min(_MOST_SLIPS, length // _GRAM), 0, -1):
+            rivals = sum(self._by_length[length + shift] for shift in range(-slips, slips + 1))
+            if beyond_chance(choices * factorial(slips) // ways**slips, rivals * places):
+                return any(_within(text, start, indexed.folded, slips))
+        return False
 
 
-def _shares_a_run(text: str, position: int, indexed: _Indexed, offset: int) -> bool:
-    """Whether the text around a gram agrees with the placeholder for longer than chance would explain."""
-    after = in_common(text[position : position + 64], indexed.folded[offset : offset + 64])
-    before = in_common(text[max(0, position - 64) : position][::-1], indexed.folded[max(0, offset - 64) : offset][::-1])
-    return _telling(indexed.drawn[offset - before : offset + after]) > 0
+def _places(text: str, start: int, end: int) -> int:
+    """Count the places that a stretch of this length could have in the word around it."""
+    sides = (text[max(0, start - LONGEST_WORD) : start][::-1], text[end : end + LONGEST_WORD])
+    return 1 + sum(match.end() for side in sides if (match := _WORD.match(side)))
 
 
 def _within(text: str, start: int, placeholder: str, slips: int) -> Iterator[str]:
@@ -106,12 +146,6 @@ def _within(text: str, start: int, placeholder: str, slips: int) -> Iterator[str
     shifts = range(-slips, slips + 1)
     nearby = (text[max(0, start + left) : start + len(placeholder) + right] for left in shifts for right in shifts)
     return (near for near in nearby if OSA.distance(near, placeholder, score_cutoff=slips) <= slips)
-
-
-def _close(text: str, start: int, indexed: _Indexed) -> bool:
-    """Whether the text is a few typing errors from the placeholder. A longer placeholder is allowed more."""
-    slips = min(3, _telling(indexed.drawn)) if len(indexed.drawn) <= _LONGEST else 0
-    return slips > 0 and any(_within(text, start, indexed.folded, slips))
 
 
 def _one_slip(text: str, start: int, fixed: str) -> bool:

@@ -90,7 +90,7 @@ class TextCache:
         while stale := self._stale(self.masker.followed.news()):
             for text, layer in stale:
                 checkpoint()
-                text.edits = self.masker.rewrite(layer)
+                text.edits = self.masker.rewrite(layer, text.may_hold_placeholders)
                 text.delivered = False
         return {
             number: apply(text.layer.text, text.edits or ())
@@ -140,7 +140,16 @@ class TextCache:
             text.layer = unfold(_NOTICE.format(number=rule.number, id=rule.id[:40]))
 
     def _stale(self, news: Lexicon[Entry]) -> list[tuple[Text, Layer]]:
-        """List the texts to rewrite: those that never were, and those that hold a newly followed value."""
+        """List the texts to rewrite: those that never were, and those that hold a newly followed value.
+
+        A text is also rewritten if it names a network that had to become a placeholder because no other was left.
+        """
+        clashes = self.masker.ledger.subnets.clashes
+        while clashes:
+            network = clashes.pop()
+            for text in self.texts.values():
+                if not text.may_hold_placeholders and network in text.source:
+                    text.edits = None
         if news:
             for text in self.texts.values():
                 if text.layer and text.edits is not None and any(news.find(layer) for layer in text.layer.walk()):

@@ -65,7 +65,7 @@ class Masker:
         self.followed.catch_up()
         edits = self.rewrite(layer)
         # Rewriting can add followed values, which the text may hold in other places too.
-        return self.rewrite(layer) if self.followed.catch_up() else edits
+        return self.rewrite(layer) if self.followed.catch_up() or self.ledger.subnets.clashes else edits
 
     # Scanning
 
@@ -76,6 +76,7 @@ class Masker:
         so their places are noted and they are not masked again.
         """
         root = self._scanner.scan(text, checkpoint)
+        self.ledger.sent.add(text)
         for layer in root.walk():
             if may_hold_placeholders:
                 layer.kept = [(edit.start, edit.end) for edit in self.restorer.edits(layer.text)]
@@ -187,8 +188,8 @@ class Masker:
 
     # Rewriting
 
-    def rewrite(self, root: Layer) -> list[Edit]:
-        return self._rewriter.rewrite(root)
+    def rewrite(self, root: Layer, may_hold_placeholders: bool = False) -> list[Edit]:
+        return self._rewriter.rewrite(root, may_hold_placeholders)
 
     # For the guards
 

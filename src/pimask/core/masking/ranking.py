@@ -9,10 +9,6 @@ from collections.abc import Iterable
 
 from pimask.core.placeholders.ledger import Ledger
 from pimask.core.policy import Rule
-from pimask.core.values import caseless
-
-# Saved sessions hold this label, so it keeps its wording.
-_LOOK_ALIKE = "Text that equals a chosen placeholder"
 
 
 class Ranking:
@@ -24,11 +20,6 @@ class Ranking:
         for rule in rules:
             if rule.enabled and (rule.literal or rule.pattern or rule.detector):
                 self._twins.setdefault(rule.key, []).append(rule)
-        # Real text that equals a fixed placeholder would be changed by restoring, so it gets a placeholder of its own.
-        fixed = [rule.placeholder for twins in self._twins.values() for rule in twins if rule.placeholder]
-        look_alikes = [Rule("look-alike", _LOOK_ALIKE, literal=text, ignore_case=caseless(text)) for text in fixed]
-        self.look_alikes = {rule.key for rule in look_alikes if rule.key not in self._twins}
-        self._twins |= {rule.key: [rule] for rule in look_alikes if rule.key in self.look_alikes}
         self.active = {rule_key: twins[0] for rule_key, twins in self._twins.items()}
         self._ranks = {rule_key: rank for rank, rule_key in enumerate(self.active)}
 

@@ -6,17 +6,18 @@ cut the text. It does so in every decoded form, and makes sure that each edit ca
 
 from __future__ import annotations
 
-from itertools import pairwise
-
 from pimask.core.edits import Edit, Pair
 from pimask.core.finding.detectors import DETECTORS
 from pimask.core.masking.allowlist import Allowlist, Ranges
+from pimask.core.masking.embedded import enter_embedded
 from pimask.core.masking.followed import PHRASE, Entry, FollowedValues
+from pimask.core.masking.look_alikes import LookAlikes
 from pimask.core.masking.overlaps import KEPT, settle
 from pimask.core.masking.ranking import Ranking
 from pimask.core.masking.truncation import Stumps
-from pimask.core.placeholders.ledger import SHORT_FIXED, plain
+from pimask.core.placeholders.ledger import LOOK_ALIKE, SHORT_FIXED, plain
 from pimask.core.placeholders.references import id_in
+from pimask.core.placeholders.shapes.scramble import drawn_choices
 from pimask.core.policy import Rule
 from pimask.core.restoring.restorer import Restorer, stands_alone
 from pimask.core.text.forms import Layer
@@ -29,7 +30,6 @@ _FRAGMENT = 1 << 20  # This is added to a fragment's rank, so that any whole val
 _STUMP = 2 * _FRAGMENT  # The rank of a stump at a cut, which comes last.
 _FEWEST_SECRET = 4  # A fragment that differs from its placeholder in fewer characters is a public prefix.
 _LONGEST_ENTERED = 1 << 16  # A longer encoded run is not entered if it keeps its length, since decoding restores it.
-_APART = frozenset(["", *" \t\r\n,;:=/()[]<>\"'"])
 _CUT_WORD = Rule("cut-word", "Opaque word where Pi cut the text", "built-in")
 
 
@@ -42,6 +42,9 @@ class Rewriter:
         self._followed, self._ranking, self._restorer, self._allowlist = followed, ranking, restorer, allowlist
         self._ledger = restorer.ledger
         self._stumps = Stumps(followed.lexicon.strings)
+        self._look_alikes = LookAlikes(restorer, ranking.active.values())
+        # Sessions of the first release follow the text that equals a fixed placeholder, each under a rule of its own.
+        self._followed_alikes = {key for key, rule in self._ledger.rules.items() if rule.id == LOOK_ALIKE.id}
         # The rules for secrets that the user did not write, and whose values may therefore be weak ones.
         self._guessed = {
             rule_key for rule_key, rule in ranking.active.items() if rule.origin in ("built-in", "environment")
@@ -49,17 +52,17 @@ class Rewriter:
         self._guessed -= {name for name, detector in DETECTORS.items() if detector.personal}
         self._detects = any(rule.origin == "built-in" for rule in ranking.active.values())
 
-    def rewrite(self, root: Layer) -> list[Edit]:
+    def rewrite(self, root: Layer, may_hold_placeholders: bool) -> list[Edit]:
         """Return the edits that mask a learned text. Each is entered in the ledger, so that it restores exactly."""
         entered = self._ledger.by_placeholder
         edits = [
             edit if not edit.encoded and edit.text in entered else self._entered(root.text, edit)
-            for edit in self._edits(root)
+            for edit in self._edits(root, may_hold_placeholders)
         ]
-        self._unbind_embedded(root.text, edits)
+        enter_embedded(self._ledger, root.text, edits)
         return edits
 
-    def _edits(self, layer: Layer) -> list[Edit]:
+    def _edits(self, layer: Layer, may_hold_placeholders: bool) -> list[Edit]:
         """Gather and settle the edits for one layer, including those that come from the layers inside it."""
         text, by_value = layer.text, self._ledger.by_value
         ranks = {rule_key: self._ranking.rank(rule_key) for rule_key in {span[2] for span in layer.spans}}
@@ -84,22 +87,26 @@ class Rewriter:
         more += (edit for fragment in found.fragments if (edit := self.fragment(text, fragment)))
         if layer.view is None:
             more += self._at_cuts(text, edits + more)
-        for inner in (*layer.inner, *found.layers):
-            if inner.view and (within := self._edits(inner)):
+        alike, further = ([], []) if may_hold_placeholders else self._look_alikes.find(layer)
+        decoded = {inner.text for inner in found.layers}
+        for inner in (*layer.inner, *found.layers, *(inner for inner in further if inner.text not in decoded)):
+            if inner.view and (within := self._edits(inner, may_hold_placeholders)):
                 encoded = inner.view.encode(within)
+                if any(len(edit.text) > _LONGEST_ENTERED for edit in encoded):
+                    enter_embedded(self._ledger, inner.text, within)  # Such a run is restored by decoding it.
                 if layer.view and inner.view.kind == BASE64.kind:
                     # The new symbols may not show which base64 alphabet was used, so the exact text is entered.
                     encoded = [self._entered(text, edit) for edit in encoded]
                 more += encoded
         edits += (edit for edit in more if not allowed.cover(edit.start, edit.end))
-        if not edits:
-            return edits
-        edits += (Edit(start, end, "", (), KEPT) for start, end in layer.kept)
-        return [edit for edit in settle(text, edits, self._apart) if edit.rank != KEPT]
+        if edits:
+            edits += (Edit(start, end, "", (), KEPT) for start, end in layer.kept)
+            edits = [edit for edit in settle(text, edits, self._apart) if edit.rank != KEPT]
+        return self._look_alikes.cover(text, alike, edits) if alike else edits
 
     def _whole(self, text: str, start: int, end: int, rule_key: str, whole: str) -> Edit | None:
         """Make the edit for a followed value, or return None where the match is only a part of something else."""
-        if rule_key in self._ranking.look_alikes and end - start < SHORT_FIXED and not stands_alone(text, start, end):
+        if rule_key in self._followed_alikes and end - start < SHORT_FIXED and not stands_alone(text, start, end):
             return None
         if rule_key in self._guessed and text[start:end].isdigit() and _inside_a_number(text, start, end):
             return None  # A password such as 12345678 also stands by chance inside longer numbers.
@@ -121,7 +128,10 @@ class Rewriter:
             placeholder = whole.placeholder[fragment.offset : fragment.offset + len(value)]
             if sum(a != b for a, b in zip(value, placeholder, strict=True)) < _FEWEST_SECRET:
                 return None
-            pair = self._ledger.by_placeholder.get(placeholder) or Pair(value, placeholder, whole.rules, alone=True)
+            if self._ledger.long_enough(placeholder, drawn_choices(value, placeholder)):
+                pair = self._ledger.by_placeholder.get(placeholder) or Pair(value, placeholder, whole.rules, alone=True)
+            else:
+                pair = self._apart(value, whole)
         elif whole.placeholder.startswith(whole.value[: fragment.offset + len(value)]) or value.startswith("-----"):
             return None
         else:
@@ -166,23 +176,6 @@ class Rewriter:
         # Encoding has left the placeholder unchanged, so it would restore to the plain value and lose the encoding.
         pair = self._apart(written, first)
         return Edit(edit.start, edit.end, pair.placeholder, (pair,), edit.rank)
-
-    def _unbind_embedded(self, text: str, edits: list[Edit]) -> None:
-        """Let a placeholder that is sent inside a longer word be restored inside words from now on.
-
-        Two edits that touch count as one word, since the neighbouring placeholder may begin or end with anything.
-        """
-        joints = {first.end for first, second in pairwise(edits) if first.end == second.start}
-        for edit in edits:
-            start, end = edit.start, edit.end
-            touches = start in joints or end in joints
-            if not touches and text[start - 1 : start] in _APART and text[end : end + 1] in _APART:
-                continue  # Most edits stand between spaces or brackets, which is quicker to see than the test below.
-            if (pair := self._ledger.by_placeholder.get(edit.text)) and pair.alone:
-                before = text[max(0, start - 2) : start]
-                around = before + edit.text + text[end : end + 2]
-                if touches or not stands_alone(around, len(before), len(before) + len(edit.text)):
-                    self._ledger.unbind(pair)
 
     def _apart(self, text: str, of: Pair) -> Pair:
         """Issue a separate pair for a piece or a form of a value that the value's placeholder cannot stand for."""

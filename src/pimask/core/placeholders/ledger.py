@@ -13,15 +13,19 @@ from dataclasses import dataclass, field, replace
 from pimask.core.edits import Pair
 from pimask.core.placeholders import references
 from pimask.core.placeholders.keys import ConversationKey
-from pimask.core.placeholders.shapes.addresses import Subnets
+from pimask.core.placeholders.odds import Odds
+from pimask.core.placeholders.sent import Sent
+from pimask.core.placeholders.shapes.addresses import Subnets, reserved_addresses
 from pimask.core.placeholders.shapes.kinds import candidates
 from pimask.core.placeholders.shapes.parts import Role, is_secret, parts, slices, usable_alone
-from pimask.core.placeholders.shapes.scramble import distinct_enough, scramble
+from pimask.core.placeholders.shapes.scramble import distinct_enough, drawn_choices, framed, scramble
 from pimask.core.policy import Rule
 from pimask.core.text.forms.escapes import RARE_ESCAPES
 from pimask.core.values import HOST, IPV4, MIN_FOLLOWED, followable, recase
 
 SHORT_FIXED = 10  # A fixed placeholder under this length could be part of an ordinary word.
+# This is the rule for real text that restoring would change. Such text is no secret, and so is never followed.
+LOOK_ALIKE = Rule("look-alike", "Text that equals a placeholder")
 _INDENT = RARE_ESCAPES["\n"].pattern
 _ALNUM = re.compile(r"[^\W_]+")
 
@@ -58,7 +62,8 @@ class Ledger:
         self.key = key
         self.by_value: dict[str, Pair] = {}
         self.by_placeholder: dict[str, Pair] = {}
-        self.subnets = Subnets(key)
+        self.odds, self.sent = Odds(), Sent()
+        self.subnets = Subnets(key, self.sent.networks)
         self.rules: dict[str, Rule] = {}  # each rule that has a pair, as last seen: it may leave the policy
         self.made_up: dict[str, frozenset[str]] = {}  # the model's own values, and the rules in force at the time
         self.fixed: dict[str, Rule] = {}  # the rule of each literal that fixes its placeholder, or a part of it
@@ -110,12 +115,26 @@ class Ledger:
             self.issued.append(pair)
             self.followed.append(pair)
 
+    def long_enough(self, placeholder: str, choices: int) -> bool:
+        """Whether a placeholder that is drawn from so many choices may be issued. Every shape that can grow asks this.
+
+        One that is issued already passes, so that a part which many values share, such as a domain, keeps its length.
+        """
+        known = placeholder in self.by_placeholder or placeholder.lower() in self.by_placeholder
+        return known or self.odds.long_enough(placeholder, choices)
+
+    def drawn_pair(self, value: str, placeholder: str, rules: tuple[str, ...], *, follow: bool = False) -> Pair:
+        """Make the pair for a drawn placeholder, which restores inside longer words only if the odds allow that."""
+        alone = not self.odds.safe_inside_words(placeholder, drawn_choices(value, placeholder))
+        return Pair(value, placeholder, rules, follow=follow, alone=alone)
+
     def enter(self, pair: Pair) -> Pair:
         """Enter a pair unless its placeholder is in use, and return the pair that has the placeholder."""
         entered = self.by_placeholder.setdefault(pair.placeholder, pair)
         if entered is pair:
             if not pair.phrase:
                 self.issued.append(pair)
+                self.odds.count(pair.placeholder)
             self._changes.pairs[pair.placeholder] = pair
             first = self.by_value.setdefault(pair.value, pair)
             if pair.follow:
@@ -126,7 +145,7 @@ class Ledger:
         """Enter a pair that restoring has used, and follow its value if possible, since files may now hold it."""
         entered = pair if self.by_placeholder.get(pair.placeholder) is pair else self.enter(pair)
         first = self.by_value[entered.value]
-        if not first.follow and followable(first.value):
+        if not first.follow and followable(first.value) and first.rules != (LOOK_ALIKE.key,):
             self._follow(first)
 
     def unbind(self, pair: Pair) -> None:
@@ -208,23 +227,37 @@ class Ledger:
                     self.enter(replace(fixed_pair(value[:-1], text[:-1], rule), alone=True))
                 return fixed_pair(value, text, rule)
         if IPV4.fullmatch(value):
-            for text in self.subnets.candidates(value, rule.keep_octets):
+            # A look-alike gets no network, since the addresses in that would be look-alikes in turn.
+            mapped = self.subnets.candidates(value, rule.keep_octets)
+            for text in reserved_addresses(self.key, value) if rule is LOOK_ALIKE else mapped:
                 if self._free(text, value):
                     return Pair(value, text, (rule.key,), alone=True)
         text = self._compose(value, rule)
-        if not self._free(text, value):
-            text = next(text for text in candidates(self.key, value, rule.keep_prefix) if self._free(text, value))
-        pair = Pair(value, text, (rule.key,), fixed=_ALNUM.sub("", text) != _ALNUM.sub("", value))
+        if self._free(text, value):
+            pair = self.drawn_pair(value, text, (rule.key,))
+        else:
+            pair = self._draw(value, rule)
+            text = pair.placeholder
+        pair.fixed = _ALNUM.sub("", text) != _ALNUM.sub("", value)
         for part, placeholder in usable_alone(value, text):
             if part not in self.fixed and self._free(placeholder, part):
-                self.enter(Pair(part, placeholder, pair.rules, alone=part.isalpha()))
+                if not part.isalpha():
+                    self.enter(self.drawn_pair(part, placeholder, pair.rules))
+                elif self.long_enough(placeholder, drawn_choices("", placeholder)):
+                    self.enter(Pair(part, placeholder, pair.rules, alone=True))
         if pair.aligned:
             for line in slices(value):
-                self.enter(Pair(line[0], text[line.start() : line.end()], pair.rules, follow=True))
+                self.enter(self.drawn_pair(line[0], text[line.start() : line.end()], pair.rules, follow=True))
             # A value with several lines may also be written without its indentation.
             if (flush := _INDENT.sub("\n", value)) != value:
                 self.enter(Pair(flush, _INDENT.sub("\n", text), pair.rules, follow=followable(flush)))
         return pair
+
+    def _draw(self, value: str, rule: Rule) -> Pair:
+        """Draw until the placeholder is free and, if it is short, stands in no text of the conversation."""
+        texts = candidates(self.key, value, rule.keep_prefix, self.long_enough)
+        pairs = (self.drawn_pair(value, text, (rule.key,)) for text in texts if self._free(text, value))
+        return next(pair for pair in pairs if not (pair.alone and self.sent.may_hold(pair.placeholder, value)))
 
     def _compose(self, value: str, rule: Rule) -> str:
         """Build a URL's or an email address's placeholder from those of its parts, so that each restores alone.
@@ -236,7 +269,10 @@ class Ledger:
         text, position = "", 0
         for start, end, role in parts(value):
             part, lead = value[start:end], value[position:start]
-            placeholder = self._part(part, role, rule) or scramble(self.key, part, value + part)
+            # A parameter restores after its name in any URL, so it has to be as unlikely as any other placeholder.
+            placeholder = self._part(part, role, rule) or scramble(
+                self.key, part, value + part, grow="=" in lead, enough=framed(self.long_enough, lead[1:])
+            )
             text += lead + placeholder
             position = end
             if role == "segment" and start and placeholder not in self.by_placeholder:

@@ -23,6 +23,12 @@ from pimask.core.values import ADDRESS, IPV4, caseless, followable, recase
 
 _NAME = re.compile(r"(?:[^\W\d_]|[ .,'&-]){1,80}")
 _NETWORK = re.compile(r"(1(?<![0-9.]1)[0-9]{1,2}\.[0-9]{1,3}\.[0-9]{1,3})(\.?)(?![0-9.])")
+# Three dotted numbers are far more often a version than a network, so what stands around them has to tell.
+_VERSION_MARK = re.compile(r"(?:[\^~<>@a-zA-Z-]|[=<>~!]=)\Z")
+_NETWORK_LABEL = re.compile(r"(?:net|network|prefix|range|cidr|ip|lan|base)[\"']?[=:][\"']?\Z", re.IGNORECASE)
+_LAST_OCTET = re.compile(r"\.[*$%{\[(<\"'`xX]|/[0-9]")
+_HIGHEST_PATCH = 31  # A version's third number is seldom higher.
+_ATTACHED_FLAGS = ("-p", "-u", "-h")  # Database clients take a password, a user and a host with no space between.
 
 
 def stands_alone(text: str, start: int, end: int) -> bool:
@@ -30,7 +36,18 @@ def stands_alone(text: str, start: int, end: int) -> bool:
     before, after = text[max(0, start - 1) : start], text[end : end + 1]
     if text[end - 1].isdigit() and IPV4.fullmatch(text, start, end):
         return (match := ADDRESS.match(text, start)) is not None and match.end() == end
+    if text.endswith(_ATTACHED_FLAGS, 0, start):
+        before = ""
     return not (before.isascii() and before.isalnum()) and not (after.isascii() and after.isalnum())
+
+
+def _is_network(text: str, start: int, end: int) -> bool:
+    """Whether three dotted numbers name a network. Only their own word is read, since a stream is cut at spaces."""
+    before = text[max(0, start - 16) : start]
+    if _VERSION_MARK.search(before):
+        return False
+    third = int(text[start:end].rpartition(".")[2])
+    return third > _HIGHEST_PATCH or bool(_LAST_OCTET.match(text, end) or _NETWORK_LABEL.search(before))
 
 
 class Restorer:
@@ -67,9 +84,6 @@ class Restorer:
     def edits(self, text: str) -> list[Edit]:
         if self.idle:
             return []
-        for pair in self.ledger.issued[self._read :]:
-            self._add(pair)
-        self._read = len(self.ledger.issued)
         return self._edits(unfold(text))
 
     def commit(self, edits: Iterable[Edit]) -> None:
@@ -120,7 +134,11 @@ class Restorer:
     def _pair(self, placeholder: str) -> Pair | None:
         return self.ledger.by_placeholder.get(placeholder) or self.fixed.get(placeholder)
 
-    def _edits(self, layer: Layer) -> list[Edit]:
+    def sightings(self, layer: Layer) -> tuple[list[Edit], list[Layer]]:
+        """Find all that would restore in this one layer, overlaps included, and further forms that may hold more."""
+        for issued_since in self.ledger.issued[self._read :]:
+            self._add(issued_since)
+        self._read = len(self.ledger.issued)
         text, edits = layer.text, []
         found = self._lexicon.find(layer)
         for start, end, placeholder in found.whole:
@@ -139,8 +157,13 @@ class Restorer:
                     edits.append(Edit(end - len(address), end, pair.value, (pair,)))
             if self.ledger.subnets.by_placeholder:
                 edits += self._networks(text)
+        return edits, found.layers
+
+    def _edits(self, layer: Layer) -> list[Edit]:
+        text = layer.text
+        edits, further = self.sightings(layer)
         exact = leftmost_longest(edits)
-        for inner in (*layer.inner, *found.layers):
+        for inner in (*layer.inner, *further):
             if inner.view and (within := self._edits(inner)):
                 encoded = inner.view.encode(within)
                 edits += (edit for edit in encoded if self._agrees(text, edit, exact, inner.view))
@@ -172,7 +195,7 @@ class Restorer:
     def _networks(self, text: str) -> Iterator[Edit]:
         """Restore networks that are written as three octets, as in `10.1.2.*` or `10.1.2.$i`."""
         for match in _NETWORK.finditer(text):
-            if real := self.ledger.subnets.by_placeholder.get(match[1]):
+            if (real := self.ledger.subnets.by_placeholder.get(match[1])) and _is_network(text, *match.span(1)):
                 pair = self._pair(match[0]) or Pair(real + match[2], match[0], self._rules_near(real), alone=True)
                 yield Edit(*match.span(), pair.value, (pair,))
 

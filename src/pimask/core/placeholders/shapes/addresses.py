@@ -7,7 +7,7 @@ that the model infers, such as a gateway's, restores correctly.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import count
 
 from pimask.core.placeholders.keys import ConversationKey
@@ -28,14 +28,25 @@ def _network(address: str) -> str:
     return address[: address.rindex(".")]
 
 
+def reserved_addresses(key: ConversationKey, address: str) -> Iterator[str]:
+    """Yield placeholders in 240.0.0.0/4, which no network uses, for an address that is no secret."""
+    _, _, third, host = address.split(".")
+    for attempt in count():
+        first, second, other = key.draw(f"reserved:{attempt}:{_network(address)}", 3)
+        yield f"{241 + first % 14}.{second}.{other if attempt else third}.{host}"
+
+
 class Subnets:
     """The private /24 networks that have a placeholder. A network is written as its first three octets."""
 
-    def __init__(self, key: ConversationKey) -> None:
-        self._key = key
+    def __init__(self, key: ConversationKey, in_texts: Container[str] = ()) -> None:
+        """A network that is `in_texts` becomes a placeholder only when no other is left."""
+        self._key, self._in_texts = key, in_texts
+        self.clashes: list[str] = []  # the placeholder networks that earlier texts may hold
         self.by_real: dict[str, str] = {}
         self.by_placeholder: dict[str, str] = {}
         self._wide: dict[str, str] = {}  # the placeholder of each real /16 network
+        self._real_wide: dict[str, str] = {}  # the address of each real /16 network, by that of its placeholder
         self._taken: set[str] = set()  # real /24 and /16 networks, and the placeholders of /16 networks
 
     def reserve(self, values: Iterable[str]) -> None:
@@ -47,7 +58,8 @@ class Subnets:
     def add(self, real: str, placeholder: str) -> None:
         self.by_real.setdefault(real, placeholder)
         self.by_placeholder.setdefault(placeholder, real)
-        self._wide.setdefault(_network(real), _network(placeholder))
+        wide = self._wide.setdefault(_network(real), _network(placeholder))
+        self._real_wide.setdefault(f"{wide}.0.0", f"{_network(real)}.0.0")
         self._taken.update((real, _network(real), _network(placeholder)))
 
     def mask(self, text: str) -> str:
@@ -60,9 +72,7 @@ class Subnets:
         network, _, host = address.rpartition(".")
         if network in self.by_placeholder and host in _OCTETS:
             return f"{self.by_placeholder[network]}.{host}"
-        return next(
-            (f"{real}.0.0" for real, placeholder in self._wide.items() if f"{placeholder}.0.0" == address), None
-        )
+        return self._real_wide.get(address)
 
     def candidates(self, address: str, keep: int) -> Iterator[str]:
         """Yield placeholders for an address, best first. The first `keep` octets stay while that leaves a choice."""
@@ -70,6 +80,10 @@ class Subnets:
         private = is_private(address)
         if private and keep < 3:
             if network not in self.by_real and (placeholder := self._free_network(network, keep)):
+                if _network(network) not in self._wide and f"{_network(placeholder)}.0" in self._in_texts:
+                    self.clashes.append(f"{_network(placeholder)}.0.0")
+                if placeholder in self._in_texts:
+                    self.clashes.append(placeholder)
                 self.add(network, placeholder)
             if network in self.by_real:
                 yield f"{self.by_real[network]}.{host}"
@@ -83,6 +97,7 @@ class Subnets:
     def _free_network(self, network: str, keep: int) -> str | None:
         """Pick an unused placeholder for a /24 network, if possible in the placeholder of its /16."""
         wide, _, third = network.rpartition(".")
+        free = []
         for attempt in range(_TRIES):
             if keep == 2 or (keep and not network.startswith("10.")):
                 placeholder = f"{wide}.{self._key.draw(f'ipv4:{attempt}:{network}', 1)[0]}"
@@ -91,14 +106,17 @@ class Subnets:
             else:
                 placeholder = f"{self._wide.get(wide) or self._free_wide(wide)}.{self._third(wide, int(third))}"
             if placeholder != network and placeholder not in self.by_placeholder and placeholder not in self._taken:
-                return placeholder
-        return None
+                if placeholder not in self._in_texts:
+                    return placeholder
+                free.append(placeholder)
+        return free[0] if free else None
 
     def _free_wide(self, wide: str) -> str:
         """Pick an unused placeholder for a /16 network."""
         # Networks below 10.33 are left out. The model writes them in examples and defaults, which must not be restored.
         choices = [f"10.{33 + byte % 200}" for byte in self._key.draw(f"ipv4:{wide}", _TRIES)]
-        return next((choice for choice in choices if choice not in self._taken and choice != wide), choices[0])
+        free = [choice for choice in choices if choice not in self._taken and choice != wide] or choices
+        return next((choice for choice in free if f"{choice}.0" not in self._in_texts), free[0])
 
     def _third(self, wide: str, octet: int) -> int:
         """Map the third octet so that octets which share leading bits still do. Zero stays zero.

@@ -10,10 +10,11 @@ import base64
 import ipaddress
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from pimask.core.finding.detectors import public_prefix
 from pimask.core.placeholders.keys import ConversationKey
-from pimask.core.placeholders.shapes.scramble import scramble
+from pimask.core.placeholders.shapes.scramble import AS_THE_FIRST, Enough, framed, scramble
 from pimask.core.values import HOST, host_labels
 
 RETRIES = 10
@@ -115,14 +116,15 @@ def _ipv6(key: ConversationKey, value: str, subject: str) -> str | None:
     return ":".join(drawn_parts).upper() if value.isupper() else ":".join(drawn_parts)
 
 
-def _host(key: ConversationKey, value: str, subject: str) -> str | None:
+def _host(key: ConversationKey, value: str, subject: str, enough: Enough) -> str | None:
     """Each label is drawn for the domain that it names, so a subdomain stays under its parent."""
     if not HOST.fullmatch(value):
         return None
     labels, suffix = host_labels(value)
     retry = subject.removesuffix(value)
+    enough = framed(enough, "", f".{suffix}")
     drawn_parts = [
-        scramble(key, label, retry + ".".join([*labels[at:], suffix]), grow=at == len(labels) - 1)
+        scramble(key, label, retry + ".".join([*labels[at:], suffix]), grow=at == len(labels) - 1, enough=enough)
         for at, label in enumerate(labels)
     ]
     return ".".join([*drawn_parts, suffix])
@@ -135,7 +137,6 @@ _SHAPES: tuple[Callable[[ConversationKey, str, str], str | None], ...] = (
     _iban,
     _jwt,
     _ipv6,
-    _host,
 )
 
 
@@ -150,14 +151,18 @@ def _visible(value: str, keep_prefix: bool | int) -> int:
     return max(public_prefix(value), asked if asked < len(value) else 0, notation.end() if notation else 0)
 
 
-def candidates(key: ConversationKey, value: str, keep_prefix: bool | int = False) -> Iterator[str]:
+def candidates(
+    key: ConversationKey, value: str, keep_prefix: bool | int = False, enough: Enough = AS_THE_FIRST
+) -> Iterator[str]:
     """Yield placeholders for a value without end, best first. They grow longer once the retries are used up."""
     visible = _visible(value, keep_prefix)
+    every_shape: tuple[Callable[..., str | None], ...] = (*_SHAPES, partial(_host, enough=enough))
     attempt = 0
+    prefix, rest = value[:visible], value[visible:]
     while True:
         subject = f"{attempt}:{value}"
-        shapes = _SHAPES if attempt < RETRIES and not keep_prefix else ()
+        shapes = every_shape if attempt < RETRIES and not keep_prefix else ()
         special = next(filter(None, (shape(key, value, subject) for shape in shapes)), None)
         extra = max(0, attempt + 1 - RETRIES)
-        yield special or value[:visible] + scramble(key, value[visible:], subject, grow=True, extra=extra)
+        yield special or prefix + scramble(key, rest, subject, grow=True, extra=extra, enough=framed(enough, prefix))
         attempt += 1

@@ -9,16 +9,20 @@ from __future__ import annotations
 import re
 import struct
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from string import ascii_lowercase, ascii_uppercase, digits
 
 from pimask.core.placeholders.keys import ConversationKey
+from pimask.core.placeholders.odds import Odds
 from pimask.core.text.forms.escapes import BACKSLASH, COLOUR, ENTITY, PERCENT
-from pimask.core.values import HEX, fold
+from pimask.core.values import HEX, fold, in_common
 
-# Below this many possible placeholders, one could stand in ordinary text by chance. Seven digits just pass.
-ENOUGH = 8_000_000
+# This tells whether a placeholder that was drawn from so many choices is long enough.
+Enough = Callable[[str, int], bool]
+AS_THE_FIRST: Enough = Odds().long_enough  # It is long enough to be the first of its shape.
+
+_PLENTY = 1 << 80  # No ledger needs more choices than this, so counting stops here.
 
 # The escapes that a placeholder keeps. This list is pinned by the vectors, so a new encoding does not join it.
 _ESCAPES = (BACKSLASH, PERCENT, ENTITY, COLOUR)
@@ -92,42 +96,64 @@ def _pools(text: str, hexadecimal: bool) -> list[Sequence[str]]:
 
 
 def _choices(pools: Sequence[Sequence[str]]) -> int:
-    """Count the placeholders that the pools can give, stopping as soon as there are enough."""
+    """Count the placeholders that the pools can give, stopping as soon as there are plenty."""
     count = 1
     for pool in pools:
         count *= len(pool)
-        if count >= ENOUGH:
+        if count >= _PLENTY:
             break
     return count
 
 
+def drawn_choices(value: str, placeholder: str) -> int:
+    """Count the choices that a placeholder was drawn from, leaving out the ends that it shares with its value."""
+    start = in_common(value, placeholder)
+    end = len(placeholder) - in_common(value[start:][::-1], placeholder[start:][::-1])
+    return _choices(_pools(placeholder[start:end][:256], bool(HEX.fullmatch(placeholder))))
+
+
 def distinct_enough(text: str) -> bool:
-    """Whether a placeholder of this shape is safe to restore wherever it stands."""
-    return _choices(_pools(text, bool(HEX.fullmatch(text)))) >= ENOUGH
+    """Whether a placeholder of this shape can be restored by itself, as long as it is the only one."""
+    return AS_THE_FIRST(text, _choices(_pools(text, bool(HEX.fullmatch(text)))))
 
 
-def scramble(key: ConversationKey, text: str, subject: str, *, grow: bool = False, extra: int = 0) -> str:
-    """Draw text of the same shape for `subject`.
-
-    With `grow`, it is made long enough not to occur by chance, and then `extra` characters longer.
-    """
-    pools = _pools(text, bool(HEX.fullmatch(text)))
-    sizes = list(map(len, pools))
-    if grow and (extra or _choices(pools) < ENOUGH or sizes.count(1) * 3 > len(sizes) * 2):
-        if (len(sizes) - sizes.count(1)) * 3 < len(sizes):
-            # The value is mostly punctuation, so keeping that would give it away. Letters take its place.
-            pools = [pool if len(pool) > 1 or pool[0].isspace() else ascii_lowercase for pool in pools]
-        last = max((at for at, pool in enumerate(pools) if len(pool) > 1), default=-1)
-        # The placeholder grows after its last drawn character, with more of the same class.
-        filler: Sequence[str]
-        if last < 0:
-            filler = ascii_lowercase
-        elif pools[last][0] == "1":  # Only a number's first digit has to avoid zero.
-            filler = digits
-        else:
-            filler = pools[last]
-        while _choices(pools) < ENOUGH:
-            pools.insert(last + 1, filler)
-        pools[last + 1 : last + 1] = [filler] * extra
+def _draw(key: ConversationKey, pools: Sequence[Sequence[str]], subject: str) -> str:
     draws = struct.unpack(f">{len(pools)}H", key.draw(fold(subject), 2 * len(pools)))
     return "".join([pool[draw % len(pool)] for pool, draw in zip(pools, draws, strict=True)])
+
+
+def scramble(
+    key: ConversationKey, text: str, subject: str, *, grow: bool = False, extra: int = 0, enough: Enough = AS_THE_FIRST
+) -> str:
+    """Draw text of the same shape for `subject`.
+
+    With `grow`, it is made longer until `enough` accepts it, and then `extra` characters longer.
+    """
+    pools = _pools(text, bool(HEX.fullmatch(text)))
+    if not grow:
+        return _draw(key, pools, subject)
+    if sum(len(pool) > 1 for pool in pools) * 3 < len(pools):
+        # The value is mostly punctuation, so keeping that would give it away. Letters take its place.
+        pools = [pool if len(pool) > 1 or pool[0].isspace() else ascii_lowercase for pool in pools]
+    drawn = _draw(key, pools, subject)
+    if not extra and enough(drawn, _choices(pools)):
+        return drawn
+    last = max((at for at, pool in enumerate(pools) if len(pool) > 1), default=-1)
+    # The placeholder grows after its last drawn character, with more of the same class.
+    filler: Sequence[str]
+    if last < 0:
+        filler = ascii_lowercase
+    elif pools[last][0] == "1":  # Only a number's first digit has to avoid zero.
+        filler = digits
+    else:
+        filler = pools[last]
+    while not enough(drawn, _choices(pools)):
+        pools.insert(last + 1, filler)
+        drawn = _draw(key, pools, subject)
+    pools[last + 1 : last + 1] = [filler] * extra
+    return _draw(key, pools, subject) if extra else drawn
+
+
+def framed(enough: Enough, before: str, after: str = "") -> Enough:
+    """Ask about a drawn text together with what will stand around it in the placeholder."""
+    return lambda drawn, choices: enough(before + drawn + after, choices)

@@ -1,0 +1,52 @@
+"""This module owns the odds that a word of the model's own is taken for a placeholder, or for a near copy of one.
+
+They are one in a million, however many values there are. Every length and threshold that keeps them so is derived here.
+A placeholder is drawn from so many *choices*, and competes with the others of its *shape*: a word of that shape equals
+one of them with a chance of their number over the choices. docs/masking.md has the whole sum.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from string import ascii_letters, digits
+
+ONE_IN = 1_000_000
+LONGEST_WORD = 64  # The odds hold for a word as long as a SHA-256 checksum, and grow with a longer one's length.
+
+# There are four ways to be mistaken, and their shares of the odds add up to one.
+_ALONE = 2 * ONE_IN  # The word is a placeholder.
+_INSIDE = 4 * ONE_IN * (LONGEST_WORD * (LONGEST_WORD + 1) // 2)  # One of the word's stretches is a placeholder.
+_NEAR = 8 * ONE_IN  # The word holds a piece of a placeholder, or else a placeholder with slips.
+
+_CLASSES = str.maketrans(ascii_letters + digits, "a" * len(ascii_letters) + "0" * len(digits))
+_OTHER_LETTER = re.compile(r"[^\W\x00-\x7f]")
+
+
+def shape(text: str) -> str:
+    """Reduce a text to the classes of its characters. Case is left out, since a name restores in any case."""
+    classes = text[:LONGEST_WORD].translate(_CLASSES)
+    return classes if classes.isascii() else _OTHER_LETTER.sub("é", classes)
+
+
+def beyond_chance(choices: float, rivals: int) -> bool:
+    """Whether a likeness that arises once in `choices` tries marks a near copy, when there were `rivals` tries."""
+    return choices >= _NEAR * rivals
+
+
+class Odds:
+    """Counts a ledger's placeholders by shape, and tells how many choices the next one needs."""
+
+    def __init__(self) -> None:
+        self._issued: Counter[str] = Counter()
+
+    def count(self, placeholder: str) -> None:
+        self._issued[shape(placeholder)] += 1
+
+    def long_enough(self, placeholder: str, choices: int) -> bool:
+        """Whether a new placeholder, drawn from so many choices, may be restored where it stands alone."""
+        return choices >= _ALONE * (self._issued[shape(placeholder)] + 1)
+
+    def safe_inside_words(self, placeholder: str, choices: int) -> bool:
+        """Whether it may also be restored inside a longer word."""
+        return choices >= _INSIDE * (self._issued[shape(placeholder)] + 1)
