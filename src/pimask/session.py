@@ -216,7 +216,8 @@ class Session:
 
     def near_copy(self, text: str, restored: Iterable[Edit]) -> Pair | None:
         """The pair whose placeholder the text nearly holds, apart from the places that are restored."""
-        return self._mistypes.find(text, restored)
+        restored = list(restored)
+        return self._mistypes.find(text, restored) or self._masker.restorer.remnant(text, restored)
 
     def inside(self, phrase: Pair) -> list[Pair]:
         """The pairs of the values in a phrase."""

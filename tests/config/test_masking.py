@@ -36,6 +36,7 @@ def test_no_file_needs_no_pydantic():
         ({"real": VALUE, "caseSensitive": False}, {"ignore_case": True}),
         ({"real": VALUE, "preserveStructure": {"keepPrefix": True}}, {"keep_prefix": True}),
         ({"real": VALUE, "preserveStructure": {"keepPrefix": 3}}, {"keep_prefix": 3}),
+        ({"preset": "card", "preserveStructure": {"keepSuffix": 4}}, {"keep_suffix": 4}),
         ({"preset": "private-ipv4", "preserveStructure": {"keepIPv4Octets": 2}}, {"keep_octets": 2}),
         ({"realFromEnv": "DSN"}, {"literal": ENV["DSN"], "variable": "DSN"}),
         ({"realFromEnv": "GONE"}, {"literal": None, "variable": "GONE"}),

@@ -89,6 +89,7 @@ def test_envguard_cannot_be_switched_off():
         ({"preset": "email", "enabled": False}, [], {"enabled": False}),
         ({"real": "rm -r build", "placeholder": "make all"}, ["placeholder"], {"placeholder": None}),
         ({"real": OTHER, "preserveStructure": {"keepPrefix": 9}}, ["preserveStructure"], {"keep_prefix": False}),
+        ({"preset": "card", "preserveStructure": {"keepSuffix": 4}}, ["preserveStructure"], {"keep_suffix": 0}),
         ({"pattern": "ab", "preserveStructure": {"keepIPv4Octets": 3}}, ["preserveStructure"], {"keep_octets": 0}),
         ({"realFromEnv": "DSN", "disclosePlaceholder": True}, ["disclosePlaceholder"], {"disclose": False}),
         ({"preset": "github-pat", "enabled": False}, ["enabled"], {"enabled": False}),

@@ -27,7 +27,16 @@ from pimask.disk.predecessors import installed_as_package, predecessors_beside
 from pimask.ui import diagnostics, panels
 from pimask.ui.text import count
 
-_LATE_IMPORTS = ("pydantic", "watchfiles", "filelock", "phonenumbers", "stdnum", "rapidfuzz", "tree_sitter_bash")
+_LATE_IMPORTS = (
+    "pydantic",
+    "watchfiles",
+    "filelock",
+    "phonenumbers",
+    "publicsuffixlist",
+    "stdnum",
+    "rapidfuzz",
+    "tree_sitter_bash",
+)
 _COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
 
 

@@ -96,6 +96,7 @@ def compile_rules(masking: Masking, case_sensitive: bool, disclosure: Disclosure
                 detector=rule.preset,
                 placeholder=rule.placeholder if is_literal and rule.placeholder not in ("", "auto") else None,
                 keep_prefix=kept.keep_prefix,
+                keep_suffix=kept.keep_suffix,
                 keep_octets=kept.keep_octets,
                 disclose=is_literal and (rule.disclose_placeholder if disclosure == "per-rule" else disclosure),
                 scope=_scope(rule),

@@ -21,6 +21,9 @@ class PreserveStructure(Model):
     keep_prefix: bool | Count = Field(
         default=False, description="true: the first segment. A number: at most so much of it."
     )
+    keep_suffix: Count = Field(
+        default=0, description="Letters and digits at the end, such as 4 for a card. At most half of the value."
+    )
     keep_octets: int = Field(
         default=0, ge=0, le=3, alias="keepIPv4Octets", description="Leading octets of an IPv4 address."
     )

@@ -35,8 +35,8 @@ def _excess(rule: Rule, settings: Settings) -> Iterator[tuple[str, dict[str, obj
     """
     if rule.placeholder is not None:
         yield "placeholder", {"placeholder": None}
-    if rule.keep_prefix or rule.keep_octets:
-        yield "preserveStructure", {"keep_prefix": False, "keep_octets": 0}
+    if rule.keep_prefix or rule.keep_suffix or rule.keep_octets:
+        yield "preserveStructure", {"keep_prefix": False, "keep_suffix": 0, "keep_octets": 0}
     if rule.disclose:
         # With realFromEnv, that would hand the model a working placeholder for any variable.
         yield "disclosePlaceholder" if settings.system_prompt_guidance else "", {"disclose": False}

@@ -54,6 +54,7 @@ class Rule:
 
     placeholder: str | None = field(default=None, repr=False)  # a fixed placeholder, in place of a drawn one
     keep_prefix: bool | int = False  # The value's first segment, or at most so many characters, stay visible.
+    keep_suffix: int = 0  # So many letters and digits at the value's end stay visible.
     keep_octets: int = 0
     reference: bool = False  # the model sees a [secret_ref …] marker
     disclose: bool = False  # The guidance for the model lists this rule's placeholder.

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import re
 
+from pimask.core.hosts import email_parts, is_host
+
 MIN_FOLLOWED = 8  # A shorter value would catch ordinary text if it were masked everywhere.
 MIN_FRAGMENT = 12  # A piece of a random value is masked from this length on.
 
@@ -24,12 +26,10 @@ IPV4 = re.compile(rf"{OCTET}(?:\.{OCTET}){{3}}")
 # Four dotted numbers that are not part of longer ones. The octets may be out of range.
 ADDRESS = re.compile(r"[0-9](?<![0-9][0-9])(?<![0-9]\.[0-9])[0-9]{0,2}\.[0-9]{1,3}\.[0-9]{1,3}\.[0-9]{1,3}(?![0-9])")
 
-_SUFFIXES = (
-    "com|net|org|edu|gov|mil|int|info|biz|app|dev|cloud|tech|xyz|online|site"
-    "|internal|local|lan|corp|home|intra|intranet|test|example|invalid|[a-z]{2}"
-)
-HOST = re.compile(rf"(?:[a-z0-9](?:[a-z0-9-]{{0,62}})\.)+(?:{_SUFFIXES})", re.IGNORECASE | re.ASCII)
-EMAIL = re.compile(rf"([^\s@:/]+)@({HOST.pattern})", re.IGNORECASE)
+# These go inside a character class. The spaces are those without width, which `\s` lacks.
+DASHES = "\\-\xad\u2010-\u2015\u2212\ufe58\ufe63\uff0d"
+SPACES = "\u200b\u2060\ufeff"
+
 HEX = re.compile(r"(?=.*[0-9])(?:(?=.*[a-f])[0-9a-f:.-]{8,}|(?=.*[A-F])[0-9A-F:.-]{8,})")
 
 
@@ -53,7 +53,7 @@ def followable(value: str) -> bool:
 
 def random_looking(value: str) -> bool:
     """Whether the value is so random that a piece of it could not come from any other text."""
-    if len(value) <= MIN_FRAGMENT or "://" in value or EMAIL.fullmatch(value) or HOST.fullmatch(value):
+    if len(value) <= MIN_FRAGMENT or "://" in value or email_parts(value) or is_host(value):
         return False
     if len(_TURN.findall(value)) >= max(3, len(value) // 7):
         return True
@@ -67,15 +67,7 @@ def opaque(word: str) -> bool:
 
 def caseless(value: str) -> bool:
     """Whether the value means the same in another case."""
-    return bool(HOST.fullmatch(value) or EMAIL.fullmatch(value) or HEX.fullmatch(value))
-
-
-def host_labels(host: str) -> tuple[list[str], str]:
-    """Split a host name into its own labels and its public suffix, such as `com` or `co.uk`."""
-    *labels, suffix = host.split(".")
-    if len(suffix) == 2 and len(labels) > 1 and labels[-1].lower() in ("co", "com", "org", "net", "gov", "edu", "ac"):
-        suffix = f"{labels.pop()}.{suffix}"
-    return labels, suffix
+    return bool(is_host(value) or email_parts(value) or HEX.fullmatch(value))
 
 
 def fold(text: str) -> str:

@@ -280,8 +280,8 @@ def test_a_fixed_placeholder_takes_the_case_of_the_match_if_its_rule_ignores_cas
         ("Heronworks", "Sandpiper", "Sandpiper, Sandpipers", "Heronworks, Sandpipers"),
         ("Heronworks", "Sandpipers", "mySandpipers2", "myHeronworks2"),
         ("Heron Inc.", "Plover Inc.", "Plover Inc's Plover Income", "Heron Inc's Plover Income"),
-        ("Heron Inc.", "Egret Inc.", "Egret Inc", "Egret Inc"),
-        ("Heron GmbH", "Plover Inc.", "Plover Inc", "Plover Inc"),
+        ("Heron Inc.", "Egret Inc.", "Egret Inc", "Heron Inc"),
+        ("Heron GmbH", "Plover Inc.", "Plover Inc", "Heron GmbH"),
     ],
 )
 def test_where_a_fixed_placeholder_restores(value, fixed, written, restored):

@@ -17,9 +17,10 @@ from pimask.core.masking.ranking import Ranking
 from pimask.core.placeholders.ledger import Ledger, plain
 from pimask.core.placeholders.shapes.parts import pieces
 from pimask.core.text.lexicon import Lexicon
+from pimask.core.text.spellings import Known
 from pimask.core.values import IPV4, fold, random_looking
 
-# What the lexicon keeps for a value: its rule's key, and the value that it is a piece of, or else "".
+# What the lexicon keeps for a value: its rule's key, and the value that it is a piece or a spelling of, or else "".
 Entry = tuple[str, str]
 PHRASE = "(phrase)"  # This takes the place of the rule's key for a phrase; see `Pair.phrase`.
 
@@ -76,13 +77,14 @@ class FollowedValues:
         fragments = not personal and random_looking(value) and not self._allowlist.holds(value)
         for lexicon in lexicons:
             lexicon.add(value, (rule_key, ""), ignore_case=ignore_case, fragments=fragments)
+            lexicon.add_spellings(Known(value, value, ignore_case), (rule_key, value))
             if not value.isascii():
                 lexicon.add(unicodedata.normalize("NFKC", value), (rule_key, ""), ignore_case=ignore_case)
             for piece in pieces(value):
                 lexicon.add(piece, (rule_key, value), fragments=not (fragments or personal) and random_looking(piece))
 
     def issue(self, value: str, rule_key: str, whole: str = "") -> Pair:
-        """Return the pair of a followed value. If it is a piece of `whole`, that gets its placeholder first."""
+        """Return the pair of a followed value. If it is a piece or a spelling of `whole`, that is issued first."""
         rule = self._ranking.rule(rule_key)
         if whole and value not in self._ledger.by_value:
             self._ledger.issue(whole, rule, follow=True)

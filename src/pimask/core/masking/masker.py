@@ -22,6 +22,7 @@ from pimask.core.policy import Policy, Rule
 from pimask.core.restoring.restorer import Restorer, leftmost_longest, stands_alone
 from pimask.core.text.automaton import occurrences
 from pimask.core.text.forms import Layer, unfold
+from pimask.core.text.spellings.addresses import dotted
 from pimask.core.values import followable
 
 
@@ -204,6 +205,8 @@ class Masker:
             pending += (inner for rare in found.layers for inner in rare.walk())
             for start, end, (rule_key, _) in found.whole:
                 values.setdefault(layer.text[start:end], set()).add(rule_key)
+            for start, end, (rule_key, source) in found.spelled:
+                values.setdefault(source or dotted(layer.text[start:end]) or "", set()).add(rule_key)
             for fragment in found.fragments:
                 if self._rewriter.fragment(layer.text, fragment):
                     values.setdefault(fragment.whole, set()).add(fragment.entry[0])

@@ -72,10 +72,12 @@ class Rewriter:
             pair = by_value.get(text[start:end]) or Pair(text[start:end], "", (rule_key,))
             edits.append(Edit(start, end, pair.placeholder, (pair,), ranks[rule_key]))
         found = self._followed.lexicon.find(layer)
+        if found.whole and "@" in text:
+            edits = self._without_cut_passwords(text, edits, found.whole)
         spans = set(layer.spans) if found.whole else set()
         allowed = self._allowlist.ranges(text)
         more: list[Edit] = []  # These edits have yet to be checked against the allowlist.
-        for start, end, (rule_key, whole) in found.whole:
+        for start, end, (rule_key, whole) in (*found.whole, *found.spelled):
             if rule_key == PHRASE:
                 # Only the values in a phrase are replaced, so that newer rules can still mask the rest of it.
                 undone = self._restorer.undo(by_value[text[start:end]])
@@ -103,6 +105,15 @@ class Rewriter:
             edits += (Edit(start, end, "", (), KEPT) for start, end in layer.kept)
             edits = [edit for edit in settle(text, edits, self._apart) if edit.rank != KEPT]
         return self._look_alikes.cover(text, alike, edits) if alike else edits
+
+    def _without_cut_passwords(self, text: str, edits: list[Edit], whole: list[tuple[int, int, Entry]]) -> list[Edit]:
+        """Drop each find that took an `@` in a followed password for the end of a URL's password."""
+        ends = {start: end for start, end, entry in sorted(whole) if text.startswith("@", end) and entry[0] != PHRASE}
+        return [
+            edit
+            for edit in edits
+            if edit.end >= ends.get(edit.start, 0) or text[edit.end] != "@" or edit.pairs[0].rule not in self._guessed
+        ]
 
     def _whole(self, text: str, start: int, end: int, rule_key: str, whole: str) -> Edit | None:
         """Make the edit for a followed value, or return None where the match is only a part of something else."""

@@ -11,7 +11,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from pimask.core.edits import Pair
+from pimask.core.hosts import is_host
 from pimask.core.placeholders import references
+from pimask.core.placeholders.alike import Alike
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.placeholders.odds import Odds
 from pimask.core.placeholders.sent import Sent
@@ -21,7 +23,8 @@ from pimask.core.placeholders.shapes.parts import Role, is_secret, parts, slices
 from pimask.core.placeholders.shapes.scramble import distinct_enough, drawn_choices, framed, scramble
 from pimask.core.policy import Rule
 from pimask.core.text.forms.escapes import RARE_ESCAPES
-from pimask.core.values import HOST, IPV4, MIN_FOLLOWED, followable, recase
+from pimask.core.text.spellings.addresses import dotted
+from pimask.core.values import IPV4, MIN_FOLLOWED, followable, recase
 
 SHORT_FIXED = 10  # A fixed placeholder under this length could be part of an ordinary word.
 # This is the rule for real text that restoring would change. Such text is no secret, and so is never followed.
@@ -45,8 +48,8 @@ class Changes:
 
 def plain(rule: Rule) -> Rule:
     """Return the rule as it applies to a piece of its value: no fixed placeholder, no marker, nothing left visible."""
-    if rule.placeholder or rule.reference or rule.keep_prefix or rule.keep_octets:
-        return replace(rule, placeholder=None, reference=False, keep_prefix=False, keep_octets=0)
+    if rule.placeholder or rule.reference or rule.keep_prefix or rule.keep_suffix or rule.keep_octets:
+        return replace(rule, placeholder=None, reference=False, keep_prefix=False, keep_suffix=0, keep_octets=0)
     return rule
 
 
@@ -70,6 +73,7 @@ class Ledger:
         # These two lists only grow, so that each reader can catch up from where it last stopped.
         self.followed: list[Pair] = []
         self.issued: list[Pair] = []
+        self._alike = Alike(self.issued, self.by_value)
         self._reserved: set[str] = set()
         self._changes = Changes()
         self._saved_subnets = 0
@@ -232,6 +236,10 @@ class Ledger:
             for text in reserved_addresses(self.key, value) if rule is LOOK_ALIKE else mapped:
                 if self._free(text, value):
                     return Pair(value, text, (rule.key,), alone=True)
+        if rule.detector in ("private-ipv4", "public-ipv4") and (address := dotted(value)):
+            self.issue(address, rule, follow=True)
+        if (alike := self._alike.pair(value, rule.key)) and self._free(alike.placeholder, value):
+            return alike
         text = self._compose(value, rule)
         if self._free(text, value):
             pair = self.drawn_pair(value, text, (rule.key,))
@@ -255,7 +263,7 @@ class Ledger:
 
     def _draw(self, value: str, rule: Rule) -> Pair:
         """Draw until the placeholder is free and, if it is short, stands in no text of the conversation."""
-        texts = candidates(self.key, value, rule.keep_prefix, self.long_enough)
+        texts = candidates(self.key, value, rule.keep_prefix, self.long_enough, rule.keep_suffix)
         pairs = (self.drawn_pair(value, text, (rule.key,)) for text in texts if self._free(text, value))
         return next(pair for pair in pairs if not (pair.alone and self.sent.may_hold(pair.placeholder, value)))
 
@@ -264,7 +272,7 @@ class Ledger:
 
         Any other value is returned as it is.
         """
-        if rule.keep_prefix or not ("@" in value or "://" in value):
+        if rule.keep_prefix or rule.keep_suffix or not ("@" in value or "://" in value):
             return value
         text, position = "", 0
         for start, end, role in parts(value):
@@ -292,5 +300,5 @@ class Ledger:
             pair.rules += (rule.key,)
             self._changes.pairs[pair.placeholder] = pair
         # A marker or a fixed placeholder would break the URL, unless it is a host name.
-        unfit = pair.fixed and not HOST.fullmatch(pair.placeholder)
+        unfit = pair.fixed and not is_host(pair.placeholder)
         return scramble(self.key, part, part, grow=True) if unfit else pair.placeholder

@@ -19,6 +19,8 @@ from pimask.core.policy import Rule
 from pimask.core.text.forms import Layer, View, unfold
 from pimask.core.text.forms.blocks import BlockView
 from pimask.core.text.lexicon import Lexicon
+from pimask.core.text.spellings import Known, Spellings, respell
+from pimask.core.text.spellings.addresses import dashed_addresses
 from pimask.core.values import ADDRESS, IPV4, caseless, followable, recase
 
 _NAME = re.compile(r"(?:[^\W\d_]|[ .,'&-]){1,80}")
@@ -78,6 +80,17 @@ class Restorer:
     def placeholders(self) -> Collection[str]:
         return self._lexicon.strings
 
+    @property
+    def spellings(self) -> Spellings:
+        """The placeholders that have other spellings."""
+        self._catch_up()
+        return self._lexicon.spellings
+
+    def remnant(self, text: str, restored: Iterable[Edit]) -> Pair | None:
+        """Return a pair whose placeholder the text holds in a spelling, or in a part, that cannot be restored."""
+        rest = apply(text, (Edit(edit.start, edit.end, "\0" * (edit.end - edit.start), ()) for edit in restored))
+        return self._pair(self.spellings.remnant(rest, text) or "")
+
     def restore(self, text: str) -> str:
         return apply(text, self.edits(text))
 
@@ -121,6 +134,11 @@ class Restorer:
                 shift += len(edit.text) - len(written)
         return undone
 
+    def _catch_up(self) -> None:
+        for pair in self.ledger.issued[self._read :]:
+            self._add(pair)
+        self._read = len(self.ledger.issued)
+
     def _add(self, pair: Pair) -> None:
         """Begin to search for the pair's placeholder."""
         if pair.alone and IPV4.fullmatch(pair.placeholder):
@@ -130,15 +148,14 @@ class Restorer:
         is_name = not pair.fixed and _NAME.fullmatch(pair.value)
         ignore_case = caseless(pair.value) or bool(is_name) or not self._caseless_rules.isdisjoint(pair.rules)
         self._lexicon.add(pair.placeholder, pair.placeholder, ignore_case=ignore_case)
+        self._lexicon.add_spellings(Known(pair.placeholder, pair.value, ignore_case, not pair.fixed), pair.placeholder)
 
     def _pair(self, placeholder: str) -> Pair | None:
         return self.ledger.by_placeholder.get(placeholder) or self.fixed.get(placeholder)
 
     def sightings(self, layer: Layer) -> tuple[list[Edit], list[Layer]]:
         """Find all that would restore in this one layer, overlaps included, and further forms that may hold more."""
-        for issued_since in self.ledger.issued[self._read :]:
-            self._add(issued_since)
-        self._read = len(self.ledger.issued)
+        self._catch_up()
         text, edits = layer.text, []
         found = self._lexicon.find(layer)
         for start, end, placeholder in found.whole:
@@ -151,7 +168,9 @@ class Restorer:
                 pair = replace(issued, value=value, placeholder=written, follow=False, alone=alone)
             if pair and (not pair.alone or stands_alone(text, start, end)):
                 edits.append(Edit(start, end, pair.value, (pair,)))
+        edits += self._respelled(text, found.spelled)
         if self._addresses or self.ledger.subnets.by_placeholder:
+            edits += self._respelled(text, dashed_addresses(text))
             for address, end in layer.addresses:
                 if pair := self._pair(address) or self._inferred(address):
                     edits.append(Edit(end - len(address), end, pair.value, (pair,)))
@@ -168,6 +187,18 @@ class Restorer:
                 encoded = inner.view.encode(within)
                 edits += (edit for edit in encoded if self._agrees(text, edit, exact, inner.view))
         return leftmost_longest(edits)
+
+    def _respelled(self, text: str, spelled: Iterable[tuple[int, int, str]]) -> Iterator[Edit]:
+        """Restore placeholders that are written in another spelling, each to its value in that spelling."""
+        for start, end, placeholder in spelled:
+            written = text[start:end]
+            issued = self._pair(placeholder) or (self._inferred(placeholder) if IPV4.fullmatch(placeholder) else None)
+            if issued and (value := respell(written, placeholder, issued.value)):
+                pair = self._pair(written) or replace(
+                    issued, value=value, placeholder=written, follow=False, alone=True
+                )
+                if not issued.alone or stands_alone(text, start, end):
+                    yield Edit(start, end, pair.value, (pair,))
 
     def _agrees(self, text: str, encoded: Edit, exact: list[Edit], view: View) -> bool:
         """Whether an edit from a decoded view may replace the `exact` edits that it overlaps.

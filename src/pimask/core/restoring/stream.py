@@ -52,7 +52,7 @@ class Cuts:
 
     def _safe(self, behind: str) -> bool:
         """Whether a cut after this text is outside any wrapped block, dump, list of bytes or placeholder."""
-        if goes_on(behind):
+        if goes_on(behind) or self.restorer.spellings.goes_on(behind):
             return False
         tail = fold(match[1]) if self._tails and (match := _TAIL.search(behind)) else ""
         return not any(tail[at:] in self._tails for at in range(len(tail) + 1))

@@ -1,6 +1,6 @@
 """This module finds the strings of a growing set in a text: values when masking, and placeholders when restoring.
 
-Beyond exact matches, it finds other cases, fragments, and encodings that are decoded only for these strings.
+Beyond exact matches, it finds other cases and spellings, fragments, and encodings that are decoded only for them.
 """
 
 from __future__ import annotations
@@ -13,6 +13,8 @@ from pimask.core.text.automaton import Automaton
 from pimask.core.text.forms import MAX_DEPTH, Layer, unfold
 from pimask.core.text.forms.blocks import Block, triggers, views_at
 from pimask.core.text.forms.escapes import RARE_ESCAPES, escape_view
+from pimask.core.text.spellings import Known, Spellings
+from pimask.core.text.spellings.addresses import dashed_addresses
 from pimask.core.values import MIN_FRAGMENT, fold
 
 T = TypeVar("T")
@@ -39,11 +41,12 @@ class Sightings(Generic[T]):
     """What a lexicon has found in one layer. Each whole string is given as its start, its end and its entry."""
 
     whole: list[tuple[int, int, T]] = field(default_factory=list, repr=False)
+    spelled: list[tuple[int, int, T]] = field(default_factory=list, repr=False)  # strings in another spelling
     fragments: list[Fragment[T]] = field(default_factory=list)
     layers: list[Layer] = field(default_factory=list)  # forms that are worth decoding only for these strings
 
     def __bool__(self) -> bool:
-        return bool(self.whole or self.fragments or self.layers)
+        return bool(self.whole or self.spelled or self.fragments or self.layers)
 
 
 class Lexicon(Generic[T]):
@@ -57,6 +60,8 @@ class Lexicon(Generic[T]):
         self._needles, self._folded_needles = Automaton(), Automaton()
         self._rare: set[str] = set()  # the characters of RARE_ESCAPES that any of the strings holds
         self._addresses: dict[str, T] = {}
+        self.spellings = Spellings()
+        self._spelled: dict[str, T] = {}
 
     def __bool__(self) -> bool:
         return bool(self._exact or self._addresses)
@@ -101,6 +106,11 @@ class Lexicon(Generic[T]):
                 self._add_needle(gram)
                 self._grams.setdefault(gram, []).append((text, offset, entry))
 
+    def add_spellings(self, known: Known, entry: T) -> None:
+        """Find a string in its other spellings too, if it has any."""
+        if known.text not in self._spelled and self.spellings.add(known):
+            self._spelled[known.text] = entry
+
     def _add_needle(self, needle: str) -> None:
         if needle not in self._exact and needle not in self._grams and needle not in self._triggers:
             self._needles.add(needle)
@@ -126,11 +136,27 @@ class Lexicon(Generic[T]):
                 for address, end in layer.addresses
                 if address in self._addresses
             ]
+        if self.spellings or self._addresses:
+            found.spelled += self._spellings_in(text, found.whole)
         if grams:
             found.fragments += self._fragments(text, sorted(grams), found.whole)
         if decode and layer.depth < MAX_DEPTH and (blocks or self._rare):
             found.layers += self._layers(layer, blocks, bool(found))
         return found
+
+    def _spellings_in(self, text: str, whole: list[tuple[int, int, T]]) -> Iterator[tuple[int, int, T]]:
+        """Yield the spellings that lie neither inside a whole match nor inside a longer spelling."""
+        spelled = [(start, end, self._spelled[source]) for start, end, source in self.spellings.find(text)]
+        dashed = dashed_addresses(text) if self._addresses else ()
+        spelled += [(start, end, self._addresses[found]) for start, end, found in dashed if found in self._addresses]
+        covers = sorted(((start, end) for start, end, _ in whole), reverse=True) if spelled else []
+        covered = 0
+        for start, end, entry in sorted(spelled, key=lambda sighting: (sighting[0], -sighting[1])):
+            while covers and covers[-1][0] <= start:
+                covered = max(covered, covers.pop()[1])
+            if end > covered:
+                covered = end
+                yield start, end, entry
 
     def _fragments(
         self, text: str, grams: list[tuple[int, str]], whole: list[tuple[int, int, T]]

@@ -5,6 +5,8 @@ from __future__ import annotations
 from ipaddress import IPv6Address
 
 from pimask.core.finding.detectors.detector import Detector, Lazy, Match, Shape, Spans, checked
+from pimask.core.text.spellings.numbers import significant
+from pimask.core.values import DASHES
 
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 # Matches the start of a private address: 10/8, 192.168/16, 172.16/12 or the carrier range 100.64/10.
@@ -13,11 +15,14 @@ _PRIVATE = r"(?:10|192\.168|172\.(?:1[6-9]|2\d|3[01])|100\.(?:6[4-9]|[7-9]\d|1[0
 _SPECIAL = r"(?:0|127|169\.254|22[4-9]|2[3-5]\d)\."
 
 
-def _ipv4(start: str) -> tuple[Shape]:
+def _ipv4(start: str) -> tuple[Shape, Shape]:
     """Build the shape of an address that satisfies the lookahead `start` and is not part of a longer dotted number."""
     # The ranges are in the pattern because building an address object for each line of a log costs ten times as much.
     address = rf"(?P<value>{_OCTET}(?:\.{_OCTET}){{3}})"
-    return (Shape(Lazy(rf"(?=\d)(?:(?<![A-Za-z0-9]|\d\.)|(?<=\\[nrt])){start}{address}(?![A-Za-z0-9]|\.\d)")),)
+    dotted = rf"(?=\d)(?:(?<![A-Za-z0-9]|\d\.)|(?<=\\[nrt])){start}{address}(?![A-Za-z0-9]|\.\d)"
+    # Cloud providers name a machine after its address, with dashes for the dots.
+    dashed = rf"{start}{address}(?![A-Za-z0-9])".replace(r"\.", "-")
+    return Shape(Lazy(dotted)), Shape(Lazy(rf"\b(?:ip|ec2)-{dashed}"), ("ip-", "ec2-"))
 
 
 def _read_ipv6(match: Match) -> Spans:
@@ -47,10 +52,12 @@ ADDRESSES = (
         (
             Shape(
                 Lazy(
-                    r"(?<!\w|\b[0-9A-Fa-f]{2}[:-])(?P<value>[0-9A-Fa-f]{2}(?P<gap>[:-])(?:[0-9A-Fa-f]{2}(?P=gap)){4}"
+                    r"(?<!\w|\b[0-9A-Fa-f]{2}[:-])(?P<value>[0-9A-Fa-f]{2}"
+                    f"(?P<gap>[:{DASHES}])"
+                    r"(?:[0-9A-Fa-f]{2}(?P=gap)){4}"
                     r"[0-9A-Fa-f]{2}|(?:[0-9A-Fa-f]{4}\.){2}[0-9A-Fa-f]{4})(?!\w|[:.-][0-9A-Fa-f]{2}\b)"
                 ),
-                read=checked(lambda value: value.lower().strip("0:.-") and value.lower().strip("f:.-")),
+                read=checked(lambda value: significant(value).lower() not in ("0" * 12, "f" * 12)),
             ),
         ),
         hits=("ether «3c:22:fb:1a:9e:07» brd", "«3C-22-FB-1A-9E-07»", "«3c22.fb1a.9e07»"),
@@ -61,7 +68,7 @@ ADDRESSES = (
         "private-ipv4",
         "Private IPv4 address",
         _ipv4(f"(?={_PRIVATE})"),
-        hits=("«10.4.0.0»/16", "«192.168.1.20»:8080", "«172.31.9.1».", "«100.101.3.4»"),
+        hits=("«10.4.0.0»/16", "«192.168.1.20»:8080", "«172.31.9.1».", "«100.101.3.4»", "ip-«10-4-7-15».ec2.internal"),
         near_misses=("172.32.0.1", "127.0.0.1", "10.0.0.256", "1.10.0.0.1", "v10.1.2.3"),
         personal=True,
     ),

@@ -6,11 +6,16 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 
 from pimask.core.finding.detectors.detector import Detector, Lazy, Match, Shape, Spans
+from pimask.core.text.spellings.numbers import significant
+from pimask.core.values import DASHES, SPACES
 
+_SPACES = f" \xa0\u2000-\u200a\u202f\u205f\u3000{SPACES}"
+_SPACE = f"[{_SPACES}]"
+_GAP = f"[{_SPACES}{DASHES}]"
+_PHONE_GAP = f"[{_SPACES}{DASHES}.]"
 _START = r"(?<![A-Za-z0-9_]|\d[.-])"
 _END = r"(?![A-Za-z0-9_]|[.-]\d)"
-_SEPARATOR = Lazy(r"(?r)[ \xa0]")
-_NO_GAPS = str.maketrans("", "", " \xa0-")
+_SEPARATOR = Lazy(f"(?r){_SPACE}")
 _FILE_ENDINGS = frozenset(
     {"png", "jpg", "jpeg", "gif", "svg", "webp", "js", "ts", "css", "json", "service", "socket", "timer", "patch"}
 )
@@ -54,9 +59,10 @@ def _is_phone(value: str) -> bool:
         regions = (None,)
     elif value.lstrip("(").startswith("0"):
         regions = _TRUNK_REGIONS
+    number = ("+" if "+" in value else "") + significant(value)
     for region in regions:
         try:
-            if phonenumbers.is_valid_number(phonenumbers.parse(value, region)):
+            if phonenumbers.is_valid_number(phonenumbers.parse(number, region)):
                 return True
         except phonenumbers.NumberParseException:
             continue
@@ -66,14 +72,14 @@ def _is_phone(value: str) -> bool:
 def _is_card(value: str) -> bool:
     from stdnum import luhn
 
-    digits = value.translate(_NO_GAPS)
+    digits = significant(value)
     return bool(_CARD_NETWORK.fullmatch(digits) and luhn.is_valid(digits))
 
 
 def _is_iban(value: str) -> bool:
     from stdnum import iban
 
-    return len(value) >= 15 and bool(iban.is_valid(value, check_country=False))
+    return len(value) >= 15 and bool(iban.is_valid(significant(value), check_country=False))
 
 
 def _is_ssn(value: str) -> bool:
@@ -118,8 +124,13 @@ PERSONAL = (
     Detector(
         "card",
         "Payment card number",
-        _number("[2-68]", r"\d{13,19}|\d{4}(?P<gap>[ \xa0-])\d{4,6}(?:(?P=gap)\d{1,5}){1,3}", _is_card),
-        hits=("«4111111111111111»", "«5555 5555 5555 4444» 12 29", "«3782-822463-10005»"),
+        _number("[2-68]", rf"\d{{13,19}}|\d{{4}}(?P<gap>{_GAP})\d{{4,6}}(?:(?P=gap)\d{{1,5}}){{1,3}}", _is_card),
+        hits=(
+            "«4111111111111111»",
+            "«5555 5555 5555 4444» 12 29",
+            "«3782-822463-10005»",
+            "«4111\u20091111\u20091111\u20091111»",
+        ),
         near_misses=("4111111111111112", "0.4111111111111111", "1700000000000004"),
         personal=True,
     ),
@@ -128,10 +139,10 @@ PERSONAL = (
         "IBAN",
         _number(
             r"[A-Za-z]{2}\d\d",
-            r"\w{4}(?:[A-Za-z0-9]{11,30}|(?:[ \xa0][A-Za-z0-9]{4}){2,7}(?:[ \xa0][A-Za-z0-9]{1,3})?)",
+            rf"\w{{4}}(?:[A-Za-z0-9]{{11,30}}|(?:{_GAP}[A-Za-z0-9]{{4}}){{2,7}}(?:{_GAP}[A-Za-z0-9]{{1,3}})?)",
             _is_iban,
         ),
-        hits=("«DE89370400440532013000»", "«BE68 5390 0754 7034» BANK"),
+        hits=("«DE89370400440532013000»", "«BE68 5390 0754 7034» BANK", "«BE68\u202f5390\u202f0754\u202f7034»"),
         near_misses=("DE88370400440532013000",),
         personal=True,
     ),
@@ -140,10 +151,11 @@ PERSONAL = (
         "US Social Security number",
         _number(
             r"\d",
-            r"\d{3}(?P<gap>[ -])\d\d(?P=gap)\d{4}|\d{9}(?<=(?i:ssn|social.security(?:.number)?)\W{1,6}\d{9})",
+            rf"\d{{3}}(?:{_SPACE}\d\d{_SPACE}|[{DASHES}]\d\d[{DASHES}])\d{{4}}"
+            r"|\d{9}(?<=(?i:ssn|social.security(?:.number)?)\W{1,6}\d{9})",
             _is_ssn,
         ),
-        hits=("«536-41-8720»", 'SSN: "«536418720»"'),
+        hits=("«536-41-8720»", "«536\u201341\u20138720»", 'SSN: "«536418720»"'),
         near_misses=("000-41-8720", "536418720", "1-536-41-8720"),
         personal=True,
     ),
@@ -160,12 +172,19 @@ PERSONAL = (
         "Phone number",
         _number(
             r"[\d(+]",
-            r"\(?\+[1-9](?:[ \xa0.()-]{0,2}\d){6,16}|1[3-9]\d(?:\d{8}|[ -]\d{4}[ -]\d{4})"
-            r"|(?:1[ .-])?(?:\([2-9]\d\d\) ?|[2-9]\d\d[ .-])\d{3}[ .-]\d{4}"
-            r"|(?:\(0[1-9]\d{0,3}\) ?|0[1-9]\d{0,3}[ -])(?!\d\d-\d{4}\b)\d{2,8}(?:[ -]\d{2,6}){0,3}",
+            rf"\(?\+[1-9](?:[{_SPACES}{DASHES}.()]{{0,2}}\d){{6,16}}|1[3-9]\d(?:\d{{8}}|{_GAP}\d{{4}}{_GAP}\d{{4}})"
+            rf"|(?:1{_PHONE_GAP})?(?:\([2-9]\d\d\){_SPACE}?|[2-9]\d\d{_PHONE_GAP})\d{{3}}{_PHONE_GAP}\d{{4}}"
+            rf"|(?:\(0[1-9]\d{{0,3}}\){_SPACE}?|0[1-9]\d{{0,3}}{_GAP})(?!\d\d[{DASHES}]\d{{4}}\b)"
+            rf"\d{{2,8}}(?:{_GAP}\d{{2,6}}){{0,3}}",
             _is_phone,
         ),
-        hits=("«+44 20 7946 0958» 2024", "«(212) 555-0187»", "电话«13800138000»。", "«020 7946 0958»"),
+        hits=(
+            "«+44 20 7946 0958» 2024",
+            "«(212) 555-0187»",
+            "电话«13800138000»。",
+            "«020 7946 0958»",
+            "«212\u2011555\u20110187»",
+        ),
         near_misses=("2024-03-15", "03-15-2024", "1700000000", "+1 000 000 0000", "192.168.100.2001"),
         personal=True,
     ),

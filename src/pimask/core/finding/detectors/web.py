@@ -15,10 +15,12 @@ _DATABASES = vocabulary(
     "bolt snowflake redshift db2 nats kafka memcache influx trino presto"
 )
 _SAMPLE_PASSWORDS = vocabulary("password pass passwd pwd pw")
-# Matches `://user:password@`. The password may hold `/` and `@`, but a port before a path is not one.
+# Matches `://user:password@`. The password may hold `/` and `@`, but a port before a path is not one. A `/` after an
+# `@` begins the path, unless what stands between them cannot be a host.
 _USERINFO = (
     r"""://(?<=(?P<scheme>[\w+.-]{1,40}+)://)[^\s:/?#"'`<>\[]{0,128}+:(?!//|\d{1,5}[/?#,])"""
-    r"""(?P<value>[^\s@"`<]{0,400}+(?:<(?!/)[^\s@"`<]{0,64}+){0,2}+(?:@[^\s@/?"'`<>,;]{0,64}+(?=@)){0,8})@"""
+    r"""(?P<value>[^\s@"`<]{0,400}+(?:<(?!/)[^\s@"`<]{0,64}+){0,2}+"""
+    r"""(?:@(?:[^\s@/?"'`<>,;]{0,64}+|[\w.-]{0,64}+[#!^&*][^\s@"'`<>,;]{0,64}+)(?=@)){0,8})@"""
     r"""(?=[\w\[${/%(<])"""
 )
 # Matches the token after an authentication scheme, unless it is a URL or a call.
@@ -105,6 +107,7 @@ WEB = (
         ),
         hits=(
             "postgresql+psycopg://shop:«p/ss@w0rd»@db:5432/shop",
+            "postgres://shop:«Kw4@ren#7/zU!p»@db/shop",
             "rediss://:«<a20>»@cache.example.net",
             "mysql://root:«root»@localhost/app?x=a@b",
             "app:«<a12>»@tcp(db:3306)/app",

@@ -1,4 +1,4 @@
-"""This module owns the shapes whose placeholders have to stay valid, such as a card number with its check digit.
+"""This module owns the shapes whose placeholders have to stay valid, such as a UUID or a host name.
 
 To add a shape, write a function and list it in `_SHAPES`. It takes the conversation's key, the value, and the subject
 to draw random bytes for. It returns a placeholder, or None for a value of another shape.
@@ -11,17 +11,19 @@ import ipaddress
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
+from urllib.parse import unquote
 
 from pimask.core.finding.detectors import public_prefix
+from pimask.core.hosts import host_labels, is_host
 from pimask.core.placeholders.keys import ConversationKey
+from pimask.core.placeholders.shapes.numbers import number, number_with_suffix
 from pimask.core.placeholders.shapes.scramble import AS_THE_FIRST, Enough, framed, scramble
-from pimask.core.values import HOST, host_labels
 
 RETRIES = 10
 
+Shape = Callable[[ConversationKey, str, str], str | None]
+
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_CARD = re.compile(r"[0-9](?:[ -]?[0-9]){12,18}")
-_IBAN = re.compile(r"[A-Z]{2}[0-9]{2}(?: ?[A-Z0-9]){11,30}")
 _CN_ID = re.compile(r"[1-9][0-9]{5}(?:19|20)[0-9]{9}[0-9Xx]")
 _JWT = re.compile(r"(eyJ[\w-]+)\.(eyJ[\w-]+)\.([\w-]*)", re.ASCII)
 _CLAIM = re.compile(r'"(?:[^"\\]|\\.)*"(\s*:)?|[0-9]+')
@@ -48,30 +50,6 @@ def _cn_id(key: ConversationKey, value: str, subject: str) -> str | None:
     placeholder = f"11010{'125678'[area % 6]}{1950 + year % 55}{1 + month % 12:02}{1 + day % 28:02}"
     placeholder += "".join(str(byte % 10) for byte in serial)
     return placeholder + str(mod_11_2.calc_check_digit(placeholder))
-
-
-def _card(key: ConversationKey, value: str, subject: str) -> str | None:
-    """Keep a card number's first digit, which names its network, and give it a correct check digit."""
-    if not _CARD.fullmatch(value):
-        return None
-    from stdnum import luhn
-
-    if not luhn.is_valid(re.sub("[ -]", "", value)):
-        return None
-    placeholder = value[0] + scramble(key, value, subject)[1:-1]
-    return placeholder + str(luhn.calc_check_digit(re.sub("[ -]", "", placeholder)))
-
-
-def _iban(key: ConversationKey, value: str, subject: str) -> str | None:
-    """Keep an IBAN's country, and give it correct check digits."""
-    if not _IBAN.fullmatch(value):
-        return None
-    from stdnum.iso7064 import mod_97_10
-
-    if not mod_97_10.is_valid((value[4:] + value[:4]).replace(" ", "")):
-        return None
-    account = scramble(key, value, subject)[4:]
-    return f"{value[:2]}{mod_97_10.calc_check_digits(account.replace(' ', '') + value[:2])}{account}"
 
 
 def _jwt(key: ConversationKey, value: str, subject: str) -> str | None:
@@ -118,7 +96,7 @@ def _ipv6(key: ConversationKey, value: str, subject: str) -> str | None:
 
 def _host(key: ConversationKey, value: str, subject: str, enough: Enough) -> str | None:
     """Each label is drawn for the domain that it names, so a subdomain stays under its parent."""
-    if not HOST.fullmatch(value):
+    if not is_host(value):
         return None
     labels, suffix = host_labels(value)
     retry = subject.removesuffix(value)
@@ -130,11 +108,10 @@ def _host(key: ConversationKey, value: str, subject: str, enough: Enough) -> str
     return ".".join([*drawn_parts, suffix])
 
 
-_SHAPES: tuple[Callable[[ConversationKey, str, str], str | None], ...] = (
+_SHAPES: tuple[Shape, ...] = (
     _uuid,
     _cn_id,
-    _card,
-    _iban,
+    number,
     _jwt,
     _ipv6,
 )
@@ -151,18 +128,38 @@ def _visible(value: str, keep_prefix: bool | int) -> int:
     return max(public_prefix(value), asked if asked < len(value) else 0, notation.end() if notation else 0)
 
 
+def _suffix_start(value: str, visible: int, keep_suffix: int) -> int:
+    """Return where the end that stays begins. It has at most half of the letters and digits after the prefix."""
+    hidden = [at for at in range(visible, len(value)) if value[at].isalnum()] if keep_suffix else []
+    kept = min(keep_suffix, len(hidden) // 2)
+    return hidden[-kept] if kept else len(value)
+
+
 def candidates(
-    key: ConversationKey, value: str, keep_prefix: bool | int = False, enough: Enough = AS_THE_FIRST
+    key: ConversationKey,
+    value: str,
+    keep_prefix: bool | int = False,
+    enough: Enough = AS_THE_FIRST,
+    keep_suffix: int = 0,
 ) -> Iterator[str]:
     """Yield placeholders for a value without end, best first. They grow longer once the retries are used up."""
     visible = _visible(value, keep_prefix)
+    end = _suffix_start(value, visible, keep_suffix)
+    prefix, rest, suffix = value[:visible], value[visible:end], value[end:]
     every_shape: tuple[Callable[..., str | None], ...] = (*_SHAPES, partial(_host, enough=enough))
+    if keep_suffix:
+        every_shape = (partial(number_with_suffix, end=end),)
+    # A password that a URL holds percent-encoded is drawn as it is alone, so that the model sees one password.
+    decoded = unquote(value) if "%" in value and "://" not in value else value
+
+    def enough_inside(drawn: str, choices: int) -> bool:
+        return framed(enough, prefix)(drawn + suffix, choices)
+
     attempt = 0
-    prefix, rest = value[:visible], value[visible:]
     while True:
-        subject = f"{attempt}:{value}"
+        subject = f"{attempt}:{decoded}"
         shapes = every_shape if attempt < RETRIES and not keep_prefix else ()
         special = next(filter(None, (shape(key, value, subject) for shape in shapes)), None)
         extra = max(0, attempt + 1 - RETRIES)
-        yield special or prefix + scramble(key, rest, subject, grow=True, extra=extra, enough=framed(enough, prefix))
+        yield special or prefix + scramble(key, rest, subject, grow=True, extra=extra, enough=enough_inside) + suffix
         attempt += 1

@@ -11,8 +11,9 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from pimask.core.finding.detectors import public_prefix
+from pimask.core.hosts import email_parts, host_labels, is_host
 from pimask.core.placeholders.shapes.scramble import distinct_enough
-from pimask.core.values import EMAIL, HOST, followable, host_labels, random_looking
+from pimask.core.values import followable, random_looking
 
 Role = Literal["name", "password", "host", "segment"]
 
@@ -44,7 +45,7 @@ class Part(NamedTuple):
 
 def parts(value: str) -> list[Part]:
     """List what is replaced in a URL or an email address, in order. The rest, its frame, stays as it is."""
-    if address := EMAIL.fullmatch(value):
+    if address := email_parts(value):
         return [Part(*address.span(1), "segment"), Part(*address.span(2), "host")]
     url = _URL.fullmatch(value) if "://" in value and not public_prefix(value) else None
     if url is None:
@@ -97,7 +98,7 @@ def usable_alone(value: str, placeholder: str) -> list[tuple[str, str]]:
         prefixes = [(real[1], drawn[1]), (real[0], drawn[0])]
         is_address = "::" in value or value.count(":") == 7
         return [prefix for prefix in dict.fromkeys(prefixes) if is_address and len(prefix[0]) >= _SHORTEST_PREFIX]
-    if not HOST.fullmatch(value) or value.count(".") != placeholder.count("."):
+    if not is_host(value) or value.count(".") != placeholder.count("."):
         return []
     levels = range(1, len(host_labels(value)[0]))
     return [(value.split(".", level)[level], placeholder.split(".", level)[level]) for level in levels]
