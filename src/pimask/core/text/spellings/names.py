@@ -19,6 +19,7 @@ _MOST_WORDS = 8
 _WORD = re.compile(r"[^\W_]+")
 _NAME = re.compile(rf"[^\W_]+(?:[\s{SPACES},.'’&-]{{1,20}}[^\W_]+){{1,{_MOST_WORDS - 1}}}\.?")
 _LONGEST_GAP = 24
+_SPELLING = re.compile(rf"[^\W_]+(?:[\W_]{{1,{_LONGEST_GAP}}}[^\W_]+){{1,{_MOST_WORDS - 1}}}\.?")
 _NEXT = re.compile(rf"([\W_]{{1,{_LONGEST_GAP}}})([^\W_]+)")  # On reversed text, this gives the word before.
 # Spaces, a comma, or one line break with the mark of a comment or a quotation after it.
 _BLANK = rf"(?:[^\S\n]|[{SPACES}])*"
@@ -91,7 +92,7 @@ class Names(Kind):
 
     @staticmethod
     def could_spell(written: str) -> bool:
-        return _NAME.fullmatch(written) is not None
+        return _SPELLING.fullmatch(written) is not None
 
     @staticmethod
     def respell(written: str, source: str, target: str) -> str | None:
@@ -167,7 +168,7 @@ class Names(Kind):
         return (start, end, known.text) if enough and len(taken) > 1 else None
 
     def source_of(self, written: str) -> str | None:
-        words = list(_WORD.finditer(written)) if _NAME.fullmatch(written) else []
+        words = list(_WORD.finditer(written)) if _SPELLING.fullmatch(written) else []
         for word in (word for word in words if fold(word[0]) in self._by_word):
             found = self._around(written, *word.span(), 0)
             if found and found[:2] == (0, words[-1].end()):
