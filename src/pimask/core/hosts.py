@@ -7,10 +7,10 @@ loaded only for a name that the commonest endings do not settle.
 from __future__ import annotations
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
-_LABELS = re.compile(r"(?:[^\W_](?:[^\W_]|-){0,62}\.)+([^\W\d_]{2,24}|xn--[a-z0-9-]{2,59})", re.IGNORECASE)
+_LABELS = re.compile(r"(?!.*_)(?:\w[\w-]{0,62}\.)+([^\W\d_]{2,24}|xn--[a-z0-9-]{2,59})", re.IGNORECASE)
 # No public suffix of several labels ends in one of these. The second line has those that private networks use.
 _PLAIN_ENDINGS = re.compile(
     "com|net|org|edu|gov|mil|info|biz|app|dev|cloud|tech|xyz|online|site"
@@ -27,14 +27,18 @@ def _suffix_list() -> Any:
     return PublicSuffixList(accept_unknown=False, only_icann=True)
 
 
+@lru_cache(maxsize=1024)
+def _is_ending(label: str) -> bool:
+    if _PLAIN_ENDINGS.fullmatch(label) or (len(label) == 2 and label.isascii()):
+        return True
+    return _suffix_list().publicsuffix(label) is not None
+
+
 def is_host(value: str) -> bool:
     """Whether the value is a name under a public suffix, a country's two letters, or a private network's ending."""
-    if "." not in value or not (match := _LABELS.fullmatch(value)):
+    if "." not in value or "@" in value or not (match := _LABELS.fullmatch(value)):
         return False
-    ending = match[1]
-    if _PLAIN_ENDINGS.fullmatch(ending) or (len(ending) == 2 and ending.isascii()):
-        return True
-    return _suffix_list().publicsuffix(value) is not None
+    return _is_ending(match[1])
 
 
 def email_parts(value: str) -> re.Match[str] | None:

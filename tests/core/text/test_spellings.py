@@ -128,6 +128,11 @@ def test_most_of_a_regrouped_number_is_refused(value):
     characters = bare(session.mask(value))
     assert written(session, "-".join(characters[:-2])) is None
     assert written(session, "-".join(characters[3:])) is None
+    for slipped in (
+        characters[:8] + characters[9:],
+        f"{characters[:8]}{(int(characters[8]) + 1) % 10}{characters[9:]}",
+    ):
+        assert written(session, "-".join(slipped)) is None
 
 
 @pytest.mark.parametrize(
@@ -198,3 +203,8 @@ def test_a_kept_suffix_stays_in_a_valid_number(value, valid):
 def test_a_kept_suffix_is_at_most_half_of_the_value():
     masked = session_of(literal("Dp5wRt82", keep_suffix=99)).mask("Dp5wRt82")
     assert masked.endswith("Rt82") and "5wR" not in masked
+
+
+@pytest.mark.parametrize("text", ["tom.ford@kestrelworks.net", "DB_PASSWORD=Kw4ren7.ford"])
+def test_a_word_that_is_a_public_suffix_is_kept_only_in_a_host(text):
+    assert "ford" not in session_of(preset("email"), *built_ins()).mask(text)

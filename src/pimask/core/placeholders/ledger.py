@@ -84,13 +84,16 @@ class Ledger:
         self._reserved.update(values)
         self.subnets.reserve(values)
 
-    def issue(self, value: str, rule: Rule, *, follow: bool) -> Pair:
-        """Return the value's pair, making one if it has none, and note that this rule has matched it."""
+    def issue(self, value: str, rule: Rule, *, follow: bool, role: Role | None = None) -> Pair:
+        """Return the value's pair, making one if it has none, and note that this rule has matched it.
+
+        `role` says what the value is, if it is a part of a URL or of an email address.
+        """
         if self.rules.get(rule.key) is not rule:
             self._remember(rule)
         pair = self.by_value.get(value)
         if pair is None:
-            pair = self._invent(value, rule)
+            pair = self._invent(value, rule, role)
             pair.follow = follow
             return self.enter(pair)
         if rule.key not in pair.rules:
@@ -216,7 +219,7 @@ class Ledger:
             or placeholder in self.by_value
         )
 
-    def _invent(self, value: str, rule: Rule) -> Pair:
+    def _invent(self, value: str, rule: Rule, role: Role | None) -> Pair:
         """Make a new pair for the value. Pairs for those of its parts that the model may use alone are entered."""
         if rule.reference:
             text = references.marker(references.reference_id(self.key, value), rule.label, value)
@@ -244,7 +247,7 @@ class Ledger:
         if self._free(text, value):
             pair = self.drawn_pair(value, text, (rule.key,))
         else:
-            pair = self._draw(value, rule)
+            pair = self._draw(value, rule, role)
             text = pair.placeholder
         pair.fixed = _ALNUM.sub("", text) != _ALNUM.sub("", value)
         for part, placeholder in usable_alone(value, text):
@@ -261,9 +264,11 @@ class Ledger:
                 self.enter(Pair(flush, _INDENT.sub("\n", text), pair.rules, follow=followable(flush)))
         return pair
 
-    def _draw(self, value: str, rule: Rule) -> Pair:
+    def _draw(self, value: str, rule: Rule, role: Role | None) -> Pair:
         """Draw until the placeholder is free and, if it is short, stands in no text of the conversation."""
-        texts = candidates(self.key, value, rule.keep_prefix, self.long_enough, rule.keep_suffix)
+        # Many words are public suffixes, so a user such as tom.ford, or a password, must not pass for a host.
+        may_be_host = role == "host" if role else rule.origin != "built-in"
+        texts = candidates(self.key, value, rule.keep_prefix, self.long_enough, rule.keep_suffix, may_be_host)
         pairs = (self.drawn_pair(value, text, (rule.key,)) for text in texts if self._free(text, value))
         return next(pair for pair in pairs if not (pair.alone and self.sent.may_hold(pair.placeholder, value)))
 
@@ -295,7 +300,7 @@ class Ledger:
         """Return the placeholder for one part of a URL, or None if the part is too short to have its own."""
         if role == "segment" and not distinct_enough(part):
             return None
-        pair = self.issue(part, self.fixed.get(part) or plain(rule), follow=is_secret(part, role))
+        pair = self.issue(part, self.fixed.get(part) or plain(rule), follow=is_secret(part, role), role=role)
         if rule.key not in pair.rules:
             pair.rules += (rule.key,)
             self._changes.pairs[pair.placeholder] = pair

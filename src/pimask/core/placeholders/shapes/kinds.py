@@ -141,14 +141,17 @@ def candidates(
     keep_prefix: bool | int = False,
     enough: Enough = AS_THE_FIRST,
     keep_suffix: int = 0,
+    may_be_host: bool = True,
 ) -> Iterator[str]:
     """Yield placeholders for a value without end, best first. They grow longer once the retries are used up."""
     visible = _visible(value, keep_prefix)
     end = _suffix_start(value, visible, keep_suffix)
     prefix, rest, suffix = value[:visible], value[visible:end], value[end:]
-    every_shape: tuple[Callable[..., str | None], ...] = (*_SHAPES, partial(_host, enough=enough))
+    every_shape: tuple[Callable[..., str | None], ...] = _SHAPES
     if keep_suffix:
         every_shape = (partial(number_with_suffix, end=end),)
+    elif may_be_host:
+        every_shape += (partial(_host, enough=enough),)
     # A password that a URL holds percent-encoded is drawn as it is alone, so that the model sees one password.
     decoded = unquote(value) if "%" in value and "://" not in value else value
 

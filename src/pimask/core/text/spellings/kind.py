@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 Sighting = tuple[int, int, str]  # a start, an end, and the known text that is spelled there
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Known:
     """A value or a placeholder whose spellings are looked for."""
 

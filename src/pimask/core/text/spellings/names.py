@@ -18,6 +18,7 @@ from pimask.core.values import SPACES, fold, recase
 _MOST_WORDS = 8
 _WORD = re.compile(r"[^\W_]+")
 _NAME = re.compile(rf"[^\W_]+(?:[\s{SPACES},.'’&-]{{1,20}}[^\W_]+){{1,{_MOST_WORDS - 1}}}\.?")
+_PARTED = re.compile(rf"[\s{SPACES},]")
 _LONGEST_GAP = 24
 _SPELLING = re.compile(rf"[^\W_]+(?:[\W_]{{1,{_LONGEST_GAP}}}[^\W_]+){{1,{_MOST_WORDS - 1}}}\.?")
 _NEXT = re.compile(rf"([\W_]{{1,{_LONGEST_GAP}}})([^\W_]+)")  # On reversed text, this gives the word before.
@@ -85,14 +86,16 @@ class Names(Kind):
         self._initials: set[str] = set()
         self._lengths: Counter[int] = Counter()  # how many of the words have each length
         self._needles = Automaton()
+        self._anchors: set[str] = set()  # the words at which a search for a name begins
+        self._anchor_needles = Automaton()
 
     @staticmethod
     def claims(value: str) -> bool:
-        return _NAME.fullmatch(value) is not None and len(value.split()) > 1 and any(map(str.isalpha, value))
+        return len(value.split()) > 1 and _NAME.fullmatch(value) is not None and any(map(str.isalpha, value))
 
     @staticmethod
     def could_spell(written: str) -> bool:
-        return _SPELLING.fullmatch(written) is not None
+        return _PARTED.search(written) is not None and _SPELLING.fullmatch(written) is not None
 
     @staticmethod
     def respell(written: str, source: str, target: str) -> str | None:
@@ -125,10 +128,17 @@ class Names(Kind):
                 self._by_word[word] = known
                 self._lengths[len(word)] += 1
                 self._needles.add(word)
+        # A small word such as "of" stands everywhere, and a spelling that holds it holds another word too.
+        longest = max(words, key=len)
+        for word, cased in zip(words, _words(known.text), strict=False):
+            is_small = cased.islower() and len(word) < _SHORTEST_REMNANT and word != longest
+            if word in self._by_word and word not in self._anchors and not is_small:
+                self._anchors.add(word)
+                self._anchor_needles.add(word)
 
     def find(self, text: str) -> Iterator[Sighting]:
         reached = 0
-        for start, end, _ in sorted(self._needles.find(fold(text))):
+        for start, end, _ in sorted(self._anchor_needles.find(fold(text))):
             if start >= reached and _is_word(text, start, end) and (found := self._around(text, start, end, reached)):
                 reached = found[1]
                 yield found

@@ -19,6 +19,7 @@ _GROUPS = re.compile(rf"[A-Za-z0-9]+(?:(?:{_GAP}{{1,3}}|\r?\n[ \t]{{1,16}})[A-Za
 _NUMBER = re.compile(rf"\(?\+?{_GROUPS.pattern}")
 _OPEN_GROUPS = re.compile(rf"{_GAP}{{1,18}}(?:[A-Za-z0-9]+{_GAP}{{0,18}})*")  # This is matched on reversed text.
 _GROUP = re.compile("[A-Za-z0-9]+")
+_DIGIT = re.compile("[0-9]")
 _CHARACTER = re.compile("[A-Za-z0-9]")
 _INSIGNIFICANT = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
 
@@ -34,6 +35,7 @@ _ANY_LEAD = re.compile(rf"(?:00|011)?{_COUNTRY}?[01]?")
 _LONGEST_LEAD = 7
 _FEWEST_NATIONAL = 8  # Without its lead, a shorter number would stand in ordinary text.
 _TELLING = 12  # So many characters of a longer number do not come together by chance.
+_SHORTEST_SLIPPED = 15  # One slip away from a shorter number, there are too many others.
 _LONGEST_SPELLING = 140
 
 
@@ -88,18 +90,29 @@ def _continues(character: str, number: str) -> bool:
     return character.isascii() and (character.isdigit() if number.isdigit() else character.isalnum())
 
 
+def _nearly_begins(characters: str, number: str) -> bool:
+    """Whether the characters begin with much of the number, or with all of a long one but for a single slip."""
+    agreed = in_common(characters, number)
+    if agreed >= _TELLING:
+        return True
+    have, want = characters[agreed:], number[agreed:]
+    changed, dropped, swapped = have[:1] + want[1:], want[1:], want[1::-1] + want[2:]
+    added = have[:1] + want
+    return len(number) >= _SHORTEST_SLIPPED and have.startswith((changed, dropped, swapped, added))
+
+
 class Numbers(Kind):
     def __init__(self) -> None:
         self._sources: dict[str, str] = {}  # by significant characters, in lower case
         self._phones: set[str] = set()  # the keys of `_sources` that may come after a lead
         self._needles = Automaton()
         self._sorted: list[str] = []
-        self._ends: dict[str, str] = {}  # the sources that are drawn, by their first and by their last characters
-        self._end_needles = Automaton()
+        self._halves: dict[str, list[str]] = {}  # the keys of drawn sources, by their first and by their second half
+        self._half_needles = Automaton()
 
     @staticmethod
     def claims(value: str) -> bool:
-        if not _NUMBER.fullmatch(value):
+        if not _DIGIT.search(value) or not _NUMBER.fullmatch(value):
             return False
         characters = significant(value)
         if _DIGITS.fullmatch(characters):
@@ -109,7 +122,7 @@ class Numbers(Kind):
 
     @staticmethod
     def could_spell(written: str) -> bool:
-        return _NUMBER.fullmatch(written) is not None and _ANY_NUMBER.fullmatch(significant(written)) is not None
+        return _DIGIT.search(written) is not None and _ANY_NUMBER.fullmatch(significant(written)) is not None
 
     @staticmethod
     def respell(written: str, source: str, target: str) -> str | None:
@@ -137,9 +150,10 @@ class Numbers(Kind):
                 self._sources[key] = known.text
                 self._needles.add(key)
         if known.drawn and len(characters) > _TELLING:
-            for end in {characters[:_TELLING], characters[-_TELLING:]} - self._ends.keys():
-                self._ends[end] = known.text
-                self._end_needles.add(end)
+            for half in (characters[: len(characters) // 2], characters[len(characters) // 2 :]):
+                if half not in self._halves:
+                    self._half_needles.add(half)
+                self._halves.setdefault(half, []).append(characters)
 
     def find(self, text: str) -> Iterator[Sighting]:
         for start, end, key in _stretches(self._needles, text):
@@ -180,4 +194,10 @@ class Numbers(Kind):
         for start, end, source in self.find(rest):
             if rest[start:end] != source:
                 return source
-        return next((self._ends[end] for _, _, end in _stretches(self._end_needles, rest)), None)
+        for start, end, half in _stretches(self._half_needles, rest):
+            before = significant(rest[max(0, start - _LONGEST_SPELLING) : start]).lower()
+            after = significant(rest[end : end + _LONGEST_SPELLING]).lower()
+            for key in self._halves[half]:
+                if _nearly_begins(half + after, key) or _nearly_begins((before + half)[::-1], key[::-1]):
+                    return self._sources[key]
+        return None
