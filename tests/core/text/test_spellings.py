@@ -8,7 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from stdnum import iban, luhn
 
+from pimask.core.edits import Pair
 from pimask.core.placeholders.keys import ConversationKey
+from pimask.core.placeholders.ledger import Changes
 from pimask.core.policy import Policy
 from pimask.session import Session
 from tests.core.making import MACHINE_KEY, SALT, built_ins, literal, preset
@@ -208,3 +210,11 @@ def test_a_kept_suffix_is_at_most_half_of_the_value():
 @pytest.mark.parametrize("text", ["tom.ford@kestrelworks.net", "DB_PASSWORD=Kw4ren7.ford"])
 def test_a_word_that_is_a_public_suffix_is_kept_only_in_a_host(text):
     assert "ford" not in session_of(preset("email"), *built_ins()).mask(text)
+
+
+def test_a_phone_number_whose_placeholder_has_another_country_code_restores():
+    """Released versions kept only the first digit of the code."""
+    pair = Pair(PHONE, "+47 31 5820 6114", ("phone",), follow=True)
+    session = session_of(saved=[Changes({pair.placeholder: pair})])
+    assert session.mask(PHONE) == pair.placeholder
+    assert written(session, "+473158206114 or 031 5820 6114") == "+442079460958 or 020 7946 0958"

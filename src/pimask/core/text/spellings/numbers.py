@@ -19,7 +19,8 @@ _GROUPS = re.compile(rf"[A-Za-z0-9]+(?:(?:{_GAP}{{1,3}}|\r?\n[ \t]{{1,16}})[A-Za
 _NUMBER = re.compile(rf"\(?\+?{_GROUPS.pattern}")
 _OPEN_GROUPS = re.compile(rf"{_GAP}{{1,18}}(?:[A-Za-z0-9]+{_GAP}{{0,18}})*")  # This is matched on reversed text.
 _GROUP = re.compile("[A-Za-z0-9]+")
-_DIGIT = re.compile("[0-9]")
+# This matches how a number, an IBAN or a MAC address begins, and turns most other values away at once.
+_OPENING = re.compile(r"[(+0-9]|[A-Za-z]{2}[\W_]*[0-9]|(?:[0-9A-Fa-f][\W_]*){12}")
 _CHARACTER = re.compile("[A-Za-z0-9]")
 _INSIGNIFICANT = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
 
@@ -112,7 +113,7 @@ class Numbers(Kind):
 
     @staticmethod
     def claims(value: str) -> bool:
-        if not _DIGIT.search(value) or not _NUMBER.fullmatch(value):
+        if not _OPENING.match(value) or not _NUMBER.fullmatch(value):
             return False
         characters = significant(value)
         if _DIGITS.fullmatch(characters):
@@ -122,7 +123,7 @@ class Numbers(Kind):
 
     @staticmethod
     def could_spell(written: str) -> bool:
-        return _DIGIT.search(written) is not None and _ANY_NUMBER.fullmatch(significant(written)) is not None
+        return _OPENING.match(written) is not None and _ANY_NUMBER.fullmatch(significant(written)) is not None
 
     @staticmethod
     def respell(written: str, source: str, target: str) -> str | None:
