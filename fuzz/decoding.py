@@ -1,7 +1,7 @@
 """Fuzzes masking through encoded forms: `PYTHONPATH=src python fuzz/decoding.py -max_total_time=300 -max_len=120`.
 
 An input spells a text, in which some bytes stand for protected values and some encode what has been spelled since the
-last line break. Masking it raises nothing, leaves no value as it stands, and is undone by restoring.
+last line break. Masking it raises nothing, leaves no value in any form, and is undone by restoring.
 """
 
 from __future__ import annotations
@@ -25,11 +25,16 @@ with atheris.instrument_imports(include=["pimask"]):
 
 LONGEST = 4000
 VALUES = ["finch-R7wD3kX8pN5vB2qM6tZ9", "Lc52'Hs\"Xn$8 Tq;&/\\w%4", "Zoë Ångström-Wróbel", "欧阳明月"]
+PATTERNS = [r"pin=(\w+)", r"BEGIN\s([^]{1,60}?)\sEND"]  # The second crosses lines.
 POLICY = Policy(
-    (*(Rule("value", "Value", literal=value) for value in VALUES), Rule("pin", "PIN", pattern=r"pin=(\w+)"))
+    (
+        *(Rule("value", "Value", literal=value) for value in VALUES),
+        *(Rule("pattern", "Pattern", pattern=source) for source in PATTERNS),
+    )
 )
 KEY = ConversationKey(bytes(32), b"")
 PIECES = [*VALUES, "pin=", "\\u00", "\\ud83d", "\\x", "&#x", "&amp;", "%25", "%C3", "\x1b[1m", "\r\n", "==", "😀", "é"]
+PIECES += ["BEGIN\n", "\nEND"]
 
 
 def xxd(text: str) -> str:
@@ -54,6 +59,7 @@ ENCODINGS: list[Callable[[str], str]] = [
     lambda text: str(list(text.encode())),
     lambda text: "".join(f"{byte:4o}" if byte > 126 else f"{byte:4c}" for byte in text.encode()),
 ]
+FORMS = [*VALUES, *(encode(value) for value in VALUES for encode in ENCODINGS)]
 
 
 def spell(data: bytes) -> str:
@@ -71,9 +77,9 @@ def check(data: bytes) -> None:
     text = spell(data)
     masker = Masker(POLICY, Ledger(KEY))
     masked = masker.mask(text)
-    assert not any(value in masked for value in VALUES), ascii(text)
-    # The fuzzer learns placeholders from the comparisons that it traces. No real text holds one before it is issued.
-    assert masker.restorer.restore(masked) == text or masker.restorer.restore(text) != text, ascii(text)
+    assert not any(form in masked for form in FORMS), ascii(text)
+    # The fuzzer learns placeholders from the comparisons that it traces, so this covers look-alikes too.
+    assert masker.restorer.restore(masked) == text, ascii(text)
 
 
 if __name__ == "__main__":

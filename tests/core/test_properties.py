@@ -45,6 +45,7 @@ RULES = [
     *map(literal, VALUES),
     literal(URL),
     pattern(r"pin=([^\s<]+)"),
+    pattern(r"BEGIN\s([^]{1,60}?)\sEND"),
     pattern(r"\b(?:\d{1,3}\.){3}\d{1,3}\b"),
     *built_ins(personal=True),
 ]
@@ -74,6 +75,7 @@ FORMS = {
 opaque = st.text(ascii_letters + digits, min_size=1, max_size=40)
 address = st.tuples(st.sampled_from(["10.4", "192.168", "172.20", "81.2"]), st.integers(0, 3), st.integers(0, 255))
 contexts = ["pin={}", "DB_PASSWORD={}", '"apiKey": "{}"', "Bearer {}", "redis://u:{}@cache", "{}@heronworks.net"]
+contexts += ["BEGIN\n{0}\n{0}\nEND", "BEGIN {}\r\nEND"]
 plain_piece = st.one_of(
     st.sampled_from([*VALUES, URL, TOKEN[3:19], "LEDGER.heronworks.net", "Gq7#tLx2@9v"]),
     st.builds(str.format, st.sampled_from(contexts), opaque),
@@ -117,7 +119,7 @@ def test_no_protected_value_is_in_the_output(before, value, form_name, after):
     written = FORMS[form_name](value)
     masked = masker(*RULES).mask(f"{before} | {written} | {after}")
     assert written not in masked
-    assert not any(other in masked for other in VALUES)
+    assert not any(form(other) in masked for other in VALUES for form in FORMS.values())
 
 
 @seeded

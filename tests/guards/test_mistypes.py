@@ -107,6 +107,16 @@ def test_of_a_url_only_the_parts_are_guarded_so_that_the_model_may_rearrange_it(
     assert not refused(f"https://plover.example/v2/{LETTERS[:12]}")
 
 
+def test_a_piece_has_to_be_longer_among_more_placeholders():
+    ledger = new_ledger()
+    ledger.enter(Pair("x" * 17, DIGITS + "94716", ()))
+    mistypes = Mistypes(Restorer(ledger))
+    assert mistypes.find(DIGITS[:9], [])
+    for number in range(500):
+        ledger.enter(Pair(f"value {number}", str(10**16 + number), ()))
+    assert mistypes.find(DIGITS, []) and not mistypes.find(DIGITS[:9], [])
+
+
 def test_a_chosen_placeholder_is_guarded_before_it_has_been_sent():
     restorer = Restorer(new_ledger(), [literal("Heron & Sons", placeholder="Plover Works")])
     assert Mistypes(restorer).find("Plovr Works", []).value == "Heron & Sons"
