@@ -18,6 +18,7 @@ SECOND = "Tern-Basalt-9920"
 AWKWARD = "Ann & $on's 7"
 CORP = {"destinations": ["corp.example"]}
 ONCE, SESSION, ALWAYS = "Allow once", "Allow for this session", "Always allow, for every protected value"
+FOR_RULE = "Always allow, for this rule only"
 
 
 class InProcess(Engine):
@@ -91,6 +92,7 @@ def test_a_token_goes_to_its_issuer_unasked_with_no_config(engine):
     [
         (ONCE, "runs", "asks", "asks"),
         (SESSION, "runs", "runs", "asks"),
+        (FOR_RULE, "runs", "runs", "runs"),
         (ALWAYS, "runs", "runs", "runs"),
         ("Refuse", "refused", "asks", "asks"),
         (None, "refused", "asks", "asks"),
@@ -100,7 +102,7 @@ def test_an_answer_lasts_as_long_as_it_says(engine, tmp_path, choice, now, next_
     engine.protect(scoped(**CORP))
     asked = engine.curl("a.example", "b.example")
     assert asked.ask["title"] == 'The model wants "Deploy key" to be sent to a.example, b.example.'
-    assert asked.ask["options"] == [ONCE, SESSION, ALWAYS, "Refuse"]
+    assert asked.ask["options"] == [ONCE, SESSION, FOR_RULE, ALWAYS, "Refuse"]
 
     assert outcome(engine.choose(asked, choice)) == now
     assert [outcome(engine.curl(host)) for host in ("a.example", "b.example")] == [next_time] * 2
@@ -109,13 +111,40 @@ def test_an_answer_lasts_as_long_as_it_says(engine, tmp_path, choice, now, next_
     assert outcome(later.curl("a.example", "b.example")) == next_session
 
 
-@pytest.mark.parametrize("choice", [SESSION, ALWAYS])
+@pytest.mark.parametrize("choice", [SESSION, FOR_RULE, ALWAYS])
 def test_a_yes_to_one_host_allows_no_other(engine, choice):
     engine.protect(scoped(**CORP))
     engine.choose(engine.curl("a.example"), choice)
     engine.choose(engine.curl("b.example"), choice)
     assert outcome(engine.curl("a.example", "b.example")) == "runs"
     assert outcome(engine.curl("evil.example")) == outcome(engine.curl("a.example", "evil.example")) == "asks"
+
+
+@pytest.mark.parametrize("value", [CODENAME, GITHUB_TOKEN])
+def test_a_lasting_yes_for_one_rule_covers_one_host_and_no_other_rule(engine, tmp_path, value):
+    engine.protect(scoped(**CORP), scoped(SECOND, "Second key", **CORP))
+    engine.choose(engine.curl("a.example", value=value), FOR_RULE)
+    later = InProcess(tmp_path)
+    later.start()
+    assert outcome(later.curl("a.example", value=value)) == "runs"
+    assert outcome(later.curl("sub.a.example", value=value)) == "asks"
+    assert outcome(later.curl("a.example", value=SECOND)) == "asks"
+    assert GITHUB_TOKEN not in engine.places.global_config.read_text()
+
+
+@pytest.mark.parametrize("command", ["curl -d {} localhost:3000", "KEY={} SITE=https://shop.example npm test"])
+@pytest.mark.parametrize(
+    ("rules", "expected"),
+    [
+        ([], "runs"),
+        ([{"preset": "github-pat"}], "runs"),
+        ([{"preset": "github-pat", "restoreScope": {}}], "asks"),
+        ([scoped(GITHUB_TOKEN, destinations=["github.com"])], "asks"),
+    ],
+)
+def test_only_a_built_in_scope_overlooks_loopback_and_other_variables(engine, command, rules, expected):
+    engine.protect(*rules)
+    assert outcome(engine.bash(command.format(engine.mask(GITHUB_TOKEN)))) == expected
 
 
 def test_a_yes_for_one_value_allows_no_other(engine):

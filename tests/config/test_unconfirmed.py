@@ -23,6 +23,7 @@ LOOSER = [
     ("showStatusBar", False),
     ("allowlist", [VALUE]),
     ("trustedDestinations", ["elsewhere.example"]),
+    ("detectorDestinations", {"github-pat": ["elsewhere.example"]}),
     ("systemPromptGuidance", True),
     ("disclosePlaceholders", True),
     ("disclosePlaceholders", "per-rule"),

@@ -17,7 +17,7 @@ from pimask.core.data import texts
 from pimask.core.edits import Pair
 from pimask.core.policy import Rule
 from pimask.core.values import fold
-from pimask.guards.destinations import Verdict, judge, reach_of, valid_destination
+from pimask.guards.destinations import Reach, Verdict, entry_for, judge, reach_for_issuer, reach_of, valid_destination
 from pimask.session import Session
 from pimask.ui.screen import Flow, choose
 
@@ -27,6 +27,11 @@ _PLACES = {
     "local": "be used in a local call",
     "unclear": "be used where its destination cannot be told",
 }
+_ONCE = "Allow once"
+_FOR_THE_SESSION = "Allow for this session"
+_FOR_THE_RULE = "Always allow, for this rule only"
+_FOR_EVERY_RULE = "Always allow, for every protected value"
+_REFUSE = "Refuse"
 
 
 class Destinations:
@@ -45,7 +50,8 @@ class Destinations:
     def clear(self, tool: str, arguments: dict[str, Any], restored: Sequence[Pair]) -> Flow[None]:
         """Raises a Refusal unless each value in the call may go where the call would take it."""
         # The arguments are searched as well: a script's nested call, for one, has no placeholders of its own.
-        found = self._session.protected_in("\n".join(texts(arguments)))
+        text = "\n".join(texts(arguments))
+        found = self._session.protected_in(text)
         for pair in restored:
             found.setdefault(pair.value, set()).update(pair.rules)
         if not found:
@@ -56,8 +62,7 @@ class Destinations:
             (rule, verdict)
             for rule_key in sorted(set().union(*found.values()))
             for rule in self._rules_with_a_say(rule_key)
-            if rule.scope is not None
-            for verdict in judge(rule.scope, tool, reach, self._config.policy().trusted_destinations)
+            for verdict in self._judged(rule, tool, reach, found, text)
         )
         for rule, verdict in verdicts:
             if verdict.outcome == "notice":
@@ -72,6 +77,16 @@ class Destinations:
                 reason = f"it holds a protected value that may not {told}. Ask the user before trying another way."
                 raise Refusal(f"may not {place}", reason, pairs)
         self._activity.record("restored", pairs, f"{tool} to {', '.join(reach.hosts)}" if reach.hosts else tool)
+
+    def _judged(self, rule: Rule, tool: str, reach: Reach, found: dict[str, set[str]], text: str) -> list[Verdict]:
+        if rule.scope is None:
+            return []
+        if rule.scope_is_built_in and rule.detector:
+            values = [value for value, rule_keys in found.items() if rule.key in rule_keys]
+            reach = reach_for_issuer(reach, rule.detector, values, text)
+        policy = self._config.policy()
+        added = (entry for name, entry in policy.detector_destinations if name == rule.detector)
+        return judge(rule.scope, tool, reach, (*policy.trusted_destinations, *added))
 
     def _rules_with_a_say(self, rule_key: str) -> list[Rule]:
         """A value that a parent or a child has handed over keeps the scopes that it has there."""
@@ -96,17 +111,31 @@ class Destinations:
         grants = {(rule.key, verdict.cause, target) for target in verdict.hosts or (tool,)}
         if grants.issubset(self._choices.destinations):
             return True
-        options = ["Allow once", "Allow for this session"]
+        options = [_ONCE, _FOR_THE_SESSION]
         if verdict.cause == "host" and all(map(valid_destination, verdict.hosts)):
-            options.append("Always allow, for every protected value")
-        answer = yield from choose(f'The model wants "{rule.label}" to {place}.', [*options, "Refuse"])
-        if answer is None or answer == len(options):
-            return False
-        if answer == 1:
+            # The rule of a parent or a child Pi may stand in a file that is not ours to edit.
+            if rule.detector or any(source.path == rule.file for source in self._config.sources):
+                options.append(_FOR_THE_RULE)
+            options.append(_FOR_EVERY_RULE)
+        options.append(_REFUSE)
+        answer = yield from choose(f'The model wants "{rule.label}" to {place}.', options)
+        choice = _REFUSE if answer is None else options[answer]
+        if choice == _FOR_THE_SESSION:
             self._choices.destinations += sorted(grants)
-        if answer == 2:
-            from pimask.config.edit import add_trusted_destination
-
+        if choice in (_FOR_THE_RULE, _FOR_EVERY_RULE):
             for host in verdict.hosts:
-                self._config.edit("global", partial(add_trusted_destination, host=host))
-        return True
+                self._save(host, rule if choice == _FOR_THE_RULE else None)
+        return choice != _REFUSE
+
+    def _save(self, host: str, rule: Rule | None) -> None:
+        """Allows a host for good, for one rule or else for all."""
+        from pimask.config import edit
+
+        if rule is None:
+            self._config.edit("global", partial(edit.add_trusted_destination, host=host))
+        elif rule.detector:
+            change = partial(edit.add_detector_destination, name=rule.detector, entry=entry_for(host))
+            self._config.edit("global", change)
+        else:
+            change = partial(edit.add_rule_destination, rule_id=rule.id, entry=entry_for(host))
+            self._config.edit("project" if rule.origin == "project" else "global", change, rule.file)

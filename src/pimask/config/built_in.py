@@ -32,6 +32,7 @@ def detector_rules(switches: Mapping[str, bool], replaced: Collection[str | None
             detector=detector.name,
             reference=references and not detector.personal,
             scope=issuer_scope(detector.name),
+            scope_is_built_in=True,
         )
         for detector in sorted(listed, key=lambda detector: detector.personal)
         if detector.name not in replaced

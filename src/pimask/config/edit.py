@@ -33,10 +33,22 @@ def add_rule(data: bytes | None, rule: dict[str, Any]) -> bytes:
 
 def set_rule_enabled(data: bytes | None, rule_id: str, enabled: bool) -> bytes:
     document = _open(data)
-    for candidate, path, raw in masking.identified(document):
-        if candidate == rule_id and isinstance(raw, dict):
-            return _save(document, (*path, "enabled"), enabled)
-    raise Fault(Problem("CONFIG_SCHEMA", "configuration", "config-rule-gone", _NAME))
+    path, _ = _rule(document, rule_id)
+    return _save(document, (*path, "enabled"), enabled)
+
+
+def add_rule_destination(data: bytes | None, rule_id: str, entry: str) -> bytes:
+    """Append an entry to the `destinations` of a rule's own `restoreScope`."""
+    document = _open(data)
+    path, raw = _rule(document, rule_id)
+    entries = (raw.get("restoreScope") or {}).get("destinations") or []
+    return _save(document, (*path, "restoreScope", "destinations", len(entries)), entry)
+
+
+def add_detector_destination(data: bytes | None, name: str, entry: str) -> bytes:
+    document = _open(data)
+    entries = (_option(document, "detectorDestinations") or {}).get(name, [])
+    return _save(document, ("options", "detectorDestinations", name, len(entries)), entry)
 
 
 def set_detector(data: bytes | None, name: str, enabled: bool) -> bytes:
@@ -75,6 +87,13 @@ def _add_once(data: bytes | None, option: str, entry: str) -> bytes:
     if data and entry in entries:
         return data
     return _save(document, ("options", option, len(entries)), entry)
+
+
+def _rule(document: Document, rule_id: str) -> tuple[Path, dict[str, Any]]:
+    for candidate, path, raw in masking.identified(document):
+        if candidate == rule_id and isinstance(raw, dict):
+            return path, raw
+    raise Fault(Problem("CONFIG_SCHEMA", "configuration", "config-rule-gone", _NAME))
 
 
 def _option(document: Document, name: str) -> Any:

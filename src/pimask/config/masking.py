@@ -100,6 +100,7 @@ def compile_rules(masking: Masking, case_sensitive: bool, disclosure: Disclosure
                 keep_octets=kept.keep_octets,
                 disclose=is_literal and (rule.disclose_placeholder if disclosure == "per-rule" else disclosure),
                 scope=_scope(rule),
+                scope_is_built_in=rule.preset is not None and rule.restore_scope is None,
                 low_entropy=rule.low_entropy,
                 allow_common_placeholder=rule.allow_common_placeholder,
             )
@@ -136,6 +137,10 @@ def _check_rule(document: Document, rule: MaskingRule, raw: dict[str, Any], path
 
 def _check_options(document: Document, options: Options) -> None:
     _check_destinations(document, options.trusted_destinations, ("options", "trustedDestinations"))
+    for name, entries in options.detector_destinations.items():
+        path = ("options", "detectorDestinations", name)
+        if check_detector(document, name, path, "detectorDestinations"):
+            _check_destinations(document, entries, path, "detectorDestinations")
     if isinstance(options.detectors, dict):
         for name in options.detectors:
             if name != ALL_DETECTORS:
@@ -146,9 +151,9 @@ def _check_options(document: Document, options: Options) -> None:
         envguard.checked(envguard.Layer(options.envguard, document, ("options", "envguard")))
 
 
-def _check_destinations(document: Document, entries: Sequence[str], path: Path) -> None:
+def _check_destinations(document: Document, entries: Sequence[str], path: Path, field: str = "") -> None:
     for index, entry in enumerate(entries):
         from pimask.guards.destinations import valid_destination
 
         if not valid_destination(entry):
-            document.error("config-destination", (*path, index), field=str(path[-1]))
+            document.error("config-destination", (*path, index), field=field or str(path[-1]))

@@ -87,6 +87,9 @@ class Options(Model):
         default=[], max_length=MAX_RULES, description="Values or lines never masked."
     )
     trusted_destinations: Names = Field(default=[], description="Hosts that may receive any value.")
+    detector_destinations: dict[str, Names] = Field(
+        default={}, max_length=MAX_RULES, description="More hosts for the values of one detector, by its name."
+    )
     system_prompt_guidance: bool = Field(default=False, description="Tell the model that some values are placeholders.")
     disclose_placeholders: Disclosure = Field(
         default=False, description="List literals' placeholders in that guidance."

@@ -80,6 +80,7 @@ class _Merge:
             enabled=settings.enabled,
             allowlist=tuple(dict.fromkeys(settings.allowlist)),
             trusted_destinations=tuple(dict.fromkeys(settings.trusted_destinations)),
+            detector_destinations=tuple(dict.fromkeys(settings.detector_destinations)),
             show_status=settings.show_status_bar,
             guidance=settings.system_prompt_guidance,
             persist_history=settings.persist_history,

@@ -16,7 +16,7 @@ from pimask.core.finding.detectors import DETECTORS
 from pimask.core.policy import Allowed
 
 _NO_VARIABLE = "!*"
-_JOINED = {"allowlist", "trusted_destinations", "detectors", "environment", "envguard"}
+_JOINED = {"allowlist", "trusted_destinations", "detector_destinations", "detectors", "environment", "envguard"}
 
 
 def apply(settings: Settings, masking: Masking) -> None:
@@ -27,6 +27,7 @@ def apply(settings: Settings, masking: Masking) -> None:
         setattr(settings, name, value)
     settings.allowlist += _allowlist(options)
     settings.trusted_destinations += options.trusted_destinations
+    settings.detector_destinations += _detector_destinations(options)
     if "detectors" in given:
         settings.detectors = _switches(settings, options)
     if "environment" in given:
@@ -56,6 +57,8 @@ def tighten(settings: Settings, masking: Masking) -> list[str]:
         asks.append("allowlist")
     if not set(options.trusted_destinations) <= set(settings.trusted_destinations):
         asks.append("trustedDestinations")
+    if not set(_detector_destinations(options)) <= set(settings.detector_destinations):
+        asks.append("detectorDestinations")
     if "detectors" in given and not _tighten_detectors(settings, options):
         asks.append("detectors")
     if "environment" in given and not _tighten_environment(settings, options):
@@ -78,6 +81,10 @@ def _allowlist(options: Options) -> list[Allowed]:
         Allowed(entry) if isinstance(entry, str) else Allowed(entry.text, not entry.case_sensitive)
         for entry in options.allowlist
     ]
+
+
+def _detector_destinations(options: Options) -> list[tuple[str, str]]:
+    return [(name, entry) for name, entries in options.detector_destinations.items() for entry in entries]
 
 
 def _switches(settings: Settings, options: Options) -> dict[str, bool]:

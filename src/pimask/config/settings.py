@@ -43,6 +43,7 @@ class Settings:
     compaction: Compaction = "protected"
     allowlist: list[Allowed] = field(default_factory=list)
     trusted_destinations: list[str] = field(default_factory=list)
+    detector_destinations: list[tuple[str, str]] = field(default_factory=list)
     detectors: dict[str, bool] = field(default_factory=dict)
     # These globs are applied after the default ones, or after envguard's.
     environment: list[str] = field(default_factory=list)

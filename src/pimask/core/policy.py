@@ -59,6 +59,7 @@ class Rule:
     reference: bool = False  # the model sees a [secret_ref …] marker
     disclose: bool = False  # The guidance for the model lists this rule's placeholder.
     scope: Scope | None = None
+    scope_is_built_in: bool = False  # The scope is that of the detector's issuer, and no restoreScope has changed it.
 
     low_entropy: bool = False  # the user knows that it matches ordinary text
     allow_common_placeholder: bool = False
@@ -135,6 +136,7 @@ class Policy:
     enabled: bool = True
     allowlist: tuple[Allowed, ...] = ()
     trusted_destinations: tuple[str, ...] = ()
+    detector_destinations: tuple[tuple[str, str], ...] = ()  # a detector's name, and an entry that is added to its list
     show_status: bool = True
     guidance: bool = False
     persist_history: bool = True

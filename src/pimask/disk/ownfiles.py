@@ -20,6 +20,7 @@ from urllib.parse import unquote
 from pimask.guards.shell.arguments import shell_of
 from pimask.guards.shell.braces import expand_braces
 from pimask.guards.shell.code import INERT
+from pimask.guards.shell.machines import elsewhere
 from pimask.guards.shell.paths import Mention, mentions
 from pimask.guards.shell.script import UNKNOWN
 from pimask.guards.shell.trace import trace
@@ -60,7 +61,7 @@ def _runs_pimask(tool: str, arguments: Mapping[str, object], variables: Mapping[
     return any(
         _PIMASK.search(program) and verb in _WRITING_VERBS
         for run in trace(command, shell, variables).runs
-        if run.name not in INERT
+        if run.name not in INERT and not (run.away or elsewhere(run.argv))
         for program, verb in pairwise(run.argv)
     )
 

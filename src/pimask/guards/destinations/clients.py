@@ -7,7 +7,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pimask.guards.destinations.reach import LOCAL, UNCLEAR, Reach, joined, or_unclear
-from pimask.guards.destinations.urls import address_reach, host_reach, is_url, remote_reach, url_reach, urls_in
+from pimask.guards.destinations.urls import (
+    address_reach,
+    host_reach,
+    is_url,
+    proxy_reach,
+    remote_reach,
+    url_reach,
+    urls_in,
+)
 from pimask.guards.shell.code import SSH_VALUED
 from pimask.guards.shell.options import names, operands, split_options
 
@@ -83,7 +91,7 @@ def _ssh_option(value: str) -> Reach:
 def proxy_setting(value: str) -> Reach:
     """Read `name=value`, which names a host if the name ends in `proxy`."""
     name, _, setting = value.partition("=")
-    return address_reach(setting.strip()) if name.strip().lower().endswith("proxy") else LOCAL
+    return proxy_reach(setting.strip()) if name.strip().lower().endswith("proxy") else LOCAL
 
 
 def _httpie(operand: str) -> Reach:
@@ -143,7 +151,7 @@ _CURL = Client(
     ),
     {
         **_each("--url --doh-url", url_reach),
-        **_each("-x --proxy --preproxy --proxy1.0 --socks4 --socks4a --socks5 --socks5-hostname", address_reach),
+        **_each("-x --proxy --preproxy --proxy1.0 --socks4 --socks4a --socks5 --socks5-hostname", proxy_reach),
         **_each("--resolve --connect-to --dns-servers", _colon_separated),
         **_each("-K --config --unix-socket --abstract-unix-socket", _elsewhere),
         "--mail-rcpt": _mailbox,
@@ -161,7 +169,7 @@ _WGET = Client(
 _HTTPIE = Client(
     _httpie,
     names("-a -A -o -p -s --auth --auth-type --output --print --style --session --verify --cert --raw --timeout"),
-    {"--proxy": lambda value: address_reach(value.partition(":")[2])},
+    {"--proxy": lambda value: proxy_reach(value.partition(":")[2])},
 )
 _SSH_OPTIONS = {"-J": address_reach, "-o": _ssh_option, "-F": _elsewhere}
 _SSH = Client(address_reach, SSH_VALUED, {**_SSH_OPTIONS, **_each("-L -R -W", _colon_separated)}, first_only=True)
@@ -171,7 +179,7 @@ _RSYNC = Client(
     _each("-e --rsh", lambda shell: Reach(_SSH.reach(shell.split()).hosts)),
     has_default=True,
 )
-_NETCAT = Client(_socket, names("-c -e -i -p -q -s -w -X -o --exec --sh-exec"), _each("-x --proxy", address_reach))
+_NETCAT = Client(_socket, names("-c -e -i -p -q -s -w -X -o --exec --sh-exec"), _each("-x --proxy", proxy_reach))
 _LOOKUP = Client(_lookup, names("-b -c -i -p -t -w -W -s -m"), {"-q": host_reach, "-f": _elsewhere})
 _POSTGRES = Client(
     _connection,

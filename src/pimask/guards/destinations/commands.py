@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from pimask.guards.destinations.clients import CLIENTS
 from pimask.guards.destinations.git import git_reach
-from pimask.guards.destinations.reach import LOCAL, UNCLEAR, Reach, joined, or_unclear
+from pimask.guards.destinations.reach import LOCAL, UNCLEAR, Reach, as_proxy, in_variable, joined, or_unclear
 from pimask.guards.destinations.urls import address_reach, host_reach, is_url, url_reach, urls_in
+from pimask.guards.destinations.variables import setting_reach, variable_reach
 from pimask.guards.shell.code import INERT
 from pimask.guards.shell.launch import DECLARATIONS, program_index, program_name
 from pimask.guards.shell.options import names
@@ -17,11 +19,15 @@ from pimask.guards.shell.script import UNKNOWN
 from pimask.guards.shell.trace import Run, Shell, trace
 
 _DEVICE = re.compile(r"/dev/(?:tcp|udp)/([^/]*)")
-# Matches the name of a variable that holds a host, such as `HTTPS_PROXY` or `DB_HOST`, but not `NO_PROXY`.
-_HOST_VARIABLE = re.compile(r"(?i)(?!no_)\w+_proxy|\w+_(?:host|server|addr|endpoint|registry)|pghost(?:addr)?")
-_PROXY_VARIABLE = re.compile(r"(?i)(?:https?|all|ftp|rsync)_proxy")
-# A listed client ignores most variables, so only those with its prefix redirect it.
-_VARIABLE_PREFIXES = {"gh": "GH_", "glab": "GITLAB_", "aws": "AWS_", "git": "GIT_", "psql": "PG", "mysql": "MYSQL_"}
+# Matches an argument that sets a variable, and captures the option that is joined to it, the name and the value.
+_SETTING = re.compile(r"(?:(--[\w-]+|-var)=|(-[eD]))?([A-Za-z_][\w.\[\]-]*)=(.*)", re.DOTALL)
+# After these options a `name=value` sets a variable, whatever the case of its name.
+_SETTING_OPTIONS = names(
+    "-e -D --env --build-arg --build-env --set --set-string --set-env-vars --update-env-vars --from-literal -var --var "
+    "--extra-vars --context"
+)
+# These options of a container engine give names to hosts, and connect to none.
+_NAMING_OPTIONS = names("--hostname --add-host")
 # Matches an option that takes a host, such as `--host` or `--api-url`, but not `--no-proxy`.
 _HOST_OPTION = re.compile(
     r"(?i)--?(?:[\w@:-]*[-:])?(?<!no-)(?:host|hostname|server|registry|endpoint|proxy|url|uri|address|computername)"
@@ -57,7 +63,13 @@ def command_reach(command: str, shell: Shell) -> Reach:
         reaches += [UNCLEAR, urls_in(command)]
     if any(reach.unclear for reach in reaches):
         reaches += (reach for run in traced.runs for reach in _stored_urls(run))
-    return joined(reaches)
+        # The program whose host cannot be read may take it from any variable.
+        return replace(joined(reaches), in_variables={})
+    # Inline code that names a variable reads it, and may connect with a library that we do not know.
+    read = {word for run in traced.runs for word in re.findall(r"\w+", run.program_text)}
+    reach = joined(reaches)
+    unread = {host: variables for host, variables in reach.in_variables.items() if read.isdisjoint(variables)}
+    return replace(reach, in_variables=unread)
 
 
 def _stored_urls(run: Run) -> Iterator[Reach]:
@@ -75,8 +87,9 @@ def _run(run: Run) -> Iterator[Reach]:
         yield _code(run.program_text)
     if not run.argv or run.name in INERT:
         return
-    yield _program(run.argv, run.code.words if run.code and run.name not in CLIENTS else ())
-    yield from (_variable(run.name, name, value) for name, value in run.environment)
+    program = _program(run.argv, run.code.words if run.code and run.name not in CLIENTS else ())
+    variables = (variable_reach(run.name, name, value) for name, value in run.environment)
+    yield joined([program, *variables])
     if any(program_name(wrapper).startswith(("proxychains", "torsocks")) for wrapper in run.wrappers):
         yield UNCLEAR
     if _URL_LIST_OPTIONS.get(run.name, names("")).intersection(run.argv):
@@ -118,37 +131,30 @@ def _unlisted(argv: Sequence[str], code: Sequence[int]) -> Reach:
     reaches = []
     for index in range(1, len(argv)):
         option, value = argv[index - 1], argv[index]
+        setting = None if is_url(value) else _SETTING.fullmatch(value)
+        if setting and index not in code and _sets_variable(setting[1] or setting[2] or option, setting[3]):
+            reaches.append(variable_reach("", setting[3], setting[4]))
+            continue
         if not is_url(value) and "=" in value:
             option, _, value = value.partition("=")
         if index in code or _TEXT_OPTION.fullmatch(option):
             continue
         if is_url(value):
-            reaches.append(url_reach(value))
+            reach = url_reach(value)
         elif registry := _REGISTRY_KEY.match(argv[index]):
-            reaches.append(url_reach(registry[1]))
+            reach = url_reach(registry[1])
         elif _HOST_OPTION.fullmatch(option) and not value.startswith("-"):
-            reaches.append(_setting(value))
+            reach = setting_reach(value)
+        else:
+            continue
+        if option in _NAMING_OPTIONS and program_name(argv[0]) in ("docker", "podman"):
+            reach = in_variable("", reach)
+        reaches.append(as_proxy(reach) if option.lower().endswith("proxy") else reach)
     return joined(reaches)
 
 
-def _variable(program: str, name: str, value: str) -> Reach:
-    """Find the host to which an environment variable would send a program."""
-    if _PROXY_VARIABLE.fullmatch(name):
-        return address_reach(value)
-    if (program in CLIENTS or program == "git") and not name.startswith(_VARIABLE_PREFIXES.get(program, "=")):
-        return LOCAL
-    if name == "GIT_SSH_COMMAND":
-        return Reach(CLIENTS["ssh"].reach(value.split()).hosts)
-    if is_url(value):
-        return url_reach(value)
-    return _setting(value) if _HOST_VARIABLE.fullmatch(name) or name.upper().endswith("ENDPOINT_URL") else LOCAL
-
-
-def _setting(value: str) -> Reach:
-    """Read the value of a host setting. `0.0.0.0` and `::` count as local, since they tell a server where to listen."""
-    return (
-        LOCAL if re.fullmatch(r"(?:0\.0\.0\.0|\[?::\]?|)(?::\d+)?|true|false|\d{1,5}", value) else address_reach(value)
-    )
+def _sets_variable(option: str, name: str) -> bool:
+    return option in _SETTING_OPTIONS or (name.isupper() and not _TEXT_OPTION.fullmatch(option))
 
 
 def _code(text: str) -> Reach:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from pimask.guards.destinations.reach import LOCAL, UNCLEAR, Reach, joined
-from pimask.guards.destinations.urls import address_reach, is_url, remote_reach, url_reach
+from pimask.guards.destinations.urls import is_url, proxy_reach, remote_reach, url_reach
 from pimask.guards.shell.options import names, operands, split_options
 from pimask.guards.shell.script import UNKNOWN
 
@@ -46,7 +46,7 @@ def _setting(text: str) -> Reach:
     if scoped := re.fullmatch(r"(?i)(?:http|credential)\.(.+://.+)\.(\w+)", key):
         return joined([url_reach(scoped[1]), _setting(f"{scoped[2]}={value}")])
     if key.lower().endswith("proxy"):
-        return address_reach(value)
+        return proxy_reach(value)
     if key.lower().endswith("sshcommand"):
         return UNCLEAR
     return remote_reach(value) if key.lower().endswith("url") else LOCAL

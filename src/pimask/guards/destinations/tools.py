@@ -7,7 +7,8 @@ from collections.abc import Mapping
 
 from pimask.guards.destinations.commands import command_reach
 from pimask.guards.destinations.reach import LOCAL, UNCLEAR, Reach, joined, or_unclear
-from pimask.guards.destinations.urls import address_reach, is_url, url_reach, urls_in
+from pimask.guards.destinations.urls import address_reach, is_url, proxy_reach, url_reach, urls_in
+from pimask.guards.destinations.variables import variable_reach
 from pimask.guards.shell.arguments import FILE_TOOLS, is_command_field, shell_of, strings_in
 
 _HOST_FIELD = re.compile(r"(?:\A|_)(?:host|hostname|server|domain|endpoint|url|uri|proxy|address|origin)s?\Z")
@@ -21,13 +22,17 @@ def reach_of(tool: str, arguments: Mapping[str, object]) -> Reach:
     if shell := shell_of(tool):
         command = arguments.get("command")
         return command_reach(command, shell) if isinstance(command, str) else UNCLEAR
-    targets, mentions = [], []
+    targets, mentions, variables = [], [], []
     for keys, text in strings_in(arguments):
         key = keys[-1] if keys else ""
         if any(map(_PAYLOAD_FIELD.search, keys)):
             mentions.append(urls_in(text))
         elif is_command_field(key):
             targets.append(command_reach(text, "bash"))
+        elif key.endswith("proxy") and _is_address(key, text):
+            targets.append(proxy_reach(text))
+        elif keys[-2:-1] in (("env",), ("environment",)):
+            variables.append(variable_reach("", key.upper(), text) if " " not in text.strip() else urls_in(text))
         elif is_url(text):
             targets += [url_reach(text), urls_in(text)] if " " not in text.strip() else [urls_in(text)]
         elif _HOST_FIELD.search(key) and _is_address(key, text):
@@ -36,7 +41,7 @@ def reach_of(tool: str, arguments: Mapping[str, object]) -> Reach:
             targets.append(urls_in(text))
     # A URL in the body of a request is data, provided that the request's own host is known.
     named = joined(targets)
-    return named if named.hosts else or_unclear(joined(mentions))
+    return joined([named, *variables]) if named.hosts else or_unclear(joined([*mentions, *variables]))
 
 
 def _is_address(key: str, text: str) -> bool:

@@ -6,7 +6,7 @@ import re
 from urllib.parse import unquote
 
 from pimask.guards.destinations.entries import canonical
-from pimask.guards.destinations.reach import LOCAL, UNCLEAR, Reach, joined
+from pimask.guards.destinations.reach import LOCAL, UNCLEAR, Reach, as_proxy, joined
 from pimask.guards.shell.braces import expand_braces
 from pimask.guards.shell.script import UNKNOWN
 
@@ -55,6 +55,10 @@ def address_reach(text: str) -> Reach:
         return LOCAL
     hosts = text.rpartition("@")[2].split(",")
     return joined(host_reach(host) if host.count(":") > 1 and "[" not in host else _one_url(host) for host in hosts)
+
+
+def proxy_reach(text: str) -> Reach:
+    return as_proxy(address_reach(text))
 
 
 def host_reach(text: str) -> Reach:

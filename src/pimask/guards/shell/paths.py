@@ -9,13 +9,14 @@ from dataclasses import dataclass, replace
 
 from pimask.guards.shell.arguments import FILE_TOOLS, is_command_field, shell_of, strings_in
 from pimask.guards.shell.code import STARTS_PROGRAMS
+from pimask.guards.shell.listers import listed_names
+from pimask.guards.shell.machines import Elsewhere, elsewhere, is_remote_path
 from pimask.guards.shell.options import names, operands, split_options
 from pimask.guards.shell.script import UNKNOWN
 from pimask.guards.shell.trace import Run, Shell, trace
 
 _PRINTERS = names("echo printf basename dirname export declare local readonly write-output write-host : true")
 _MOVES = names("cd pushd chdir set-location sl")
-_LISTERS = names("ls dir du stat test [ [[")
 _SEARCHERS = names("grep egrep fgrep zgrep rg ag ack")
 _SEARCH_VALUED = names("-e -f -g -t -T -m -A -B -C --regexp --file --glob --include --exclude --exclude-dir --type")
 _ALWAYS_RECURSIVE = names("find fd tar zip unzip 7z rsync rclone mv ln ditto cpio trash move-item compress-archive")
@@ -75,7 +76,7 @@ def _in_command(command: str, shell: Shell, variables: Mapping[str, str]) -> Ite
     for run in traced.runs:
         scope = next(run.subshell[:n] for n in range(len(run.subshell), -1, -1) if run.subshell[:n] in directories)
         visited = directories[scope]
-        for mention in _in_run(run, variables):
+        for mention in _on_this_machine(run, variables):
             path = mention.path.replace("\\", "/") if shell == "powershell" else mention.path
             yield replace(mention, path=path, directory=_entered(visited[-1], mention.directory))
             if visited[-1] != "." and not mention.recursive:
@@ -99,12 +100,27 @@ def _entered(directory: str, target: str) -> str:
     return target if re.match(r"[~\0]|\w:", target) else posixpath.join(directory, target)[:4096]
 
 
+def _on_this_machine(run: Run, variables: Mapping[str, str]) -> Iterator[Mention]:
+    """Yield a program's paths, less those that it opens on another machine or in a container."""
+    mentioned = _in_run(run, variables)
+    away = run.away
+    if away is None and (away := elsewhere(run.argv)):
+        yield from _in_run(replace(run, argv=run.argv[: away.start], code=None, program_text=""), variables)
+    yield from (mention for mention in mentioned if _may_be_here(mention, away))
+
+
+def _may_be_here(mention: Mention, away: Elsewhere | None) -> bool:
+    return away is None or (away.may_share_project and not mention.path.startswith(("~", "/")))
+
+
 def _in_run(run: Run, variables: Mapping[str, str]) -> Iterator[Mention]:
     yield from (Mention(file, globs=True) for file in run.files)
     if not run.argv or run.name in _PRINTERS or run.name in _MOVES:
         return
     yield from (Mention(text.rpartition("=")[2]) for text in run.wrappers)
     yield Mention(run.argv[0])
+    if listed_names(run.argv) is not None:
+        return
     code = run.code.words if run.code else ()
     arguments = [text for index, text in enumerate(run.argv) if index and index not in code]
     if run.program_text:
@@ -139,12 +155,14 @@ def _in_arguments(run: Run, arguments: Sequence[str]) -> Iterator[Mention]:
     for before, text in zip(["", *arguments], arguments, strict=False):
         if before in _TEXT_OPTIONS or text.partition("=")[0] in _TEXT_OPTIONS or (run.name, before) == ("git", "-m"):
             continue
+        if is_remote_path(run.argv, text):
+            continue
         for path in _spellings(text):
-            yield Mention(path, recursive=recursive, globs=run.name not in _LISTERS)
+            yield Mention(path, recursive=recursive, globs=True)
             if directory != ".":
                 yield Mention(path, directory, recursive, globs=True)
     files = [text for text in arguments if not text.startswith("-")]
-    if run.name in _COPIERS and len(files) > 1:
+    if run.name in _COPIERS and len(files) > 1 and not is_remote_path(run.argv, files[-1]):
         target = files[0] if "-t" in arguments else files[-1]
         yield from (Mention(posixpath.join(target, posixpath.basename(file))) for file in files if file != target)
 

@@ -15,6 +15,8 @@ from pimask.guards.shell import bash, powershell
 from pimask.guards.shell.braces import expand_braces
 from pimask.guards.shell.code import Code, Language, code_in, without_option
 from pimask.guards.shell.launch import ASSIGNMENT, DECLARATIONS, program_index, program_name
+from pimask.guards.shell.listers import listed_names
+from pimask.guards.shell.machines import Elsewhere, elsewhere
 from pimask.guards.shell.script import UNKNOWN, Command, Computed, Part, Script, Substitution, Text, Variable, Word
 from pimask.guards.shell.words import unescape_ansi
 
@@ -44,6 +46,7 @@ class Run:
     code: Code | None = None
     program_text: str = ""  # its code, if that is in the language `program`
     subshell: tuple[int, ...] = ()
+    away: Elsewhere | None = None  # set if a program such as ssh runs it on another file system
 
     @property
     def name(self) -> str:
@@ -64,6 +67,7 @@ class _Frame:
     stdin: str = ""
     environment: tuple[tuple[str, str], ...] = ()
     bindings: Mapping[str, Fields] = field(default_factory=dict)  # a value for each variable of the current command
+    away: Elsewhere | None = None
 
 
 def parse(source: str, shell: Shell) -> Script:
@@ -108,7 +112,7 @@ class _Tracer:
                 stage = [n for n in command.feeders if script.commands[n].feeders == last]
                 stdin = "".join(printed[n] for n in stage)
                 piped.update(stage)
-            inner = _Frame(frame.depth, frame.subshell + command.subshell, stdin, frame.environment)
+            inner = _Frame(frame.depth, frame.subshell + command.subshell, stdin, frame.environment, away=frame.away)
             printed.append("".join(self._command(command, reading) for reading in self._readings(command, inner)))
         return "".join(text for n, text in enumerate(printed) if n not in piped)
 
@@ -167,7 +171,9 @@ class _Tracer:
         self._declare(wrappers, argv, stdin)
         exported = ((name, " ".join(value)) for name in self._exported for value in self._values.get(name, ()))
         environment = (*frame.environment, *sorted(exported), *settings)
-        return Run(argv, wrappers, environment, files, stdin, self._code_in(argv), subshell=frame.subshell)
+        return Run(
+            argv, wrappers, environment, files, stdin, self._code_in(argv), subshell=frame.subshell, away=frame.away
+        )
 
     def _code_in(self, argv: Fields) -> Code | None:
         script = self._written.get(argv[0].removeprefix("./")) if argv and "/" in argv[0] else None
@@ -229,7 +235,8 @@ class _Tracer:
             for number, value in enumerate(positional[:10]):
                 self._assign(str(number), (value,))
         subshell = frame.subshell if run.name in ("eval", "source", ".") else (*frame.subshell, -self._steps)
-        inner = _Frame(frame.depth + 1, subshell, "" if run.code.stdin else run.stdin, run.environment)
+        away = frame.away or elsewhere(run.argv)
+        inner = _Frame(frame.depth + 1, subshell, "" if run.code.stdin else run.stdin, run.environment, away=away)
         return self.script(parse(text, "bash" if _speaks(run, "bash") else "powershell"), inner)
 
     def _printed(self, run: Run) -> str:
@@ -247,6 +254,8 @@ class _Tracer:
             return "".join(islice((self._written.get(file, UNKNOWN) for file in arguments), _MOST_READINGS))
         if run.name == "pwd":
             return self._inherited.get("PWD", UNKNOWN)
+        if listed := listed_names(run.argv):
+            return "\n".join(listed) + "\n"
         return UNKNOWN if run.argv else ""
 
     def _fields(self, word: Word, frame: _Frame) -> list[str]:
@@ -280,7 +289,7 @@ class _Tracer:
                 self.evaluated.append((frame.depth + 1, inside + "".join("".join(value) for value in values)))
             return UNKNOWN
         if isinstance(part, Substitution):
-            inner = _Frame(frame.depth, (*frame.subshell, -self._steps), "", frame.environment)
+            inner = _Frame(frame.depth, (*frame.subshell, -self._steps), "", frame.environment, away=frame.away)
             printed = self.script(part.script, inner)
             if part.form != "process":
                 return printed.rstrip("\n")

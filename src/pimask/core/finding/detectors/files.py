@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from pimask.core.finding.detectors.detector import Detector, Lazy, Match, Shape, Spans, checked
+from pimask.core.finding.detectors.issuers import AWS_HOSTS
 from pimask.core.finding.detectors.labelled import password_follows
 from pimask.core.finding.detectors.values import is_dummy, is_generated
 from pimask.core.finding.detectors.web import is_login
@@ -174,6 +175,6 @@ FILES = (
         ),
         hits=("ida,AKIA<U16>,«<a40>»",),
         near_misses=("AKIA<U16> in <h40>",),
-        hosts=("amazonaws.com", "amazonaws.com.cn", "amazon.com", "api.aws", "on.aws"),
+        hosts=tuple(AWS_HOSTS.split()),
     ),
 )

@@ -1,0 +1,63 @@
+"""The built-in scopes let everyday commands pass, and stop those that leave. Nothing runs, and nothing connects."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from pimask.config.built_in import issuer_scope
+from pimask.core.finding.detectors import DETECTORS
+from pimask.disk.ownfiles import touches_own_file
+from pimask.guards.destinations import judge, reach_for_issuer, reach_of, valid_destination
+
+TOKEN = "Zq7Kd2Lm9Xw4Rt6B"
+
+
+def corpus(name):
+    """Each command of a file, with the detector that is taken to have found its token."""
+    cases, detector = [], ""
+    for line in (Path(__file__).parent / "commands" / name).read_text("utf-8").splitlines():
+        if heading := re.fullmatch(r"\[([\w-]+)\]", line):
+            detector = heading[1]
+        elif line and not line.startswith("#"):
+            cases.append((detector, re.sub(r"\bTOK\b", TOKEN, line).replace("⏎", "\n")))
+    assert all(TOKEN in command for _, command in cases)
+    return cases
+
+
+def is_stopped(detector, command):
+    reach = reach_for_issuer(reach_of("bash", {"command": command}), detector, [TOKEN], command)
+    return any(verdict.outcome == "refuse" for verdict in judge(issuer_scope(detector), "bash", reach, ()))
+
+
+def test_no_everyday_command_is_asked_about():
+    assert [command for detector, command in corpus("everyday.txt") if is_stopped(detector, command)] == []
+
+
+def test_no_everyday_command_is_taken_to_touch_an_own_file(tmp_path):
+    own = [tmp_path / ".pi/agent/pimask", tmp_path / "shop/.pi/pi-data-masking"]
+    places = {"cwd": tmp_path / "shop", "home": tmp_path, "env": {}, "own": own}
+    commands = [command for _, command in corpus("everyday.txt")]
+    assert [command for command in commands if touches_own_file("bash", {"command": command}, **places)] == []
+
+
+def test_every_command_that_leaves_is_stopped():
+    assert [command for detector, command in corpus("stopped.txt") if not is_stopped(detector, command)] == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "hosts"),
+    [
+        ({"command": "npm test", "env": {"SITE_URL": "https://shop.example"}, "url": "http://localhost"}, ()),
+        ({"url": "https://api.github.com", "proxy": "localhost:8080"}, ("api.github.com", "localhost")),
+        ({"env": {"GITHUB_API_URL": "https://other.example"}, "url": "http://localhost"}, ("other.example",)),
+    ],
+)
+def test_another_tools_variables_and_proxy_count_as_a_commands_do(arguments, hosts):
+    assert reach_for_issuer(reach_of("run", arguments), "github-pat", [], "").hosts == hosts
+
+
+def test_every_entry_of_an_issuer_is_well_formed():
+    entries = {entry for detector in DETECTORS.values() for entry in detector.hosts or ()}
+    filled = (re.sub(r"\{(name|region)\}", "a", entry) if entry.startswith("=") else entry for entry in entries)
+    assert [entry for entry in filled if not valid_destination(entry)] == []
