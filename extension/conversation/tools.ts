@@ -60,7 +60,8 @@ export class Tools {
     const provenance = builtin ? "builtin" : "third-party";
     const said = this.takeSaid(event, ctx);
     const content = isTooDeep(input) || isTooDeep(said) ? { input: {}, too_deep: true } : { input, said };
-    const params = { id, tool, ...content, provenance, cwd: ctx.cwd };
+    const origin = "parentToolCallId" in event && event.parentToolCallId ? { nested: true } : {};
+    const params = { id, tool, ...content, ...origin, provenance, cwd: ctx.cwd };
     const verdict = await this.conversation
       .failClosed(this.conversation.link.call<Verdict>("tool_call", params, ctx.signal), ctx.signal)
       .catch((error: Error): Verdict => ({ refusal: error.message }));

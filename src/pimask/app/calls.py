@@ -88,6 +88,7 @@ class ToolCall:
     input: dict[str, Any] = field(repr=False)
     said: Any = field(default=None, repr=False)  # the arguments as the model wrote them
     provenance: Provenance = "third-party"
+    nested: bool = False  # another tool made the call, as a codemode script does
     too_deep: bool = False  # the arguments are nested too deeply to be sent
     cwd: str = ""  # a sub-agent may work in another folder than this session
 

@@ -10,6 +10,10 @@ _UNQUOTABLE = (
     "a value in this command has characters that the shell would interpret at that place. "
     "Pass it as an ordinary argument, or as NAME=value before the command for a nested script to read."
 )
+_NOT_DATA = (
+    "a value in this script would not stay data at its place. "
+    "Write it in an ordinary quoted string, in a script that uses neither eval nor replace."
+)
 
 
 class Refusal(Exception):
@@ -24,6 +28,8 @@ def unfit(language: str, pairs: Sequence[Pair]) -> Refusal:
     """For a value that cannot be written in its place. `language` is that of `RestoredCall.unfit`."""
     if language == "shell":
         return Refusal("unsafe quoting", _UNQUOTABLE, pairs)
+    if language == "JavaScript":
+        return Refusal("value would become code", _NOT_DATA, pairs)
     reason = (
         f"a value in it has characters that cannot be written at that place in {language}. "
         "Put the value inside an ordinary double-quoted string, and write that string whole."

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,12 +17,13 @@ from pimask.app.family import Family
 from pimask.app.file_edits import escape_edits
 from pimask.app.references import References
 from pimask.app.refusal import Refusal, unfit
+from pimask.app.scripts import Scripts
 from pimask.app.switch import Switch
 from pimask.core.data import map_texts, texts
 from pimask.core.edits import Pair
 from pimask.disk.ownfiles import strip_own_lines, touches_own_file
 from pimask.guards import envguard
-from pimask.guards.arguments import SHELLS, RestoredCall
+from pimask.guards.arguments import SCRIPT_TOOL, SHELLS, RestoredCall
 from pimask.session import MAX_DEPTH, Session
 from pimask.ui.screen import Flow
 
@@ -43,14 +45,21 @@ class Tools:
     ) -> None:
         self._session, self._config, self._choices, self._switch = session, config, choices, switch
         self._family, self._references, self._destinations, self._activity = family, references, destinations, activity
+        self._scripts = Scripts(session)
 
     def tool_call(self, call: ToolCall) -> Flow[dict[str, Any]]:
-        guard, bypass = self._config.policy().envguard, self._choices.bypass
+        self._config.policy()  # An invalid config stops every call.
         if self._switch.enabled:
             self._family.take()
         try:
             written, restored = self._check_as_written(call)
-            arguments, resolved = self._references.resolve(call)
+            arguments, resolved = self._references.resolve(
+                replace(call, input=written.arguments) if call.nested else call
+            )
+            if call.tool == SCRIPT_TOOL and call.provenance == "builtin":
+                # Pi's scripts reach files and hosts only through nested calls, and each of those comes here by itself.
+                self._scripts.note([*restored, *resolved])
+                return self._verdict(call, arguments)
             self._check_as_run(call, arguments)
             if call.tool == "edit":
                 references, cwd = partial(self._references.edits, "edit"), self._config.places.cwd / call.cwd
@@ -59,6 +68,11 @@ class Tools:
         except Refusal as refusal:
             self._activity.record("refused", refusal.pairs, f"{call.tool} ({refusal.cause})")
             return {"refusal": f"pimask did not run this call: {refusal.reason}"}
+        return self._verdict(call, arguments)
+
+    def _verdict(self, call: ToolCall, arguments: dict[str, Any]) -> dict[str, Any]:
+        """The answer for a call that may run."""
+        guard, bypass = self._config.policy().envguard, self._choices.bypass
         if guard and call.tool == "bash" and not bypass.filter and isinstance(arguments.get("command"), str):
             arguments = arguments | {"command": envguard.with_unset(guard, arguments["command"])}
         provenance = "bash" if call.tool == "bash" else call.provenance
@@ -87,12 +101,14 @@ class Tools:
                 f"its arguments are nested more than {MAX_DEPTH} levels deep. Pass such data as a string or in a file."
             )
             raise Refusal("nested too deeply", reason)
-        if call.said is None:
+        if call.said is None and not call.nested:
             return RestoredCall(), []
-        written = self._session.preview_call(call.tool, call.said)
+        written = self._scripts.fit(call) if call.nested else self._session.preview_call(call.tool, call.said)
         pairs = [pair for _, edits in written.edits for edit in edits for pair in edit.pairs]
         if written.unfit:
             raise unfit(written.unfit, pairs)
+        if call.nested:
+            return written, pairs  # The model's own words were checked in the script.
         for text, edits in written.edits:
             if near := self._session.near_copy(text, edits):
                 reason = (

@@ -16,6 +16,7 @@ from pimask.guards import files
 from pimask.guards.escaping import Copied, Unescapable
 
 SHELLS: dict[str, Literal["bash", "powershell"]] = {"bash": "bash", "powershell": "powershell"}
+SCRIPT_TOOL = "codemode"
 
 # Matches text that has no character with a meaning inside shell quotes.
 _INERT = re.compile(r"[\w%+/=.,:@\n-]*")
@@ -36,6 +37,11 @@ def restore_call(
 
     def restore(text: str, field: str = "") -> str:
         call.edits.append((text, edits := edits_in(text)))
+        if field == "code":
+            script = _into_script(text, edits)
+            if script is None:
+                call.unfit = "JavaScript"
+            return text if script is None else script
         try:
             if (tool, field) == ("bash", "command"):
                 edits = files.in_command(text, edits, copied)
@@ -53,7 +59,7 @@ def restore_call(
             call.unfit = "shell"
         return text if command is None else command
 
-    special = "command" if tool in SHELLS else "content" if tool == "write" else None
+    special = "command" if tool in SHELLS else {"write": "content", SCRIPT_TOOL: "code"}.get(tool)
     if isinstance(arguments, Mapping) and isinstance(arguments.get(special), str):
         call.arguments = {
             name: restore(item, name) if name == special else map_texts(item, restore)
@@ -62,6 +68,17 @@ def restore_call(
     else:
         call.arguments = map_texts(arguments, restore)
     return call
+
+
+def _into_script(script: str, edits: Sequence[Edit]) -> str | None:
+    if not edits:
+        return script
+    from pimask.guards.javascript import Unwritable, into_script
+
+    try:
+        return into_script(script, edits)
+    except Unwritable:
+        return None
 
 
 def _into_command(command: str, edits: Sequence[Edit], shell: Literal["bash", "powershell"]) -> str | None:

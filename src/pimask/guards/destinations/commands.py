@@ -20,12 +20,14 @@ from pimask.guards.shell.trace import Run, Shell, trace
 
 _DEVICE = re.compile(r"/dev/(?:tcp|udp)/([^/]*)")
 # Matches an argument that sets a variable, and captures the option that is joined to it, the name and the value.
-_SETTING = re.compile(r"(?:(--[\w-]+|-var)=|(-[eD]))?([A-Za-z_][\w.\[\]-]*)=(.*)", re.DOTALL)
+_SETTING = re.compile(r"(?:(--[\w-]+|-var)=|(-[eD]))?([A-Za-z_][\w.\[\]-]*)(?:=|:(?=https?:))(.*)", re.DOTALL)
 # After these options a `name=value` sets a variable, whatever the case of its name.
 _SETTING_OPTIONS = names(
     "-e -D --env --build-arg --build-env --set --set-string --set-env-vars --update-env-vars --from-literal -var --var "
-    "--extra-vars --context"
+    "--extra-vars --context --label --annotation"
 )
+# The value of these is often `host`, which is also the name of a network program.
+_NAMESPACE_OPTIONS = names("--network --net --pid --ipc --uts --userns --name")
 # These options of a container engine give names to hosts, and connect to none.
 _NAMING_OPTIONS = names("--hostname --add-host")
 # Matches an option that takes a host, such as `--host` or `--api-url`, but not `--no-proxy`.
@@ -107,6 +109,8 @@ def _program(argv: Sequence[str], code: Sequence[int]) -> Reach:
         return CLIENTS[name].reach(argv)
     if name in _RUNNERS:
         for index in range(2, len(argv)):
+            if argv[index - 1] in _NAMESPACE_OPTIONS:
+                continue
             if argv[index] in (*CLIENTS, "git") and {"run", "exec", "-exec", "-execdir", "--"} & set(argv[:index]):
                 inner = argv[index:]
                 inner = inner[: next((n for n, text in enumerate(inner) if text in (";", "+")), len(inner))]
@@ -131,7 +135,7 @@ def _unlisted(argv: Sequence[str], code: Sequence[int]) -> Reach:
     reaches = []
     for index in range(1, len(argv)):
         option, value = argv[index - 1], argv[index]
-        setting = None if is_url(value) else _SETTING.fullmatch(value)
+        setting = _SETTING.fullmatch(value)
         if setting and index not in code and _sets_variable(setting[1] or setting[2] or option, setting[3]):
             reaches.append(variable_reach("", setting[3], setting[4]))
             continue

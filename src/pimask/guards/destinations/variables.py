@@ -17,8 +17,6 @@ _REGISTRY_VARIABLE = re.compile(r"(?i)registr(?:y|ies)|index|mirror|repository_u
 _PREFIXES = {"gh": "GH_", "glab": "GITLAB_", "aws": "AWS_", "git": "GIT_", "psql": "PG", "mysql": "MYSQL_"}
 # These programs send all that they are given to the host that the variable names.
 _SERVERS = frozenset(("DOCKER_HOST", "CONTAINER_HOST", "BUILDKIT_HOST", "VAULT_ADDR", "NOMAD_ADDR", "CONSUL_HTTP_ADDR"))
-# A variable that is named after one of these, such as `NEXT_PUBLIC_URL`, is meant for the application that it runs.
-_RUNTIMES = frozenset(("node", "next", "nuxt", "vite", "expo", "gatsby", "rails", "flask", "cypress", "playwright"))
 
 
 def variable_reach(program: str, name: str, value: str) -> Reach:
@@ -38,7 +36,7 @@ def variable_reach(program: str, name: str, value: str) -> Reach:
         return LOCAL
     if "proxy" in name.lower():
         return proxy_reach(value) if reach.hosts else reach
-    is_programs_own = name.lower().startswith(program + "_") and program not in _RUNTIMES
+    is_programs_own = name.lower().removeprefix(program) in ("_host", "_addr", "_server", "_endpoint", "_url")
     steers = is_client or is_programs_own or name in _SERVERS or _REGISTRY_VARIABLE.search(name)
     return reach if steers else in_variable(name, reach)
 
