@@ -23,6 +23,7 @@ from pimask.core.policy import Policy, Rule
 from pimask.core.restoring.stream import Cuts, Stream
 from pimask.core.values import followable
 from pimask.guards.arguments import SHELLS, RestoredCall, restore_call
+from pimask.guards.encoded import unsound_encoding
 from pimask.guards.mistypes import Mistypes
 
 MAX_MIB = 64
@@ -217,7 +218,12 @@ class Session:
     def near_copy(self, text: str, restored: Iterable[Edit]) -> Pair | None:
         """The pair whose placeholder the text nearly holds, apart from the places that are restored."""
         restored = list(restored)
-        return self._mistypes.find(text, restored) or self._masker.restorer.remnant(text, restored)
+        restorer = self._masker.restorer
+        return (
+            self._mistypes.find(text, restored)
+            or restorer.remnant(text, restored)
+            or unsound_encoding(restorer, text, restored, self._mistypes.find)
+        )
 
     def inside(self, phrase: Pair) -> list[Pair]:
         """The pairs of the values in a phrase."""

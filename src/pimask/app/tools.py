@@ -113,7 +113,8 @@ class Tools:
             if near := self._session.near_copy(text, edits):
                 reason = (
                     "it holds a mistyped or shortened copy of a value from this conversation. "
-                    "Copy the value again, whole and exactly as it appears."
+                    "Copy the value again, whole and exactly as it appears. "
+                    "If it has to be encoded, let a command do that."
                 )
                 raise Refusal("mistyped placeholder", reason, [near])
         return written, pairs

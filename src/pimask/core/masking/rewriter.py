@@ -6,7 +6,7 @@ cut the text. It does so in every decoded form, and makes sure that each edit ca
 
 from __future__ import annotations
 
-from pimask.core.edits import Edit, Pair
+from pimask.core.edits import Edit, Pair, apply
 from pimask.core.finding.detectors import DETECTORS
 from pimask.core.masking.allowlist import Allowlist, Ranges
 from pimask.core.masking.embedded import enter_embedded
@@ -37,6 +37,11 @@ def _inside_a_number(text: str, start: int, end: int) -> bool:
     return text[max(0, start - 1) : start].isdigit() or text[end : end + 1].isdigit()
 
 
+def _resizes_a_form(edit: Edit) -> bool:
+    """A placeholder of another length moves a dump's rows and base64's padding, which decoding cannot always undo."""
+    return edit.encoded and any(len(pair.value) != len(pair.placeholder) for pair in edit.pairs)
+
+
 class Rewriter:
     def __init__(self, followed: FollowedValues, ranking: Ranking, restorer: Restorer, allowlist: Allowlist) -> None:
         self._followed, self._ranking, self._restorer, self._allowlist = followed, ranking, restorer, allowlist
@@ -60,7 +65,19 @@ class Rewriter:
             for edit in self._edits(root, may_hold_placeholders)
         ]
         enter_embedded(self._ledger, root.text, edits)
+        if any(map(_resizes_a_form, edits)) and not self._restores(root.text, edits, may_hold_placeholders):
+            edits = [self._opaque(root.text, edit) if _resizes_a_form(edit) else edit for edit in edits]
+            enter_embedded(self._ledger, root.text, edits)
         return edits
+
+    def _restores(self, text: str, edits: list[Edit], may_hold_placeholders: bool) -> bool:
+        restore = self._restorer.restore
+        return restore(apply(text, edits)) == (restore(text) if may_hold_placeholders else text)
+
+    def _opaque(self, text: str, edit: Edit) -> Edit:
+        """Hide an encoded stretch under a placeholder of its own. That no longer decodes, but a copy of it is exact."""
+        pair = self._ledger.issue_opaque(text[edit.start : edit.end], edit.pairs[0].rules)
+        return Edit(edit.start, edit.end, pair.placeholder, (pair,), edit.rank)
 
     def _edits(self, layer: Layer, may_hold_placeholders: bool) -> list[Edit]:
         """Gather and settle the edits for one layer, including those that come from the layers inside it."""

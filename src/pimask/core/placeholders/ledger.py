@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import count
 
 from pimask.core.edits import Pair
 from pimask.core.hosts import is_host
@@ -102,6 +103,12 @@ class Ledger:
         if follow and not pair.follow:
             self._follow(pair)
         return pair
+
+    def issue_opaque(self, value: str, rules: tuple[str, ...]) -> Pair:
+        """Return a pair whose placeholder is drawn for the value as a whole, even if the value has another pair."""
+        texts = (scramble(self.key, value, f"opaque:{attempt}:{value}", grow=True) for attempt in count())
+        pairs = (self.enter(self.drawn_pair(value, text, rules)) for text in texts if text not in self.by_value)
+        return next(pair for pair in pairs if pair.value == value)
 
     def issue_neighbours(self, values: Iterable[str], rule: Rule) -> Iterator[str]:
         """Issue pairs for the addresses whose network has a placeholder already, and yield the other values.
