@@ -216,8 +216,19 @@ class Session:
         return self._masker.protected_in(text)
 
     def near_copy(self, text: str, restored: Iterable[Edit]) -> Pair | None:
-        """The pair whose placeholder the text nearly holds, apart from the places that are restored."""
+        """The pair whose placeholder the text nearly holds, apart from the places that are restored.
+
+        A line that the model was sent is no slip of its own, however near to a placeholder it is.
+        """
         restored = list(restored)
+        if self._near_copy(text, restored) is None:
+            return None
+        given = (held for held in self.held.values() if held.edits is not None and not held.may_hold_placeholders)
+        sent = {line for held in given for line in held.masked.split("\n")}
+        own = "\n".join("\0" * len(line) if line in sent else line for line in text.split("\n"))
+        return self._near_copy(own, restored)
+
+    def _near_copy(self, text: str, restored: list[Edit]) -> Pair | None:
         restorer = self._masker.restorer
         return (
             self._mistypes.find(text, restored)

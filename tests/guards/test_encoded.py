@@ -48,7 +48,7 @@ def refused(session, text):
 @example(DUMPS[2], "tiny-substi", 68, 14)
 def test_a_copy_is_exact_and_is_not_refused(form, placeholder, before, after):
     session, text = session_for(VALUE, placeholder), form(f"{'k' * before}: {VALUE} {'e' * after}".encode())
-    masked = session.mask(text)
+    masked = session.mask_all([(text, False)])[text, False].masked
     assert masked != text and session.restore(masked).arguments == text and not refused(session, masked)
 
 
