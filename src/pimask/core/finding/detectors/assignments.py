@@ -9,7 +9,8 @@ from pimask.core.finding.detectors.labelled import secret_at
 from pimask.core.finding.detectors.links import LINKS, Label
 from pimask.core.finding.detectors.literals import WHOLE_WORD
 from pimask.core.finding.detectors.names import STEMS, Kind, kind_of
-from pimask.core.finding.detectors.values import Setting
+from pimask.core.finding.detectors.values import Setting, is_secret
+from pimask.core.finding.labels.labelled import Judge, Labelled
 
 _WIDE_STEMS = "|".join(stem for stem in STEMS if not stem.isascii())
 # Matches a name from its stem (`pass`, `token`) to its end. The group `head` is the part before the stem.
@@ -55,6 +56,11 @@ def _read_flag(match: Match) -> Spans:
     return secret_at(match.string, match.end(), kind, Setting.PLAIN, match["name"], WHOLE_WORD) if kind else ()
 
 
+def _judge(labelled: Labelled) -> Spans:
+    kind = kind_of(labelled.label)
+    return labelled.spans() if kind and is_secret(kind, labelled.value, labelled.setting, labelled.label) else ()
+
+
 ASSIGNMENT = Detector(
     "secret-assignment",
     "Secret in an assignment",
@@ -62,6 +68,7 @@ ASSIGNMENT = Detector(
         Shape(_NAME, STEMS, _read_name, any_case=True),
         Shape(_FLAG, ("ENV ", *(f"--{letter}" for letter in ascii_lowercase)), _read_flag),
     ),
+    judges=(Judge(STEMS, kind_of, _judge),),
     hits=(
         "REDIS_PASS=«<a20>»",
         "export PGPASSWORD=«sunflower»",

@@ -2,42 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import regex
+from pimask.core.finding.labels.labelled import Judge
+from pimask.core.finding.lazy import Lazy, Match, Spans, either
 
-Match = regex.Match[str]
-Spans = Sequence[tuple[int, int]]
-
-_FLAGS = regex.ASCII | regex.MULTILINE | regex.VERSION0
-
-
-class Lazy:
-    """A pattern that is compiled on first use, since compiling all of them would take most of a second."""
-
-    def __init__(self, source: str) -> None:
-        self.source = source
-
-    @cached_property
-    def anchored(self) -> regex.Pattern[str]:
-        # The dead branch keeps `regex` from looking for a required literal in all the rest of the text,
-        # which it does even for an anchored match, and which is quadratic over many attempts.
-        return regex.compile(f"(?:{self.source})|(?!)", _FLAGS)
-
-    @cached_property
-    def floating(self) -> regex.Pattern[str]:
-        return regex.compile(self.source, _FLAGS)
-
-    def match(self, text: str, start: int = 0, end: int | None = None) -> Match | None:
-        return self.anchored.match(text, start, end)
-
-    def fullmatch(self, text: str) -> Match | None:
-        return self.anchored.fullmatch(text)
-
-    def search(self, text: str, start: int = 0, end: int | None = None) -> Match | None:
-        return self.floating.search(text, start, end)
+__all__ = ["Detector", "Lazy", "Match", "Shape", "Spans", "after", "checked", "either", "value_group"]
 
 
 def value_group(match: Match) -> Spans:
@@ -47,11 +19,6 @@ def value_group(match: Match) -> Spans:
 def checked(accepts: Callable[[str], object]) -> Callable[[Match], Spans]:
     """Build a reader that reports the group `value` if its text passes a test."""
     return lambda match: value_group(match) if accepts(match["value"]) else ()
-
-
-def either(words: Sequence[str]) -> str:
-    """Build a pattern for any of the words, which tries the longest first."""
-    return "(?:" + "|".join(map(regex.escape, sorted(words, key=len, reverse=True))) + ")"
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,3 +63,4 @@ class Detector:
     near_misses: tuple[str, ...] = field(repr=False)
     hosts: tuple[str, ...] | None = None  # where its values may go unasked; `None` sets no limit
     personal: bool = False
+    judges: tuple[Judge, ...] = field(default=(), repr=False)  # for values that are known by their label

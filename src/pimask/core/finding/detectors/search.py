@@ -10,50 +10,27 @@ from collections.abc import Iterable
 
 from pimask.core.finding.detectors.catalogue import DETECTORS
 from pimask.core.finding.detectors.detector import Match, Shape
-from pimask.core.text.automaton import bytes_search, occurrences
+from pimask.core.finding.labels.search import LabelSearch
+from pimask.core.finding.triggers import Triggers
 
 Finding = tuple[int, int, str]
-
-
-class _Triggers:
-    """Finds where the triggers of some shapes stand, in one pass."""
-
-    def __init__(self, shapes: Iterable[Shape]) -> None:
-        owners: dict[str, list[Shape]] = defaultdict(list)
-        for shape in shapes:
-            for trigger in shape.triggers:
-                owners[trigger].append(shape)
-        self._wide = [(trigger, owners.pop(trigger)) for trigger in list(owners) if not trigger.isascii()]
-        self._owners = list(owners.values())
-        self._search = bytes_search([trigger.encode() for trigger in owners])
-
-    def collect(self, text: str, narrow: bytes, starts: dict[Shape, list[int]]) -> None:
-        owners = self._owners
-        for index, start, _ in self._search(narrow):
-            for shape in owners[index]:
-                starts[shape].append(start)
-        if not self._wide or text.isascii():
-            return
-        # The automaton reads ASCII only, so the few triggers in other scripts are looked for one by one.
-        for trigger, shapes in self._wide:
-            for start in occurrences(trigger, text):
-                for shape in shapes:
-                    starts[shape].append(start)
 
 
 class DetectorSet:
     """The named detectors. With `fast=False` every pattern reads the whole text, which tests compare against."""
 
     def __init__(self, names: Iterable[str], *, fast: bool = True) -> None:
-        self._names = {shape: name for name in names for shape in DETECTORS[name].shapes}
+        detectors = [DETECTORS[name] for name in names]
+        self._names = {shape: detector.name for detector in detectors for shape in detector.shapes}
+        self._labels = LabelSearch({judge: detector.name for detector in detectors for judge in detector.judges})
         self._searched = [shape for shape in self._names if not (fast and shape.triggers)]
         triggered = [shape for shape in self._names if fast and shape.triggers]
-        self._exact = _Triggers(shape for shape in triggered if not shape.any_case)
-        self._any_case = _Triggers(shape for shape in triggered if shape.any_case)
+        self._exact = Triggers((shape, shape.triggers) for shape in triggered if not shape.any_case)
+        self._any_case = Triggers((shape, shape.triggers) for shape in triggered if shape.any_case)
 
     def find(self, text: str) -> list[Finding]:
         """The start, end and detector of each value, in no order. Findings may overlap."""
-        findings: set[Finding] = set()
+        findings: set[Finding] = set(self._labels.find(text))
         for shape in self._searched:
             search, resume = shape.standalone.floating.search, 0
             while match := search(text, resume):

@@ -2,23 +2,10 @@
 
 from __future__ import annotations
 
-from enum import Enum, auto
-
 from pimask.core.finding.detectors.detector import Lazy
 from pimask.core.finding.detectors.names import Kind, vocabulary, words_of
 from pimask.core.finding.detectors.randomness import digit_count, is_filler, is_gibberish, is_opaque, is_words, noise
-
-
-class Setting(Enum):
-    """How sure the syntax makes it that the value is literal text, and that the label means it."""
-
-    QUOTED = auto()
-    PLAIN = auto()  # unquoted where nothing is evaluated: dotenv, a URL, a flag, XML
-    ENTRY = auto()  # unquoted after a colon and alone on its line: YAML, but also a type or an object's last field
-    LINE = auto()  # unquoted and free-standing, as in INI and logs, but also in source code
-    CODE = auto()  # unquoted among other things
-    GUESS = auto()  # merely next to the label
-
+from pimask.core.finding.labels.labelled import Setting as Setting
 
 _SAMPLE = 120
 _SHORTEST = {Kind.PASSWORD: 4, Kind.SECRET: 6, Kind.TOKEN: 8, Kind.RELATED: 8, Kind.KEY: 16}

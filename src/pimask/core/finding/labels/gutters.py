@@ -1,0 +1,134 @@
+"""Takes away the gutters that tools print before lines: a diff's signs, line numbers and grep's file names.
+
+Every layout reads what is left, so none of them needs to know about gutters.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+
+_FILE = r"(?:[\w.@~+-]{0,80}/){0,20}[\w.@+-]{1,80}"
+_EXTENSION = r"(?:[ct]sv|txt|sql|jsonl?|ya?ml|toml|xml|tf(?:vars|state)?|hcl|env|ini|conf|cfg|properties|md|log|html?)"
+# Matches the start of a line that grep or `cat -n` printed. A time of day and a host with its port are not such lines.
+_NUMBERED = re.compile(
+    r"\n(?=[^\s:]{1,400}:| {1,5}\d)(?:"
+    r"(?P<number>\d{1,7}):(?!\d\d[: ])"
+    r"|(?=[ \d]{6}\t) +\d+\t"
+    rf"|(?P<file>(?=[^\s:]*[./]|\w*file:)(?![\d.]+:|\d{{4}}-\d\d-){_FILE}):\d{{1,7}}:"
+    rf"|(?P<file_alone>(?:[\w.@~+-]{{0,80}}/){{0,20}}[\w.@+-]{{0,80}}\.{_EXTENSION}):(?!\r?\n)"
+    r")"
+)
+_NUMBER_OF_CONTEXT = re.compile(r"\d{1,7}-(?!\d\d-\d\d)")
+# Matches a hunk's heading, or an added line that is not the rule of a table.
+_IN_DIFF = re.compile(r"\n(?:@@ -\d|\+(?![-=+]{2}|\d[\d ()-]{6}))")
+# Matches a diff's sign, and the line number that Pi's edit tool prints after it.
+_SIGN_AND_NUMBER = re.compile(r"[-+ ] *\d{1,7} ")
+_SIGNS = ("+", "-", " ")
+
+
+def _line_after(text: str, start: int) -> int:
+    return text.find("\n", start) + 1 or len(text)
+
+
+def _line_before(text: str, start: int) -> int:
+    return text.rfind("\n", 0, start - 1) + 1
+
+
+def _context(text: str, match: re.Match[str], floor: int) -> Iterator[tuple[int, int]]:
+    """Give the gutters of the lines that `grep -C` prints around a match, which have dashes in place of colons."""
+    file = match["file"] or match["file_alone"]
+    if not (file or match["number"]):
+        return
+    prefix = f"{file}-" if file else ""
+
+    def gutter(start: int) -> tuple[int, int] | None:
+        if not text.startswith(prefix, start):
+            return None
+        if match["file_alone"]:
+            return start, start + len(prefix)
+        number = _NUMBER_OF_CONTEXT.match(text, start + len(prefix))
+        return (start, number.end()) if number else None
+
+    start = match.start()
+    while start > floor and (found := gutter(start := _line_before(text, start))):
+        yield found
+    start = match.start()
+    while found := gutter(start := _line_after(text, start)):
+        yield found
+
+
+def _numbers(text: str) -> list[tuple[int, int]]:
+    gutters: dict[int, int] = {}
+    floor = 0
+    # With a line break in front, a match starts at the offset that its line has in the text.
+    for match in _NUMBERED.finditer("\n" + text):
+        gutters.update(_context(text, match, floor))
+        floor = gutters[match.start()] = match.end() - 1
+    return sorted(gutters.items())
+
+
+def _signs(text: str) -> list[tuple[int, int]]:
+    gutters: list[tuple[int, int]] = []
+    padded, start = "\n" + text, 0
+    while match := _IN_DIFF.search(padded, start):
+        floor, start = start, match.start()
+        if text[start] == "@":
+            start = _line_after(text, start)
+        else:
+            while start > floor and text.startswith(_SIGNS, earlier := _line_before(text, start)):
+                start = earlier
+        lines = []
+        while text.startswith(_SIGNS, start):
+            lines.append(start)
+            start = _line_after(text, start)
+        numbered = [_SIGN_AND_NUMBER.match(text, line) for line in lines if not _is_elision(text, line)]
+        if len(numbered) > 1 and all(numbered):
+            gutters += (number.span() for number in numbered if number)
+        else:
+            gutters += ((line, line + 1) for line in lines)
+    return gutters
+
+
+def _is_elision(text: str, line: int) -> bool:
+    return text[line : line + 12].lstrip(" ").startswith("...")
+
+
+class _Cut:
+    """A text with some stretches taken out, which can say where the rest stood."""
+
+    def __init__(self, text: str, gutters: list[tuple[int, int]]) -> None:
+        self._origins = [0, *(end for _, end in gutters)]
+        ends = [*(start for start, _ in gutters), len(text)]
+        kept = [text[start:end] for start, end in zip(self._origins, ends, strict=True)]
+        self._starts = [0, *accumulate(map(len, kept))]
+        self.text = "".join(kept)
+
+    def source(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+        index = bisect_right(self._starts, start) - 1
+        while start < end:
+            stop, shift = min(end, self._starts[index + 1]), self._origins[index] - self._starts[index]
+            if stop > start:
+                yield start + shift, stop + shift
+            start, index = stop, index + 1
+
+
+class Bare:
+    """A text without its gutters. Numbers go first, since a diff may itself have been numbered or searched."""
+
+    def __init__(self, text: str) -> None:
+        self._cuts: list[_Cut] = []
+        for find in (_numbers, _signs):
+            if gutters := find(text):
+                self._cuts.append(_Cut(text, gutters))
+                text = self._cuts[-1].text
+        self.text = text
+
+    def source(self, start: int, end: int) -> list[tuple[int, int]]:
+        """Where a span stands in the original text. One that crosses a gutter comes in pieces."""
+        spans = [(start, end)]
+        for cut in reversed(self._cuts):
+            spans = [piece for span in spans for piece in cut.source(*span)]
+        return spans

@@ -1,0 +1,77 @@
+"""Defines what the layouts give and the judges take: a value, its label and what stands around it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from pimask.core.finding.lazy import Spans
+
+
+class Setting(Enum):
+    """How sure the syntax makes it that the value is literal text, and that the label means it."""
+
+    QUOTED = auto()
+    PLAIN = auto()  # unquoted where nothing is evaluated: dotenv, a URL, a flag, XML
+    ENTRY = auto()  # unquoted after a colon and alone on its line: YAML, but also a type or an object's last field
+    LINE = auto()  # unquoted and free-standing, as in INI and logs, but also in source code
+    CODE = auto()  # unquoted among other things
+    GUESS = auto()  # merely next to the label
+
+
+class Surroundings:
+    """What stands around a value. A layout overrides what it knows, and works it out only when a judge asks."""
+
+    def parents(self) -> Sequence[str]:
+        """The names that enclose the label, outermost first: keys, elements, sections or a table's name."""
+        return ()
+
+    def siblings(self) -> Mapping[str, str]:
+        """The fields of the same record or row, by label."""
+        return {}
+
+    def column(self) -> Sequence[str]:
+        """The values of the same column, this one among them."""
+        return ()
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """A value and its label. Positions count in `text`, which is the text of the page that was read.
+
+    `start` and `end` enclose what is to be judged, without quotes. That may be only the start of a long value or its
+    first piece, since reading each candidate to its end would be quadratic. `spans` gives all of it.
+    """
+
+    label: str = field(repr=False)
+    text: str = field(repr=False)
+    start: int
+    end: int
+    layout: str  # such as "assignment", "element", "flag", "table" or "sentence"
+    setting: Setting = Setting.PLAIN
+    quoted: bool = False
+    around: Surroundings = field(default=Surroundings(), repr=False)
+    whole: Callable[[], Spans] | None = field(default=None, repr=False)
+    label_start: int | None = None  # where the label stands, if that is next to the value
+
+    @property
+    def value(self) -> str:
+        return self.text[self.start : self.end]
+
+    def spans(self) -> Spans:
+        """Every piece of the value, each to its end."""
+        return self.whole() if self.whole else ((self.start, self.end),)
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """Says which labels are of interest, and what to mask of a value under one of them.
+
+    Every label that `wants` accepts holds one of the `stems`, which are in lower case and stand for every case. The
+    layouts look only where a stem stands, which is what keeps a scan of source code fast.
+    """
+
+    stems: tuple[str, ...]
+    wants: Callable[[str], object]
+    read: Callable[[Labelled], Spans]

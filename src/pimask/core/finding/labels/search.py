@@ -1,0 +1,55 @@
+"""Reads a text in every layout, and hands each labelled value to the judges that want its label."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+
+from pimask.core.finding.labels.gutters import Bare
+from pimask.core.finding.labels.labelled import Judge
+from pimask.core.finding.labels.layouts import LAYOUTS
+from pimask.core.finding.labels.page import Layout, Page
+from pimask.core.finding.triggers import Triggers
+
+
+class LabelSearch:
+    """Some judges, each with the key that its spans are reported under: a detector's name or a rule's key."""
+
+    def __init__(self, judges: Mapping[Judge, str]) -> None:
+        self._judges = judges
+        stems = tuple({stem for judge in judges for stem in judge.stems})
+        # The stems belong to no one layout, so they are filed under `None`.
+        self._triggers: Triggers[Layout | None] = Triggers(
+            [(None, stems), *((layout, layout.triggers) for layout in LAYOUTS)]
+        )
+        self._judges_of = lru_cache(maxsize=4096)(self._wanting)
+
+    def _wanting(self, label: str) -> list[Judge]:
+        return [judge for judge in self._judges if judge.wants(label)]
+
+    def _wants(self, label: str) -> bool:
+        return bool(self._judges_of(label))
+
+    def find(self, text: str) -> Iterator[tuple[int, int, str]]:
+        """The start, end and key of each value that a judge takes. Spans may overlap and repeat."""
+        if not self._judges:
+            return
+        bare = Bare(text)
+        starts: dict[Layout | None, list[int]] = defaultdict(list)
+        self._triggers.collect(_lowered(bare.text), bare.text.encode("ascii", "replace").lower(), starts)
+        stems = sorted(set(starts[None]))
+        for layout in LAYOUTS:
+            if not (stems or starts[layout] or layout.always):
+                continue
+            page = Page(bare.text, stems, sorted(set(starts[layout])), self._wants)
+            for labelled in layout.read(page):
+                for judge in self._judges_of(labelled.label):
+                    for start, end in judge.read(labelled):
+                        page.taken = max(page.taken, end)
+                        yield from ((*span, self._judges[judge]) for span in bare.source(start, end))
+
+
+def _lowered(text: str) -> str:
+    """The text for triggers outside ASCII, in lower case. Only the dotted capital I would grow and shift the rest."""
+    return text if text.isascii() else text.replace("İ", "i").lower()
