@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from harness import ECHO, PATIENCE, Hold, ToolCall, bash
+from harness import ECHO, PATIENCE, Hold, bash
 from harness.invented import CODENAME
 
 PATTERN = f"({CODENAME}"
@@ -103,25 +103,6 @@ def test_text_that_a_pattern_cannot_finish_is_withheld_and_the_rest_goes_on(pi, 
     assert turn.requests
     assert "runaway" in turn.shown or "rule=1" in turn.shown
     assert pi.say("Next.").request.newest == "Next."
-    assert not provider.leaks(CODENAME)
-
-
-@pytest.mark.usefixtures("neighbour")
-def test_data_nested_past_the_limit_is_refused_and_the_advice_works(pi, home, provider):
-    home.protect(CODENAME)
-    pi.say("Hello.")
-    before = pi.call("get_entries")["leafId"]
-    provider.delta_size = 1000
-    nested = ECHO
-    for _ in range(150):
-        nested = [nested]
-
-    turn = pi.say(f"«{CODENAME}»", ToolCall("bash", {"command": "true", "extra": nested}))
-
-    assert len(turn.requests) == 1
-    assert "/tree" in turn.shown
-    pi.say(f"/neighbour-tree {before}")
-    assert pi.say("Go on.").requests
     assert not provider.leaks(CODENAME)
 
 

@@ -113,3 +113,8 @@ def test_the_check_follows_the_switch_and_fails_closed(pi, home, provider):
     home.protect(CODENAME)
     pi.say("/masking off")
     assert CODENAME in post(pi, chat(CODENAME)).request
+
+
+def test_data_that_is_nested_too_deeply_to_check_blocks(pi):
+    turn = post(pi, chat(json.loads("[" * 150 + "]" * 150)))
+    assert not turn.requests and "REQUEST_DEPTH" in turn.shown

@@ -77,7 +77,8 @@ def test_a_followed_value_at_any_place_in_the_rows(name, value):
         text = "-" * lead + "{}\r\nnext = 1\n"
         seen = conversation.mask(dumped(name, text.format(value)))
         if len(placeholder.encode()) == len(value.encode()):
-            assert seen == dumped(name, text.format(placeholder))
+            # In a conversation of its own, since a row that equals one which was sent before is a look-alike.
+            assert masker(value).mask(dumped(name, text.format(value))) == dumped(name, text.format(placeholder))
         assert seen != dumped(name, text.format(value)) == conversation.restorer.restore(seen)
 
 
