@@ -2,73 +2,15 @@
 
 from __future__ import annotations
 
-from string import ascii_lowercase
-
-from pimask.core.finding.detectors.detector import Detector, Lazy, Match, Shape, Spans
-from pimask.core.finding.detectors.labelled import secret_at
-from pimask.core.finding.detectors.links import LINKS, Label
-from pimask.core.finding.detectors.literals import WHOLE_WORD
-from pimask.core.finding.detectors.names import STEMS, Kind, kind_of
-from pimask.core.finding.detectors.values import Setting, is_secret
-from pimask.core.finding.labels.labelled import Judge, Labelled
-
-_WIDE_STEMS = "|".join(stem for stem in STEMS if not stem.isascii())
-# Matches a name from its stem (`pass`, `token`) to its end. The group `head` is the part before the stem.
-_NAME = Lazy(
-    r"(?<=(?P<head>[\w.-]{0,64}+))"
-    rf"(?:[\w.ñ-]{{1,64}}+|{_WIDE_STEMS})"
-    # These rule out a name that is only mentioned, as in `token expires soon`, `f(token)` or `token;`.
-    r"(?! (?!is |or |as |string |text |n?varchar|value |content )[a-z]{1,20}+(?:\s|[.,)]\s))"
-    r"(?![);}]|, ?(?!value)\w|\((?![bBuUrRL@]?[\\\"'`]|\s)|:\r?\n\s{0,80}+\w{1,40}+[ (.]|\r?\n"
-    r"(?!\s{0,80}+[\"']?(?i:value)))"
-)
-# Captures the word before a name, such as `access` in `access key`.
-_EARLIER_WORD = Lazy(r"(?<=(?P<word>[A-Za-z]{2,12}+ ))")
-# Matches `--name ` within a command, or a Dockerfile's `ENV name `. It skips prose (`the --token option`) and usage
-# text (`--token TOKEN`).
-_FLAG = Lazy(
-    r"(?:--(?=[a-z])(?<=(?:[^\s:.,]|\\\r?\n)(?<!\b(?:the|a|an|or|and|use|with|via|pass))[ \t]{1,40}+--)|ENV )"
-    r"(?P<name>[\w.-]{2,64}+) "
-    r"(?![-=]|[A-Z_]*(?:PASS|PWD?|KEY|TOKEN|SECRET|TEXT|STR|VALUE|ARG)[A-Z_]*\b"
-    r"|(?:option|flag|argument|parameter|switch|require|[a-z]{1,4})s?\b(?![^\s.,]))"
-)
-
-
-def _read_name(match: Match) -> Spans:
-    """If the name suggests a secret, read its value through the first link (`=`, `:` and so on) that follows it."""
-    text, start, end = match.string, match.start("head"), match.end()
-    name = text[start:end]
-    kind = kind_of(name)
-    if kind is None:
-        return ()
-    for link, read in LINKS.get(text[end : end + 1], ()):
-        if linked := link.anchored.match(text, end):
-            if text.startswith(text[start : linked.end()], linked.end()):
-                return ()  # The label is repeated, and the repeat gets a match of its own.
-            if kind in (Kind.KEY, Kind.TOKEN) and name.isalpha() and (earlier := _EARLIER_WORD.match(text, start)):
-                kind = kind_of(earlier["word"] + name)
-            return read(Label(name, start, kind), linked) if kind else ()
-    return ()
-
-
-def _read_flag(match: Match) -> Spans:
-    kind = kind_of(match["name"])
-    return secret_at(match.string, match.end(), kind, Setting.PLAIN, match["name"], WHOLE_WORD) if kind else ()
-
-
-def _judge(labelled: Labelled) -> Spans:
-    kind = kind_of(labelled.label)
-    return labelled.spans() if kind and is_secret(kind, labelled.value, labelled.setting, labelled.label) else ()
-
+from pimask.core.finding.detectors.detector import Detector
+from pimask.core.finding.detectors.labelled import BY_LABEL
+from pimask.core.finding.detectors.records import BY_RECORD
 
 ASSIGNMENT = Detector(
     "secret-assignment",
     "Secret in an assignment",
-    (
-        Shape(_NAME, STEMS, _read_name, any_case=True),
-        Shape(_FLAG, ("ENV ", *(f"--{letter}" for letter in ascii_lowercase)), _read_flag),
-    ),
-    judges=(Judge(STEMS, kind_of, _judge),),
+    (),
+    judges=(BY_LABEL, BY_RECORD),
     hits=(
         "REDIS_PASS=«<a20>»",
         "export PGPASSWORD=«sunflower»",

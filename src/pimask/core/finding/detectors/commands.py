@@ -3,19 +3,12 @@
 from __future__ import annotations
 
 from pimask.core.finding.detectors.detector import Detector, Lazy, Match, Shape, Spans, after, checked
-from pimask.core.finding.detectors.labelled import password_follows, password_may_follow, secret_at
+from pimask.core.finding.detectors.labelled import AS_OPTION, password_follows, password_may_follow, secret_at
 from pimask.core.finding.detectors.names import Kind
 from pimask.core.finding.detectors.values import Setting, is_generated, is_secret
 
-# Matches further arguments, across continued lines but not across a pipe or a semicolon.
-_SAME_COMMAND = r"(?:[^\n|;]|\\\r?\n){0,300}?"
 _AFTER_CURL = Lazy(r"(?<=curl [^\n]{0,200}?)")  # elsewhere `-u app:app` is a user and a group
 _is_password = checked(lambda value: is_secret(Kind.PASSWORD, value, Setting.PLAIN, "password"))
-
-
-def _flag(commands: str, flag: str) -> Shape:
-    """Build the shape of a password that follows `flag` in one of the space-separated commands."""
-    return after(commands, rf"(?= ){_SAME_COMMAND} {flag}(?!-)", password_follows, behind=r"(?<![\w-])")
 
 
 def _read_login(match: Match) -> Spans:
@@ -56,22 +49,9 @@ COMMANDS = (
                 ("-u", "-U", "--user", "--proxy-user", "--auth"),
                 _read_login,
             ),
-            _flag("mysql mysqldump mysqladmin mariadb mariadb-dump 7z unrar", r"-p(?=\S)"),
-            _flag("sshpass", "-p ?"),
-            _flag(
-                "login psexec psexec.exe psexec64.exe mongo mongosh mongodump mongorestore cqlsh cypher-shell", "-p "
-            ),
-            _flag("smbclient rpcclient", r"-U ?[\w.\\/-]{1,64}+%"),
             after("/user:", r"[\w.@\\-]{1,64}+ (?!/)", password_follows, behind="(?<= )"),
-            _flag("schtasks schtasks.exe", "(?i:/r?p) "),
             after("net net.exe", r" (?i:user) [\w.@\\-]{1,64}+ (?!/)", password_may_follow, behind=r"(?<![\w.-])"),
-            _flag("ssh-keygen", "-[NP] "),
-            _flag("rabbitmqctl", r"(?:add_user|change_password|authenticate_user) \S{1,64}+ "),
             after("alias", r" set \S{1,64}+ https?://\S{1,200}+ \S{1,64}+ (?!-)", password_follows, behind="(?<=mc )"),
-            _flag("redis-cli valkey-cli", "-a "),
-            _flag("sqlcmd bcp zip unzip mosquitto_pub mosquitto_sub ipmitool", "-P "),
-            _flag("ldapsearch ldapadd ldapmodify ldapwhoami", "-w "),
-            _flag("htpasswd", r"-\w{0,3}b\w{0,3} \S{1,200}+ \S{1,64}+ "),
             after("pass:", "", password_follows, behind=r"(?<=-pass(?:in|out|word)? )"),
             after("convertto-securestring", " (?:-String |-AsPlainText |-Force ){0,3}(?!-)", password_follows),
             after(
@@ -89,6 +69,7 @@ COMMANDS = (
             after("snmp-server", " community ", password_follows),
             after("password secret", r" [057] (?=\S+\r?$)", password_may_follow),
         ),
+        judges=(AS_OPTION,),
         hits=(
             "curl -s -u ida:«<a14>» https://example.org",
             "curl --user 'ida:«two words 7»' localhost",

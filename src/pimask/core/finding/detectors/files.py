@@ -2,106 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from pimask.core.finding.detectors.detector import Detector, Lazy, Match, Shape, Spans, checked
+from pimask.core.finding.detectors.detector import Detector, Lazy, Shape, checked
 from pimask.core.finding.detectors.issuers import AWS_HOSTS
 from pimask.core.finding.detectors.labelled import password_follows
+from pimask.core.finding.detectors.records import IN_MANIFEST
 from pimask.core.finding.detectors.values import is_dummy, is_generated
 from pimask.core.finding.detectors.web import is_login
-
-# Matches an indented YAML line `name: value`, whose value is quoted, bare or the opening of a block (`|`, `>`).
-_ENTRY = Lazy(
-    r"""(?P<indent> +)["']?[\w.-]+["']?: +(?:(?P<block>[|>][-+]?)|"(?P<value>.+)"|'(?P<value>.+)'|"""
-    r"""(?P<value>[^\s#].*?))"""
-    r"(?: #.*|</\w+>.*)?\r?$"
-)
-_SECTION = Lazy(r"[ -]*(?:data|stringData): *\r?$")
-# Splits a YAML line into its indent, with any list dashes, and its first few characters.
-_INDENT = Lazy(r"(?P<indent>[ -]*+)(?P<rest>[^\r\n]{0,12})")
-_JSON_ENTRY = Lazy(r'"[\w.-]+"\s*:\s*"(?P<value>(?:[^"\\]++|\\.)++)"')
-# Matches the `kind` field that follows a JSON manifest's data.
-_KIND_AFTER = Lazy(r'\s*,\s*(?:"immutable":\s*\w+,\s*)?"kind":\s*"(?P<kind>\w+)"')
-_KIND = Lazy(r'"kind":\s*"(?P<kind>\w+)"')
-_LONGEST_METADATA = 4000
-
-
-def _manifest_start(text: str, line: int, depth: int) -> int:
-    """Walk back from the `kind:` line to the manifest's first line. kubectl sorts keys, so `data` comes earlier."""
-    while line and "-" not in text[line : line + depth]:
-        previous = text.rfind("\n", 0, line - 1) + 1
-        shape = _INDENT.match(text, previous)
-        if shape is None or shape["indent"].startswith("---"):
-            break
-        if shape["rest"] and (len(shape["indent"]) < depth or shape["rest"].startswith("kind: Secret")):
-            break
-        if len(shape["indent"]) == depth and shape["rest"].startswith("kind:"):
-            break
-        line = previous
-    return line
-
-
-def _manifest_lines(text: str, kind: int, depth: int) -> Iterator[tuple[int, int, int]]:
-    """The start, end and indent of each line of the mapping that holds the line at `kind`."""
-    start = first = _manifest_start(text, kind, depth)
-    while start < len(text) and (shape := _INDENT.match(text, start)):
-        end = text.find("\n", start)
-        end, indent = len(text) if end < 0 else end, shape["indent"]
-        if indent.startswith("---") and len(indent) <= depth + 3:
-            return
-        if shape["rest"] and not shape["rest"].startswith("#"):
-            if start > first and (len(indent) < depth or "-" in indent[:depth]):
-                return
-            if start > kind and shape["rest"].startswith("kind: Secret"):
-                return
-            yield start, end, len(indent)
-        start = end + 1
-
-
-def _read_manifest(match: Match) -> Spans:
-    """Report each value under `data` or `stringData` of a Secret in YAML."""
-    text, depth = match.string, len(match["indent"])
-    spans: list[tuple[int, int]] = []
-    inside, block = False, 0
-    for start, end, indent in _manifest_lines(text, match.start("indent"), depth):
-        if indent == depth:
-            inside, block = _SECTION.match(text, start, end) is not None, 0
-        elif inside and block and indent > block:
-            spans.append((start + indent, start + len(text[start:end].rstrip())))
-        elif inside and (entry := _ENTRY.match(text, start, end)):
-            block = indent if entry["block"] else 0
-            if entry["value"] and not is_dummy(entry["value"]):
-                spans.append(entry.span("value"))
-    return spans
-
-
-def _read_json_manifest(match: Match) -> Spans:
-    """Report each value of a JSON `data` object, if the nearest `kind` says that it belongs to a Secret."""
-    text = match.string
-    before = text.rfind('"kind":', max(0, match.start() - _LONGEST_METADATA), match.start())
-    kind = _KIND_AFTER.match(text, match.end()) or (_KIND.match(text, before) if before >= 0 else None)
-    if not kind or kind["kind"] not in ("Secret", "SecretList"):
-        return ()
-    entries = _JSON_ENTRY.floating.finditer(text, *match.span("entries"))
-    return [entry.span("value") for entry in entries if not is_dummy(entry["value"])]
-
 
 FILES = (
     Detector(
         "kubernetes-secret",
         "Kubernetes Secret",
-        (
-            Shape(
-                Lazy(r"""(?<=^(?P<indent>[ -]{0,40}+))kind: ["']?Secret\b(?![\w,;\[])"""),
-                ("kind: Secret", 'kind: "Secret', "kind: 'Secret"),
-                _read_manifest,
-            ),
-            Shape(
-                Lazy(r'"(?:data|stringData)": ?\{(?P<entries>(?:\s*+"[\w.-]++": ?"(?:[^"\\\n]++|\\.)*+",?)++)\s*+\}'),
-                ('"data":', '"stringData":'),
-                _read_json_manifest,
-            ),
-        ),
+        (),
+        judges=(IN_MANIFEST,),
         hits=(
             "kind: Secret\nmetadata:\n  name: shop\ndata:\n  dsn: «<a22>==»\nstringData:\n  user: '«ida»'\n",
             "items:\n- data:\n    a: «<a16>»\n  kind: Secret\n- data:\n    b: plain\n  kind: ConfigMap\n",

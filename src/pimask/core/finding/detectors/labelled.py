@@ -1,39 +1,115 @@
-"""Reads the value that follows a label and judges it by the label's kind, for every detector that works by context."""
+"""Judges a labelled value as a secret: its label gives a kind, and its layout says how far to trust that."""
 
 from __future__ import annotations
 
-from pimask.core.finding.detectors.detector import Lazy, Match, Spans
-from pimask.core.finding.detectors.literals import WINDOW, WORD, literal_at
-from pimask.core.finding.detectors.names import Kind
-from pimask.core.finding.detectors.values import Setting, is_secret
+from pimask.core.finding.detectors.names import STEMS, Kind, kind_of
+from pimask.core.finding.detectors.values import is_generated, is_secret
+from pimask.core.finding.labels.labelled import Judge, Labelled, Setting
+from pimask.core.finding.labels.literals import WORD, value_at
+from pimask.core.finding.lazy import Lazy, Match, Spans
 
 # Matches the authentication scheme in a value such as `Bearer abc`, which is not part of the secret.
 _SCHEME = Lazy(r"(?i:bearer|basic|token|bot|digest|apikey|api-key|key|ssws|oauth|splunk|negotiate|ntlm) +(?=\S*$)")
+# Captures the word before a name, such as `access` in `access key`.
+_EARLIER_WORD = Lazy(r"(?<=(?P<word>[A-Za-z]{2,12}+ ))")
+# Matches the start of a value that is long enough to be a generated key.
+_LONG = Lazy(r"""(?:\w+ )?[\w+/=.~%:|!*$,-]{16}|(?<=["'])[^\n\\"']{32}""")
+_COOKIE_PAIR = Lazy(r"""[\w.%-]{1,80}+=[^=\s"']""")
+_LOWER_CASE_WORDS = Lazy(r"[a-z]{2,12}+(?: [a-z]{2,12}+){3,23}+")
+_SHORTEST_KEY = 16
+_CHOSEN = (Kind.PASSWORD, Kind.SECRET)
 
-# In `"password=" + value + "&x"`, the quote after the label ends a string, and code follows.
-_BETWEEN_STRINGS = Lazy(r"\s|[+,;.)\]}]\s|[+,;)\]}][\w$.()\[\]]*+\s*(?:[+=:,]|$)|\+[\w$.]++[);,+]|\.\$|[)\]}][;,.)\]}]")
+
+def _secret(labelled: Labelled, kind: Kind, setting: Setting) -> Spans:
+    value, skipped = labelled.value, 0
+    if labelled.quoted and (scheme := _SCHEME.match(value)):
+        value, skipped, kind = value[scheme.end() :], scheme.end(), Kind.TOKEN
+    if not is_secret(kind, value, setting, labelled.label):
+        return ()
+    (start, end), *rest = labelled.spans()
+    return ((start + skipped, end), *rest)
+
+
+def _link(labelled: Labelled) -> str:
+    """What stands between the label and the value, without quotes."""
+    if labelled.label_start is None:
+        return ""
+    return labelled.text[labelled.label_start + len(labelled.label) : labelled.start].strip("\"'")
+
+
+def _kind(labelled: Labelled) -> Kind | None:
+    """The label's kind, as the words and the syntax around it change it."""
+    label, layout, start = labelled.label, labelled.layout, labelled.label_start
+    kind = kind_of(label)
+    vague = kind in (Kind.KEY, Kind.TOKEN) and label.isalpha()
+    if vague and start is not None and (earlier := _EARLIER_WORD.match(labelled.text, start)):
+        kind = kind_of(earlier["word"] + label)
+    if kind is None:
+        return None
+    if layout == "looked-up" or (layout == "wrapped" and kind is not Kind.PASSWORD):
+        return Kind.KEY
+    if (label == "PASS" and _link(labelled).startswith(":")) or (label.lower() == "pass" and layout == "directive"):
+        return Kind.KEY  # Test runners print `PASS: TestName`.
+    if kind is Kind.TOKEN and label.isupper() and _link(labelled) == "=":
+        return Kind.SECRET  # a variable of the environment, not a token of some grammar
+    return kind
+
+
+def _setting(labelled: Labelled, kind: Kind) -> Setting:
+    """Calls and directives take all sorts of strings, so only a strong label makes theirs sure."""
+    match labelled.layout:
+        case "argument":
+            sure = kind is Kind.PASSWORD or labelled.label.isupper()
+        case "call" | "list":
+            sure = kind is Kind.PASSWORD and labelled.layout == "call"
+        case "directive" | "block":
+            sure = kind in _CHOSEN
+        case _:
+            sure = True
+    return labelled.setting if sure else Setting.GUESS
+
+
+def _are_secret_words(labelled: Labelled, kind: Kind) -> bool:
+    """Whether unquoted words are one value, and not a description or a key with a remark after it."""
+    value = labelled.value
+    first = value.partition(" ")[0]
+    if kind not in _CHOSEN or (len(first) >= _SHORTEST_KEY and is_generated(first)):
+        return False
+    if _link(labelled) == "=" and labelled.label.isupper():
+        return True
+    has_digit = any(map(str.isdigit, value))
+    return kind is Kind.PASSWORD and (has_digit or _LOWER_CASE_WORDS.fullmatch(value) is not None)
+
+
+def _judge(labelled: Labelled) -> Spans:
+    kind = None if labelled.layout == "option" else _kind(labelled)
+    if kind is None or (labelled.layout == "words" and not _are_secret_words(labelled, kind)):
+        return ()
+    if kind is Kind.KEY:
+        if not _LONG.match(labelled.text, labelled.start):
+            return ()
+        if "cookie" in labelled.label.lower() and _COOKIE_PAIR.match(labelled.value):
+            return ()
+    if labelled.layout == "list" and kind is not Kind.PASSWORD:
+        kind = Kind.KEY
+    return _secret(labelled, kind, _setting(labelled, kind))
+
+
+def _judge_option(labelled: Labelled) -> Spans:
+    return _secret(labelled, Kind.PASSWORD, labelled.setting) if labelled.layout == "option" else ()
+
+
+BY_LABEL = Judge(STEMS, kind_of, _judge)
+# A program's own option has a judge apart, because another detector's name switches it. Its layout needs no stems.
+AS_OPTION = Judge((), lambda label: label == "password", _judge_option)
 
 
 def secret_at(
     text: str, position: int, kind: Kind, setting: Setting = Setting.PLAIN, name: str = "", bare: Lazy = WORD
 ) -> Spans:
-    """Return the span of the value at a position, if it is a secret. `bare` says how far an unquoted value runs."""
-    start, end = literal_at(text, position, bare)
-    if end - start < 4:
-        return ()
-    value = text[start:end]
-    if start > position:
-        if _BETWEEN_STRINGS.match(value):
-            return ()
-        if setting is not Setting.GUESS:
-            setting = Setting.QUOTED
-        if scheme := _SCHEME.match(value):
-            start, value, kind = start + scheme.end(), value[scheme.end() :], Kind.TOKEN
-    if not is_secret(kind, value, setting, name):
-        return ()
-    if end - position > WINDOW // 2:
-        end = literal_at(text, position, bare, whole=True)[1]
-    return ((start, end),)
+    """Judge the value at a position, for a detector that knows the place by a pattern of its own."""
+    values = value_at(text, position, name, "position", setting, bare)
+    return [span for labelled in values for span in _secret(labelled, kind, labelled.setting)]
 
 
 def password_follows(match: Match) -> Spans:

@@ -18,7 +18,7 @@ _NUMBERED = re.compile(
     r"(?P<number>\d{1,7}):(?!\d\d[: ])"
     r"|(?=[ \d]{6}\t) +\d+\t"
     rf"|(?P<file>(?=[^\s:]*[./]|\w*file:)(?![\d.]+:|\d{{4}}-\d\d-){_FILE}):\d{{1,7}}:"
-    rf"|(?P<file_alone>(?:[\w.@~+-]{{0,80}}/){{0,20}}[\w.@+-]{{0,80}}\.{_EXTENSION}):(?!\r?\n)"
+    rf"|(?P<file_alone>(?:[\w.@~+-]{{0,80}}/){{0,20}}[\w.@+-]{{0,80}}\.{_EXTENSION}):"
     r")"
 )
 _NUMBER_OF_CONTEXT = re.compile(r"\d{1,7}-(?!\d\d-\d\d)")

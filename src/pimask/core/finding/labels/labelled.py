@@ -35,6 +35,13 @@ class Surroundings:
         """The values of the same column, this one among them."""
         return ()
 
+    def outer(self) -> Surroundings | None:
+        """The surroundings of the record that the value stands in, if that is itself a field or an item."""
+        return None
+
+
+NOWHERE = Surroundings()
+
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
@@ -51,7 +58,7 @@ class Labelled:
     layout: str  # such as "assignment", "element", "flag", "table" or "sentence"
     setting: Setting = Setting.PLAIN
     quoted: bool = False
-    around: Surroundings = field(default=Surroundings(), repr=False)
+    around: Surroundings = field(default=NOWHERE, repr=False)
     whole: Callable[[], Spans] | None = field(default=None, repr=False)
     label_start: int | None = None  # where the label stands, if that is next to the value
 
@@ -70,8 +77,12 @@ class Judge:
 
     Every label that `wants` accepts holds one of the `stems`, which are in lower case and stand for every case. The
     layouts look only where a stem stands, which is what keeps a scan of source code fast.
+
+    Some records say that a field is secret whatever its name, as `kind: Secret` does. In a text that holds one of the
+    `signs`, which are in lower case too, the judge is given every field of every record, with the layout "record".
     """
 
     stems: tuple[str, ...]
     wants: Callable[[str], object]
     read: Callable[[Labelled], Spans]
+    signs: tuple[str, ...] = ()

@@ -1,5 +1,16 @@
 """Lists the layouts that labelled values are read from."""
 
+from pimask.core.finding.labels.assignments import ASSIGNMENTS
+from pimask.core.finding.labels.flags import FLAGS
+from pimask.core.finding.labels.form_fields import FORM_FIELDS
+from pimask.core.finding.labels.options import OPTIONS
 from pimask.core.finding.labels.page import Layout
+from pimask.core.finding.labels.stores import STORES
 
-LAYOUTS: tuple[Layout, ...] = ()
+LAYOUTS: tuple[Layout, ...] = (
+    ASSIGNMENTS,
+    FLAGS,
+    OPTIONS,
+    STORES,
+    FORM_FIELDS,
+)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from pimask.core.finding.labels.labelled import Labelled
+from pimask.core.finding.labels.records import Records
 
 
 @dataclass(eq=False)
@@ -17,6 +19,10 @@ class Page:
     marks: Sequence[int]  # where one of this layout's own triggers starts, in order
     wants: Callable[[str], bool]  # whether any judge wants a label
     taken: int = 0  # the end of the furthest value of this layout that a judge took, which need not be read again
+
+    @cached_property
+    def records(self) -> Records:
+        return Records(self.text)
 
 
 @dataclass(frozen=True, eq=False)

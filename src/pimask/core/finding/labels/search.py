@@ -10,6 +10,7 @@ from pimask.core.finding.labels.gutters import Bare
 from pimask.core.finding.labels.labelled import Judge
 from pimask.core.finding.labels.layouts import LAYOUTS
 from pimask.core.finding.labels.page import Layout, Page
+from pimask.core.finding.labels.records import Records
 from pimask.core.finding.triggers import Triggers
 
 
@@ -20,8 +21,12 @@ class LabelSearch:
         self._judges = judges
         stems = tuple({stem for judge in judges for stem in judge.stems})
         # The stems belong to no one layout, so they are filed under `None`.
-        self._triggers: Triggers[Layout | None] = Triggers(
-            [(None, stems), *((layout, layout.triggers) for layout in LAYOUTS)]
+        self._triggers: Triggers[Layout | Judge | None] = Triggers(
+            [
+                (None, stems),
+                *((layout, layout.triggers) for layout in LAYOUTS),
+                *((judge, judge.signs) for judge in judges),
+            ]
         )
         self._judges_of = lru_cache(maxsize=4096)(self._wanting)
 
@@ -36,9 +41,14 @@ class LabelSearch:
         if not self._judges:
             return
         bare = Bare(text)
-        starts: dict[Layout | None, list[int]] = defaultdict(list)
+        starts: dict[Layout | Judge | None, list[int]] = defaultdict(list)
         self._triggers.collect(_lowered(bare.text), bare.text.encode("ascii", "replace").lower(), starts)
         stems = sorted(set(starts[None]))
+        if alerted := [judge for judge in self._judges if judge in starts]:
+            for field in Records(bare.text).fields():
+                for judge in alerted:
+                    for start, end in judge.read(field):
+                        yield from ((*span, self._judges[judge]) for span in bare.source(start, end))
         for layout in LAYOUTS:
             if not (stems or starts[layout] or layout.always):
                 continue

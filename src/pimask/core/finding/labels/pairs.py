@@ -1,0 +1,54 @@
+"""Reads a value that stands apart from its name: in a sibling field, or in a record under the name.
+
+Examples are `{"name": "DB_PASSWORD", "type": "text", "value": …}` and `password: {old: …, new: …}`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pimask.core.finding.labels.form_fields import BUTTONS
+from pimask.core.finding.labels.labelled import Labelled
+from pimask.core.finding.labels.links import Name
+from pimask.core.finding.lazy import Lazy, Match
+
+_STATES = "old|new|before|after|previous|current|from|to"
+_VALUE = Lazy(
+    rf"(?i)(?:(?:{_STATES}|parameter|output|option|setting|config|string|default|secret|field)[_-]?)?value|{_STATES}"
+    r"|plaintext|val"
+)
+# Matches at the end of a name that is the value of a field such as `name` (`beside`), or that opens a record.
+APART = Lazy(
+    r"""(?=["'<\r\n,])(?<=(?i:name|key|field|variable|setting|attribute|property)"""
+    r"""(?:["']? {0,20}[:=] ?["']?|>)[\w./:-]{1,200}+)(?P<beside>)"""
+    r"""|["']? {0,20}[:=] ?(?:\{|\r?\n)"""
+)
+# Matches a key that could hold the value. Records are read only if one is near.
+_VALUE_KEY = Lazy(rf"""(?:[vV]alue|\b(?:{_STATES}|plaintext|val))(?:["']? {{0,20}}[:=]|>)""")
+_REACH = 400
+_MOST_FIELDS = 24
+
+
+def values_apart(name: Name, hint: Match) -> Iterator[Labelled]:
+    text, beside = name.page.text, hint["beside"] is not None
+    if not _VALUE_KEY.search(text, max(0, name.start - _REACH) if beside else name.start, hint.end() + _REACH):
+        return
+    field = name.page.records.near(name.start)
+    if field is None or not (field.value if beside else field.label).endswith(name.label):
+        return
+    record = field.parent if beside else field
+    if record is None or len(record.children) > _MOST_FIELDS:
+        return
+    if field.siblings().get("type") in BUTTONS:
+        return
+    if beside and sum(child.label == field.label for child in record.children) > 2:
+        return  # These are no record's fields, but lines that happen to share an indent.
+    for child in record.children:
+        # Source code has such records too, where an unquoted value before a comma is an expression.
+        if child.pieces and _VALUE.fullmatch(child.label) and (child.quoted or _ends_line(text, child.pieces[-1][1])):
+            yield replace(child.labelled(text, name.label, "pair"), label_start=name.start)
+
+
+def _ends_line(text: str, end: int) -> bool:
+    return text[end : end + 1] in "\r\n" and text[end - 1] not in ",;({"
