@@ -11,6 +11,7 @@ from pimask.core.finding.detectors.files import FILES
 from pimask.core.finding.detectors.issued import ISSUED
 from pimask.core.finding.detectors.keys import JWTS_AND_HASHES, PRIVATE_KEYS
 from pimask.core.finding.detectors.nearby import NEARBY
+from pimask.core.finding.detectors.people import PEOPLE
 from pimask.core.finding.detectors.personal import PERSONAL
 from pimask.core.finding.detectors.prefixed import PREFIXED
 from pimask.core.finding.detectors.web import WEB
@@ -28,6 +29,7 @@ _RANKED = (
     *NEARBY,
     *ADDRESSES,
     *PERSONAL,
+    *PEOPLE,
 )
 
 DETECTORS: Mapping[str, Detector] = MappingProxyType({detector.name: detector for detector in _RANKED})
