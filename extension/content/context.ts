@@ -21,6 +21,8 @@ export interface Visitor {
   text(text: string, mayHoldPlaceholders: boolean): string;
   /** Returns the text to send in place of an attachment, or undefined if it may go. `name` is a hash of its bytes. */
   attachment(name: string): string | undefined;
+  /** Is called right after `text`, if that text is what this command has printed. */
+  printed?(command: string): void;
   /** Is called after each reply of the model. All the texts up to there have been sent before. */
   replied?(): void;
   /** Is called when masking is off, yet a block goes out in the model's own words, which hold placeholders. */
@@ -79,6 +81,8 @@ export class History {
    * the error as it was restored (`shown`) and with the model's own words (`said`).
    */
   private readonly errors = new Map<unknown, { shown: string; said: string }>();
+  /** The commands that the latest reply ran, by the id of their call. Some providers give several calls one id. */
+  private commands: [id: unknown, command: string][] = [];
 
   constructor(visitor: Visitor) {
     this.visitor = visitor;
@@ -109,14 +113,31 @@ export class History {
   /** The result of a call that was not JSON quotes the model, so it goes back in the model's own words. */
   private walkFor(callId: unknown): Walk {
     const error = this.errors.get(callId);
-    if (!error) return this.given;
+    if (!error) return this.printedBy(callId);
     const { shown, said } = error;
     const change = (text: string) =>
       text.includes(shown) ? this.spoken.change(text.split(shown).join(said)) : this.given.change(text);
     return { ...this.given, change };
   }
 
+  /** A command can say that its output is a secret, so the visitor is told which command a result comes from. */
+  private printedBy(callId: unknown): Walk {
+    const { visitor, given, commands } = this;
+    if (!visitor.printed || !commands.length || callId === undefined) return given;
+    const change = (text: string) => {
+      const changed = given.change(text);
+      for (const [id, command] of commands) if (id === callId) visitor.printed?.(command);
+      return changed;
+    };
+    return { ...given, change };
+  }
+
   private mapReply(blocks: unknown[]): unknown[] {
+    this.commands = [];
+    for (const block of blocks) {
+      if (isFields(block) && isFields(block.arguments) && typeof block.arguments.command === "string")
+        this.commands.push([block.id, block.arguments.command]);
+    }
     if (this.renamed.size) this.renamed.clear();
     if (this.errors.size) this.errors.clear();
     const changed = new Set<unknown>();

@@ -16,6 +16,8 @@ export interface Text {
   masked: string | undefined;
   /** Whether the engine has been given the text. */
   sent: boolean;
+  /** The commands that the engine knows to have printed the text. */
+  commands?: Set<string>;
   /** The number of the last request that used the text. */
   usedAt: number;
 }

@@ -94,6 +94,7 @@ export class Masking {
     this.caches.set(engine, cache);
     const used: Text[] = [];
     const attachments: string[] = [];
+    const printed: [Text, string][] = [];
     const first: FirstWalk = { used, given: [], parts: [] };
     let historyLength = 0;
     let size = 0;
@@ -108,6 +109,10 @@ export class Masking {
             first.given.push(text.masked ?? source);
             size += text.bytes;
             return text.masked ?? source;
+          },
+          printed(command) {
+            const text = used.at(-1);
+            if (text && !text.commands?.has(command)) printed.push([text, command]);
           },
           attachment(name) {
             attachments.push(name);
@@ -130,6 +135,7 @@ export class Masking {
       const fresh = job.turn && !job.quiet ? used.slice(historyLength).map((text) => text.id) : [];
       const facts = {
         ...cache.unsentChanges(size > MAX_BYTES || depth ? [] : used),
+        printed: printed.length ? printed.map(([text, command]) => [text.id, command]) : undefined,
         fresh,
         masked: used.some((text) => text.masked !== undefined && text.masked !== text.source),
         whole: job.whole ? used.map((text) => text.id) : undefined,
@@ -141,6 +147,7 @@ export class Masking {
       };
       const verdict = await this.link.converse<Verdict>(engine, "context", facts, job.signal);
       cache.update(verdict.masked ?? []);
+      for (const [text, command] of printed) text.commands = (text.commands ?? new Set<string>()).add(command);
       const sent = {
         masked: verdict.enabled,
         mayHoldPlaceholders: verdict.enabled || job.whole === true,

@@ -7,6 +7,7 @@ import { History } from "../content/context.ts";
 import type { Fields } from "../content/json.ts";
 
 const BATCH_CHARACTERS = 4 << 20;
+const LONGEST_SECRET_OUTPUT = 20_000;
 
 export interface Batch {
   texts?: string[];
@@ -21,16 +22,23 @@ export function batchesOf(entries: readonly SessionEntry[], keyId: string): Batc
   const summaries = entries.flatMap((entry) => ("summary" in entry ? [entry.summary] : []));
   if (!summaries.length) return [];
   const texts = new Set(summaries);
+  let latest = "";
   const history = new History({
     keyId,
     off: true,
     text(text) {
       texts.add(text);
+      latest = text;
       return text;
+    },
+    printed(command) {
+      if (latest.length <= LONGEST_SECRET_OUTPUT) texts.add(asRun(command, latest));
     },
     attachment: () => undefined,
   });
   for (const entry of entries) {
+    if (entry.type === "message" && entry.message.role === "bashExecution")
+      texts.add(asRun(entry.message.command, entry.message.output));
     if (entry.type === "message") history.map(entry.message as unknown as Fields);
     else if (entry.type === "custom_message") history.map({ role: "user", content: entry.content });
   }
@@ -45,4 +53,9 @@ export function batchesOf(entries: readonly SessionEntry[], keyId: string): Batc
     size += text.length;
   }
   return [...batches.map((batch) => ({ texts: batch })), { summaries }];
+}
+
+/** Writes a command with its output as Pi does for the user's own commands, which is a form that the engine reads. */
+function asRun(command: string, output: string): string {
+  return `Ran \`${command}\`\n\`\`\`\n${output}\n\`\`\``;
 }

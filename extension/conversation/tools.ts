@@ -85,6 +85,7 @@ export class Tools {
       texts: event.content.map((block) => (block.type === "text" ? block.text : "")),
       data: redact ? { details, structuredContent } : null,
       path: typeof event.input.path === "string" ? event.input.path : "",
+      command: typeof event.input.command === "string" ? event.input.command : undefined,
       cwd: ctx.cwd,
       redact,
     });

@@ -22,6 +22,7 @@ from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.policy import Policy, Source
 from pimask.disk.places import Config as ConfigPlace
 from pimask.disk.places import read_source
+from pimask.disk.secret_files import SecretFiles
 from pimask.guards.arguments import RestoredCall
 from pimask.saved import journal
 from pimask.saved.snapshot import KEY_SIZE, Snapshot
@@ -114,6 +115,11 @@ class Session:
         snapshot.config = source.data or b""
         saved = journal.read(snapshot.secret, snapshot.entries).changes
         self._session = session.Session(policy, ConversationKey(snapshot.secret, _SALT), saved)
+        # A library has no project, so it reads only the files that a rule names.
+        self._files = None
+        if naming_files := [rule for rule in policy.rules if rule.files]:
+            self._files = SecretFiles(Path.cwd())
+            self._files.use(naming_files)
         self._snapshot, self._lock = snapshot, threading.RLock()
         self._last_texts: dict[str, bool] = {}  # each with whether it may hold placeholders
 
@@ -125,6 +131,11 @@ class Session:
         copy: T = _checked_copy(data)
         if not self._session.policy.enabled:
             return copy
+        if self._files:
+            for stored in self._files.changed():
+                self._session.follow_stored(stored)
+            if notices := self._files.take_notices():
+                warnings.warn(diagnostics.report("files", notices), stacklevel=7)
         # A conversation is sent again with each turn, and what was real text the last time still is.
         before = self._last_texts
         self._last_texts = {

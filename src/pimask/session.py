@@ -14,12 +14,15 @@ from itertools import count
 
 from pimask.core.edits import Edit, Pair, apply
 from pimask.core.fault import Fault, Problem
+from pimask.core.finding.detectors import DETECTORS
+from pimask.core.finding.detectors.printed import PRINTED, printed_secrets
+from pimask.core.finding.detectors.stored import stored_secrets
 from pimask.core.finding.scan import Checkpoint, Unscannable
 from pimask.core.masking.cache import Text, TextCache
 from pimask.core.masking.masker import Masker
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.placeholders.ledger import Changes, Ledger
-from pimask.core.policy import Policy, Rule
+from pimask.core.policy import Policy, Rule, StoredText
 from pimask.core.restoring.stream import Cuts, Stream
 from pimask.core.values import followable
 from pimask.guards.arguments import SHELLS, RestoredCall, restore_call
@@ -28,6 +31,7 @@ from pimask.guards.mistypes import Mistypes
 
 MAX_MIB = 64
 MAX_DEPTH = 100
+_MOST_MADE_UP = 500  # Only so many of a file's values are looked for in the model's replies.
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MADE_UP = Rule("made-up", "Value that the model made up")
@@ -65,11 +69,21 @@ class Session:
         rescan = (policy.rules, policy.allowlist) != (self.policy.rules, self.policy.allowlist)
         self.policy = policy
         if rescan:
+            stored = self.stored
             self._cache.use(self._new_masker())
+            self._take_over(stored)
 
     def draft(self, policy: Policy | None = None) -> Session:
         """A copy to try things on. It has the same placeholders, and this session learns nothing from it."""
-        return Session(policy or self.policy, self.ledger.key, [self.ledger.snapshot()], self._checkpoint)
+        draft = Session(policy or self.policy, self.ledger.key, [self.ledger.snapshot()], self._checkpoint)
+        draft._take_over(self.stored)
+        return draft
+
+    def _take_over(self, stored: Mapping[str, Sequence[str]]) -> None:
+        """Go on following the values of files, as far as their rules are still in force."""
+        for value, rule_keys in stored.items():
+            for rule_key in rule_keys:
+                self._masker.follow_stored(value, rule_key)
 
     def take_changes(self) -> Changes:
         return self.ledger.take_changes()
@@ -117,6 +131,10 @@ class Session:
     def hold(self, new: Mapping[int, tuple[str, bool]], drop: Iterable[int] = ()) -> None:
         self._cache.hold(new, drop)
 
+    def label(self, number: int, command: str) -> None:
+        """Says that a held text is what this command has printed."""
+        self._cache.label(number, command)
+
     def mask_held(self) -> dict[int, str]:
         """The masked form of each held text that is new or has changed, until `delivered` says that it has arrived."""
         return self._cache.mask(self._checkpoint)
@@ -132,6 +150,38 @@ class Session:
             self._masker.learn([self._masker.scan(text, checkpoint=self._checkpoint)])
         except Unscannable as failure:
             raise Fault(failure.problem) from None
+
+    @property
+    def stored(self) -> Mapping[str, tuple[str, ...]]:
+        """The values that files and secret stores have held, each with the keys of its rules. It only grows."""
+        return self._masker.followed.stored
+
+    def follow_stored(self, file: StoredText) -> None:
+        """Follow the secrets in a file. Only those held texts that have one of them are masked again."""
+        found: dict[str, str] = {}
+
+        def scan(text: str) -> list[str]:
+            with suppress(Unscannable):  # The rule that ran out of time withholds the text if it is ever sent.
+                found.update(self._masker.secrets_in(text))
+            return list(found)
+
+        values = stored_secrets(file.path, file.text, scan, named=bool(file.rule.files))
+        self._follow_unless_made_up(values, file.rule.key)
+        for value, name in found.items():
+            if value in self.stored and DETECTORS[name].hosts is not None:
+                self._masker.follow_stored(value, name)  # A token keeps to its issuer's hosts, wherever it was learned.
+
+    def follow_printed(self, command: str, output: str) -> None:
+        """Follow the secrets that a command has printed, in case they reach a request apart from that command."""
+        values = [output[start:end] for start, end in printed_secrets(command, output)]
+        self._follow_unless_made_up(list(filter(followable, values)), PRINTED.name)
+
+    def _follow_unless_made_up(self, values: Sequence[str], rule_key: str) -> None:
+        new = [value for value in values if value not in self._masker.followed.lexicon]
+        for value, rules in self._cache.first_in_replies(new[:_MOST_MADE_UP]).items():
+            self.ledger.note_made_up([value], rules)
+        for value in values:
+            self._masker.follow_stored(value, rule_key)
 
     def follow(self, values: RulesByValue) -> None:
         self._masker.follow(values)

@@ -39,6 +39,7 @@ class Context:
     """A model request. Texts go by number, and only those that the engine does not hold are sent."""
 
     new: list[tuple[int, str, bool]] = field(default_factory=list, repr=False)  # the flag: it may hold placeholders
+    printed: list[tuple[int, str]] = field(default_factory=list, repr=False)  # a text, and the command that printed it
     drop: list[int] = field(default_factory=list)
     fresh: list[int] = field(default_factory=list)  # the texts since the model last spoke
     whole: list[int] = field(default_factory=list)  # the texts without which the request is worse than none
@@ -100,6 +101,7 @@ class ToolResult:
     data: Any = field(default=None, repr=False)
     redact: bool = False  # as `tool_call` answered: a bypass counts as it stood when the call began
     path: str = ""
+    command: str = field(default="", repr=False)
     cwd: str = ""
 
 

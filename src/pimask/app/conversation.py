@@ -15,6 +15,7 @@ from pimask.app.activity import Activity
 from pimask.app.calls import SessionStart
 from pimask.app.config_files import ConfigFiles
 from pimask.app.family import VARIABLE, Family
+from pimask.app.file_values import FileValues
 from pimask.app.lifecycle import Lifecycle
 from pimask.app.reporter import Reporter
 from pimask.app.storage import Storage, StoredSession
@@ -46,6 +47,7 @@ class Conversation:
         self._choices = choices = start.choices.for_session(start.session, start.cwd, stored.saved.switched_on)
         self._session = session = Session(Policy(), stored.journal.key, stored.saved.changes, checkpoint)
         self._config = config = ConfigFiles(places, start.host, session, choices, reporter)
+        self._files = FileValues(session, places.cwd)
         self._activity = Activity(session, stored.saved.events)
         self._family = family = Family(
             places.state, stored.machine_key, session, start.session, start.pid, start.parent
@@ -60,7 +62,9 @@ class Conversation:
         from pimask.app.requests import Requests
 
         permissions = Permissions(self._config, self._choices, self._reporter)
-        return Requests(self._session, permissions, self._switch, self._storage, self._activity, self._reporter)
+        return Requests(
+            self._session, permissions, self._switch, self._storage, self._activity, self._reporter, self._files
+        )
 
     @cached_property
     def replies(self) -> Replies:
@@ -77,19 +81,27 @@ class Conversation:
         session, config, choices = self._session, self._config, self._choices
         destinations = Destinations(session, config, choices, self._family, self._activity, self._reporter)
         references = References(session, self._storage.references)
-        return Tools(session, config, choices, self._switch, self._family, references, destinations, self._activity)
+        return Tools(
+            session, config, choices, self._switch, self._family, references, destinations, self._activity, self._files
+        )
 
     @cached_property
     def commands(self) -> Commands:
         from pimask.app.commands import Commands
 
         parts = (self._session, self._config, self._switch, self._activity, self._reporter)
-        return Commands(*parts, self._storage.audit_log)
+        return Commands(*parts, self._storage.audit_log, self._files)
 
     # Around each call
 
     def begin_call(self) -> None:
         self._config.expire()
+
+    def look_around(self) -> None:
+        """Runs between calls, and so does the work for which no request should wait."""
+        self.lifecycle.look_around()
+        if self._switch.enabled:
+            self._files.look_around()
 
     def save(self) -> None:
         self._storage.save()

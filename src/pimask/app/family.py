@@ -9,11 +9,13 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Collection, Iterable
+from itertools import islice
 from pathlib import Path
 
 from pimask.core.edits import Pair
 from pimask.core.fault import Fault, Problem
 from pimask.core.policy import Rule
+from pimask.core.values import followable
 from pimask.disk.handover import FamilyFolder, Member, remove_ended_families
 from pimask.disk.places import errno_name
 from pimask.saved.handover import Record, Records, Values
@@ -43,6 +45,7 @@ class Family:
         self._has_relatives = self._name != key_id
         self._given_rules: tuple[Rule, ...] | None = None  # the policy's, when they were last handed over
         self._given_keys: set[str] = set()
+        self._given_stored = 0  # how many of the session's stored values have been handed over
         self._unadopted: list[Record] = []
         self._received: Values = {}
         self._rules: dict[str, dict[str, list[Rule]]] = {}  # by their key, then by the session that has them
@@ -166,6 +169,12 @@ class Family:
             }
             # A scope may have changed, so every rule is handed over again.
             rule_keys, self._given_keys = self._given_keys, set()
+            self._given_stored = 0
+        stored = (
+            islice(session.stored.items(), self._given_stored, None) if len(session.stored) > self._given_stored else ()
+        )
+        record.listed.update((value, keys) for value, keys in stored if followable(value))
+        self._given_stored = len(session.stored)
         for values in (record.found, record.listed, *record.phrases.values()):
             rule_keys.update(*set(values.values()))
         record.rules = [rule for rule_key in rule_keys - self._given_keys for rule in session.rules_with(rule_key)]

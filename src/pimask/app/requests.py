@@ -7,6 +7,7 @@ from typing import Any
 
 from pimask.app.activity import Activity
 from pimask.app.calls import Context, Learn, Summary
+from pimask.app.file_values import FileValues
 from pimask.app.permissions import Permissions
 from pimask.app.reporter import Reporter
 from pimask.app.storage import Storage
@@ -33,12 +34,16 @@ class Requests:
         storage: Storage,
         activity: Activity,
         reporter: Reporter,
+        files: FileValues,
     ) -> None:
+        self._files = files
         self._session, self._permissions, self._switch = session, permissions, switch
         self._storage, self._activity, self._reporter = storage, activity, reporter
 
     def context(self, call: Context) -> Flow[dict[str, Any]]:
         self._session.hold({number: (text, flag) for number, text, flag in call.new}, call.drop)
+        for number, command in call.printed:
+            self._session.label(number, command)
         if not self._reporter.has_gate:
             raise Fault(Problem("GUARD_UNAVAILABLE", "initialization"))
         check_limits(call.size, call.depth)
@@ -72,6 +77,9 @@ class Requests:
 
     def _mask(self, call: Context) -> dict[str, Any]:
         session, held = self._session, self._session.held
+        self._files.expect_users_commands(text for _, text, _ in call.new)
+        self._files.refresh()
+        self._reporter.warn(*self._files.take_notices(), heading="files")
         self._storage.family.take()
         guidance = self._guidance()
         masked = session.mask_held()

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from pimask.app.file_values import FileValues
 from pimask.core.finding.scan import Checkpoint
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.policy import Policy
@@ -22,11 +25,22 @@ class Scrubbed:
     saved: journal.Saved = field(repr=False)  # what the machine key opened of pimask's own entries
 
 
-def scrub(file: SessionFile, policy: Policy, machine_key: bytes, checkpoint: Checkpoint = lambda: None) -> Scrubbed:
+def scrub(
+    file: SessionFile,
+    policy: Policy,
+    machine_key: bytes,
+    checkpoint: Checkpoint = lambda: None,
+    folders: Iterable[Path] = (),
+) -> Scrubbed:
+    """`folders` are the working folders whose files are read for secrets."""
     saved = journal.read(machine_key, file.journal)
     key = ConversationKey(machine_key, saved.salt or os.urandom(16))
     session = Session(policy, key, saved.changes, checkpoint)
     session.follow_made_up()
+    for folder in folders:
+        FileValues(session, folder).refresh()
+    for command, output in file.runs():
+        session.follow_printed(command, output)
     results = session.mask_all(file.texts(key.id))
     text = file.rewritten(key.id, lambda source, may_hold_placeholders: results[source, may_hold_placeholders].masked)
     values = {pair.value for result in results.values() for edit in result.edits or () for pair in edit.pairs}

@@ -15,6 +15,7 @@ from pimask.app.config_files import ConfigFiles
 from pimask.app.destinations import Destinations
 from pimask.app.family import Family
 from pimask.app.file_edits import escape_edits
+from pimask.app.file_values import FileValues
 from pimask.app.references import References
 from pimask.app.refusal import Refusal, unfit
 from pimask.app.scripts import Scripts
@@ -42,7 +43,9 @@ class Tools:
         references: References,
         destinations: Destinations,
         activity: Activity,
+        files: FileValues,
     ) -> None:
+        self._files = files
         self._session, self._config, self._choices, self._switch = session, config, choices, switch
         self._family, self._references, self._destinations, self._activity = family, references, destinations, activity
         self._scripts = Scripts(session)
@@ -51,6 +54,9 @@ class Tools:
         self._config.policy()  # An invalid config stops every call.
         if self._switch.enabled:
             self._family.take()
+            # The tool may print a file and then remove it, or start a child that has to get the values.
+            self._files.expect(call.input, call.cwd)
+            self._files.refresh()
         try:
             written, restored = self._check_as_written(call)
             arguments, resolved = self._references.resolve(
@@ -89,6 +95,9 @@ class Tools:
             cwd = places.cwd / call.cwd
             searched = cwd / os.path.expanduser(call.path.removeprefix("@")) if call.path else None
             result = [strip_own_lines(text, cwd=cwd, searched=searched, own=places.own) for text in result]
+        if call.command and self._switch.enabled:
+            for text in result:
+                self._session.follow_printed(call.command, text)
         if call.redact and (guard := self._config.policy().envguard):
             result = [envguard.redact(guard, text) for text in result]
             data = map_texts(data, lambda text: envguard.redact(guard, text))

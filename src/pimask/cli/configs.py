@@ -15,8 +15,9 @@ from pimask.config import build_policy
 from pimask.config.advice import advise
 from pimask.config.formats import FORMATS, format_of
 from pimask.core.fault import Fault, Problem
-from pimask.core.policy import Format, Source
+from pimask.core.policy import Policy, Format, Source
 from pimask.disk.places import MAX_READ
+from pimask.disk.secret_files import SecretFiles
 from pimask.disk.trust import TrustList
 from pimask.ui import diagnostics, panels
 from pimask.ui.text import count, short_path
@@ -42,6 +43,7 @@ def check(file: IO[bytes] | None, form: Format | None, strict: bool, as_json: bo
     try:
         policy = build_policy(sources, environment(), lambda _: True)
         warnings, verdict = advise(policy), f"Valid: {panels.summary(policy)}."
+        warnings += _limits_met(policy if file else policy_of(places_here()))
         if not policy.enabled:
             verdict += " It switches masking off."
         if not file and any(source.level == "project" for source in sources):
@@ -66,6 +68,14 @@ def check(file: IO[bytes] | None, form: Format | None, strict: bool, as_json: bo
             say(UNCONFIRMED, "yellow")
     if errors or (strict and warnings):
         raise click.exceptions.Exit(1)
+
+
+def _limits_met(policy: Policy) -> list[Problem]:
+    """Read the files that the rules name, as a request would, and return the notices that this gives."""
+    files = SecretFiles(Path.cwd())
+    files.use([rule for rule in policy.rules if rule.files])
+    list(files.changed())
+    return files.take_notices()
 
 
 def _as_data(problems: tuple[Problem, ...] | list[Problem]) -> list[dict[str, object]]:

@@ -11,6 +11,7 @@ from typing import IO
 import click
 
 from pimask.app import scrubbing
+from pimask.app.file_values import FileValues
 from pimask.cli.terminal import (
     UNCONFIRMED,
     Failure,
@@ -54,7 +55,11 @@ def mask(file: IO[bytes], as_json: bool) -> None:
     text = read_text(file, MAX_MIB)
     with progress("Masking", len(text)) as checkpoint:
         session = Session(policy, checkpoint=checkpoint)
+        files = FileValues(session, Path.cwd())
+        files.refresh()
         edits = session.edits(text) if policy.enabled else []
+    if notices := files.take_notices():
+        say(report("files", notices), "yellow", err=True)
     masked = apply(text, edits)
     if as_json:
         rules = [session.rule(edit.pairs[0].rule) for edit in edits]
@@ -95,7 +100,8 @@ def scrub(file: Path, output: Path | None, force: bool, as_json: bool) -> None:
     has_key = machine_key.key_path(places).exists()
     secret = machine_key.machine_key(places) if has_key else os.urandom(machine_key.SIZE)
     with progress("Scrubbing", len(text)) as checkpoint:
-        scrubbed = scrubbing.scrub(session, policy, secret, checkpoint)
+        folders = dict.fromkeys((places.cwd, Path(session.cwd).absolute()))
+        scrubbed = scrubbing.scrub(session, policy, secret, checkpoint, filter(os.path.isdir, folders))
     saved = scrubbed.saved
     try:
         private.write(output, scrubbed.text.encode())

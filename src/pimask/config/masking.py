@@ -15,6 +15,7 @@ from pimask.config.document import Document, rule_number
 from pimask.config.masking_model import MaskingFile, MaskingRule, Options, PreserveStructure
 from pimask.config.matchers import (
     check_detector,
+    check_glob,
     check_literal,
     check_pattern,
     plain_flags,
@@ -27,7 +28,7 @@ from pimask.config.validation import salvage
 from pimask.core.finding.detectors import DETECTORS
 from pimask.core.policy import Rule, Scope
 
-_KINDS = {"real": "literal", "realFromEnv": "literal", "pattern": "regex", "preset": ""}
+_KINDS = {"real": "literal", "realFromEnv": "literal", "pattern": "regex", "preset": "", "files": "files"}
 _NOTHING_KEPT = PreserveStructure()
 
 
@@ -76,7 +77,7 @@ def compile_rules(masking: Masking, case_sensitive: bool, disclosure: Disclosure
     source = masking.document.source
     rules = []
     for rule_id, number, rule in masking.entries:
-        is_literal = rule.pattern is None and rule.preset is None
+        is_literal = rule.pattern is None and rule.preset is None and rule.files is None
         ignore_case = not (case_sensitive if rule.case_sensitive is None else rule.case_sensitive)
         implied_flags = "i" if ignore_case else ""
         kept = rule.preserve_structure or _NOTHING_KEPT
@@ -94,6 +95,7 @@ def compile_rules(masking: Masking, case_sensitive: bool, disclosure: Disclosure
                 pattern=rule.pattern,
                 flags=(implied_flags if rule.flags is None else plain_flags(rule.flags)) if rule.pattern else "",
                 detector=rule.preset,
+                files=tuple(rule.files or ()),
                 placeholder=rule.placeholder if is_literal and rule.placeholder not in ("", "auto") else None,
                 keep_prefix=kept.keep_prefix,
                 keep_suffix=kept.keep_suffix,
@@ -128,6 +130,9 @@ def _check_rule(document: Document, rule: MaskingRule, raw: dict[str, Any], path
     if rule.preset is not None:
         warn_of_unused(document, raw, path, ("placeholder", "flags"))
         return check_detector(document, rule.preset, (*path, "preset"), "preset")
+    if rule.files is not None:
+        warn_of_unused(document, raw, path, ("placeholder", "flags"))
+        return all(check_glob(document, glob, (*path, "files", index)) for index, glob in enumerate(rule.files))
     if rule.pattern is not None:
         warn_of_unused(document, raw, path, ("placeholder",))
         return check_pattern(document, rule.pattern, plain_flags(rule.flags or ""), path)

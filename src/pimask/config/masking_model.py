@@ -10,7 +10,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from pimask.config.envguard import EnvGuardFile
-from pimask.config.limits import MAX_RULES
+from pimask.config.limits import MAX_GLOBS, MAX_RULES
 from pimask.config.settings import Attachments, Compaction, Disclosure
 from pimask.config.validation import Count, Model, Names, Text
 
@@ -44,19 +44,22 @@ class RestoreScope(Model):
 
 
 class MaskingRule(Model):
-    """One thing to mask. It has exactly one of real, realFromEnv, pattern and preset."""
+    """One thing to mask. It has exactly one of real, realFromEnv, pattern, preset and files."""
 
     id: str | None = Field(default=None, description="Names the rule. Unique in its file.")
     name: str | None = Field(default=None, description="The label in panels and dialogs.")
     description: str | None = Field(default=None, description="The label, if there is no name.")
     enabled: bool = Field(default=True, description="false keeps the rule in the file, unused.")
-    type: Literal["literal", "regex", "preset"] | None = Field(default=None, description="The kind of rule.")
+    type: Literal["literal", "regex", "preset", "files"] | None = Field(default=None, description="The kind of rule.")
     real: str | None = Field(default=None, description="The exact value.")
     real_from_env: Text | None = Field(default=None, description="The environment variable that holds the value.")
     pattern: Text | None = Field(
         default=None, description="JavaScript regex source. If it has groups, only they are masked."
     )
     preset: str | None = Field(default=None, description="The name of a built-in detector.")
+    files: Annotated[list[Text], Field(min_length=1, max_length=MAX_GLOBS)] | None = Field(
+        default=None, description="Globs for files that hold secrets, relative to the project."
+    )
     flags: str | None = Field(
         default=None, description="JavaScript regex flags. If absent, caseSensitive decides on i."
     )

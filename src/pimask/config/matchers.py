@@ -23,6 +23,7 @@ _EATEN_BACKSLASH = re.compile(r"[\b\f]|\A[A-Za-z]:[\t\n\r]")
 _VARIABLE = re.compile(r"\$\{\w+\}|\$[A-Z]+_[A-Z0-9_]+")
 _OTHER_DIALECT = re.compile(r"\\[AZzhQK]|\[:[a-z]{4,6}:\]")
 _NEEDS_UNICODE = re.compile(r"\\[pPu]\{")
+_OTHER_GLOB = re.compile(r"^!|\{.*,.*\}|\[.+\]|\$\{?[A-Z]")
 _MULTILINE_LENGTH = 40
 
 M = TypeVar("M", bound=Model)
@@ -117,6 +118,16 @@ def check_pattern(document: Document, source: str, flags: str, path: Path, group
         document.error("config-too-high", (*path, "secretGroup"), field="secretGroup", hint=str(pattern.groups))
         return False
     return True
+
+
+def check_glob(document: Document, glob: str, at: Path) -> bool:
+    if not glob.strip():
+        document.error("config-empty", at, field="files")
+    elif not glob.isprintable():
+        document.error("config-control-character", at, field="files")
+    elif _OTHER_GLOB.search(glob):
+        document.warn("config-glob-syntax", at, field="files")
+    return bool(glob.strip()) and glob.isprintable()
 
 
 def check_detector(document: Document, name: str, at: Path, field: str) -> bool:

@@ -38,7 +38,7 @@ def json_schema() -> dict[str, Any]:
     detector = {"$ref": "#/$defs/Detector"}
     rule = definitions["MaskingRule"]
     rule["properties"]["preset"] |= detector
-    rule["oneOf"] = [{"required": [key]} for key in ("real", "realFromEnv", "pattern", "preset")]
+    rule["oneOf"] = [{"required": [key]} for key in ("real", "realFromEnv", "pattern", "preset", "files")]
     by_name = definitions["Options"]["properties"]["detectors"]["anyOf"][1]
     by_name["propertyNames"] = {"anyOf": [{"const": ALL_DETECTORS}, detector]}
     return {"$schema": _ForEditors.schema_dialect, **schema, "title": "masking.config.json"}

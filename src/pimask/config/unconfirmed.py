@@ -5,12 +5,15 @@ A cloned repository is not the user, so its rules may mask more, and lose every 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from pimask.config.built_in import is_on, issuer_scope
 from pimask.config.settings import Settings
 from pimask.core.policy import Rule
+
+_LEAVES_THE_FOLDER = re.compile(r"^(?:[~/\\]|[A-Za-z]:)|(?:^|[/\\])\.\.(?:[/\\]|$)")
 
 
 def restrain(rules: Sequence[Rule], settings: Settings) -> tuple[list[Rule], list[str]]:
@@ -40,6 +43,8 @@ def _excess(rule: Rule, settings: Settings) -> Iterator[tuple[str, dict[str, obj
     if rule.disclose:
         # With realFromEnv, that would hand the model a working placeholder for any variable.
         yield "disclosePlaceholder" if settings.system_prompt_guidance else "", {"disclose": False}
+    if rule.files:
+        yield "files" if any(map(_LEAVES_THE_FOLDER.search, rule.files)) else "", {"confined": True}
     issuer = issuer_scope(rule.detector) if rule.detector else None
     if issuer and rule.scope and not set(rule.scope.destinations or ()) <= set(issuer.destinations or ()):
         yield "destinations", {"scope": replace(rule.scope, destinations=issuer.destinations)}

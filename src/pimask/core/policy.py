@@ -32,7 +32,7 @@ class Scope:
 class Rule:
     """One reason to mask.
 
-    At most one of `literal`, `pattern` and `detector` is set. A rule whose `variable` is unset has none of them.
+    At most one of `literal`, `pattern`, `detector` and `files` is set. A rule whose `variable` is unset has none.
     """
 
     id: str
@@ -51,6 +51,9 @@ class Rule:
     group: int | None = None  # With None, every group that took part is masked, or else the whole match.
 
     detector: str | None = None
+
+    files: tuple[str, ...] = ()  # globs for the files whose secrets are followed
+    confined: bool = False  # The rule is an unconfirmed project's, and reads nothing outside the project.
 
     placeholder: str | None = field(default=None, repr=False)  # a fixed placeholder, in place of a drawn one
     keep_prefix: bool | int = False  # The value's first segment, or at most so many characters, stay visible.
@@ -72,8 +75,17 @@ class Rule:
         """
         if self.detector:
             return self.detector
-        matches = ascii((self.literal, self.ignore_case, self.pattern, self.flags, self.group))
+        matches = ascii(self.files or (self.literal, self.ignore_case, self.pattern, self.flags, self.group))
         return "#" + blake2s(matches.encode(), digest_size=8).hexdigest()
+
+
+@dataclass(frozen=True)
+class StoredText:
+    """The text of a file that holds secrets, and the rule that has had it read."""
+
+    rule: Rule
+    path: str
+    text: str = field(repr=False)
 
 
 @dataclass(frozen=True)

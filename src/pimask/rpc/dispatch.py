@@ -76,7 +76,7 @@ class Dispatcher:
     def config_changed(self) -> None:
         try:
             if self.conversation:
-                self.conversation.lifecycle.look_around()
+                self.conversation.look_around()
                 self.conversation.export()
         except Exception as error:
             self._report(Fault(internal(error)))

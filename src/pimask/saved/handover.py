@@ -24,7 +24,7 @@ class Record:
     session: str
     rules: list[Rule] = field(default_factory=list)
     found: Values = field(default_factory=dict, repr=False)
-    listed: Values = field(default_factory=dict, repr=False)  # what literal rules and variables hold, seen or not
+    listed: Values = field(default_factory=dict, repr=False)  # what literals, variables and files hold, seen or not
     phrases: dict[str, Values] = field(default_factory=dict, repr=False)  # each with the values inside it
 
     def __bool__(self) -> bool:

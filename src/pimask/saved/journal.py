@@ -76,11 +76,12 @@ class Journal:
 
 def rule_as_data(rule: Rule) -> dict[str, Any]:
     """What a rule matches and where its values may go. How their placeholders look is left out."""
-    return {name: getattr(rule, name) for name in _RULE_FIELDS} | {"scope": rule.scope and asdict(rule.scope)}
+    data = {name: getattr(rule, name) for name in _RULE_FIELDS} | {"scope": rule.scope and asdict(rule.scope)}
+    return data | {"files": rule.files} if rule.files else data
 
 
 def rule_from_data(data: dict[str, Any]) -> Rule:
-    fields: dict[str, Any] = data | {"scope": _scope(data["scope"])}
+    fields: dict[str, Any] = data | {"scope": _scope(data["scope"]), "files": tuple(data.get("files", ()))}
     return Rule(**fields)
 
 

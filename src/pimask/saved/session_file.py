@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from pimask.core.data import map_texts
@@ -56,6 +56,21 @@ class SessionFile:
         self._key_id = key_id
         self._walk(self._data, collect)
         return found
+
+    def runs(self) -> Iterator[tuple[str, str]]:
+        """Each command that a tool or the user ran, with what it printed."""
+        commands: dict[str, object] = {}
+        messages = (entry.get("message") for entry in self._data["entries"] if isinstance(entry, dict))
+        for message in (message for message in messages if isinstance(message, dict)):
+            content = message.get("content")
+            blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+            for block in blocks:
+                if isinstance(block.get("arguments"), dict):
+                    commands[str(block.get("id"))] = block["arguments"].get("command")
+            command = message.get("command") or commands.get(str(message.get("toolCallId")))
+            for output in (message.get("output"), *(block.get("text") for block in blocks)):
+                if isinstance(command, str) and isinstance(output, str):
+                    yield command, output
 
     def rewritten(self, key_id: str, change: Change) -> str:
         """The file, with each of those texts changed."""

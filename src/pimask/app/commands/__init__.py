@@ -11,6 +11,7 @@ from pimask.app.commands.inspect import Inspect
 from pimask.app.commands.predecessors import Predecessors
 from pimask.app.commands.switches import Switches
 from pimask.app.config_files import ConfigFiles
+from pimask.app.file_values import FileValues
 from pimask.app.reporter import Reporter
 from pimask.app.switch import Switch
 from pimask.core.fault import Fault
@@ -28,8 +29,9 @@ class Commands:
         activity: Activity,
         reporter: Reporter,
         audit_log: Callable[[str], AuditLog],
+        files: FileValues,
     ) -> None:
-        self._config, self._reporter = config, reporter
+        self._config, self._reporter, self._files = config, reporter, files
         inspect = Inspect(session, config, switch, activity, reporter)
         adjust = Adjust(session, config, reporter)
         switches = Switches(config, switch, activity, reporter, inspect, adjust)
@@ -53,6 +55,7 @@ class Commands:
     def command(self, call: Command) -> Flow[None]:
         try:
             self._config.refresh()
+            self._files.refresh()
             yield from self._handlers[call.name](call.arguments.strip()) or ()
         except Fault as fault:
             self._reporter.error("failed", fault.problems)

@@ -44,8 +44,11 @@ class Scanner:
             )
         self._detectors = DetectorSet(DETECTORS.keys() & {rule.detector for rule in rules}, fast=fast)
 
-    def scan(self, text: str, checkpoint: Checkpoint = lambda: None) -> Layer:
-        """Return the text's tree of decoded layers, with the spans found in each. Raises `Unscannable`."""
+    def scan(self, text: str, checkpoint: Checkpoint = lambda: None, given: Sequence[Span] = ()) -> Layer:
+        """Return the text's tree of decoded layers, with the spans found in each. Raises `Unscannable`.
+
+        `given` are detectors' finds that rest on something outside the text, such as the command that printed it.
+        """
         root = unfold(text)
         budgets: dict[int, float] = {}
         for layer in root.walk():
@@ -54,7 +57,8 @@ class Scanner:
             if self._patterns:
                 layer.spans += _found(lambda piece: self._match(piece, checkpoint, budgets), searched, in_pieces)
             runs = {inner.view.start: inner for inner in layer.inner if isinstance(inner.view, BlockView)}
-            for start, end, name in sorted(_found(self._detectors.find, searched, in_pieces)):
+            finds = _found(self._detectors.find, searched, in_pieces)
+            for start, end, name in sorted([*finds, *given] if layer is root else finds):
                 if not _unwrap(layer, runs, start, end, name):
                     layer.spans.append((start, end, name))
         return root

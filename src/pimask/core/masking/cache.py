@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 
 from pimask.core.edits import Edit, apply
 from pimask.core.fault import Problem
+from pimask.core.finding.detectors.printed import printed_secrets
 from pimask.core.finding.scan import Checkpoint, Unscannable
 from pimask.core.masking.followed import Entry
 from pimask.core.masking.masker import Masker, Reply
@@ -39,6 +40,7 @@ class Text:
     withheld_by: str = ""  # the key of the rule that ran out of time
     edits: list[Edit] | None = None  # None until it is rewritten
     delivered: bool = False
+    commands: tuple[str, ...] = field(default=(), repr=False)  # those that have printed it, and print secrets
 
     @property
     def masked(self) -> str:
@@ -73,6 +75,13 @@ class TextCache:
         for number in drop:
             self.texts.pop(number, None)
         self.texts.update((number, Text(*text)) for number, text in new.items())
+
+    def label(self, number: int, command: str) -> None:
+        """Note that a command has printed this text. It is scanned again only if that makes a secret of a part of it."""
+        text = self.texts.get(number)
+        if text and not text.withheld and command not in text.commands and printed_secrets(command, text.source):
+            text.commands += (command,)
+            text.layer = text.edits = None
 
     def mask(self, checkpoint: Checkpoint = lambda: None) -> dict[int, str]:
         """Return the masked form of each text that the caller does not have yet.
@@ -117,7 +126,10 @@ class TextCache:
         layers = [layer for root in roots for layer in root.walk() if layer.spans] if self._replies else []
         if sum(len(layer.spans) for layer in layers) > _MOST_FINDS:
             return {}
-        values = {layer.text[start:end] for layer in layers for start, end, _ in layer.spans}
+        return self.first_in_replies({layer.text[start:end] for layer in layers for start, end, _ in layer.spans})
+
+    def first_in_replies(self, values: Iterable[str]) -> dict[str, frozenset[str]]:
+        """Pick the values that a reply held before any other text did, each with the rules in force for that reply."""
         made_up = {}
         for value in values:
             if value in self.masker.ledger.by_value or not followable(value):
@@ -125,7 +137,8 @@ class TextCache:
             for reply, last_before in self._replies:
                 if any(stands_alone(reply.words, at, at + len(value)) for at in occurrences(value, reply.words)):
                     before = (text for number, text in self.texts.items() if number <= last_before)
-                    if not any(value in layer.text for text in before if text.layer for layer in text.layer.walk()):
+                    layers = (layer for text in before for layer in (text.layer or unfold(text.source)).walk())
+                    if not any(value in layer.text for layer in layers):
                         made_up[value] = reply.rules
                     break
         return made_up
@@ -133,7 +146,7 @@ class TextCache:
     def _scan(self, text: Text, checkpoint: Checkpoint) -> None:
         """Scan the text, or put a notice in its place if a rule runs out of time on it."""
         try:
-            text.layer = self.masker.scan(text.source, text.may_hold_placeholders, checkpoint)
+            text.layer = self.masker.scan(text.source, text.may_hold_placeholders, checkpoint, text.commands)
         except Unscannable as failure:
             rule = failure.rule
             text.withheld, text.withheld_by = failure.problem, rule.key

@@ -1,7 +1,7 @@
 """This module owns the followed values, which are masked wherever they appear, with or without their context.
 
-They are the literals of rules, the values of variables, and what patterns have found. Without following, a password
-that was found after `password=` would leak as soon as it stood by itself.
+They are the literals of rules, the values of variables and files, and what patterns have found. Without following, a
+password that was found after `password=` would leak as soon as it stood by itself.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from pimask.core.placeholders.ledger import Ledger, plain
 from pimask.core.placeholders.shapes.parts import pieces
 from pimask.core.text.lexicon import Lexicon
 from pimask.core.text.spellings import Known
-from pimask.core.values import IPV4, fold, random_looking
+from pimask.core.values import IPV4, fold, followable, random_looking
 
 # What the lexicon keeps for a value: its rule's key, and the value that it is a piece or a spelling of, or else "".
 Entry = tuple[str, str]
@@ -33,6 +33,7 @@ class FollowedValues:
         self.lexicon: Lexicon[Entry] = Lexicon()
         self._news: Lexicon[Entry] = Lexicon()
         self._read = 0
+        self.stored: dict[str, tuple[str, ...]] = {}  # the values that files hold, each with the keys of its rules
         literals = [(rule.literal, rule) for rule in ranking.active.values() if rule.literal]
         self._literals = {rule.literal for rule in (*ranking.active.values(), *ledger.rules.values())}
         ledger.fixed = {value: rule for value, rule in reversed(literals) if plain(rule) is not rule}
@@ -67,6 +68,15 @@ class FollowedValues:
         self._news.add_addresses(addresses)
         return bool(gained)
 
+    def add_stored(self, value: str, rule_key: str) -> None:
+        """Follow a value that a file holds. Like a variable's, it gets a placeholder only once it turns up."""
+        rule_keys = self.stored.get(value, ())
+        if rule_key not in rule_keys:
+            self.stored[value] = (*rule_keys, rule_key)
+            self._ledger.reserve([value])
+            if followable(value) and value not in self.lexicon:
+                self._add((self.lexicon, self._news), value, rule_key)
+
     def _is_literal(self, rule_key: str, value: str) -> bool:
         """Whether the value is the rule's literal, and not just a part of it."""
         return fold(self._ranking.rule(rule_key).literal or "") == fold(value)
@@ -90,4 +100,7 @@ class FollowedValues:
             self._ledger.issue(whole, rule, follow=True)
             if not rule.reference:
                 rule = plain(rule)
-        return self._ledger.issue(value, rule, follow=True)
+        pair = self._ledger.issue(value, rule, follow=True)
+        for other in self.stored.get(value, ()):  # The scope of each rule has to outlive the file.
+            self._ledger.issue(value, self._ranking.rule(other), follow=True)
+        return pair

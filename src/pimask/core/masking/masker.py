@@ -6,11 +6,14 @@ so that a value which is found late in a request is also masked where it stands 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pimask.core.edits import Edit, Pair, apply
-from pimask.core.finding.scan import Checkpoint, Scanner
+from pimask.core.finding.detectors import DETECTORS
+from pimask.core.finding.detectors.printed import PRINTED, printed_secrets
+from pimask.core.finding.scan import Checkpoint, Scanner, Span
 from pimask.core.masking.allowlist import Allowlist, Ranges
 from pimask.core.masking.followed import PHRASE, FollowedValues
 from pimask.core.masking.ranking import Ranking
@@ -24,6 +27,9 @@ from pimask.core.text.automaton import occurrences
 from pimask.core.text.forms import Layer, unfold
 from pimask.core.text.spellings.addresses import dotted
 from pimask.core.values import followable
+
+_LINE = re.compile(r"\S(?:.*\S)?")
+_PRINTED_FILES = 2000  # A longer text is not taken for the contents of files that are one secret each.
 
 
 @dataclass(frozen=True)
@@ -70,13 +76,21 @@ class Masker:
 
     # Scanning
 
-    def scan(self, text: str, may_hold_placeholders: bool = False, checkpoint: Checkpoint = lambda: None) -> Layer:
+    def scan(
+        self,
+        text: str,
+        may_hold_placeholders: bool = False,
+        checkpoint: Checkpoint = lambda: None,
+        commands: Iterable[str] = (),
+    ) -> Layer:
         """Find the spans that count, in the text and in its decoded forms.
 
         A text may hold placeholders if it is the model's own or has been masked before. Placeholders look like secrets,
-        so their places are noted and they are not masked again.
+        so their places are noted and they are not masked again. `commands` are those that have printed the text.
         """
-        root = self._scanner.scan(text, checkpoint)
+        given = [(*span, PRINTED.name) for command in commands for span in printed_secrets(command, text)]
+        root = self._scanner.scan(text, checkpoint, given)
+        root.spans += self._stored_lines(text)
         self.ledger.sent.add(text)
         for layer in root.walk():
             if may_hold_placeholders:
@@ -85,6 +99,37 @@ class Masker:
             if layer.spans:
                 layer.spans = self._counting(layer, may_hold_placeholders)
         return root
+
+    def _stored_lines(self, text: str) -> list[Span]:
+        """Find the files' values that are too short or plain to follow, in a text that is nothing but such values."""
+        stored = self.followed.stored
+        if not stored or len(text) > _PRINTED_FILES:
+            return []
+        lines = list(_LINE.finditer(text))
+        if not all(line[0] in stored for line in lines):
+            return []
+        return [(*line.span(), rule_key) for line in lines if not followable(line[0]) for rule_key in stored[line[0]]]
+
+    def secrets_in(self, text: str) -> dict[str, str]:
+        """Return what the detectors for secrets find in a text that is not sent, each value with one detector's name.
+
+        A detector that is switched off stays off here. If all that search texts are off, the user has asked for files
+        alone, and so all of them judge.
+        """
+        secret = {name for name, detector in DETECTORS.items() if detector.shapes and not detector.personal}
+        names = secret & self.ranking.active.keys()
+        scanner = self._scanner if names else Scanner([Rule(name, name, detector=name) for name in secret])
+        spans = (
+            (layer.text[start:end], name) for layer in scanner.scan(text).walk() for start, end, name in layer.spans
+        )
+        found = [(value, name) for value, name in spans if name in (names or secret)]
+        # The detector that knows the value's issuer comes last, and so is the one that is kept.
+        return dict(sorted(found, key=lambda each: DETECTORS[each[1]].hosts is not None))
+
+    def follow_stored(self, value: str, rule_key: str) -> None:
+        """Follow a value that is kept outside the conversation, unless the model made it up."""
+        if rule_key in self.ranking.active and not self._made_up(value, rule_key, False):
+            self.followed.add_stored(value, rule_key)
 
     def _counting(self, layer: Layer, may_hold_placeholders: bool) -> list[tuple[int, int, str]]:
         """Drop the spans that are allowed, are placeholders or references, or hold a value that the model made up.
@@ -212,5 +257,6 @@ class Masker:
                     values.setdefault(fragment.whole, set()).add(fragment.entry[0])
         for value, rule_keys in values.items():
             rule_keys.update(self.ledger.by_value[value].rules if value in self.ledger.by_value else ())
+            rule_keys.update(self.followed.stored.get(value, ()))
             rule_keys.update(rule_key for _, _, rule_key in self._scanner.scan(value).spans)
         return {value: rule_keys for value, rule_keys in values.items() if not self.allowlist.holds(value)}

@@ -11,9 +11,10 @@ from pimask.core.finding.detectors import DETECTORS, DetectorSet
 from pimask.core.finding.detectors.issued import ISSUED
 
 EVERY = DetectorSet(DETECTORS)
+SEARCHING = [name for name in DETECTORS if name != "secret-files"]  # That one reads files, and searches no text.
 
 
-@pytest.mark.parametrize("name", DETECTORS)
+@pytest.mark.parametrize("name", SEARCHING)
 def test_hits_are_found_exactly(name: str) -> None:
     alone = DetectorSet([name])
     assert DETECTORS[name].hits
@@ -22,7 +23,7 @@ def test_hits_are_found_exactly(name: str) -> None:
         assert {(start, end) for start, end, _ in alone.find(example.text)} == set(example.spans), template
 
 
-@pytest.mark.parametrize("name", DETECTORS)
+@pytest.mark.parametrize("name", SEARCHING)
 def test_near_misses_are_left(name: str) -> None:
     alone = DetectorSet([name])
     assert DETECTORS[name].near_misses

@@ -14,6 +14,8 @@ from pimask.core.finding.detectors.nearby import NEARBY
 from pimask.core.finding.detectors.people import PEOPLE
 from pimask.core.finding.detectors.personal import PERSONAL
 from pimask.core.finding.detectors.prefixed import PREFIXED
+from pimask.core.finding.detectors.printed import PRINTED
+from pimask.core.finding.detectors.stored import STORED
 from pimask.core.finding.detectors.web import WEB
 
 # A key's body may hold a prefix by chance, and an issuer's token may hold a JWT.
@@ -27,6 +29,8 @@ _RANKED = (
     ASSIGNMENT,
     PREFIXED,
     *NEARBY,
+    PRINTED,
+    STORED,
     *ADDRESSES,
     *PERSONAL,
     *PEOPLE,

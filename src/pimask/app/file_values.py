@@ -1,0 +1,63 @@
+"""Keeps a session following the secrets in files, before each request and before each tool runs."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+
+from pimask.core.fault import Problem
+from pimask.disk.secret_files import SecretFiles
+from pimask.session import Session
+
+_WORD = re.compile(r"[^\s'\"`;|&<>()=]+")
+_CHANGE_OF_FOLDER = re.compile(r"\bcd +[\"']?([^\s'\";|&)]+)")
+_PATHS = 8
+_COMMAND_CHARACTERS = 2000
+
+
+class FileValues:
+    def __init__(self, session: Session, cwd: Path) -> None:
+        self._session, self._cwd = session, os.path.realpath(cwd)
+        self._files = SecretFiles(cwd)
+
+    def refresh(self) -> None:
+        """Reads what has changed."""
+        self._files.use(self._session.policy.rules)
+        for stored in self._files.changed():
+            self._session.follow_stored(stored)
+
+    def take_notices(self) -> list[Problem]:
+        """Gives a notice for each limit that has been met since the last call."""
+        return self._files.take_notices()
+
+    def look_around(self) -> None:
+        self._files.use(self._session.policy.rules)
+        self._files.look_around()
+
+    def expect(self, arguments: Mapping[str, object], cwd: str = "") -> None:
+        """Notes the folders that a tool call names, since it may write or print a file that no search has reached."""
+        self._files.use(self._session.policy.rules)
+        base = os.path.realpath(os.path.join(self._cwd, cwd)) if cwd else self._cwd
+        folders = (os.path.normpath(os.path.join(base, folder)) for folder in _folders_in(arguments))
+        self._files.attend_to(islice(dict.fromkeys(folders), _PATHS))
+
+    def expect_users_commands(self, texts: Iterable[str]) -> None:
+        """The user's own `!` commands pass no hook. Pi writes each down at the start of a text."""
+        for text in texts:
+            if text.startswith("Ran `"):
+                self.expect({"command": text.partition("`\n")[0]})
+
+
+def _folders_in(arguments: Mapping[str, object]) -> Iterator[str]:
+    path, command = arguments.get("path"), arguments.get("command")
+    if isinstance(path, str):
+        yield os.path.dirname(os.path.expanduser(path.removeprefix("@")))
+    if isinstance(command, str):
+        command = command[:_COMMAND_CHARACTERS]
+        start = change[1] if (change := _CHANGE_OF_FOLDER.search(command)) else ""
+        yield start
+        paths = (word for word in _WORD.findall(command) if "/" in word and "://" not in word and word != start)
+        yield from (os.path.join(start, os.path.dirname(os.path.expanduser(word))) for word in paths)
