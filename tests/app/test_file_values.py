@@ -78,8 +78,10 @@ def test_only_the_users_rule_reads_outside_the_project(engine, tmp_path):
     os.mkfifo(engine.places.cwd / ".env")
     write(engine.places.cwd / "vault/a.txt", ONE)
     write_config(engine.places.project_config, {"files": ["linked/*", ".vault_pass", "vault", str(outside)]})
-    engine.start(mode="print")
-    masked = engine.mask(f"{TWO} {ONE}")
+    engine.start()
+    asked = engine.request(f"{TWO} {ONE}")
+    assert "files" in str(asked.ask)
+    ((_, masked),) = engine.choose(asked, None).value["masked"]
     assert TWO in masked and ONE not in masked
     write_config(engine.places.global_config, {"files": ["linked/*"]})
     assert TWO not in engine.mask(f"{TWO}.")
@@ -116,8 +118,12 @@ def test_a_child_gets_the_values_with_their_rule(new_engine):
     child = new_engine()
     child.call(
         "session_start",
-        **{"cwd": str(child.places.cwd), "agent": str(child.places.agent), "host": {"env": {}}},
-        **{"session": "child", "mode": "print", "parent": variable},
+        cwd=str(child.places.cwd),
+        agent=str(child.places.agent),
+        host={"env": {}},
+        session="child",
+        mode="print",
+        parent=variable,
     )
     assert TWO not in child.mask(TWO)
 

@@ -15,7 +15,7 @@ from pimask.config import build_policy
 from pimask.config.advice import advise
 from pimask.config.formats import FORMATS, format_of
 from pimask.core.fault import Fault, Problem
-from pimask.core.policy import Policy, Format, Source
+from pimask.core.policy import Format, Policy, Source
 from pimask.disk.places import MAX_READ
 from pimask.disk.secret_files import SecretFiles
 from pimask.disk.trust import TrustList

@@ -153,7 +153,7 @@ def _explain(errors: list[ErrorDetails]) -> tuple[str, str]:
         match error["type"]:
             case "missing":
                 return "config-missing", ""
-            case "string_too_short":
+            case "string_too_short" | "too_short":
                 return "config-empty", ""
             case "too_long":
                 return "config-too-many", str(bounds["max_length"])

@@ -38,7 +38,7 @@ def stamp_of(path: str) -> Stamp | None:
 
 
 class FileSearch:
-    """`wanted` judges a file's path, and `enters` a folder's. Both are relative to `top`, and a folder's ends in `/`."""
+    """`wanted` judges a file's path, and `enters` a folder's. Both start below `top`. A folder's ends in `/`."""
 
     def __init__(self, top: str, wanted: Callable[[str], object], enters: Callable[[str], object]) -> None:
         self.top = os.path.join(top, "")

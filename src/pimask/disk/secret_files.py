@@ -128,7 +128,7 @@ class SecretFiles:
         return Path(os.path.realpath(path)).is_relative_to(self._root)
 
     def _read(self, path: str, rule: Rule) -> bytes:
-        """Return the whole lines at a file's start, or nothing for a device, a pipe or a place that is out of bounds."""
+        """Return the whole lines at a file's start, or nothing for a device, a pipe or a place out of bounds."""
         real = os.path.realpath(path)
         if not os.path.isfile(real) or ((rule.confined or not rule.files) and not self._is_inside(real)):
             return b""

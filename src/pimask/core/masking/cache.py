@@ -77,7 +77,7 @@ class TextCache:
         self.texts.update((number, Text(*text)) for number, text in new.items())
 
     def label(self, number: int, command: str) -> None:
-        """Note that a command has printed this text. It is scanned again only if that makes a secret of a part of it."""
+        """Note that a command has printed this text. It is scanned again only if that reveals a secret in it."""
         text = self.texts.get(number)
         if text and not text.withheld and command not in text.commands and printed_secrets(command, text.source):
             text.commands += (command,)

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from pimask.core.edits import Edit, Pair, apply
 from pimask.core.finding.detectors import DETECTORS
 from pimask.core.finding.detectors.printed import PRINTED, printed_secrets
+from pimask.core.finding.detectors.stored import STORED
 from pimask.core.finding.scan import Checkpoint, Scanner, Span
 from pimask.core.masking.allowlist import Allowlist, Ranges
 from pimask.core.masking.followed import PHRASE, FollowedValues
@@ -116,7 +117,7 @@ class Masker:
         A detector that is switched off stays off here. If all that search texts are off, the user has asked for files
         alone, and so all of them judge.
         """
-        secret = {name for name, detector in DETECTORS.items() if detector.shapes and not detector.personal}
+        secret = {name for name, detector in DETECTORS.items() if not detector.personal} - {STORED.name}
         names = secret & self.ranking.active.keys()
         scanner = self._scanner if names else Scanner([Rule(name, name, detector=name) for name in secret])
         spans = (

@@ -63,8 +63,8 @@ def _in_line(line: Match, sure: bool, is_first: bool) -> Iterator[tuple[int, int
         yield from (word.span() for word in words)  # A generator has printed its passwords in columns.
     elif sure and is_first and not _MESSAGE.search(text):
         yield start, end  # This is a passphrase.
-    elif not sure and len(words) <= 4 and is_generated(words[-1][0]) and words[-2][0].endswith(":"):
-        if not _MESSAGE.search(text.replace(": ", " ")):
+    elif not sure and 1 < len(words) <= 4 and words[-2][0].endswith(":"):
+        if is_generated(words[-1][0]) and not _MESSAGE.search(text.replace(": ", " ")):
             yield words[-1].span()  # The script has put a caption before the value.
 
 

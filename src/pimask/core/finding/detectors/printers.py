@@ -82,7 +82,8 @@ _QUIET_REDIRECT = re.compile(r"\s2>(?:&1|\s*[\w/.-]+)")
 _HELP = Lazy(r" (?:--?help|--version) | -h $|^ help ")
 # Matches the choice of a field that is stored beside a secret and is none itself.
 _PUBLIC_FIELD = Lazy(
-    r"(?i)(?:(?:-fields?|--query|\bget|jq(?: -\w+)*)[= ](?:label=)?|(?:op://|\.data\b|--query |jq(?: -\w+)* )\S*?[./_-])"
+    r"(?i)(?:(?:-fields?|--query|\bget|jq(?: -\w+)*)[= ](?:label=)?"
+    r"|(?:op://|\.data\b|--query |jq(?: -\w+)* )\S*?[./_-])"
     r"(?:user(?:name)?|host(?:name)?|port|name|email|arn|version(?:id)?|keys|length|ca\.crt|namespace)\}? (?!list)"
 )
 _LONGEST = 20_000
