@@ -76,15 +76,15 @@ class SecretFiles:
             search, rule, budget = source.search, source.rule, MAX_ROUND_BYTES
             files = search.files(source.first)
             if not search.is_complete:
-                self._notice("files-search", rule)
+                self._notice("FILES_SEARCH", rule)
             if len(files) > MAX_FILES:
-                self._notice("files-many", rule, hint=str(MAX_FILES))
+                self._notice("FILES_MANY", rule, hint=str(MAX_FILES))
             for name in files[:MAX_FILES]:
                 stamp = stamp_of(search.top + name)
                 if stamp == source.read.get(name):
                     continue
                 if budget <= 0:
-                    self._notice("files-much", rule, hint=str(MAX_ROUND_BYTES >> 20))
+                    self._notice("FILES_MUCH", rule, hint=str(MAX_ROUND_BYTES >> 20))
                     break
                 if data := self._read(search.top + name, rule):
                     budget -= len(data)
@@ -97,8 +97,8 @@ class SecretFiles:
         self._notices.update(dict.fromkeys(new, True))
         return new
 
-    def _notice(self, cause: str, rule: Rule, hint: str = "", file: str = "") -> None:
-        problem = Problem("FILES_LIMIT", "scan", cause, file or rule.file, 0 if file else rule.number, hint=hint)
+    def _notice(self, code: str, rule: Rule, hint: str = "", file: str = "") -> None:
+        problem = Problem(code, "scan", file=file or rule.file, rule=0 if file else rule.number, hint=hint)
         self._notices.setdefault(problem, False)
 
     def _sources_of(self, rule: Rule) -> Iterator[_Source]:
@@ -141,7 +141,7 @@ class SecretFiles:
             return b""  # What the user cannot read, the tools cannot print.
         if len(data) <= MAX_FILE_BYTES:
             return data
-        self._notice("files-large", rule, str(MAX_FILE_BYTES >> 10), path)
+        self._notice("FILES_LARGE", rule, str(MAX_FILE_BYTES >> 10), path)
         return data[: data.rfind(b"\n") + 1]
 
 

@@ -300,30 +300,6 @@ Write one entry for each name
 在 {field} 中，只有 *、? 和 ** 是通配符，其余字符均按字面匹配
 请为每个名称各写一项
 
-files-search
-Not every folder has been searched for files that hold secrets, because there are so many
-Name such files in a `files` rule, with their folders
-文件夹太多，尚未在所有文件夹中查找存有机密的文件
-请在 `files` 规则中写明这些文件及其所在文件夹
-
-files-many
-There are more than {hint} files that hold secrets, and the rest are not read
-Name the files that matter in `files` rules with narrower globs
-存有机密的文件超过 {hint} 个，其余文件未被读取
-请在 `files` 规则中用更精确的通配符写明重要的文件
-
-files-much
-The files that hold secrets have more than {hint} MiB, and the rest is read with later requests
-Name the files that matter in `files` rules with narrower globs
-存有机密的文件超过 {hint} MiB，其余部分将在之后的请求中读取
-请在 `files` 规则中用更精确的通配符写明重要的文件
-
-files-large
-Only the first {hint} KiB of this file are read for secrets
-Move its secrets to a smaller file
-只读取了该文件的前 {hint} KiB 来查找机密
-请将其中的机密移到较小的文件中
-
 config-unused-field
 {field} has no effect on this kind of rule
 Remove it

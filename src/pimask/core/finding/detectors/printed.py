@@ -30,6 +30,8 @@ _WRAPPED = Lazy(
     r"\"(?:[Vv]alue|SecretString|Plaintext|RandomPassword)\": ?\"(?P<value>(?![{\[])(?:[^\"\\\n]|\\.)+)\""
     r"|^value {2,}(?P<value>\S[^\r\n]*)"
 )
+# Matches a value behind a caption that the script has put there.
+_CAPTIONED = Lazy(r"(?!(?i:error|warning|fatal))(?:\w+ ){0,2}\w+: \S+$")
 _SHORTEST = 4
 _LONGEST_OUTPUT = 1 << 16
 
@@ -63,9 +65,8 @@ def _in_line(line: Match, sure: bool, is_first: bool) -> Iterator[tuple[int, int
         yield from (word.span() for word in words)  # A generator has printed its passwords in columns.
     elif sure and is_first and not _MESSAGE.search(text):
         yield start, end  # This is a passphrase.
-    elif not sure and 1 < len(words) <= 4 and words[-2][0].endswith(":"):
-        if is_generated(words[-1][0]) and not _MESSAGE.search(text.replace(": ", " ")):
-            yield words[-1].span()  # The script has put a caption before the value.
+    elif not sure and _CAPTIONED.match(text) and is_generated(words[-1][0]):
+        yield words[-1].span()
 
 
 def _read_run(match: Match) -> Spans:
