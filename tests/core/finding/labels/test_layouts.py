@@ -30,7 +30,6 @@ RECORDS = [
     '{"password": ["«Birch41!cove»", "«Alder77#dune»"]}',
     'plan:\n  ~ db_password = "«Birch41!cove»" -> "«Alder77#dune»"',
     'plan:\n  ~ db_password = null -> "«Alder77#dune»"',
-    "db:\n  password: [-«Birch41!cove»-]{+«Alder77#dune»+}",
     "args:\n  - --password\n  - «marigold»\n  - --zone\n  - north-12",
     '[\n  "redis-cli",\n  "-a",\n  "«marigold»",\n  "ping"\n]',
     'test: ["CMD", "mysqladmin", "ping", "-p«Birch41!cove»"]',
@@ -56,6 +55,11 @@ RECORDS = [
     '- textbox "Password *" [active] [ref=e2]: «Birch41!cove»\n- textbox "Zone" [ref=e3]: north-12',
     "<input value='«Birch41!cove»' id=a type=password>",
     "await page.getByRole('textbox', { name: 'Password' }).fill('«marigold»');",
+    "{args: [run, --password, «marigold»], test: [redis-cli, -a, «Birch41cove»]}",
+    "{db: {password: «brisk heron 41»\n    «folded over», port: 1}}",
+    "{env: [{name: DB_PASSWORD, a: b, value: «Birch41!cove»}]}",
+    "kind: Secret\nstringData:\n  conf: '«a=brisk»\n\n    «b=heron»\n\n    '\ntype: Opaque",
+    '  "stringData": {\n    "mail": "«Birch41!cove»"',
 ]
 HARMLESS = [
     "aws ssm put-parameter --name /a --value north-12345 --type String",
@@ -92,6 +96,22 @@ def test_values_are_taken_whole_and_alone(gutter: str) -> None:
         if covered(example.text) != {index for span in example.spans for index in range(*span)}:
             wrong.append(template)
     assert wrong == []
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "@@ -1,3 +1,3 @@\n args:\n - --password\n-- «marigold»\n+- «sunflower»\n - --zone",
+        " db:\n-  password: «brisk heron 41»\n-    «old fold»\n+  password: «quiet otter 77»\n+    «new fold»",
+        "  8 kind: Secret\n  9 data:\n-10   mail: «<a16>»\n+10   mail: «<a16>»\n    ...",
+        "3,4c3,4\n< - --password\n< - «marigold»\n---\n> - --token\n> - «<a20>»",
+        "db:\n  password: [-«Birch41!cove»-]{+«Alder77#dune»+}",
+        "- Type: SecureString\n  Value: [-«Birch41!cove»-]{+«Alder77#dune»+}",
+    ],
+)
+def test_both_sides_of_a_diff_are_read(template: str) -> None:
+    example = expand(template, Random(0))
+    assert covered(example.text) == {index for span in example.spans for index in range(*span)}
 
 
 def test_a_record_that_is_cut_anywhere_can_be_read() -> None:

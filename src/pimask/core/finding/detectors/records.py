@@ -44,6 +44,11 @@ def _judge_manifest(labelled: Labelled) -> Spans:
     _, manifest, *lists = _levels(labelled.around)
     if "kind" in manifest:
         is_secret = manifest["kind"] == "Secret"
+    elif section == "stringData":
+        # The kind was cut off, but only a Secret has this section. In source code, a value may be an expression.
+        is_secret = labelled.quoted or (
+            labelled.text[labelled.end : labelled.end + 1] in "\r\n" and " " not in labelled.value
+        )
     else:
         # The kind was cut off, or only the list has one.
         is_secret = manifest.get("type", "").startswith(("Opaque", "kubernetes.io/")) or any(
@@ -90,7 +95,12 @@ IN_MANIFEST = Judge(
     (),
     _no_label,
     _judge_manifest,
-    (*_signs(("kind", "secret"), ("type", "opaque"), ("type", "kubernetes.io/")), 'resource "kubernetes_secret'),
+    (
+        *_signs(("kind", "secret"), ("type", "opaque"), ("type", "kubernetes.io/")),
+        'resource "kubernetes_secret',
+        "stringdata:",
+        'stringdata":',
+    ),
 )
 BY_RECORD = Judge(
     (), _no_label, _judge_record, (*_signs(*_MARKS), _KEY_VAULT, "random_password", "bcrypt_hash", "lease_duration")

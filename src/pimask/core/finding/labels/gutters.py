@@ -1,6 +1,7 @@
 """Takes away the gutters that tools print before lines: a diff's signs, line numbers and grep's file names.
 
-Every layout reads what is left, so none of them needs to know about gutters.
+Every layout reads what is left, so none of them needs to know about gutters. A diff is read as two texts, the old
+and the new, since a changed line belongs to the lines around it and not to the line that it replaces.
 """
 
 from __future__ import annotations
@@ -22,11 +23,18 @@ _NUMBERED = re.compile(
     r")"
 )
 _NUMBER_OF_CONTEXT = re.compile(r"\d{1,7}-(?!\d\d-\d\d)")
-# Matches a hunk's heading, or an added line that is not the rule of a table.
-_IN_DIFF = re.compile(r"\n(?:@@ -\d|\+(?![-=+]{2}|\d[\d ()-]{6}))")
+# Matches a hunk's heading, in the unified or the plain format, or an added line that is not the rule of a table.
+_IN_DIFF = re.compile(
+    r"\n(?:(?P<heading>@@ -\d|(?P<plain>\d{1,7}(?:,\d{1,7})?[acd][\d,]{1,15}\r?\n[<>]))|\+(?![-=+]{2}|\d[\d ()-]{6}))"
+)
+_ADDED = re.compile(r"\n\+(?!\+\+ )")
+_CHANGED_WORDS = re.compile(r"\[-(?P<old>[^\n]{1,400}?)-\]|\{\+(?P<new>[^\n]{1,400}?)\+\}")
 # Matches a diff's sign, and the line number that Pi's edit tool prints after it.
 _SIGN_AND_NUMBER = re.compile(r"[-+ ] *\d{1,7} ")
-_SIGNS = ("+", "-", " ")
+_SIGNS = ("+", "-", " ", "\\ No newline")
+_PLAIN_SIGNS = ("<", ">", "---")
+# The signs of the lines that each side of a diff lacks.
+_LACKS = {"old": "+>\\", "new": "-<\\"}
 
 
 def _line_after(text: str, start: int) -> int:
@@ -75,21 +83,35 @@ def _signs(text: str) -> list[tuple[int, int]]:
     padded, start = "\n" + text, 0
     while match := _IN_DIFF.search(padded, start):
         floor, start = start, match.start()
-        if text[start] == "@":
+        if match["heading"]:
             start = _line_after(text, start)
         else:
             while start > floor and text.startswith(_SIGNS, earlier := _line_before(text, start)):
                 start = earlier
         lines = []
-        while text.startswith(_SIGNS, start):
+        while text.startswith(_PLAIN_SIGNS if match["plain"] else _SIGNS, start):
             lines.append(start)
             start = _line_after(text, start)
         numbered = [_SIGN_AND_NUMBER.match(text, line) for line in lines if not _is_elision(text, line)]
         if len(numbered) > 1 and all(numbered):
             gutters += (number.span() for number in numbered if number)
         else:
-            gutters += ((line, line + 1) for line in lines)
+            gutters += ((line, line + 1 + text.startswith(("< ", "> "), line)) for line in lines)
     return gutters
+
+
+def _one_side(text: str, signs: list[tuple[int, int]], side: str) -> list[tuple[int, int]]:
+    """What to take out of a diff to leave one side: the signs, and the other side's lines."""
+    return [(start, _line_after(text, start) if text[start] in _LACKS[side] else end) for start, end in signs]
+
+
+def _one_side_of_words(changes: list[re.Match[str]], side: str) -> Iterator[tuple[int, int]]:
+    """The same for `git diff --word-diff`, which marks changes within lines."""
+    for change in changes:
+        if change[side]:
+            yield from ((change.start(), change.start(side)), (change.end(side), change.end()))
+        else:
+            yield change.span()
 
 
 def _is_elision(text: str, line: int) -> bool:
@@ -116,15 +138,16 @@ class _Cut:
 
 
 class Bare:
-    """A text without its gutters. Numbers go first, since a diff may itself have been numbered or searched."""
+    """A text without its gutters, which can say where its parts stood."""
 
-    def __init__(self, text: str) -> None:
-        self._cuts: list[_Cut] = []
-        for find in (_numbers, _signs):
-            if gutters := find(text):
-                self._cuts.append(_Cut(text, gutters))
-                text = self._cuts[-1].text
-        self.text = text
+    def __init__(self, text: str, cuts: tuple[_Cut, ...] = ()) -> None:
+        self.text, self._cuts = text, cuts
+
+    def without(self, stretches: list[tuple[int, int]]) -> Bare:
+        if not stretches:
+            return self
+        cut = _Cut(self.text, stretches)
+        return Bare(cut.text, (*self._cuts, cut))
 
     def source(self, start: int, end: int) -> list[tuple[int, int]]:
         """Where a span stands in the original text. One that crosses a gutter comes in pieces."""
@@ -132,3 +155,18 @@ class Bare:
         for cut in reversed(self._cuts):
             spans = [piece for span in spans for piece in cut.source(*span)]
         return spans
+
+
+def bare_texts(text: str) -> list[Bare]:
+    """The text without gutters, or both sides of a diff. Numbers go first, since a diff may itself be numbered."""
+    bare = Bare(text).without(_numbers(text))
+    text = bare.text
+    # A diff of words has no signs, so where a line is marked as added, those marks are only text.
+    in_words = "-]{+" in text or ("+}" in text and "@@ -" in text)
+    if in_words and not _ADDED.search(text) and (changes := list(_CHANGED_WORDS.finditer(text))):
+        return [bare.without(list(_one_side_of_words(changes, side))) for side in _LACKS]
+    signs = _signs(text)
+    # A side with no line of its own is all within the other.
+    present = {text[start] for start, _ in signs}
+    sides = [side for side, own in (("old", "-<"), ("new", "+>")) if present.intersection(own)] or ["new"]
+    return [bare.without(_one_side(text, signs, side)) for side in sides]

@@ -57,8 +57,10 @@ _THEN_PROGRAM = Lazy(
 )
 # Matches from the end of an old value to the start of the new one.
 _THEN_NEW = Lazy(r"""\\?["']? (?:->|=>|→) (?!\()""")
-_NEW_IN_WORD_DIFF = Lazy(
-    r"""["']?\[-["']?(?P<value>[^\n]{1,400}?)["',]{0,2}-\]\{\+["']?(?P<value>[^\n]{1,400}?)["',]{0,2}\+\}"""
+# Matches several words after a key of YAML's flow style, which may be folded, up to the next field.
+_FLOW_WORDS = Lazy(
+    r"(?<=[{,]\s{0,80}[\w.-]{1,80}: )(?:[\w!@%^&*+./#-]{1,80}+(?: |\r?\n {1,80}+)){1,60}+[\w!@%^&*+./#-]{1,80}+"
+    r"(?=\}|,\s{1,80}+[\w.-]{1,80}+: )"
 )
 # Matches the first line of a quoted value that YAML folds.
 _UNCLOSED = Lazy(
@@ -170,13 +172,13 @@ def _read_assigned(name: Name, link: Match) -> Iterator[Labelled]:
     text, position = link.string, link.end()
     if (link[0] != "=" and _CODE.match(text, position)) or text.endswith("://", 0, name.start):
         return
-    if change := _NEW_IN_WORD_DIFF.match(text, position):
-        yield from (_in_pieces(name, span, "assignment") for span in change.spans("value"))
-        return
     if line := _LINE_START.match(text, name.start):
         yield from _read_words(name, link)
-        if name.page.taken > position:
-            return
+    if name.page.taken <= position and link[0] == ": " and (words := _FLOW_WORDS.match(text, position)):
+        lines = [found.span() for found in _FILLED_LINE.floating.finditer(text, *words.span())]
+        yield _in_pieces(name, lines[0], "words", lambda: lines)
+    if name.page.taken > position:
+        return
     setting, bare = _setting(name, link, line)
     end = position + 1  # after the opening quote of an empty value
     for old in _value(name, position, "assignment", setting, bare):

@@ -29,7 +29,7 @@ _PLACES = {
     "htpasswd": r"-\w{0,3}b\w{0,3} \S{1,200}+ \S{1,64}+ ",
 }
 _ARGUMENTS = {
-    program: Lazy(rf"""{_SAME_COMMAND}(?: |(?<=[ ,])["']){place}(?!["']?-|["'][,\]])""")
+    program: Lazy(rf"""{_SAME_COMMAND}(?: |(?<=[ \t,])["']){place}(?!["']?-|["'][,\]])""")
     for programs, place in _PLACES.items()
     for program in programs.split()
 }

@@ -26,6 +26,7 @@ APART = Lazy(
 )
 # Matches a key that could hold the value. Records are read only if one is near.
 _VALUE_KEY = Lazy(rf"""(?:[vV]alue|\b(?:{_STATES}|plaintext|val))(?:["']? {{0,20}}[:=]|>)""")
+_CODE = Lazy(r"[A-Za-z_.]+|.*[ (\[].*")
 _REACH = 400
 _MOST_FIELDS = 24
 
@@ -45,10 +46,8 @@ def values_apart(name: Name, hint: Match) -> Iterator[Labelled]:
     if beside and sum(child.label == field.label for child in record.children) > 2:
         return  # These are no record's fields, but lines that happen to share an indent.
     for child in record.children:
-        # Source code has such records too, where an unquoted value before a comma is an expression.
-        if child.pieces and _VALUE.fullmatch(child.label) and (child.quoted or _ends_line(text, child.pieces[-1][1])):
+        if not child.pieces or not _VALUE.fullmatch(child.label):
+            continue
+        # Source code has such records too. There a name is quoted, and an unquoted value is an expression.
+        if child.quoted or child.ends_line(text) or (beside and not field.quoted and not _CODE.fullmatch(child.value)):
             yield replace(child.labelled(text, name.label, "pair"), label_start=name.start)
-
-
-def _ends_line(text: str, end: int) -> bool:
-    return text[end : end + 1] in "\r\n" and text[end - 1] not in ",;({"

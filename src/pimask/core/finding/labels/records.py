@@ -35,6 +35,12 @@ _OPENING = re.compile(r"""(?:"(?=\{"\w))?(\{(?!\{)|\[)""")
 _BLOCK_SCALAR = re.compile(r"(?:!!?\w+ )?[|>][-+\d]{0,2}[ \t]*\r?$", re.MULTILINE)
 _NOTHING = re.compile(r"(?:&\w+)?[ \t]*(?:#.*)?\r?$", re.MULTILINE)
 _QUOTED = re.compile(rf"(?:!!\w+ )?({_STRING})")
+# Matches a quoted value that YAML has folded over several lines.
+_FOLDED = re.compile(
+    r"""(?:'(?:[^'\n]|''|\n(?=[ \r\n])){1,4000}'|"(?:[^"\\\n]|\\[^\n]|\\?\n(?=[ \r\n])){1,4000}")(?=[,}\]]|\r?$)""",
+    re.MULTILINE,
+)
+_FOLD = re.compile(r"[^\s\\](?:[^\r\n]*[^\s\\])?")
 _CUT_STRING = re.compile(r"""["']([^\r\n]*)""")
 _TO_LINE_END = re.compile(r"(?:!!\w+ )?((?:(?! #|</\w)[^\r\n])*)")
 _TO_SEPARATOR = re.compile(r"([^\r\n,}\]]*)")
@@ -87,6 +93,11 @@ class Field(Surroundings):
 
     def outer(self) -> Field | None:
         return self.parent
+
+    def ends_line(self, text: str) -> bool:
+        """Whether the value ends its line as one of YAML does, with no separator or open bracket of source code."""
+        end = self.pieces[-1][1]
+        return text[end : end + 1] in "\r\n" and text[end - 1] not in ",;({"
 
     def labelled(self, text: str, label: str, layout: str) -> Labelled:
         start, end = self.pieces[0]
@@ -200,6 +211,10 @@ class _Parser:
         if quoted := _QUOTED.match(text, start, self._end):
             self._fill(field, [(quoted.start(1) + 1, quoted.end() - 1)], quoted=True)
             return quoted.end()
+        if folded := _FOLDED.match(text, start, self._end):
+            if lines := [line.span() for line in _FOLD.finditer(text, start + 1, folded.end() - 1)]:
+                self._fill(field, lines, quoted=True)
+            return folded.end()
         in_brackets = (self._open and self._open[-1][1] in ("}", "]")) or _JSON_ATOM.match(text, start, self._end)
         cut = _CUT_STRING.match(text, start, self._end)
         bare = cut or (_TO_SEPARATOR if in_brackets else _TO_LINE_END).match(text, start, self._end)

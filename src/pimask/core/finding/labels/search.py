@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from pimask.core.finding.labels.gutters import Bare
+from pimask.core.finding.labels.gutters import Bare, bare_texts
 from pimask.core.finding.labels.labelled import Judge
 from pimask.core.finding.labels.layouts import LAYOUTS
 from pimask.core.finding.labels.page import Layout, Page
@@ -38,9 +38,10 @@ class LabelSearch:
 
     def find(self, text: str) -> Iterator[tuple[int, int, str]]:
         """The start, end and key of each value that a judge takes. Spans may overlap and repeat."""
-        if not self._judges:
-            return
-        bare = Bare(text)
+        for bare in bare_texts(text) if self._judges else ():
+            yield from self._find_in(bare)
+
+    def _find_in(self, bare: Bare) -> Iterator[tuple[int, int, str]]:
         starts: dict[Layout | Judge | None, list[int]] = defaultdict(list)
         self._triggers.collect(_lowered(bare.text), bare.text.encode("ascii", "replace").lower(), starts)
         stems = sorted(set(starts[None]))
