@@ -42,7 +42,8 @@ class Scanner:
             self._matcher = Matcher(
                 [compile_pattern(rule.pattern or "", rule.flags) for rule in self._patterns], fast=fast
             )
-        self._detectors = DetectorSet(DETECTORS.keys() & {rule.detector for rule in rules}, fast=fast)
+        presets = [rule.detector for rule in rules if rule.detector and rule.origin != "built-in"]
+        self._detectors = DetectorSet(DETECTORS.keys() & {rule.detector for rule in rules}, presets=presets, fast=fast)
 
     def scan(self, text: str, checkpoint: Checkpoint = lambda: None, given: Sequence[Span] = ()) -> Layer:
         """Return the text's tree of decoded layers, with the spans found in each. Raises `Unscannable`.

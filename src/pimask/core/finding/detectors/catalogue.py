@@ -15,6 +15,7 @@ from pimask.core.finding.detectors.people import PEOPLE
 from pimask.core.finding.detectors.personal import PERSONAL
 from pimask.core.finding.detectors.prefixed import PREFIXED
 from pimask.core.finding.detectors.printed import PRINTED
+from pimask.core.finding.detectors.servers import SERVER_CONFIG
 from pimask.core.finding.detectors.stored import STORED
 from pimask.core.finding.detectors.web import WEB
 
@@ -27,6 +28,7 @@ _RANKED = (
     *WEB,
     *COMMANDS,
     ASSIGNMENT,
+    SERVER_CONFIG,
     PREFIXED,
     *NEARBY,
     PRINTED,

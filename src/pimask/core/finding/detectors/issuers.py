@@ -92,6 +92,21 @@ _MODELS = (
     _row("browser-use-api-key", "Browser Use key", "browser-use.com", "bu_ <u43>"),
     _row("coderabbit-api-key", "CodeRabbit key", "coderabbit.ai", "cr- <h50+>"),
     _row("sourcegraph-token", "Sourcegraph token", "", "sgp_|sgp_local_|sgd_|slk_ <w40+>"),
+    _row("modal-token", "Modal token", "=api.modal.com", "ak-|as- <a22>"),
+    _row("chroma-api-key", "Chroma Cloud key", "=api.trychroma.com", "ck- <a43-44>"),
+    _row("promptlayer-api-key", "PromptLayer key", "=api.promptlayer.com", "pl_ <h32>"),
+    _row("upstage-api-key", "Upstage key", "=api.upstage.ai", "up_ <a29>"),
+    _row("modelscope-token", "ModelScope token", "modelscope.cn", "ms- <uuid>"),
+    _row("luma-api-key", "Luma key", "=api.lumalabs.ai", "luma- <uuid>-<uuid>"),
+    _row("chutes-api-key", "Chutes key", "=api.chutes.ai =llm.chutes.ai", "cpk_ <h32>.<h32>.<a32>"),
+    _row("openpipe-api-key", "OpenPipe key", "=api.openpipe.ai", "opk_ <a40+>"),
+    _row("dify-api-key", "Dify key", "", "app-|dataset- <a24>"),
+    _row("fastgpt-api-key", "FastGPT key", "", "fastgpt- <a40+>"),
+    _row("ragflow-api-key", "RAGFlow key", "", "ragflow- <u32+>"),
+    _row("amp-api-key", "Amp key", "=ampcode.com", "sgamp_user_ <w40+>"),
+    _row("devin-api-key", "Devin key", "=api.devin.ai", "apk_user_ <s40+>"),
+    _row("scrapfly-api-key", "Scrapfly key", "=api.scrapfly.io", "scp-live-|scp-test- <h32>"),
+    _row("scrapegraph-api-key", "ScrapeGraphAI key", "=api.scrapegraphai.com", "sgai- <uuid>"),
 )
 
 _CLOUDS = (
@@ -128,7 +143,7 @@ _CLOUDS = (
     _row("cloudflare-api-token", "Cloudflare token",
          "=api.cloudflare.com =dash.cloudflare.com =gateway.ai.cloudflare.com", "cfut_|cfat_|cfk_ <u30+>"),
     _row("cloudflare-origin-key", "Cloudflare origin CA key", "=api.cloudflare.com", "v1.0- <h24>-<h100+>"),
-    _row("digitalocean-api-token", "DigitalOcean token", "digitalocean.com", "dop_v1_|doo_v1_|dor_v1_ <a32+>"),
+    _row("digitalocean-api-token", "DigitalOcean token", "digitalocean.com", "dop_v1_|doo_v1_|dor_v1_|doa_v1_ <a32+>"),
     _row("digitalocean-spaces-key", "DigitalOcean Spaces key", "={name}.digitaloceanspaces.com", "DO00|DO80 <U16>"),
     _row("heroku-api-key", "Heroku key", "heroku.com", "HRKU- <u30+>"),
     _row("fly-token", "Fly.io token", "fly.io machines.dev", "fo1_ <u40+>", "fm1a_|fm1r_|fm2_ <s60+>"),
@@ -167,6 +182,19 @@ _CLOUDS = (
     _row("onepassword-secret-key", "Secret Key for 1Password", _ONEPASSWORD,
          "A3- <U6>-<U6>-<U5>-<U5>-<U5>-<U5>", "A3- <U6>-<U11>-<U5>-<U5>-<U5>"),
     _row("infisical-token", "Infisical token", "", "st. <u24-36>.<h32>.<h32>"),
+    _row("alibaba-session-token", "Alibaba Cloud session token", "={name}.aliyuncs.com",
+         "STS. <a24-40>", "CAIS <b200+>"),
+    _row("huawei-access-key", "Huawei Cloud key ID", "", "HPUA <U16>"),
+    _row("jdcloud-access-key", "JD Cloud key ID", "", "JDC_ <U28>"),
+    _row("naver-cloud-key", "Naver Cloud key", "", "ncp_iam_ <a20+>"),
+    _row("firebase-refresh-token", "Firebase refresh token", "=securetoken.googleapis.com", "AMf-vB <u100+>"),
+    _row("cloudflare-tunnel-token", "Cloudflare Tunnel token", "", "eyJhIjoi <b120+>"),
+    _row("headscale-key", "Headscale key", "", "hskey-auth-|hskey-api- <u40+>"),
+    _row("netbox-token", "NetBox token", "", "nbt_ <a12>.<a40>"),
+    _row("phase-token", "Phase token", "", "pss_user:v1:|pss_service:v1:|pss_service:v2: <h64>:<h64>:<h64>:<h64>"),
+    _row("netlify-build-hook", "Netlify build hook", "=api.netlify.com", "~api.netlify.com/build_hooks/ <h24>"),
+    _row("vercel-deploy-hook", "Vercel deploy hook", "=api.vercel.com",
+         "~api.vercel.com/v1/integrations/deploy/ <w20-40>/<a10+>"),
 )
 
 _CODE = (
@@ -227,6 +255,15 @@ _CODE = (
     _row("testkube-api-key", "Testkube key", "", "tkcapi_ <l24+>"),
     _row("tolgee-token", "Tolgee token", "", "tgpak_|tgpat_ <l32+>"),
     _row("django-secret-key", "Django secret key", "", "django-insecure- <k40+>"),
+    _row("depot-token", "Depot token", "=api.depot.dev =registry.depot.dev", "depot_project_|depot_org_ <a32+>"),
+    _row("mergify-api-key", "Mergify key", "=api.mergify.com", "mergify_application_key_ <u24+>"),
+    _row("cloudsmith-api-key", "Cloudsmith key", _ASK, "csa_ <a30+>"),
+    _row("open-vsx-token", "Open VSX token", _ASK, "ovsxat_|ovsxp_ <u30+>"),
+    _row("prefix-dev-token", "Token for prefix.dev", _ASK, "pfx_ <a32+>"),
+    _row("modrinth-token", "Modrinth token", _ASK, "mrp_|mra_|mro_ <a60>"),
+    _row("weblate-token", "Weblate token", "", "wlu_|wlp_ <a36>"),
+    _row("laravel-app-key", "Laravel application key", "", "~APP_KEY=base64: <b43>="),
+    _row("n8n-api-key", "Key for n8n", "", "n8n_api_ <a40+>"),
 )
 
 _DATA = (
@@ -269,6 +306,11 @@ _DATA = (
          "AAPK|AAPT <t80+>"),
     _row("locationiq-token", "LocationIQ token", "locationiq.com", "pk. <h32>"),
     _row("openrouteservice-key", "Openrouteservice key", "openrouteservice.org", "5b3ce3597851110001cf6248 <h32>"),
+    _row("appwrite-api-key", "Appwrite key", "", "standard_ <h128+>"),
+    _row("metabase-api-key", "Metabase key", "", "mb_ <b43>="),
+    _row("tinybird-token", "Tinybird token", "tinybird.co", "p.eyJ <u40+>.<u43>"),
+    _row("wix-api-key", "Wix key", "=www.wixapis.com", "IST.eyJ <t100+>"),
+    _row("qstash-signing-key", "QStash signing key", "", "sig_ <a28>"),
 )
 
 _MONITORING = (
@@ -298,6 +340,10 @@ _MONITORING = (
     _row("firehydrant-token", "FireHydrant token", "firehydrant.io", "fhb- <h32>"),
     _row("sumologic-collector-url", "Sumo Logic collector URL", "sumologic.com",
          "~sumologic.com/receiver/v1/http/ <s40+>"),
+    _row("checkly-api-key", "Checkly key", "=api.checklyhq.com", "cu_ <h32>"),
+    _row("healthchecks-ping-url", "Healthchecks ping URL", "=hc-ping.com", "~hc-ping.com/ <uuid>"),
+    _row("betterstack-heartbeat", "Better Stack heartbeat", "=uptime.betterstack.com",
+         "~betterstack.com/api/v1/heartbeat/ <a24>"),
 )
 
 _PAYMENTS = (
@@ -314,7 +360,7 @@ _PAYMENTS = (
          "access_token$production$|access_token$sandbox$ <a8+>$<a16+>"),
     _row("paypal-access-token", "PayPal token", "paypal.com", "A21AA <u70+>"),
     _row("shopify-access-token", "Shopify token", "shopify.com", "shpat_|shpca_|shppa_|shpss_|shpua_|shptka_ <a24+>"),
-    _row("woocommerce-consumer-key", "WooCommerce key", "", "ck_|cs_ <a40>"),
+    _row("woocommerce-consumer-key", "WooCommerce key", "", "ck_|cs_ <a40>", "ck_|cs_ <h64>"),
     _row("mercadopago-access-token", "Mercado Pago token", "mercadopago.com mercadolibre.com",
          "APP_USR- <u20+>", "TEST- <d10-20>-<d6>-<h32>-<d5+>"),
     _row("flutterwave-secret-key", "Flutterwave key", "flutterwave.com",
@@ -345,6 +391,19 @@ _PAYMENTS = (
          "alcht_ <a30+>", "~.g.alchemy.com/v2/|.alchemyapi.io/v2/ <u20+>"),
     _row("infura-api-key", "Infura key", "infura.io", "~.infura.io/v3/|.infura.io/ws/v3/ <h32>"),
     _row("coingecko-api-key", "CoinGecko key", "coingecko.com", "CG- <a24>"),
+    _row("circle-api-key", "Circle key", "=api.circle.com =api-sandbox.circle.com",
+         "TEST_API_KEY:|LIVE_API_KEY:|SAND_API_KEY: <h32>:<h32>"),
+    _row("cashfree-secret-key", "Cashfree key", "=api.cashfree.com =sandbox.cashfree.com",
+         "cfsk_ma_prod_|cfsk_ma_test_ <w32+>"),
+    _row("pagarme-api-key", "Pagar.me key", "=api.pagar.me", "ak_live_|ak_test_|ek_live_|ek_test_ <a30>"),
+    _row("wompi-private-key", "Wompi key", "=production.wompi.co =sandbox.wompi.co", "prv_prod_|prv_test_ <a32>"),
+    _row("aftership-api-key", "AfterShip key", "=api.aftership.com", "asat_ <h32>"),
+    _row("onfido-token", "Onfido token", "onfido.com",
+         "api_live.|api_sandbox.|api_live_us.|api_sandbox_us.|api_live_ca. <u11>.<u32>"),
+    _row("persona-api-key", "Persona key", "=withpersona.com =api.withpersona.com",
+         "persona_production_|persona_sandbox_ <u30+>"),
+    _row("quicknode-endpoint", "QuickNode endpoint", "", "~.quiknode.pro/ <h40>"),
+    _row("tezos-secret-key", "Tezos secret key", "", "edsk|spsk|p2sk <a50-94>"),
 )
 
 _MESSAGES = (
@@ -398,6 +457,14 @@ _MESSAGES = (
          "cfxk_ <w20+>"),
     _row("thunderstore-token", "Thunderstore token", "thunderstore.io", "tss_ <a36>"),
     _row("riot-api-key", "Riot Games key", "riotgames.com", "RGAPI- <uuid>"),
+    _row("nylas-api-key", "Nylas key", "=api.us.nylas.com =api.eu.nylas.com", "nyk_v0_ <a40+>"),
+    _row("smtp2go-api-key", "SMTP2GO key", "smtp2go.com", "api- <U32>"),
+    _row("mattermost-webhook", "Mattermost webhook", "", "~/hooks/ <l26>"),
+    _row("serverchan-key", "ServerChan key", "=sctapi.ftqq.com", "SCT <d4-8>T<a24>"),
+    _row("linkedin-client-secret", "LinkedIn secret", "=www.linkedin.com =api.linkedin.com",
+         "WPL_AP0.|WPL_AP1. <a16>.<b6>=="),
+    _row("threads-access-token", "Threads token", "=graph.threads.net", "THQW|THAA <u100+>"),
+    _row("lichess-token", "Lichess token", "=lichess.org", "lip_|lio_ <a20-32>"),
 )
 
 _WORK = (
@@ -437,6 +504,11 @@ _WORK = (
     _row("unkey-root-key", "Unkey key", "unkey.com unkey.dev", "unkey_ <a22+>"),
     _row("liveblocks-secret-key", "Liveblocks key", "liveblocks.io", "sk_dev_ <u30+>"),
     _row("arcjet-key", "Arcjet key", "arcjet.com", "ajkey_ <a24+>"),
+    _row("cal-api-key", "Cal.com key", "", "cal_live_|cal_test_|cal_ <h32>"),
+    _row("dub-api-key", "Dub key", "=api.dub.co", "dub_ <a24>"),
+    _row("tally-api-key", "Tally key", "=api.tally.so", "tly- <a32>"),
+    _row("miro-token", "Miro token", "=api.miro.com", "eyJtaXJvLm9yaWdpbiI6 <u30+>"),
+    _row("permit-api-key", "Permit.io key", "=api.permit.io", "permit_key_ <a60+>"),
 )
 
 _KEYS = (
@@ -444,6 +516,8 @@ _KEYS = (
     _row("nats-seed", "NATS seed", "", "SUA|SAA|SOA <U55>"),
     _row("paseto", "PASETO token or key", "",
          "v2.local.|v3.local.|v4.local.|v2.public.|v3.public.|v4.public.|k4.secret.|k4.local. <t40+>"),
+    _row("minisign-secret-key", "Secret key for minisign", "", "RWRTY0Iy|RWQAAEIy <b100+>"),
+    _row("tor-onion-key", "Onion service key", "", "ED25519-V3: <b86>=="),
     _row("fernet-token", "Fernet token", "", "gAAAAAB <s90+>"),
     _row("sk-key", "API key starting with sk", "", "sk- <u12+>", "sk_ <a26+>"),
 )

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 
 from pimask.core.finding.detectors.catalogue import DETECTORS
 from pimask.core.finding.detectors.detector import Match, Shape
+from pimask.core.finding.detectors.presets import PRESET_SHAPES
 from pimask.core.finding.labels.search import LabelSearch
 from pimask.core.finding.triggers import Triggers
 
@@ -17,11 +18,15 @@ Finding = tuple[int, int, str]
 
 
 class DetectorSet:
-    """The named detectors. With `fast=False` every pattern reads the whole text, which tests compare against."""
+    """The named detectors. With `fast=False` every pattern reads the whole text, which tests compare against.
 
-    def __init__(self, names: Iterable[str], *, fast: bool = True) -> None:
+    `presets` are those of the names that a user's rule gives, and which therefore find their looser forms too.
+    """
+
+    def __init__(self, names: Iterable[str], *, presets: Iterable[str] = (), fast: bool = True) -> None:
         detectors = [DETECTORS[name] for name in names]
         self._names = {shape: detector.name for detector in detectors for shape in detector.shapes}
+        self._names |= {shape: name for name in presets for shape in PRESET_SHAPES.get(name, ())}
         self._labels = LabelSearch({judge: detector.name for detector in detectors for judge in detector.judges})
         self._searched = [shape for shape in self._names if not (fast and shape.triggers)]
         triggered = [shape for shape in self._names if fast and shape.triggers]

@@ -30,9 +30,13 @@ _COOKIE = Lazy(r"""(?<![^\s;"':])(?P<name>[\w.%-]{1,80}+)="?(?P<value>[^\s;"'`\\
 _COOKIE_ATTRIBUTES = vocabulary("path domain expires max-age samesite comment")
 
 
+def is_database(scheme: str) -> bool:
+    return any(name in scheme.lower() for name in _DATABASES)
+
+
 def _read_userinfo(database: bool, match: Match) -> Spans:
-    scheme, value = match["scheme"].lower(), match["value"]
-    if any(name in scheme for name in _DATABASES) != database or is_dummy(value):
+    value = match["value"]
+    if is_database(match["scheme"]) != database or is_dummy(value):
         return ()
     return value_group(match) if database or value.lower() not in _SAMPLE_PASSWORDS else ()
 
