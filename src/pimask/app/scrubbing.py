@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pimask.app.file_values import FileValues
+from pimask.core.fault import Problem
 from pimask.core.finding.scan import Checkpoint
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.policy import Policy
@@ -23,6 +24,7 @@ class Scrubbed:
     images: int
     left_out: int  # lines that are not JSON, and texts that could not be scanned in time
     saved: journal.Saved = field(repr=False)  # what the machine key opened of pimask's own entries
+    notices: tuple[Problem, ...] = ()  # the limits that reading the files of secrets has met
 
 
 def scrub(
@@ -37,12 +39,15 @@ def scrub(
     key = ConversationKey(machine_key, saved.salt or os.urandom(16))
     session = Session(policy, key, saved.changes, checkpoint)
     session.follow_made_up()
+    notices = []
     for folder in folders:
-        FileValues(session, folder).refresh()
+        files = FileValues(session, folder)
+        files.refresh()
+        notices += files.take_notices()
     for command, output in file.runs():
         session.follow_printed(command, output)
     results = session.mask_all(file.texts(key.id))
     text = file.rewritten(key.id, lambda source, may_hold_placeholders: results[source, may_hold_placeholders].masked)
     values = {pair.value for result in results.values() for edit in result.edits or () for pair in edit.pairs}
     withheld = sum(result.withheld is not None for result in results.values())
-    return Scrubbed(text, len(values), file.images, file.damaged_lines + withheld, saved)
+    return Scrubbed(text, len(values), file.images, file.damaged_lines + withheld, saved, tuple(dict.fromkeys(notices)))

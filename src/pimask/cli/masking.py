@@ -112,6 +112,8 @@ def scrub(file: Path, output: Path | None, force: bool, as_json: bool) -> None:
     if forgotten:
         cause = "was masked under another machine's key" if saved.foreign else "has damaged entries of pimask's"
         say(f"This session {cause}. A value that no rule matches now may be left in the copy.", "yellow", err=True)
+    if scrubbed.notices:
+        say(report("files", scrubbed.notices), "yellow", err=True)
     if scrubbed.left_out:
         say(f"Left out {count(scrubbed.left_out, 'part')} that could not be read or scanned.", "yellow", err=True)
     if as_json:
