@@ -60,8 +60,11 @@ RECORDS = [
     "{env: [{name: DB_PASSWORD, a: b, value: «Birch41!cove»}]}",
     "kind: Secret\nstringData:\n  conf: '«a=brisk»\n\n    «b=heron»\n\n    '\ntype: Opaque",
     '  "stringData": {\n    "mail": "«Birch41!cove»"',
+    "ZONE=north\nAPI_TOKEN=«birch41cove77» mytool sync",
+    "db.password:«12345:birch»",
 ]
 HARMLESS = [
+    "password: see section 4.2\nzone: north",
     "aws ssm put-parameter --name /a --value north-12345 --type String",
     'gh secret set MAIL --body "$MAIL"',
     "pulumi config set zone north-12345",

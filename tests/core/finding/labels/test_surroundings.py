@@ -39,3 +39,9 @@ def test_every_format_gives_parents_and_siblings(text: str) -> None:
 
 def test_a_list_of_records_has_columns() -> None:
     assert list(cities('[{"city": "Port Arden"}, {"city": "Welby"}]')[0].around.column()) == ["Port Arden", "Welby"]
+
+
+@pytest.mark.parametrize("text", ['{"City of birth": "Port Arden"}', "a: 1\n- **City of birth:** Port Arden\n"])
+def test_a_key_may_have_several_words(text: str) -> None:
+    judge = Judge(("birth",), "City of birth".__eq__, Labelled.spans)
+    assert [text[start:end] for start, end, _ in LabelSearch({judge: "rule"}).find(text)] == ["Port Arden"]

@@ -16,6 +16,9 @@ _EARLIER_WORD = Lazy(r"(?<=(?P<word>[A-Za-z]{2,12}+ ))")
 _LONG = Lazy(r"""(?:\w+ )?[\w+/=.~%:|!*$,-]{16}|(?<=["'])[^\n\\"']{32}""")
 _COOKIE_PAIR = Lazy(r"""[\w.%-]{1,80}+=[^=\s"']""")
 _LOWER_CASE_WORDS = Lazy(r"[a-z]{2,12}+(?: [a-z]{2,12}+){3,23}+")
+# Matches a value that is complete by itself, and then words that are more likely a program and its arguments.
+_VALUE_THEN_COMMAND = Lazy(r"(?=\S*\d)\S{10,}+(?: [a-z][a-z-]*+)+")
+_DOTTED_NUMBER = Lazy(r" v?\d+\.\d")
 _SHORTEST_KEY = 16
 _CHOSEN = (Kind.PASSWORD, Kind.SECRET)
 
@@ -76,13 +79,14 @@ def _are_secret_words(labelled: Labelled, kind: Kind) -> bool:
     if kind not in _CHOSEN or (len(first) >= _SHORTEST_KEY and is_generated(first)):
         return False
     if _link(labelled) == "=" and labelled.label.isupper():
-        return True
-    has_digit = any(map(str.isdigit, value))
+        return not _VALUE_THEN_COMMAND.fullmatch(value)
+    has_digit = any(map(str.isdigit, value)) and not _DOTTED_NUMBER.search(value)
     return kind is Kind.PASSWORD and (has_digit or _LOWER_CASE_WORDS.fullmatch(value) is not None)
 
 
 def _judge(labelled: Labelled) -> Spans:
-    kind = None if labelled.layout == "option" else _kind(labelled)
+    # An option has its own judge. A key of several words is also read as an assignment to its last word.
+    kind = None if labelled.layout in ("option", "spaced-key") else _kind(labelled)
     if kind is None or (labelled.layout == "words" and not _are_secret_words(labelled, kind)):
         return ()
     if kind is Kind.KEY:

@@ -5,10 +5,12 @@ from pimask.core.finding.labels.flags import FLAGS
 from pimask.core.finding.labels.form_fields import FORM_FIELDS
 from pimask.core.finding.labels.options import OPTIONS
 from pimask.core.finding.labels.page import Layout
+from pimask.core.finding.labels.spaced_keys import SPACED_KEYS
 from pimask.core.finding.labels.stores import STORES
 
 LAYOUTS: tuple[Layout, ...] = (
     ASSIGNMENTS,
+    SPACED_KEYS,
     FLAGS,
     OPTIONS,
     STORES,
