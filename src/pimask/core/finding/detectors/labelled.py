@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pimask.core.finding.detectors.columns import is_remark
 from pimask.core.finding.detectors.names import STEMS, Kind, kind_of
 from pimask.core.finding.detectors.values import is_generated, is_secret
 from pimask.core.finding.labels.labelled import Judge, Labelled, Setting
@@ -88,6 +89,8 @@ def _judge(labelled: Labelled) -> Spans:
     # An option has its own judge. A key of several words is also read as an assignment to its last word.
     kind = None if labelled.layout in ("option", "spaced-key") else _kind(labelled)
     if kind is None or (labelled.layout == "words" and not _are_secret_words(labelled, kind)):
+        return ()
+    if labelled.layout == "table" and is_remark(labelled):
         return ()
     if kind is Kind.KEY:
         if not _LONG.match(labelled.text, labelled.start):

@@ -7,6 +7,7 @@ from pimask.core.finding.labels.options import OPTIONS
 from pimask.core.finding.labels.page import Layout
 from pimask.core.finding.labels.spaced_keys import SPACED_KEYS
 from pimask.core.finding.labels.stores import STORES
+from pimask.core.finding.labels.tables.layout import TABLES
 
 LAYOUTS: tuple[Layout, ...] = (
     ASSIGNMENTS,
@@ -15,4 +16,5 @@ LAYOUTS: tuple[Layout, ...] = (
     OPTIONS,
     STORES,
     FORM_FIELDS,
+    TABLES,
 )

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from pimask.core.finding.labels.labelled import Labelled
 from pimask.core.finding.labels.records import Records
+from pimask.core.finding.labels.tables.headings import Headings
 
 
 @dataclass(eq=False)
@@ -18,6 +19,7 @@ class Page:
     stems: Sequence[int]  # where the stem of a wanted label starts, in order
     marks: Sequence[int]  # where one of this layout's own triggers starts, in order
     wants: Callable[[str], bool]  # whether any judge wants a label
+    headings: Headings  # those of the tables in the texts so far
     taken: int = 0  # the end of the furthest value of this layout that a judge took, which need not be read again
 
     @cached_property

@@ -11,6 +11,7 @@ from pimask.core.finding.labels.labelled import Judge
 from pimask.core.finding.labels.layouts import LAYOUTS
 from pimask.core.finding.labels.page import Layout, Page
 from pimask.core.finding.labels.records import Records
+from pimask.core.finding.labels.tables.headings import Headings
 from pimask.core.finding.triggers import Triggers
 
 
@@ -29,6 +30,7 @@ class LabelSearch:
             ]
         )
         self._judges_of = lru_cache(maxsize=4096)(self._wanting)
+        self._headings = Headings(self._wants)
 
     def _wanting(self, label: str) -> list[Judge]:
         return [judge for judge in self._judges if judge.wants(label)]
@@ -53,7 +55,7 @@ class LabelSearch:
         for layout in LAYOUTS:
             if not (stems or starts[layout] or layout.always):
                 continue
-            page = Page(bare.text, stems, sorted(set(starts[layout])), self._wants)
+            page = Page(bare.text, stems, sorted(set(starts[layout])), self._wants, self._headings)
             for labelled in layout.read(page):
                 for judge in self._judges_of(labelled.label):
                     for start, end in judge.read(labelled):

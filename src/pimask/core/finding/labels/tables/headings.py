@@ -1,0 +1,109 @@
+"""Remembers the headings that a conversation has shown, and says which of them a row without a heading belongs to.
+
+Only what came earlier counts, so reading the same texts in the same order again gives the same result. No value is
+kept: of a column's cells, only their sorts are.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from pimask.core.finding.labels.tables.table import Table, values_of
+
+_MOST_HEADINGS = 64
+_MOST_SCHEMAS = 2000
+_SAMPLE = 20
+# The sorts of cell that tell one table from another. Any other cell is text.
+_SORT = re.compile(
+    r"(?P<number>[-+]?\d+(?:[.,]\d+)?)|(?P<date>\d{4}-\d\d-\d\d.*)|(?P<email>[^@\s]+@[\w-]+\.[\w.-]+)|(?P<url>\w+://\S+)"
+)
+_TEXT = "text"
+# Clients part the cells of a query's result with one of these when they print no heading.
+_PRINTED = ("|", "\t", ",")
+_K = TypeVar("_K")
+_V = TypeVar("_V")
+
+
+def _sort(value: str) -> str:
+    match = _SORT.fullmatch(value[:200])
+    return (match and match.lastgroup) or _TEXT
+
+
+def _put_last(entries: dict[_K, _V], key: _K, value: _V, most: int) -> None:
+    entries.pop(key, None)
+    entries[key] = value
+    if len(entries) > most:
+        del entries[next(iter(entries))]
+
+
+@dataclass(eq=False)
+class Heading:
+    """The names of a table's columns, and the sorts of cell that were seen in each."""
+
+    names: tuple[str, ...] = field(repr=False)
+    sorts: Sequence[set[str]]
+    wanted: Sequence[bool]
+    printed: bool  # It stood over rows, and was not only named by a statement.
+
+    @property
+    def has_sorts(self) -> bool:
+        """Whether any column has held something more telling than text."""
+        return any(sorts - {_TEXT} for sorts in self.sorts)
+
+    def fit(self, values: Sequence[str]) -> int:
+        """How many cells speak for this heading, or -1 if the row cannot stand under it."""
+        score = 0
+        for value, sorts, wanted in zip(values, self.sorts, self.wanted, strict=True):
+            if not value or not sorts:
+                continue
+            if (sort := _sort(value)) in sorts:
+                score += sort != _TEXT
+            elif not wanted and _TEXT not in sorts:
+                return -1
+        return score
+
+
+class Headings:
+    """The most recent headings that have a wanted column, and the schemas of tables by name."""
+
+    def __init__(self, wants: Callable[[str], bool]) -> None:
+        self._wants = wants
+        self._headings: dict[tuple[str, tuple[str, ...]], Heading] = {}
+        self._schemas: dict[str, tuple[str, ...]] = {}
+
+    def note(self, table: Table) -> None:
+        if table.separator and table.sure and (heading := self._add(table.separator, tuple(table.headings), True)):
+            for row in table.rows[:_SAMPLE]:
+                for sorts, value in zip(heading.sorts, values_of(table.text, row), strict=False):
+                    sorts.update([_sort(value)] if value else [])
+
+    def note_query(self, names: tuple[str, ...]) -> None:
+        for separator in _PRINTED:
+            self._add(separator, names, False)
+
+    def note_schema(self, table: str, names: tuple[str, ...]) -> None:
+        _put_last(self._schemas, table, names, _MOST_SCHEMAS)
+        self.note_query(names)
+        self._add("(", names, False)
+
+    def schema(self, table: str) -> tuple[str, ...]:
+        return self._schemas.get(table, ())
+
+    def by_shape(self) -> dict[str, dict[int, list[Heading]]]:
+        """The headings by their separator and their number of columns, the most recent first."""
+        shapes: dict[str, dict[int, list[Heading]]] = {}
+        for (separator, names), heading in reversed(self._headings.items()):
+            shapes.setdefault(separator, {}).setdefault(len(names), []).append(heading)
+        return shapes
+
+    def _add(self, separator: str, names: tuple[str, ...], printed: bool) -> Heading | None:
+        wanted = [bool(name) and self._wants(name) for name in names]
+        if len(names) < 2 or not any(wanted):
+            return None
+        heading = self._headings.get((separator, names)) or Heading(names, [set() for _ in names], wanted, printed)
+        heading.printed |= printed
+        _put_last(self._headings, (separator, names), heading, _MOST_HEADINGS)
+        return heading

@@ -1,0 +1,74 @@
+"""Finds the tables of a page, in every syntax, and gives their cells as labelled values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from pimask.core.finding.labels.labelled import Labelled
+from pimask.core.finding.labels.page import Layout, Page
+from pimask.core.finding.labels.tables.aligned import aligned_table
+from pimask.core.finding.labels.tables.loose import loose_tables
+from pimask.core.finding.labels.tables.markup import html_tables
+from pimask.core.finding.labels.tables.separated import separated_table
+from pimask.core.finding.labels.tables.sql import KEYWORDS, sql_tables
+from pimask.core.finding.labels.tables.table import LONGEST_LINE, Span, Table, line_end
+from pimask.core.finding.labels.tables.vertical import among_records, vertical_field
+
+_CELL_TAGS = ("<td", "<TD")
+# Matches what no heading has and most lines of source code do.
+_CODE = re.compile(r"[={}<>\[]|\(\)|:\s*$")
+# Matches a deep indent, a comment, or a first word that an assignment or a call follows. No table starts a line so.
+_STATEMENT = re.compile(r" {13}|[ \t]*(?://|/\*|\* |# [a-zA-Z]+ \w|[\w.]{1,80}(?: =|\((?!\*)|: \S+[,;]$))")
+# sqlite3's ascii mode ends its rows with this character.
+_RECORD_SEPARATOR = "\x1e"
+
+
+def _in_lines(page: Page, text: str, read: list[Span]) -> Iterator[Table]:
+    """Read each line that holds a stem as a heading, or else as a field of a vertical table."""
+    resume = 0
+    for stem in page.stems:
+        if stem < resume:
+            continue
+        start, resume = text.rfind("\n", 0, stem) + 1, line_end(text, stem)
+        line, table = text[start:resume], None
+        if len(line) > LONGEST_LINE or _STATEMENT.match(line):
+            continue
+        if not _CODE.search(line):
+            table = separated_table(text, start, line) or aligned_table(text, start, line)
+        field = vertical_field(text, start, line) if not table or len(table.headings) == 2 else None
+        # Two names in a line are a heading or a field. A heading has no row above it, and so is tried first.
+        if field and not (table and table.rows and table.sure and not among_records(text, start)):
+            yield field
+            if field.sure:
+                continue
+        if table:
+            resume = table.end
+            read.append((start, resume))
+            yield table
+
+
+def _tables(page: Page) -> Iterator[Table]:
+    text, seen, unnamed = page.text, page.headings, page.wants("")
+    if _RECORD_SEPARATOR in text:
+        text = text.replace("\n", " ").replace(_RECORD_SEPARATOR, "\n") if "\x1f" in text else text
+    read: list[Span] = []
+    for table in sql_tables(text, page.marks, seen):
+        seen.note(table)
+        if table.rows and table.rows[0]:
+            read.append((table.rows[0][0][0], table.end))
+        yield table
+    for table in _in_lines(page, text, read):
+        seen.note(table)
+        yield table
+    if (page.stems or unnamed) and any(tag in text for tag in _CELL_TAGS):
+        yield from html_tables(text)
+    yield from loose_tables(text, read, seen, unnamed)
+
+
+def _read(page: Page) -> Iterator[Labelled]:
+    for table in _tables(page):
+        yield from table.labelled(page.wants)
+
+
+TABLES = Layout(_read, KEYWORDS, always=True)

@@ -1,0 +1,123 @@
+"""Reads rows that come without their heading, as `grep` and `tail` print them and sqlite3 does by default."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+
+from pimask.core.finding.labels.tables.aligned import split_at_gaps
+from pimask.core.finding.labels.tables.headings import Heading, Headings
+from pimask.core.finding.labels.tables.separated import BARS, RULE, rows_from, split
+from pimask.core.finding.labels.tables.sql import tuple_at
+from pimask.core.finding.labels.tables.table import LONGEST_LINE, Row, Span, Table, values_of
+
+_USUAL = ("|", "│", "\t", ",", ";")
+_FEWEST_UNNAMED = 3  # Fewer lines of one width than this are no sign of a table, if no heading fits them.
+# The share of the lines of a text that must be rows. Bars are rarer outside tables, so fewer lines with them will do.
+_SHARE, _SMALL_SHARE = 0.5, 0.25
+_CODE = re.compile(r"""[;{(]\s*$|^\s*(?:#|//|\* |;)| = | \|\| |\w\([^)]*$|\w=['"]|\(\?:""")
+_QUOTED = re.compile(r"""(?<![^,;\t])(?:"[^"]*"|'[^']*')+""")
+
+
+@cache
+def _line_pattern(separator: str) -> re.Pattern[str]:
+    """Match a line break and a line that may be a row. Most lines of source code fail at their first character."""
+    if separator == "(":
+        return re.compile(r"\n( {0,8}\((?:\d+,|')[^\n]*\)[,;]?)\r?$", re.MULTILINE)
+    if separator == "  ":
+        return re.compile(r"\n( {0,3}[^\s#*/]\S*(?: \S+){0,3}  [^\n]*)")
+    mark = re.escape(separator)
+    if separator in BARS:  # Only a table that pads its cells has indented rows.
+        return re.compile(rf"\n((?:(?=\S)[^\n{mark}]{{0,200}}| {{1,12}}(?:[^\s{mark}]{{1,60}} +){{0,3}}){mark}[^\n]*)")
+    return re.compile(rf"\n((?=\S)[^\n{mark}]{{0,200}}{mark}[^\n]*)")
+
+
+def _candidates(text: str, separator: str, fewest: int) -> Iterator[tuple[int, str]]:
+    """Give the lines that may be rows, each after its start."""
+    for match in _line_pattern(separator).finditer("\n" + text) if separator in text else ():
+        line = match[1]
+        if len(line) > LONGEST_LINE or (separator != "(" and line.count(separator) < fewest):
+            continue
+        if separator in BARS or separator == "  ":
+            is_row = not (_CODE.search(line[:200]) or RULE.match(line))
+        else:  # Code and prose put a space after a comma, which a table does only inside quotes.
+            is_row = separator == "(" or separator + " " not in _QUOTED.sub("", line)
+        if is_row:
+            yield match.start(), line
+
+
+def _row(text: str, start: int, line: str, separator: str, widths: Mapping[int, object]) -> Row:
+    if separator == "(":
+        return tuple_at(text, start, start + len(line))
+    if separator == "  ":
+        return split_at_gaps(line, start)
+    row = split(text, start, separator)[0]
+    if separator in BARS and len(row) not in widths:
+        return next((fit for width in widths if len(fit := split(text, start, separator, width)[0]) == width), row)
+    return row
+
+
+def _may_fit(text: str, lines: int, separator: str, widths: Mapping[int, Sequence[Heading]]) -> bool:
+    """Rule out a text that has too few separators to be rows, unless one row alone could be told by its cells."""
+    if any(heading.has_sorts for headings in widths.values() for heading in headings):
+        return True
+    found = text.count("),\n") + text.count(");") if separator == "(" else text.count(separator) / (min(widths) - 1)
+    return found >= lines * _SMALL_SHARE
+
+
+def loose_tables(text: str, read: Sequence[Span], seen: Headings, unnamed: bool) -> Iterator[Table]:
+    """The tables among the lines outside the stretches that were `read`.
+
+    A row is put under a remembered heading if its cells are of the sorts that were seen there, or if such rows are
+    much of the text. With `unnamed`, rows that fit no heading make tables with empty headings.
+    """
+    shapes = seen.by_shape()
+    if not (shapes or unnamed):
+        return
+    rest = _blanked(text, read)
+    lines = rest.strip().count("\n") - rest.count("\n\n") + 1
+    for separator in dict.fromkeys((*shapes, *(_USUAL if unnamed else ()))):
+        widths = shapes.get(separator, {})
+        if not (unnamed or _may_fit(rest, lines, separator, widths)):
+            continue
+        fitting: dict[Heading, list[tuple[Row, int]]] = {}
+        others: dict[int, list[Row]] = {}
+        for start, line in _candidates(rest, separator, 1 if unnamed else min(widths) - 1):
+            row = _row(text, start, line, separator, widths)
+            values = values_of(text, row) if len(row) in widths else ()
+            fits = [(heading.fit(values), heading) for heading in widths.get(len(row), ())]
+            score, best = max(fits, key=lambda fit: fit[0], default=(-1, None))
+            if best and score >= 0:
+                fitting.setdefault(best, []).append((row, score))
+            elif unnamed and len(row) > 1:
+                others.setdefault(len(row), []).append(row)
+        share = sum(map(len, fitting.values())) / max(1, lines)
+        for heading, scored in fitting.items():
+            telling = separator in BARS and len(heading.names) > 2
+            is_table = share >= (_SMALL_SHARE if telling else _SHARE)
+            if rows := [row for row, score in scored if is_table or score + telling > 1]:
+                if len(separator) == 1 and separator != "(" and is_table:
+                    rows = _with_irregular(text, rows, separator)
+                sure = heading.printed and (len(heading.names) > 2 or any(score for _, score in scored))
+                yield Table(text, heading.names, rows, rows[-1][-1][1], sure=sure or telling)
+        for width, rows in others.items():
+            if len(rows) >= _FEWEST_UNNAMED:
+                yield Table(text, ("",) * width, rows, rows[-1][-1][1], sure=False)
+
+
+def _with_irregular(text: str, rows: list[Row], separator: str) -> list[Row]:
+    """Add the rows that follow the first one and have a separator or a line break inside a value."""
+    known = {row[-1] for row in rows}
+    following, _ = rows_from(text, text.rfind("\n", 0, rows[0][0][0]) + 1, separator, len(rows[0]))
+    return sorted([*rows, *(row for row in following if row[-1] not in known)], key=lambda row: row[0])
+
+
+def _blanked(text: str, stretches: Sequence[Span]) -> str:
+    pieces: list[str] = []
+    done = 0
+    for start, end in sorted(stretches):
+        if end > (start := max(start, done)):
+            pieces += text[done:start], "\0" * (end - start)
+            done = end
+    return "".join([*pieces, text[done:]])
