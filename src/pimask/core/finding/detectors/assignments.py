@@ -5,12 +5,13 @@ from __future__ import annotations
 from pimask.core.finding.detectors.detector import Detector
 from pimask.core.finding.detectors.labelled import BY_LABEL
 from pimask.core.finding.detectors.records import BY_RECORD
+from pimask.core.finding.detectors.told import TOLD_SECRETS
 
 ASSIGNMENT = Detector(
     "secret-assignment",
     "Secret in an assignment",
     (),
-    judges=(BY_LABEL, BY_RECORD),
+    judges=(BY_LABEL, BY_RECORD, TOLD_SECRETS),
     hits=(
         "REDIS_PASS=«<a20>»",
         "export PGPASSWORD=«sunflower»",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pimask.core.finding.detectors.columns import is_remark
 from pimask.core.finding.detectors.names import STEMS, Kind, kind_of
+from pimask.core.finding.detectors.told import is_in_sentence
 from pimask.core.finding.detectors.values import is_generated, is_secret
 from pimask.core.finding.labels.labelled import Judge, Labelled, Setting
 from pimask.core.finding.labels.literals import WORD, value_at
@@ -86,8 +87,8 @@ def _are_secret_words(labelled: Labelled, kind: Kind) -> bool:
 
 
 def _judge(labelled: Labelled) -> Spans:
-    # An option has its own judge. A key of several words is also read as an assignment to its last word.
-    kind = None if labelled.layout in ("option", "spaced-key") else _kind(labelled)
+    # Options and sentences have their own judges. A key of several words is also an assignment to its last word.
+    kind = None if labelled.layout in ("option", "spaced-key") or is_in_sentence(labelled) else _kind(labelled)
     if kind is None or (labelled.layout == "words" and not _are_secret_words(labelled, kind)):
         return ()
     if labelled.layout == "table" and is_remark(labelled):

@@ -18,7 +18,7 @@ _NAME = Lazy(
     r"(?<=(?P<head>[\w.-]{0,64}+))"
     r"(?:[\w.ñ-]{1,64}+|(?:(?![是为])(?u:\w)){1,24}+)"
     # These rule out a name that is only mentioned, as in `token expires soon`, `f(token)` or `token;`.
-    r"(?! (?!is |or |as |string |text |n?varchar|value |content )[a-z]{1,20}+(?:\s|[.,)]\s))"
+    r"(?! (?!or |as |string |text |n?varchar|value |content )[a-z]{1,20}+(?:\s|[.,)]\s))"
     r"(?![);}]|, ?(?!value|\w{1,40}+: (?<=(?i:name|key): \S{1,200} \w{1,40}: ))\w"
     r"|\((?![bBuUrRL@]?[\\\"'`]|\s)|:\r?\n\s{0,80}+\w{1,40}+[ (.]|\r?\n"
     r"(?!\s{0,80}+[\"']?(?i:value))(?<!(?i:name|key): \S{1,200}\r?\n))"

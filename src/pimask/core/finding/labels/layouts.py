@@ -5,6 +5,7 @@ from pimask.core.finding.labels.flags import FLAGS
 from pimask.core.finding.labels.form_fields import FORM_FIELDS
 from pimask.core.finding.labels.options import OPTIONS
 from pimask.core.finding.labels.page import Layout
+from pimask.core.finding.labels.sentences import SENTENCES, STATEMENTS
 from pimask.core.finding.labels.spaced_keys import SPACED_KEYS
 from pimask.core.finding.labels.stores import STORES
 from pimask.core.finding.labels.tables.layout import TABLES
@@ -16,5 +17,7 @@ LAYOUTS: tuple[Layout, ...] = (
     OPTIONS,
     STORES,
     FORM_FIELDS,
+    SENTENCES,
+    STATEMENTS,
     TABLES,
 )

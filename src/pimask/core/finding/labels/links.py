@@ -311,8 +311,8 @@ _LINKS: tuple[tuple[str, str, Reader], ...] = (
     (_QUOTES, rf"{_Q}\]?,{_SPACE}{_OPENS}", _read_next_argument),
     # A call: `setName("…")`.
     ("(", rf"\({_SPACE}{_OPENS}", _read_call),
-    # A directive or a sentence: `name "…"` or `name is …`.
-    (" \t是为", r"[ \t]{1,40}+(?:(?:is:?|->|\|) |是|为)?(?=[\"'`]|[^\s\d(]{0,40}+\d)|[是为]", _read_spaced),
+    # A directive: `name "…"`.
+    (" \t", r"[ \t]{1,40}+(?:(?:->|\|) )?(?=[\"'`]|[^\s\d(]{0,40}+\d)", _read_spaced),
 )
 
 
