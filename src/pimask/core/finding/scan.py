@@ -44,6 +44,7 @@ class Scanner:
             )
         presets = [rule.detector for rule in rules if rule.detector and rule.origin != "built-in"]
         self._detectors = DetectorSet(DETECTORS.keys() & {rule.detector for rule in rules}, presets=presets, fast=fast)
+        self.headings = self._detectors.headings
 
     def scan(self, text: str, checkpoint: Checkpoint = lambda: None, given: Sequence[Span] = ()) -> Layer:
         """Return the text's tree of decoded layers, with the spans found in each. Raises `Unscannable`.

@@ -64,6 +64,7 @@ class TextCache:
 
         A withheld text stays withheld while the rule that ran out of time on it is in force.
         """
+        masker.headings.inherit(self.masker.headings, [text.source for text in self.texts.values()])
         self.masker = masker
         for text in self.texts.values():
             text.edits = None

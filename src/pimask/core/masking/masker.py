@@ -50,6 +50,7 @@ class Masker:
         self.restorer = Restorer(ledger, ranking.active.values())
         self._stumps = Stumps(self.restorer.placeholders)
         self._scanner = Scanner([*ranking.active.values(), *ranking.retired()], fast=fast)
+        self.headings = self._scanner.headings
         self.allowlist = Allowlist(policy.allowlist)
         self.followed = FollowedValues(ranking, ledger, self.allowlist)
         self._rewriter = Rewriter(self.followed, ranking, self.restorer, self.allowlist)

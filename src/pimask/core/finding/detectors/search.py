@@ -28,6 +28,7 @@ class DetectorSet:
         self._names = {shape: detector.name for detector in detectors for shape in detector.shapes}
         self._names |= {shape: name for name in presets for shape in PRESET_SHAPES.get(name, ())}
         self._labels = LabelSearch({judge: detector.name for detector in detectors for judge in detector.judges})
+        self.headings = self._labels.headings
         self._searched = [shape for shape in self._names if not (fast and shape.triggers)]
         triggered = [shape for shape in self._names if fast and shape.triggers]
         self._exact = Triggers((shape, shape.triggers) for shape in triggered if not shape.any_case)

@@ -30,7 +30,7 @@ class LabelSearch:
             ]
         )
         self._judges_of = lru_cache(maxsize=4096)(self._wanting)
-        self._headings = Headings(self._wants)
+        self.headings = Headings(self._wants)
 
     def _wanting(self, label: str) -> list[Judge]:
         return [judge for judge in self._judges if judge.wants(label)]
@@ -55,7 +55,7 @@ class LabelSearch:
         for layout in LAYOUTS:
             if not (stems or starts[layout] or layout.always):
                 continue
-            page = Page(bare.text, stems, sorted(set(starts[layout])), self._wants, self._headings)
+            page = Page(bare.text, stems, sorted(set(starts[layout])), self._wants, self.headings)
             for labelled in layout.read(page):
                 for judge in self._judges_of(labelled.label):
                     for start, end in judge.read(labelled):

@@ -89,6 +89,20 @@ class Headings:
         self.note_query(names)
         self._add("(", names, False)
 
+    def inherit(self, earlier: Headings, texts: Sequence[str]) -> None:
+        """Take over what was learned from texts that have left the conversation.
+
+        The `texts` that remain are about to be read again. Their headings are learned anew, each in its turn.
+        """
+
+        def has_left(names: tuple[str, ...]) -> bool:
+            return any(map(self._wants, names)) and not any(all(name in text for name in names) for text in texts)
+
+        self._schemas.update((table, names) for table, names in earlier._schemas.items() if has_left(names))
+        for (separator, names), old in earlier._headings.items():
+            if has_left(names) and (heading := self._add(separator, names, old.printed)):
+                heading.sorts = old.sorts
+
     def schema(self, table: str) -> tuple[str, ...]:
         return self._schemas.get(table, ())
 

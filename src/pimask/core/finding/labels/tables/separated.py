@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from functools import cache
-from itertools import accumulate, count
 
 from pimask.core.finding.labels.tables.table import Row, Span, Table, headings_of, line_before, line_end
 
 BARS = "|│┃║"
 SEPARATORS = f"\t{BARS},;\x1f:"
 # Matches a line that is drawn and holds no value.
-RULE = re.compile(r"[ +|:\u2500-\u257f]*?[-=─━═]{1,3}[-= +|:\u2500-\u257f]*\r?$", re.MULTILINE)
+RULE = re.compile(r"(?=[ +|:\u2500-\u257f]{0,200}?[-=─━═])[-= +|:\u2500-\u257f]+\r?$", re.MULTILINE)
 # Matches a string in quotes that are escaped by doubling or by a backslash. It may run over several lines.
 _STRING = "|".join(
     rf"{quote}[^{quote}]{{0,8000}}(?:{quote}{quote}[^{quote}]{{0,8000}}){{0,400}}{quote}"
@@ -28,9 +27,13 @@ def _cell_pattern(separator: str) -> re.Pattern[str]:
     return re.compile(rf"{padding}(?:{_STRING}){padding}(?={mark}|\r?\n|\Z)|(?:\\{mark}|[^{mark}\n])*")
 
 
-def _spans(start: int, pieces: list[str], gap: int = 1) -> list[Span]:
-    ends = accumulate(map(len, pieces), initial=start)
-    return [(at + gaps, at + gaps + len(piece)) for piece, at, gaps in zip(pieces, ends, count(0, gap), strict=False)]
+def _spans(start: int, pieces: list[str]) -> list[Span]:
+    spans = []
+    for piece in pieces:
+        end = start + len(piece)
+        spans.append((start, end))
+        start = end + 1
+    return spans
 
 
 def split(text: str, start: int, separator: str, width: int = 0) -> tuple[list[Span], int]:
@@ -72,13 +75,17 @@ def rows_from(text: str, start: int, separator: str, width: int) -> tuple[list[R
             start = rule.end() + 1
             continue
         row, end = split(text, start, separator, width)
-        if len(row) == width > 1 and RULE.match(text, end + 1) and strays:
+        if strays and len(row) == width > 1 and RULE.match(text, end + 1):
             break  # This is the heading of the next table.
         if 1 < len(row) < width and end + 1 < len(text):
             row, end = _rejoined(text, row, end, separator, width)
-        cut_off = len(row) > 1 and not text[end : end + 2].strip()
+        if len(row) == width > 1:
+            rows.append(row)
+            start, last, strays = end + 1, end, 0
+            continue
         if not text[start:end].strip() or text.startswith("\\.", start):
             break
+        cut_off = len(row) > 1 and not text[end : end + 2].strip()
         if len(row) > width > 1 and not strays:
             # Some value holds the separator, and nothing says which. So the row is read from both ends.
             rows += [*row[: width - 1], (row[width - 1][0], row[-1][1])], row[-width:]
