@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from pimask.core.finding.labels.labelled import Labelled
-from pimask.core.finding.labels.links import Name, links_at
+from pimask.core.finding.labels.links import LINKS, Name
 from pimask.core.finding.labels.page import Layout, Page
 from pimask.core.finding.labels.pairs import APART, values_apart
 from pimask.core.finding.lazy import Lazy
@@ -34,7 +34,7 @@ def _read(page: Page) -> Iterator[Labelled]:
         label = text[start:resume]
         if not page.wants(label):
             continue
-        for link, read in links_at(text, resume):
+        for link, read in LINKS.get(text[resume : resume + 1], ()):
             if linked := link.anchored.match(text, resume):
                 # A label that is repeated is read at the repeat.
                 if not text.startswith(text[start : linked.end()], linked.end()):

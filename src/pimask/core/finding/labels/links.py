@@ -5,8 +5,7 @@ The link and its surroundings decide where the value ends, and how likely it is 
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -326,16 +325,4 @@ def _by_first_character() -> dict[str, list[tuple[Lazy, Reader]]]:
     return index
 
 
-_BY_FIRST_CHARACTER = _by_first_character()
-_ASSIGNMENT_ALONE = [link for link in _BY_FIRST_CHARACTER["="] if link[1] is _read_assigned]
-# Matches the commonest case, an operator and then a string or a word that ends there, which no other link fits.
-_SIMPLE = re.compile(r"""["']? ?(?:= ?|: |:(?=["']))(?:["'][^"']|[\w$][\w$.]{0,80}[,;)\n])""")
-# Matches an operator and then a call that is given no string. That is code under every link.
-_CALL = re.compile(r" ?(?:=|:) (?:await |new )?[a-z_][A-Za-z_.]{0,80}\([A-Za-z_.]{0,80}[,)]")
-
-
-def links_at(text: str, position: int) -> Sequence[tuple[Lazy, Reader]]:
-    """The links that could follow a name which ends at a position. Trying them all would slow a scan of source code."""
-    if _SIMPLE.match(text, position):
-        return _ASSIGNMENT_ALONE
-    return () if _CALL.match(text, position) else _BY_FIRST_CHARACTER.get(text[position : position + 1], ())
+LINKS = _by_first_character()
