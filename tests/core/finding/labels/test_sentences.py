@@ -56,6 +56,15 @@ The wifi password is "«quiet amber river stone»"
 the passphrase is «quiet amber river stone».
 the passphrase is «quiet-amber-river-stone»
 my password is «marigold»
+the password is «Marigold!»
+the password is «myDogRex»
+The password, which I changed today, is «Maple#2931»
+Das Passwort habe ich auf «Maple#2931» geändert
+пароль у админа «Maple#2931»
+パスワードは以下の通りです。\\n«Maple#2931»
+Passphrase:\\n«quiet amber river stone»
+Dein Code lautet «730418»
+recovery codes:\\n  «xkqzv-fghjw»\\n  «kqmzx-wprtv»
 the DB_PASSWORD is «tulip77» for now
 密钥是«tulip7731x»
 the password is '«marigold»'
@@ -87,6 +96,10 @@ Codes de secours :\\n- «K7QD-92MX»\\n- «P3ZT-81LW»
 TALK = """
 The password is hashed with bcrypt2 before it is kept in users_v2.
 The password is incorrect.
+The password is Incorrect!
+send the password to ida2@example.org
+Fix the password prompt, see bug#20417
+the password for mail is in 1Password
 my password is expired
 the root password is blank.
 The password for each account is stored separately.

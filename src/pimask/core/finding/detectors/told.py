@@ -7,7 +7,7 @@ from pimask.core.finding.detectors.randomness import digit_count, is_filler, is_
 from pimask.core.finding.detectors.values import is_dummy, is_secret
 from pimask.core.finding.labels import wording
 from pimask.core.finding.labels.labelled import Judge, Labelled, Setting
-from pimask.core.finding.labels.sentences import BESIDE, CAPTIONED, TOLD
+from pimask.core.finding.labels.sentences import BESIDE, CAPTIONED, LATER, TOLD
 from pimask.core.finding.lazy import Lazy, Spans
 
 # Matches the name of an algorithm, a standard or a measure, such as `argon2id`, `SHA-256-hashed` or `128-bit`.
@@ -25,6 +25,11 @@ _IDENTIFIER = Lazy(
     r"[A-Za-z]+\d?(?:[_/-][A-Za-z]+\d?)+|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|(?i:pass(?:word|wd)?|arg|param)\d"
 )
 _SYMBOL = Lazy(r"[A-Za-z][!#$%&*+^~?]+[A-Za-z]|^[A-Za-z]+@[A-Za-z]+$|^[#$%&*!][A-Z][a-z]+[A-Z]|[a-z][A-Z]\w+[!#$%]$")
+# Matches letters, digits and a symbol in one word, which is no address and no reference such as `bug#123`.
+_UNMISTAKABLE = Lazy(r"(?=.*\d)(?=.*[A-Za-z]{2})(?=.+[!#$%&*@^])(?![a-z]+#|(?i:bug|pr|issue|pkcs)#)[\w!#$%&*@^+?-]{8,}")
+# Matches a name or a few words as people write a password, such as `Marigold!` or `myDogRex`.
+_STYLED = Lazy(r"[A-Z][a-z]{4,}[!#$*]+|[a-z]+-[a-z]+\d|(?!.*(?:Pass|Key|Name|Hash|Str))[a-z]+(?:[A-Z][a-z]+){2,}")
+_PRODUCTS = vocabulary("1password auth0 keepass2 office365 microsoft365")
 _ONE_TIME_CODE = Lazy(
     r"\d{4,10}|\d{3,4}[ -]\d{3,4}|[A-Z]-\d{4,8}|(?=.*\d)(?!0[xX])(?:[A-Za-z0-9]{6,10}|\w{3,5}-\w{3,5})"
 )
@@ -46,9 +51,9 @@ _DESCRIBES = Lazy(
 )
 _DESCRIPTIONS = vocabulary(
     "blank empty wrong right correct incorrect valid invalid short strong simple secret public private unique random "
-    "stale there below above plain plaintext cleartext unset reset known fine weak long same safe unsafe sent kept lost "
-    "gone here complex default enough ready okay built written again today password passwords username always never "
-    "obsolete insecure common tricky"
+    "stale there below above plain plaintext cleartext unset reset known fine weak long same safe unsafe sent kept "
+    "lost gone here complex default enough ready okay built written again today password passwords username always "
+    "never obsolete insecure common tricky"
 )
 
 
@@ -77,10 +82,17 @@ def _is_password(told: Labelled) -> bool:
         or not is_secret(Kind.PASSWORD, value, Setting.PLAIN, "password")
     ):
         return False
+    if told.layout == LATER:
+        return bool(_UNMISTAKABLE.fullmatch(value))
+    if value.lower() in _PRODUCTS:
+        return False
+    if told.layout == TOLD and _STYLED.fullmatch(value) and _SENTENCE_END.match(told.text, told.end):
+        return value.lower().rstrip("!") not in _DESCRIPTIONS and not _DESCRIBES.match(value.rstrip("!"))
     is_spoken = told.quoted and told.text[told.start - 1] not in "`*>"
     if " " in value:
         is_words = all(word.isalnum() for word in value.rstrip("!").split())
-        return is_words and (told.layout == TOLD or (is_spoken and value.islower() and value.count(" ") > 1))
+        is_phrase = value.islower() and value.count(" ") > 1 and (is_spoken or told.layout == CAPTIONED)
+        return is_words and (told.layout == TOLD or is_phrase)
     if value.isdigit():
         return _is_number(told, 4 if told.layout == TOLD else 6)
     if _CODE.match(value) and not is_gibberish(value):
@@ -99,7 +111,7 @@ def _is_password(told: Labelled) -> bool:
 
 def _is_one_time_code(told: Labelled) -> bool:
     value = told.value
-    if not _ONE_TIME_CODE.fullmatch(value) or is_filler(value):
+    if told.layout == LATER or not _ONE_TIME_CODE.fullmatch(value) or is_filler(value):
         return False
     if value[0].isdigit() and not any(map(str.isalpha, value)):
         return _is_number(told, 4)
@@ -107,7 +119,7 @@ def _is_one_time_code(told: Labelled) -> bool:
 
 
 def _is_backup_code(told: Labelled) -> bool:
-    if is_dummy(told.value):
+    if is_dummy(told.value) or not (digit_count(told.value) or is_gibberish(told.value)):
         return False
     return told.layout == TOLD or (
         len(told.value) >= 8 and digit_count(told.value) > 1 and not _TERM.fullmatch(told.value)
@@ -124,7 +136,7 @@ _TESTS = {
 
 
 def is_in_sentence(labelled: Labelled) -> bool:
-    return labelled.layout in (TOLD, CAPTIONED, BESIDE) and labelled.label in _TESTS
+    return labelled.layout in (TOLD, CAPTIONED, BESIDE, LATER) and labelled.label in _TESTS
 
 
 def _judge(labelled: Labelled) -> Spans:

@@ -21,6 +21,7 @@ from pimask.core.finding.lazy import Lazy
 TOLD: Final = "sentence"  # a verb joins the value to its noun
 CAPTIONED: Final = "caption"  # a colon, a dash or a line break does
 BESIDE: Final = "apposition"  # nothing does, as in "use the password …"
+LATER: Final = "mention"  # it only stands later in the same sentence
 
 _LOOK_BACK = 100
 _ENDING = r"(?:(?<=code)s)?(?![a-z0-9_])(?:\*\*|</\w{1,6}>)?"
@@ -40,6 +41,11 @@ _WIDE_LINK = (
 _SET_LINK = rf"(?: {_WORD}){{0,6}}? {wording.TO} (?![a-z]{{1,12}} (?:\w+ ){{0,3}}{wording.TO} )"
 # Matches the words before a value that ends its sentence, since Russian needs no verb.
 _RUSSIAN_LINK = r" (?:от|для|к|на)(?: [\w-]{1,30}){1,3}? (?=[!-~]{6,80}(?:\r?$|(?<=[.,]) ))"
+# Matches the rest of a sentence, up to a word that has a digit and a symbol, as few words but passwords do.
+_LATER_LINK = (
+    r"(?:[^\W\d_]|[ ,'’，、-]){1,60}?(?:[.。:：]?\r?\n\s{0,8})?(?<![!-~])"
+    r"(?=[!-~]{0,40}\d)(?=[!-~]{1,40}[!#$%&*@^])"
+)
 _WITH = "with|as|using|con|mit|avec|com"
 _LOGIN_LINK = (
     rf"(?:密码|/密码|/пароль|情報|word)?(?:(?: {_WORD}){{0,4}}?(?:{_SIGN}| (?:{wording.VERB}|{_WITH}) )"
@@ -122,6 +128,8 @@ def _places(text: str, end: int, noun: str, before: str) -> Iterator[Place]:
         yield end + 1, BESIDE
     elif noun[-1] >= "\u3000":
         yield end, BESIDE
+    if link := _compiled(_LATER_LINK).match(text, end):
+        yield link.end(), LATER
 
 
 def _trimmed(value: str) -> str:
@@ -147,7 +155,8 @@ def _value(text: str, place: Place, label: str) -> Labelled | None:
 
 
 def _value_first(text: str, start: int, before: str, label: str) -> Labelled | None:
-    link = _ends_with(wording.VALUE_FIRST, before[-60:].rpartition("\n")[2])
+    line = before.rpartition("\n")[2]
+    link = _ends_with(r"\d", line) and _ends_with(wording.VALUE_FIRST, line[-60:])
     value = link and _ends_with(r"(?<![!-~])[!-~]{4,64}\Z", before[: -len(link[0])])
     return _value(text, (start - len(before) + value.start(), BESIDE), label) if value else None
 
@@ -182,7 +191,8 @@ def _codes(text: str, end: int) -> Iterator[Labelled]:
             if codes and cursor - start != codes[0][1] - codes[0][0]:
                 break
             codes.append((start, cursor))
-        if any(character.isdigit() for start, stop in codes for character in text[start:stop]):
+        listed = "".join(text[start:stop] for start, stop in codes)
+        if any(map(str.isdigit, listed)) or listed.count("-") >= len(codes) > 1:
             layout = TOLD if len(codes) > 1 else CAPTIONED
             yield from (Labelled(wording.BACKUP_CODES, text, *code, layout, Setting.GUESS) for code in codes)
             return
@@ -211,7 +221,7 @@ def _told(text: str, start: int, noun: str) -> Iterator[Labelled | None]:
         yield from _codes(text, ending.end())
     elif label == wording.RECOVERY_PHRASE:
         yield from _phrase(text, ending.end(), noun, before)
-    elif not _ends_with(wording.OTHER_SUBJECT, before[-48:]):
+    elif not (before.endswith(" ") and _ends_with(wording.OTHER_SUBJECT, before[-40:])):
         yield from (_value(text, place, label) for place in _places(text, ending.end(), noun, before))
         yield _value_first(text, start, before, label)
 

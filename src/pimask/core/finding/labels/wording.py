@@ -22,7 +22,7 @@ _NOUNS = {
     ),
     RECOVERY_PHRASE: (
         "recovery phrase|seed phrase|seed words|recovery words|recovery seed|wallet seed|backup phrase|secret phrase"
-        "|mnemonic|助记词|助記詞|恢复短语|种子短语"
+        "|12 words|24 words|mnemonic|助记词|助記詞|恢复短语|种子短语"
         "|frase semilla|frase de recuperación|wiederherstellungsphrase|seed-phrase"
         "|phrase de récupération|phrase mnémonique|frase de recuperação|frase semente|frase-semente"
         "|сид-фраза|seed-фраза|фраза восстановления|мнемоническая фраза|секретная фраза"
@@ -38,6 +38,7 @@ _NOUNS = {
         "|code de confirmation|code à usage unique|code d'accès|code de connexion|código de verificação"
         "|código de segurança|código de acesso|código de confirmação|код подтверждения|проверочный код|одноразовый код"
         "|одноразовый пароль|код из смс|код из sms|код для входа|код доступа|пин-код"
+        "|dein code|ihr code|tu código|su código|votre code|seu código|ваш код|твой код"
         "|認証コード|確認コード|認証番号|ワンタイムパスワード|ワンタイムコード|セキュリティコード|暗証番号"
     ),
     BACKUP_CODES: (
@@ -57,7 +58,8 @@ _NOUNS = {
 LABELS: Final = {noun: label for label, nouns in _NOUNS.items() for noun in nouns.split("|")}
 
 _ADVERBS = (
-    "now|still|just|simply|currently|actually|always|probably|temporarily|also|ahora|jetzt|nun|immer noch|maintenant"
+    "now|still|just|simply|currently|actually|always|probably|temporarily|also|ahora|jetzt|nun|übrigens"
+    "|immer noch|maintenant"
     "|désormais|toujours|agora|ainda|теперь|сейчас"
     "|the following|as follows|la siguiente|wie folgt|le suivant|a seguinte"
 )
