@@ -5,16 +5,19 @@ Scanning is the slow step of masking, so its result is plain data that can be ca
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import regex
 
 from pimask.core.fault import Problem
 from pimask.core.finding.detectors import DETECTORS, DetectorSet
+from pimask.core.finding.detectors.randomness import is_words
 from pimask.core.policy import Rule
 from pimask.core.text.forms import Layer, unfold
 from pimask.core.text.forms.blocks import BlockView, base64_value
 from pimask.core.text.forms.common import GAP
+from pimask.core.text.forms.wraps import WrapView, wrap_view
 
 Checkpoint = Callable[[], None]
 # A span is a start, an end and the key of the rule that found it.
@@ -52,6 +55,8 @@ class Scanner:
         `given` are detectors' finds that rest on something outside the text, such as the command that printed it.
         """
         root = unfold(text)
+        if wraps := wrap_view(text):
+            root.inner.append(Layer(wraps.text, wraps, 1))
         budgets: dict[int, float] = {}
         for layer in root.walk():
             checkpoint()
@@ -63,6 +68,8 @@ class Scanner:
             for start, end, name in sorted([*finds, *given] if layer is root else finds):
                 if not _unwrap(layer, runs, start, end, name):
                     layer.spans.append((start, end, name))
+            if isinstance(layer.view, WrapView):
+                layer.spans = list(_wrapped(layer.view, layer.spans, root.spans))
         return root
 
     def _match(self, text: str, checkpoint: Checkpoint, budgets: dict[int, float]) -> Iterator[Span]:
@@ -88,6 +95,17 @@ def _found(find: Callable[[str], Iterable[Span]], text: str, in_pieces: bool) ->
         spans += ((offset + start, offset + end, rule_key) for start, end, rule_key in find(piece))
         offset += len(piece) + len(GAP)
     return spans
+
+
+def _wrapped(view: WrapView, spans: list[Span], in_source: list[Span]) -> Iterator[Span]:
+    """Keep the spans that run over a wrap. A value that is whole without the next line takes only a random rest."""
+    ends = {end for _, end, _ in in_source} if spans else set()
+    for start, end, rule_key in spans:
+        index = bisect_right(view.joints, start, key=lambda joint: joint[0])
+        if index < len(view.joints):
+            joint, line_end = view.joints[index]
+            if joint < end and (line_end not in ends or not is_words(view.text[joint:end])):
+                yield start, end, rule_key
 
 
 def _spans(rule: Rule, matches: list[regex.Match[str]]) -> Iterator[Span]:

@@ -88,6 +88,8 @@ class FollowedValues:
         for lexicon in lexicons:
             lexicon.add(value, (rule_key, ""), ignore_case=ignore_case, fragments=fragments)
             lexicon.add_spellings(Known(value, value, ignore_case), (rule_key, value))
+            if not personal and not self._allowlist.holds(value):
+                lexicon.add_cuts(value)
             if not value.isascii():
                 lexicon.add(unicodedata.normalize("NFKC", value), (rule_key, ""), ignore_case=ignore_case)
             for piece in pieces(value):

@@ -14,8 +14,10 @@ from pimask.core.edits import Edit, Pair, apply
 from pimask.core.finding.detectors import DETECTORS
 from pimask.core.finding.detectors.printed import PRINTED, printed_secrets
 from pimask.core.finding.detectors.stored import STORED
+from pimask.core.finding.detectors import DETECTORS
 from pimask.core.finding.scan import Checkpoint, Scanner, Span
 from pimask.core.masking.allowlist import Allowlist, Ranges
+from pimask.core.masking.code_names import names_in_code
 from pimask.core.masking.followed import PHRASE, FollowedValues
 from pimask.core.masking.ranking import Ranking
 from pimask.core.masking.rewriter import Rewriter
@@ -28,6 +30,9 @@ from pimask.core.text.automaton import occurrences
 from pimask.core.text.forms import Layer, unfold
 from pimask.core.text.spellings.addresses import dotted
 from pimask.core.values import followable
+
+# The detectors of secrets guess, whereas a user's rule says what is to be masked.
+_GUESSING = frozenset(name for name, detector in DETECTORS.items() if not detector.personal)
 
 _LINE = re.compile(r"\S(?:.*\S)?")
 _PRINTED_FILES = 2000  # A longer text is not taken for the contents of files that are one secret each.
@@ -183,11 +188,13 @@ class Masker:
     def learn(self, roots: Iterable[Layer]) -> None:
         """Give each found value its placeholder."""
         found: dict[str, list[str]] = {}
+        names: set[str] = set()
         for layer in (layer for root in roots for layer in root.walk() if layer.spans):
             text, kept = layer.text, Ranges(layer.kept)
             spans = [span for span in layer.spans if not kept.overlap(span[0], span[1])] if kept else layer.spans
             for start, end, rule_key in spans:
                 found.setdefault(rule_key, []).append(text[start:end])
+            names |= names_in_code(text, {text[start:end] for start, end, rule_key in spans if rule_key in _GUESSING})
         self.ledger.reserve(value for values in found.values() for value in values)
         issue, by_value = self.ledger.issue, self.ledger.by_value
         for rule_key in sorted(found, key=self.ranking.rank):
@@ -200,7 +207,7 @@ class Masker:
                     and self.ranking.rank(entry[0]) < self.ranking.rank(rule_key)
                 ):
                     self.followed.issue(value, *entry)
-                issue(value, rule, follow=followable(value))
+                issue(value, rule, follow=followable(value) and not (value in names and rule_key in _GUESSING))
 
     def follow(self, values: Mapping[str, Sequence[Rule]]) -> None:
         """Follow values that were found elsewhere, each under the rules that matched it there."""
@@ -254,7 +261,7 @@ class Masker:
                 values.setdefault(layer.text[start:end], set()).add(rule_key)
             for start, end, (rule_key, source) in found.spelled:
                 values.setdefault(source or dotted(layer.text[start:end]) or "", set()).add(rule_key)
-            for fragment in found.fragments:
+            for fragment in (*found.fragments, *found.cut):
                 if self._rewriter.fragment(layer.text, fragment):
                     values.setdefault(fragment.whole, set()).add(fragment.entry[0])
         for value, rule_keys in values.items():

@@ -22,6 +22,7 @@ from pimask.core.policy import Rule
 from pimask.core.restoring.restorer import Restorer, stands_alone
 from pimask.core.text.forms import Layer
 from pimask.core.text.forms.blocks import BASE64
+from pimask.core.text.forms.wraps import WrapView
 from pimask.core.text.lexicon import Fragment
 from pimask.core.values import ADDRESS, IPV4
 
@@ -104,12 +105,17 @@ class Rewriter:
             if counts and (edit := self._whole(text, start, end, rule_key, whole)):
                 edits.append(edit)
         more += (edit for fragment in found.fragments if (edit := self.fragment(text, fragment)))
+        more += (edit for piece in found.cut if (edit := self.fragment(text, piece, fewest=1)))
         if layer.view is None:
             more += self._at_cuts(text, edits + more)
         alike, further = ([], []) if may_hold_placeholders else self._look_alikes.find(layer)
         decoded = {inner.text for inner in found.layers}
         for inner in (*layer.inner, *found.layers, *(inner for inner in further if inner.text not in decoded)):
-            if inner.view and (within := self._edits(inner, may_hold_placeholders)):
+            if (
+                inner.view
+                and not isinstance(inner.view, WrapView)
+                and (within := self._edits(inner, may_hold_placeholders))
+            ):
                 encoded = inner.view.encode(within)
                 if any(len(edit.text) > _LONGEST_ENTERED for edit in encoded):
                     enter_embedded(self._ledger, inner.text, within)  # Such a run is restored by decoding it.
@@ -148,13 +154,13 @@ class Rewriter:
         pair = self._followed.issue(text[start:end], rule_key, whole)
         return Edit(start, end, pair.placeholder, (pair,), self._ranking.rank(rule_key))
 
-    def fragment(self, text: str, fragment: Fragment[Entry]) -> Edit | None:
-        """Make the edit for a fragment of a followed value, or return None if the fragment is public."""
+    def fragment(self, text: str, fragment: Fragment[Entry], fewest: int = _FEWEST_SECRET) -> Edit | None:
+        """Make the edit for a fragment of a followed value, or return None if under `fewest` characters are secret."""
         rule_key, value = fragment.entry[0], text[fragment.start : fragment.end]
         whole = self._followed.issue(fragment.whole, *fragment.entry)
         if whole.aligned:
             placeholder = whole.placeholder[fragment.offset : fragment.offset + len(value)]
-            if sum(a != b for a, b in zip(value, placeholder, strict=True)) < _FEWEST_SECRET:
+            if sum(a != b for a, b in zip(value, placeholder, strict=True)) < fewest:
                 return None
             if self._ledger.long_enough(placeholder, drawn_choices(value, placeholder)):
                 pair = self._ledger.by_placeholder.get(placeholder) or Pair(value, placeholder, whole.rules, alone=True)

@@ -13,9 +13,11 @@ from pimask.core.text.automaton import Automaton
 from pimask.core.text.forms import MAX_DEPTH, Layer, unfold
 from pimask.core.text.forms.blocks import Block, triggers, views_at
 from pimask.core.text.forms.escapes import RARE_ESCAPES, escape_view
+from pimask.core.text.forms.splits import reported_words, shell_pieces
+from pimask.core.text.forms.wraps import trace_backwards, trace_forwards
 from pimask.core.text.spellings import Known, Spellings
 from pimask.core.text.spellings.addresses import dashed_addresses
-from pimask.core.values import MIN_FRAGMENT, fold
+from pimask.core.values import MIN_FOLLOWED, MIN_FRAGMENT, fold
 
 T = TypeVar("T")
 
@@ -23,6 +25,9 @@ T = TypeVar("T")
 # any stretch of MIN_FRAGMENT characters holds at least one whole gram.
 _GRAM = 7
 _STRIDE = MIN_FRAGMENT - _GRAM + 1
+# A wrapped string is noticed by its first or last characters. Only so many strings are tried for the same ones.
+_END = 6
+_MOST_PER_END = 8
 
 
 @dataclass(slots=True)
@@ -43,10 +48,11 @@ class Sightings(Generic[T]):
     whole: list[tuple[int, int, T]] = field(default_factory=list, repr=False)
     spelled: list[tuple[int, int, T]] = field(default_factory=list, repr=False)  # strings in another spelling
     fragments: list[Fragment[T]] = field(default_factory=list)
+    cut: list[Fragment[T]] = field(default_factory=list)  # pieces, however short, that a wrap or a shell has made
     layers: list[Layer] = field(default_factory=list)  # forms that are worth decoding only for these strings
 
     def __bool__(self) -> bool:
-        return bool(self.whole or self.spelled or self.fragments or self.layers)
+        return bool(self.whole or self.spelled or self.fragments or self.cut or self.layers)
 
 
 class Lexicon(Generic[T]):
@@ -56,6 +62,8 @@ class Lexicon(Generic[T]):
         self._exact: dict[str, T] = {}
         self._folded: dict[str, T] = {}
         self._grams: dict[str, list[tuple[str, int, T]]] = {}
+        self._ends: dict[str, list[str]] = {}
+        self._shell_pieces: dict[str, str] = {}
         self._triggers: dict[str, tuple[Block, int]] = {}
         self._needles, self._folded_needles = Automaton(), Automaton()
         self._rare: set[str] = set()  # the characters of RARE_ESCAPES that any of the strings holds
@@ -106,24 +114,38 @@ class Lexicon(Generic[T]):
                 self._add_needle(gram)
                 self._grams.setdefault(gram, []).append((text, offset, entry))
 
+    def add_cuts(self, text: str) -> None:
+        """Find a string that has been added also where it is wrapped, and where a shell reports a piece of it."""
+        for piece in shell_pieces(text):
+            self._shell_pieces.setdefault(piece, text)
+        if len(text) >= MIN_FOLLOWED and "\n" not in text:
+            size = min(_END, len(text) // 2)
+            for end in {text[:size], text[-size:]}:
+                self._add_needle(end)
+                strings = self._ends.setdefault(end, [])
+                if len(strings) < _MOST_PER_END and text not in strings:
+                    strings.append(text)
+
     def add_spellings(self, known: Known, entry: T) -> None:
         """Find a string in its other spellings too, if it has any."""
         if known.text not in self._spelled and self.spellings.add(known):
             self._spelled[known.text] = entry
 
     def _add_needle(self, needle: str) -> None:
-        if needle not in self._exact and needle not in self._grams and needle not in self._triggers:
+        if not (needle in self._exact or needle in self._grams or needle in self._triggers or needle in self._ends):
             self._needles.add(needle)
 
     def find(self, layer: Layer, *, decode: bool = True) -> Sightings[T]:
         text = layer.text
         found: Sightings[T] = Sightings()
-        grams, blocks = [], []
+        grams, blocks, ends = [], [], []
         for start, end, needle in self._needles.find(text):
             if needle in self._exact:
                 found.whole.append((start, end, self._exact[needle]))
             if needle in self._grams:
                 grams.append((start, needle))
+            if needle in self._ends:
+                ends.append((start, needle))
             if needle in self._triggers:
                 block, offset = self._triggers[needle]
                 blocks.append((start + offset, block))
@@ -140,9 +162,35 @@ class Lexicon(Generic[T]):
             found.spelled += self._spellings_in(text, found.whole)
         if grams:
             found.fragments += self._fragments(text, sorted(grams), found.whole)
+        if ends:
+            found.cut += self._wrapped(text, ends, found.whole)
+        if self._shell_pieces:
+            found.cut += self._reported(text)
         if decode and layer.depth < MAX_DEPTH and (blocks or self._rare):
             found.layers += self._layers(layer, blocks, bool(found))
         return found
+
+    def _wrapped(self, text: str, ends: list[tuple[int, str]], whole: list[tuple[int, int, T]]) -> list[Fragment[T]]:
+        """Trace the strings from those of their ends that are not ends of a whole match, and return the pieces."""
+        starts, stops = {start for start, _, _ in whole}, {end for _, end, _ in whole}
+        traced: dict[tuple[int, int], Fragment[T]] = {}
+        for at, needle in ends:
+            if at in starts or at + len(needle) in stops:
+                continue
+            for string in self._ends[needle]:
+                pieces = trace_forwards(text, at, string) if string.startswith(needle) else []
+                if not pieces and string.endswith(needle):
+                    pieces = trace_backwards(text, at + len(needle), string)
+                offset = 0
+                for start, end in pieces:
+                    traced[start, end] = Fragment(start, end, string, offset, self._exact[string])
+                    offset += end - start
+        return list(traced.values())
+
+    def _reported(self, text: str) -> Iterator[Fragment[T]]:
+        for start, end in reported_words(text):
+            if string := self._shell_pieces.get(text[start:end]):
+                yield Fragment(start, end, string, string.index(text[start:end]), self._exact[string])
 
     def _spellings_in(self, text: str, whole: list[tuple[int, int, T]]) -> Iterator[tuple[int, int, T]]:
         """Yield the spellings that lie neither inside a whole match nor inside a longer spelling."""

@@ -58,7 +58,14 @@ _KEY = re.compile(
     r"(?:keys?|tokens|passwords|sess(?:ion)? ?id|\b(?:salt|pepper|nonce|sig|signature|session|sess|sid|cookie|hmac"
     r"|licen[cs]e|seed|iv|login|api|sk|dsn|t?otp|csrf|xsrf|ticket|(?:client|api|key|secret|token) ?id|auth code))$"
 )
-_MENTION = re.compile(r"password|passwd|secret|token(?!iz)|(?:api|access|private) ?key|credential|\b(?:auth|pwd)\b")
+_MENTION = re.compile(
+    r"password(?!less)|passwd|secret(?!ar|ion|ive)|token(?!i[sz]|omi)|(?:api|access|private) ?key|credential|\b(?:auth|pwd)\b"
+)
+
+# Matches the end of a name that points to a secret which is kept elsewhere, as in a Helm chart.
+_POINTER = re.compile(r"\b(?:existing(?: \w+){0,2}|pull|tls|external|sealed) secrets?(?: \w+ key| key)?$")
+# These words only happen to end in a telling one.
+_CHANCE_ENDINGS = vocabulary("monkey monkeys donkey turkey hockey jockey whiskey hotkey hotkeys turnkey betoken")
 
 # Words that may trail the telling one without changing what is meant.
 _QUALIFIERS = vocabulary(
@@ -104,6 +111,10 @@ def kind_of(name: str) -> Kind | None:
     if not words:
         return None
     phrase, before = " ".join(words), words[-2] if len(words) > 1 else ""
+    if words[-1] in _CHANCE_ENDINGS:
+        return None
+    if _POINTER.search(phrase):
+        return Kind.KEY
     if _PASSWORD.search(phrase):
         return Kind.KEY if before in _NOT_PASSWORDS else Kind.PASSWORD
     if _SECRET.search(phrase):

@@ -17,7 +17,8 @@ _PATTERN = Lazy(
 )
 # Matches a sign in the gap that the string is something else, such as a digest, an id or part of a URL.
 _NOT_A_SECRET = Lazy(
-    r"(?i)sha\d*\b|hash|digest|commit|checksum|integrity|\brev|\bref|version|fingerprint|thumbprint|public|md5|etag"
+    r"(?i)^(?:token(?:i[sz]|omi)|secret(?:ar|ion|ive)|passwordless)"  # The trigger is only the start of another word.
+    r"|sha\d*\b|hash|digest|commit|checksum|integrity|\brev|\bref|version|fingerprint|thumbprint|public|md5|etag"
     r"|address|contract|[uG]uid|request|trace|tenant|subscription.?id|model|image|bucket|region|name\b|://|\.com\b"
     r"|</|/>|<\w+-|arn:|\.(?:json|[jt]s|py|ya?ml|zip|gz|md)\b|\n\W*(?!client|app|key|secret)(?:\w+_)?id\b"
 )

@@ -19,7 +19,7 @@ _CALL = Lazy(r"[\w.$/-]+(?:[(\[{][\w.,$ \"'-]*[)\]}]?)?|\W{1,3}[\w. ]+\W{1,3}")
 # Matches a pointer to a secret that is kept elsewhere, such as `$NAME`, `%NAME%`, `<name>` or `vault:…`.
 _REFERENCE = Lazy(
     r"\$[A-Za-z_]+\d?(?:$|[/:.\[]|->)|\$[A-Z_][A-Z0-9_]*$|\$\d$|%\w+%$|@[\w.]+@$|__\w+__$|[@:?*&!][a-z_]+$"
-    r"|<.*>$|<[A-Za-z_-]+$|\[[\w .:=,-]*\]?$|\{.*\}$|\([\w ]*\)?$|\[secret_ref "
+    r"|<.*>$|<[A-Za-z_-]+$|\[[\w .:=,-]*\]?$|\{.*\}$|\([\w ]*\)?$|\(\([\w./:-]+\)\)$|\[secret_ref "
     r"|ENC[\[(]|(?:op|vault|env|file|ref\+\w+|arn|secretsmanager|ssm|keyring|classpath):|![A-Za-z]+$"
 )
 # Matches a template's slot anywhere in a value, such as `${name}`, `{{`, `$(command)` or `%s`.
@@ -67,8 +67,19 @@ _INNER_DIGITS = Lazy(r"(?:\d|\d[A-Za-z]{1,2})[_.]?(?:[A-Z][a-z]{3}|Key)|\d[_.][a
 # Matches a word of six or more characters that has both a letter and a digit.
 _MIXED = Lazy(r"(?=.*\d)(?=.*[A-Za-z])\w[\w@#$%^&*!?+.-]{5,}")
 _NUMBER = Lazy(r"[-+]?(?:0[xX][0-9A-Fa-f]{1,16}[ULul]{0,3}|[\d_.]+[fLn]?)|(?:\d+L,)+\d+L")
-# Matches a technical term that has digits, such as `uint32` or `sha256`.
-_TERM = Lazy(r"u?int(?:8|16|32|64)|(?i:base(?:32|58|64)|(?:scram-)?sha-?(?:1|256|384|512)|pkcs[#-]?\d\d?|utf-?8)")
+# Matches the name of a type, an algorithm or a scheme, such as `uint32` or `sha256`.
+_TERM = Lazy(
+    r"u?int(?:8|16|32|64)|(?i:base(?:32|58|64)|(?:scram-|hmac-?)?sha-?(?:1|256|384|512)|pkcs[#-]?\d\d?|utf-?8"
+    r"|\.?htpasswd|oauth-?2|argon2(?:id?)?|pbkdf2\w*|[bs]crypt|ed25519|x\.?509|[hre]s(?:256|384|512)|aes-?(?:128|256))"
+)
+# Matches the name under which a secret is stored, such as `shop-db-credentials`.
+_STORED_NAME = Lazy(r"(?:[a-z]{2,}[-/])+(?:credentials|creds|tls|certs?|secrets)")
+# Matches a word for a password in another language, as a translation of the caption has it.
+_TRANSLATED = Lazy(
+    r"(?i)passwort|kennwort|wachtwoord|mot de passe|contrasenya|contrasena|\b(?:senha|clave|heslo|haslo|geslo|parola"
+    r"|parool|parole|sandi|laluan|sifre|passord|lozinka|zaporka|pasahitza|contrasinal|wagwoord|nenosiri|cyfrinair)\b"
+    r"|palavra.(?:passe|chave)|salasana|adgangskode|kodeord|losenord|pasvorto|lykilord|jeton\b"
+)
 # Matches syntax that marks the value as a regular expression.
 _PATTERN = Lazy(r"\\[dwsb][*+{]|\\[.(|].*\\[.)|]|\[\^|\[\w-\w|\(\?[:!=<Pi]|\.\*")
 
@@ -147,10 +158,30 @@ def _is_compound(value: str) -> bool:
     return bool(_INNER_DIGITS.search(value)) or ("_" in value and digit_count(value) < 3 and is_words(value))
 
 
+def _is_sibling(value: str, name: str) -> bool:
+    """Whether the value is a numbered variable that is named like its label, as in `password = password2`."""
+    stem = value.removesuffix(":")
+    if not stem.isidentifier() or digit_count(stem) != 1 or not stem[-1].isdigit():
+        return False
+    words = words_of(stem)
+    return bool(words) and words[-1] in _LABELS and words[-1] in words_of(name)
+
+
+def _is_count(value: str, name: str) -> bool:
+    """Whether it is a number of tests that pass. Made-up passwords of digits count up or repeat one digit."""
+    return (
+        name.lower() == "pass" and value.isdigit() and len(value) < 6 and value not in "012345" and len(set(value)) > 1
+    )
+
+
 def _is_caption(value: str, name: str) -> bool:
     """Whether the text is about a secret: a message, a translation, or the name of the field or of its variable."""
     words, numerals = words_of(value), digit_count(value)
     if not value.isascii() and not numerals:
+        return True
+    if not numerals and (value[0].isupper() or " " in value) and _TRANSLATED.search(value):
+        return True
+    if _STORED_NAME.fullmatch(value):
         return True
     if name.lower().endswith("mnemonic"):  # more often an instruction's or a menu's than a wallet's
         return len(words) < 12
@@ -207,6 +238,10 @@ def is_secret(kind: Kind, value: str, setting: Setting, name: str = "") -> bool:
     if _is_scrambled(value, setting, _SHORTEST_SCRAMBLED[kind]):
         return True
     if kind is Kind.KEY or _is_code(value, setting, kind) or is_dummy(value):
+        return False
+    if setting in (Setting.LINE, Setting.CODE) and _is_sibling(value, name):
+        return False
+    if setting is not Setting.QUOTED and _is_count(value, name):
         return False
     if _is_caption(value, name) or _PATTERN.search(value):
         return False

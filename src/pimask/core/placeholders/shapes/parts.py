@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from pimask.core.finding.detectors import public_prefix
+from pimask.core.finding.detectors.names import kind_of
 from pimask.core.hosts import email_parts, host_labels, is_host
 from pimask.core.placeholders.shapes.scramble import distinct_enough
 from pimask.core.values import followable, random_looking
@@ -28,6 +29,9 @@ _DATABASE_NAME = re.compile(r"/[\w.-]{0,64}")
 _SEGMENT = re.compile(r"[^/]+")
 _PARAMETER = re.compile(r"(?<=[?#&;])(?:(?:[a-z_.-]|[A-Z](?=[a-z]{2})){1,32}=(?![=&;#]|\Z))?([^&;#]+)")
 _LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
+_OPENING = re.compile(r"\"?[A-Za-z_-]+\"?: ?[\[{]?")
+_FIELD = re.compile(r"\"?(?P<name>[A-Za-z_-]+)\"?(?:: | ?= ?|:(?=\"))\"?(?P<value>[^\"]+)\"?,?")
+_ORDINARY = re.compile(r"[A-Za-z_.-]+|v?[0-9]{1,3}|https://[a-z0-9.-]+(?:/[a-z]{1,12}[0-9]?)*|4,ENCRYPTED")
 _AROUND = " \t\r\n\"'"
 _INNER = re.compile(f"[^{_AROUND}](?:.*[^{_AROUND}])?", re.DOTALL)
 _WORD = re.compile(r"[^\W\d_]{4,}")
@@ -68,15 +72,28 @@ def is_secret(text: str, role: Role) -> bool:
     return followable(text) if role == "password" else random_looking(text)
 
 
+def _is_secret_line(line: str) -> bool:
+    """Whether a line of a value tells anything. A key's armour does not, nor does a record's ordinary field."""
+    if not followable(line) or line.startswith("----"):
+        return False
+    if _OPENING.fullmatch(line):
+        return False
+    field = _FIELD.fullmatch(line)
+    if field is None or kind_of(field["name"]):
+        return True
+    # A field whose name suggests no secret is harmless only if it holds nothing but words or a public address.
+    return not _ORDINARY.fullmatch(field["value"]) or random_looking(field["value"].rpartition("/")[2])
+
+
 def slices(value: str) -> Iterator[re.Match[str]]:
     """Yield the secret stretches of a value that is replaced character by character.
 
-    These are the value without its quotes, its lines other than a key's BEGIN and END, and a webhook URL's token.
+    These are the value without its quotes, its lines other than the harmless ones, and a webhook URL's token.
     """
     if (inner := _INNER.search(value)) and inner[0] != value and followable(inner[0]):
         yield inner  # a variable's value can come with quotes or spaces, which most programs take off
     if "\n" in value:
-        yield from (line for line in _LINE.finditer(value) if followable(line[0]) and not line[0].startswith("----"))
+        yield from (line for line in _LINE.finditer(value) if _is_secret_line(line[0]))
     elif "://" in value and not parts(value):
         yield from (run for run in _RUN.finditer(value) if random_looking(run[0]))
 

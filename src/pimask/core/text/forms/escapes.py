@@ -34,6 +34,8 @@ class Escape:
     decode: Callable[[str], str]
     spell: Callable[[str, str], str]  # writes any text the way a given escape sequence is written
     quote: Callable[[str], str]  # writes one character, escaped only if it has to be
+    shows_in: Callable[[str], object] = bool  # whether a text is in this encoding at all
+    continued: tuple[str, ...] = ("\\",)  # A line that ends in one of these goes on in the next.
 
     @cached_property
     def splitter(self) -> re.Pattern[str] | regex.Pattern[str]:
@@ -53,6 +55,36 @@ def _seek_unnormalized(text: str, position: int) -> int:
         if not chunk.isascii() and not unicodedata.is_normalized("NFKC", chunk):
             return start
     return -1
+
+
+# A soft hyphen, spaces and joiners without width, marks of direction, and the byte order mark.
+_INVISIBLE = re.compile("[\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]")
+# The tags that style a run of text in HTML, SVG and office documents. Those that end a paragraph or a cell part words.
+_INLINE_TAG = (
+    r"(?:[bius]|em|strong|span|mark|wbr|font|code|kbd|samp|tt|small|su[bp]|ins|del|tspan|text:span"
+    r"|[wa]:(?:[rtbiu]|rPr|rFonts|[bi]Cs|sz|szCs|color|lang|noProof|proofErr|highlight|rStyle|bookmark(?:Start|End)))"
+)
+_OPEN_TAG = re.compile(rf"\S<{_INLINE_TAG} [^<>\n]*\Z")
+_MAIL_SIGN = re.compile(r"=(?:3D|[C-E][0-9A-F]=[89AB][0-9A-F]|(?=\r?\n)(?<=[^\n]{72}[^=]=)(?<![^\n]{77}))")
+_PADDED = re.compile(r"(?<![\w+/-])(?:[\w+/-]{4}){4,}[\w+/-]{3}\Z")
+
+
+def _seek_invisible(text: str, position: int) -> int:
+    match = None if text.isascii() else _INVISIBLE.search(text, position)
+    return match.start() if match else -1
+
+
+def _is_quoted_printable(text: str) -> bool:
+    """Whether the text says so, or has an escape that code lacks, or a full line whose `=` is not base64's padding."""
+    return "uoted-printable" in text or any(
+        sign[0] != "=" or not _PADDED.search(text, max(0, sign.start() - 76), sign.start())
+        for sign in _MAIL_SIGN.finditer(text)
+    )
+
+
+def _unseen(name: str, seek: Callable[[str, int], int], pattern: str) -> Escape:
+    """Make the escape for something that stands in a text and that a reader does not see."""
+    return Escape(f"escape:{name}", seek, re.compile(pattern), lambda _: "", lambda text, _: text, str)
 
 
 def _same_case(digits: str, like: str) -> str:
@@ -139,22 +171,21 @@ ENTITY = Escape(
     _spell_entity,
     html.escape,
 )
-COLOUR = Escape(
-    "escape:colour",
-    _first("\x1b"),
-    re.compile(r"\x1b(?:\[[0-9;:?]{0,64}[A-Za-z]|\(B)"),
-    lambda _: "",
-    lambda text, _: text,
-    str,
+QUOTED_PRINTABLE = Escape(
+    "escape:quoted-printable",
+    _first("="),
+    re.compile(r"=\r?\n|" + _utf8("=").replace("a-f", "")),
+    lambda sequence: unquote(sequence.rstrip("=\r\n").replace("=", "%")),
+    lambda text, _: "".join(f"={byte:02X}" for byte in text.encode()),
+    lambda character: character if character.isascii() and character != "=" else quote(character).replace("%", "="),
+    _is_quoted_printable,
+    ("=", "=\r"),
 )
-UTF16 = Escape(  # UTF-16 that was read as UTF-8 has a NUL beside each ASCII character.
-    "escape:utf16",
-    _first("\0"),
-    re.compile(r"\0(?:(?=[ -~]\0)|(?<=\0[ -~]\0))"),
-    lambda _: "",
-    lambda text, _: text,
-    str,
-)
+COLOUR = _unseen("colour", _first("\x1b"), r"\x1b(?:\[[0-9;:?]{0,64}[A-Za-z]|\(B)")
+# UTF-16 that was read as UTF-8 has a NUL beside each ASCII character.
+UTF16 = _unseen("utf16", _first("\0"), r"\0(?:(?=[ -~]\0)|(?<=\0[ -~]\0))")
+INVISIBLE = _unseen("invisible", _seek_invisible, _INVISIBLE.pattern)
+MARKUP = _unseen("markup", _first("<"), rf"</?{_INLINE_TAG}(?: [^<>\n]{{0,200}}|/)?>")
 NORMAL_FORM = Escape(
     "escape:unicode",
     _seek_unnormalized,
@@ -163,7 +194,7 @@ NORMAL_FORM = Escape(
     _spell_normal_form,
     lambda character: unicodedata.normalize("NFD", character),
 )
-ESCAPES = (BACKSLASH, PERCENT, ENTITY, COLOUR, UTF16, NORMAL_FORM)
+ESCAPES = (BACKSLASH, PERCENT, ENTITY, QUOTED_PRINTABLE, COLOUR, UTF16, INVISIBLE, MARKUP, NORMAL_FORM)
 
 
 def _other_spelling(characters: str, spellings: str) -> Escape:
@@ -288,12 +319,15 @@ class EscapeView:
 
 
 def escape_goes_on(behind: str) -> bool:
-    """Whether the text ends in escaped white space, which does not end a word."""
-    return behind[-2:-1] == "\\" and behind[-1].isspace()
+    """Whether the text ends in white space that does not end a word: an escaped one, or one inside a tag."""
+    escaped = behind[-2:-1] == "\\" and behind[-1].isspace()
+    return escaped or behind.endswith(("=\n", "=\r", "=\r\n")) or _OPEN_TAG.search(behind) is not None
 
 
 def escape_view(text: str, escape: Escape) -> EscapeView | None:
     """Return a view of the lines that hold this kind of escape, or None if there are none."""
+    if not escape.shows_in(text):
+        return None
     lines: list[tuple[int, int]] = []
     position = 0
     while (near := escape.seek(text, position)) >= 0:
@@ -304,8 +338,7 @@ def escape_view(text: str, escape: Escape) -> EscapeView | None:
         taken = lines[-1][1] if lines else 0
         start = max(taken, text.rfind("\n", taken, match.start()) + 1)
         end = text.find("\n", match.end())
-        # A backslash at the end of a line escapes the line break, so the next line is taken in as well.
-        while end > 0 and text[end - 1] == "\\":
+        while end > 0 and text.endswith(escape.continued, 0, end):
             end = text.find("\n", end + 1)
         if end < 0:
             position = len(text)
