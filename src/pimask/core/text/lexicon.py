@@ -172,12 +172,12 @@ class Lexicon(Generic[T]):
 
     def _wrapped(self, text: str, ends: list[tuple[int, str]], whole: list[tuple[int, int, T]]) -> list[Fragment[T]]:
         """Trace the strings from those of their ends that are not ends of a whole match, and return the pieces."""
-        starts, stops = {start for start, _, _ in whole}, {end for _, end, _ in whole}
+        uncut = {(start, end) for start, end, _ in whole}
         traced: dict[tuple[int, int], Fragment[T]] = {}
         for at, needle in ends:
-            if at in starts or at + len(needle) in stops:
-                continue
             for string in self._ends[needle]:
+                if (at, at + len(string)) in uncut or (at + len(needle) - len(string), at + len(needle)) in uncut:
+                    continue
                 pieces = trace_forwards(text, at, string) if string.startswith(needle) else []
                 if not pieces and string.endswith(needle):
                     pieces = trace_backwards(text, at + len(needle), string)

@@ -18,16 +18,21 @@ _PATTERN = Lazy(
 # Matches a sign in the gap that the string is something else, such as a digest, an id or part of a URL.
 _NOT_A_SECRET = Lazy(
     r"(?i)^(?:token(?:i[sz]|omi)|secret(?:ar|ion|ive)|passwordless)"  # The trigger is only the start of another word.
+    r"|^\w+::\w+::"  # The trigger is a namespace, as in a resource's type.
     r"|sha\d*\b|hash|digest|commit|checksum|integrity|\brev|\bref|version|fingerprint|thumbprint|public|md5|etag"
     r"|address|contract|[uG]uid|request|trace|tenant|subscription.?id|model|image|bucket|region|name\b|://|\.com\b"
     r"|</|/>|<\w+-|arn:|\.(?:json|[jt]s|py|ya?ml|zip|gz|md)\b|\n\W*(?!client|app|key|secret)(?:\w+_)?id\b"
 )
+# Matches the start of a name that makes its token a position in a list.
+_PAGING = Lazy(r"(?i)(?<=(?:next|page|continuation|pagination|idempotency)[_-]?)token")
 _LONGEST_GAP = 56
 
 
 def _read(match: Match) -> Spans:
     gap, value = match["gap"], match["value"].rstrip(".")
     if len(gap) > _LONGEST_GAP or _NOT_A_SECRET.search(gap) or not is_generated(value):
+        return ()
+    if _PAGING.match(match.string, match.start("gap")):
         return ()
     if max(map(len, value.replace("/", ".").split("."))) < 16:
         return ()
