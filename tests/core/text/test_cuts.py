@@ -92,7 +92,7 @@ def test_the_piece_that_a_shell_reports(operator, report, piece):
 
 
 def test_only_the_telling_lines_of_a_long_secret_are_followed():
-    record = {"type": "robot_account", "url": "https://id.example.com/v1/token", "password": "sunflower", "id": TOKEN}
+    record = {"type": "robot_account", "url": "https://id.example.com/v1/token", "password": "sunflower", "id": ISSUED}
     conversation = masker(json.dumps(record, indent=1))
     lines = json.dumps(record, indent=1).splitlines()[1:-1]
     assert [conversation.mask(line) == line for line in lines] == [True, True, False, False]

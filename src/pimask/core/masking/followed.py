@@ -85,15 +85,17 @@ class FollowedValues:
         """Add the value to the lexicons, along with its normalized form and those of its pieces that are secret."""
         personal = rule_key in DETECTORS and DETECTORS[rule_key].personal
         fragments = not personal and random_looking(value) and not self._allowlist.holds(value)
+        by_line = "\n" in value.strip()  # Some lines are harmless, so only the others are searched for in fragments.
         for lexicon in lexicons:
-            lexicon.add(value, (rule_key, ""), ignore_case=ignore_case, fragments=fragments)
+            lexicon.add(value, (rule_key, ""), ignore_case=ignore_case, fragments=fragments and not by_line)
             lexicon.add_spellings(Known(value, value, ignore_case), (rule_key, value))
             if not personal and not self._allowlist.holds(value):
                 lexicon.add_cuts(value)
             if not value.isascii():
                 lexicon.add(unicodedata.normalize("NFKC", value), (rule_key, ""), ignore_case=ignore_case)
             for piece in pieces(value):
-                lexicon.add(piece, (rule_key, value), fragments=not (fragments or personal) and random_looking(piece))
+                in_fragments = (by_line and "\n" not in piece) if fragments else not personal and random_looking(piece)
+                lexicon.add(piece, (rule_key, value), fragments=in_fragments)
 
     def issue(self, value: str, rule_key: str, whole: str = "") -> Pair:
         """Return the pair of a followed value. If it is a piece or a spelling of `whole`, that is issued first."""

@@ -14,7 +14,6 @@ from pimask.core.edits import Edit, Pair, apply
 from pimask.core.finding.detectors import DETECTORS
 from pimask.core.finding.detectors.printed import PRINTED, printed_secrets
 from pimask.core.finding.detectors.stored import STORED
-from pimask.core.finding.detectors import DETECTORS
 from pimask.core.finding.scan import Checkpoint, Scanner, Span
 from pimask.core.masking.allowlist import Allowlist, Ranges
 from pimask.core.masking.code_names import names_in_code

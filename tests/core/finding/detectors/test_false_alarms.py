@@ -12,6 +12,9 @@ from tests.core.making import built_ins, masker
         "imagePullSecret: registry-login\nsecret: shop-db-credentials\n",
         "password: ((db-password))\nAUTH=htpasswd\n",
         "tokenizerId: '9d41c7e02b6f48a3a5c81e7f30d2b964'",
+        '"NextContinuationToken": "9d41c7e02b6f48a3a5c81e7f30d2b964"',
+        '"AWS::Batch::JobQueue": "9d41c7e02b6f48a3"',
+        'CREDENTIALS = "Access-Control-Allow-Credentials"',
         "monkey = '9d41c7e02b6f48a3a5c81e7f30d2b964'",
     ],
 )

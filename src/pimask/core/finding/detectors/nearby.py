@@ -23,8 +23,8 @@ _NOT_A_SECRET = Lazy(
     r"|address|contract|[uG]uid|request|trace|tenant|subscription.?id|model|image|bucket|region|name\b|://|\.com\b"
     r"|</|/>|<\w+-|arn:|\.(?:json|[jt]s|py|ya?ml|zip|gz|md)\b|\n\W*(?!client|app|key|secret)(?:\w+_)?id\b"
 )
-# Matches the start of a name that makes its token a position in a list.
-_PAGING = Lazy(r"(?i)(?<=(?:next|page|continuation|pagination|idempotency)[_-]?)token")
+# Matches the start of a name that makes its token a position in a list, or otherwise public.
+_PAGING = Lazy(r"(?i)(?<=(?:next|page|continuation|pagination|idempotency|publickey)[_-]?)token")
 _LONGEST_GAP = 56
 
 

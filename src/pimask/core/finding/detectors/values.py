@@ -32,12 +32,13 @@ _DUMMY_WORDS = Lazy(
     r"(?i)(?<![a-z0-9])(?:your|redacted|placeholder|insert|replace[\W_]?(?:me|with|this)|todo|tbd)"
     r"(?:[\W_]|$|api|pass|secret|token|key|access|client)|[\W_]here$|^your[a-z]{1,16}(?:key|token|secret|password)$"
 )
-# Matches the start of something public: a path, URL, file name, digest, version, date, flag or public key.
+# Matches the start of something public: a path, URL, file name, digest, version, date, flag, alphabet or key.
 _PLACE = Lazy(
     r"(?:~|\.{1,2}|[A-Za-z]:)[/\\]|/(?:[A-Za-z.][a-z0-9_.-]{2,}+(?:/|$)){2}|/[a-z_-]+$|[a-z][a-z0-9+]{1,15}://|www\."
     r"|[\w./\\-]+\.(?:pem|key|crt|json|ya?ml|txt|p12|pfx|jks|pub|env|py|[cm]?[jt]s|html?|md|conf|cfg|ini|xml|png|svg)$"
     r"|(?i:sha)(?:1|256|384|512)[-:]|[ua]rn:|GHSA-|ssh-(?:rsa|ed25519|dss) |[\^~]?v?\d+\.\d+\.[\dx]"
     r"|[<>]=? ?\d|\d{4}-\d\d-\d\d|-----|AAAA[BC]3NzaC1|AAAAE2VjZHNh"
+    r"|(?i:abcdefghijklmnopqrstuvwxyz){2}|AWS4-HMAC-SHA256$|(?:[A-Z][a-z]+-){2,}Credentials$"
     r"|--[a-z]|MFkwEwYH|MHYwEAYH|MCowBQYD|MI[IG]\S{1,3}(?:AN|A0)(?:Bgkqhki|GCSqGSIb)|MII\S{3}CC"  # public keys in DER
 )
 # Matches a name in code with its members, such as `a.b`, `a->b` or `a::b`.

@@ -78,7 +78,7 @@ _CELL = re.compile(rf"[{_BARS}] ?([^{_BARS}\r\n]*?) ?(?=[{_BARS}])")
 _BASE64_LINE = re.compile(r"[A-Za-z0-9+/]*")
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(repr=False)
 class WrapView:
     """Each wrapped line or cell in one piece. `joints` gives each wrap's place here, and where its line ended."""
 
