@@ -59,7 +59,8 @@ _KEY = re.compile(
     r"|licen[cs]e|seed|iv|login|api|sk|dsn|t?otp|csrf|xsrf|ticket|(?:client|api|key|secret|token) ?id|auth code))$"
 )
 _MENTION = re.compile(
-    r"password(?!less)|passwd|secret(?!ar|ion|ive)|token(?!i[sz]|omi)|(?:api|access|private) ?key|credential|\b(?:auth|pwd)\b"
+    r"password(?!less)|passwd|secret(?!ar|ion|ive)|token(?!i[sz]|omi)"
+    r"|(?:api|access|private) ?key|credential|\b(?:auth|pwd)\b"
 )
 
 # Matches the end of a name that points to a secret which is kept elsewhere, as in a Helm chart.

@@ -32,7 +32,7 @@ _DUMMY_WORDS = Lazy(
     r"(?i)(?<![a-z0-9])(?:your|redacted|placeholder|insert|replace[\W_]?(?:me|with|this)|todo|tbd)"
     r"(?:[\W_]|$|api|pass|secret|token|key|access|client)|[\W_]here$|^your[a-z]{1,16}(?:key|token|secret|password)$"
 )
-# Matches the start of something public: a path, URL, file name, digest, version, date, flag, alphabet or key.
+# Matches the start of something public, such as a path, URL, digest, version, date, flag, alphabet or public key.
 _PLACE = Lazy(
     r"(?:~|\.{1,2}|[A-Za-z]:)[/\\]|/(?:[A-Za-z.][a-z0-9_.-]{2,}+(?:/|$)){2}|/[a-z_-]+$|[a-z][a-z0-9+]{1,15}://|www\."
     r"|[\w./\\-]+\.(?:pem|key|crt|json|ya?ml|txt|p12|pfx|jks|pub|env|py|[cm]?[jt]s|html?|md|conf|cfg|ini|xml|png|svg)$"

@@ -9,18 +9,26 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from pimask.core.text.automaton import occurrences
+
 _SHORTEST = 2
 _LONGEST_VALUE = 256
 _OPERATOR = re.compile(r"[&;|<>()`$\s]+")
 _WORD = r"[^\s&;|<>()`$]{1,128}"
-_BEFORE_COMPLAINT = re.compile(rf"(?<![^\s`'‘])({_WORD}?)['’]?\Z")
-_COMPLAINT = re.compile(
-    r": (?:(?:command )?not found|No such file|unbound variable|parameter not set|not a valid identifier)"
-    r"| is not recognized as "
+_LOOK_BACK = 130
+_BEFORE = re.compile(rf"(?<![^\s`'‘])({_WORD}?)['’]?\Z")
+_AFTER = re.compile(_WORD)
+# What bash, dash, zsh, fish and cmd write after the word, and what they write before it.
+_FOLLOWING = (
+    ": command not found",
+    ": not found",
+    ": No such file",
+    ": unbound variable",
+    ": parameter not set",
+    ": not a valid identifier",
+    " is not recognized as ",
 )
-_AFTER_COMPLAINT = re.compile(
-    rf"(?:(?:not found|no such file or directory|Unknown command): |cannot open |unexpected token `)({_WORD})"
-)
+_LEADING = ("not found: ", "no such file or directory: ", "Unknown command: ", "cannot open ", "unexpected token `")
 
 
 def shell_pieces(value: str) -> list[str]:
@@ -31,8 +39,11 @@ def shell_pieces(value: str) -> list[str]:
 
 def reported_words(text: str) -> Iterator[tuple[int, int]]:
     """Yield where a shell names a command, a file or a variable that it did not find."""
-    for complaint in _COMPLAINT.finditer(text):
-        if word := _BEFORE_COMPLAINT.search(text, max(0, complaint.start() - 130), complaint.start()):
-            yield word.span(1)
-    for word in _AFTER_COMPLAINT.finditer(text):
-        yield word.start(1), word.start(1) + len(word[1].rstrip(":'"))
+    for complaint in _FOLLOWING:
+        for at in occurrences(complaint, text):
+            if word := _BEFORE.search(text, max(0, at - _LOOK_BACK), at):
+                yield word.span(1)
+    for complaint in _LEADING:
+        for at in occurrences(complaint, text):
+            if word := _AFTER.match(text, at + len(complaint)):
+                yield word.start(), word.start() + len(word[0].rstrip(":'"))
