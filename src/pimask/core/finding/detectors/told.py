@@ -126,12 +126,17 @@ def _is_backup_code(told: Labelled) -> bool:
     )
 
 
+def _is_recovery_phrase(told: Labelled) -> bool:
+    """A manual's sample repeats one word, and a wallet's phrase does not."""
+    return len(set(told.value.split())) > 2
+
+
 _TESTS = {
     wording.PASSWORD: _is_password,
     wording.LOGIN: _is_password,
     wording.ONE_TIME_CODE: _is_one_time_code,
     wording.BACKUP_CODES: _is_backup_code,
-    wording.RECOVERY_PHRASE: lambda told: len(set(told.value.split())) > 2,
+    wording.RECOVERY_PHRASE: _is_recovery_phrase,
 }
 
 

@@ -24,6 +24,8 @@ BESIDE: Final = "apposition"  # nothing does, as in "use the password …"
 LATER: Final = "mention"  # it only stands later in the same sentence
 
 _LOOK_BACK = 100
+_LONGEST_NOUN = 32
+_AFTER_A_NAME = ("_", "(", ")", "=", " =", "[", "]", '"', ";")
 _ENDING = r"(?:(?<=code)s)?(?![a-z0-9_])(?:\*\*|</\w{1,6}>)?"
 _WIDE = "\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef"
 # Matches one of the words between a noun and its value. A word with a dot or an `@` inside it is an address.
@@ -83,8 +85,17 @@ def _compiled(source: str) -> re.Pattern[str]:
 
 
 @cache
-def _nouns() -> re.Pattern[str]:
-    return _compiled("|".join(map(re.escape, sorted(wording.LABELS, key=len, reverse=True))))
+def _nouns_starting(letters: str) -> list[str]:
+    return sorted((noun for noun in wording.LABELS if noun.startswith(letters)), key=len, reverse=True)
+
+
+def _noun_at(text: str, start: int) -> str | None:
+    """The longest noun at a position, unless what follows it makes it a name in code, as in `password_hash`."""
+    words = text[start : start + _LONGEST_NOUN].lower()
+    for noun in _nouns_starting(words[:2]):
+        if words.startswith(noun):
+            return None if noun.isascii() and words.startswith(_AFTER_A_NAME, len(noun)) else noun
+    return None
 
 
 def _ends_with(source: str, before: str) -> re.Match[str] | None:
@@ -238,11 +249,9 @@ def _read_names(page: Page) -> Iterator[Labelled]:
 def _read_nouns(page: Page) -> Iterator[Labelled]:
     text, resume = page.text, 0
     for start in page.marks:
-        if start < max(resume, page.taken) or not (match := _nouns().match(text, start)):
-            continue
-        noun = match[0].lower()
-        if noun in wording.LABELS and page.wants(wording.LABELS[noun]):
-            resume = match.end()
+        noun = _noun_at(text, start) if start >= max(resume, page.taken) else None
+        if noun and page.wants(wording.LABELS[noun]):
+            resume = start + len(noun)
             yield from filter(None, _told(text, start, noun))
 
 
