@@ -10,6 +10,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import count
 
 from pimask.core.edits import Edit, Pair, apply
@@ -62,13 +63,15 @@ class Session:
         self._checkpoint = checkpoint
         self._numbers: dict[tuple[str, bool], int] = {}
         self._next_number = count()
-        self._cache = TextCache(self._new_masker())
+        self._built: TextCache | None = None
 
     def use(self, policy: Policy) -> None:
         """Go on under another policy. What has been masked stays masked."""
         rescan = (policy.rules, policy.allowlist) != (self.policy.rules, self.policy.allowlist)
         self.policy = policy
-        if rescan:
+        if rescan and self._built is None:
+            self._built = TextCache(self._new_masker())
+        elif rescan:
             stored = self.stored
             self._cache.use(self._new_masker())
             self._take_over(stored)
@@ -88,10 +91,29 @@ class Session:
     def take_changes(self) -> Changes:
         return self.ledger.take_changes()
 
+    @property
+    def _cache(self) -> TextCache:
+        """This is built at its first use, since a resumed session gets its policy only after its ledger."""
+        if self._built is None:
+            self._built = TextCache(self._new_masker())
+        return self._built
+
+    @property
+    def _masker(self) -> Masker:
+        return self._cache.masker
+
+    @cached_property
+    def _cuts(self) -> Cuts:
+        return Cuts(self._masker.restorer)
+
+    @cached_property
+    def _mistypes(self) -> Mistypes:
+        return Mistypes(self._masker.restorer)
+
     def _new_masker(self) -> Masker:
-        self._masker = masker = Masker(self.policy, self.ledger)
-        self._cuts, self._mistypes = Cuts(masker.restorer), Mistypes(masker.restorer)
-        return masker
+        for name in ("_cuts", "_mistypes"):  # They belong to the old masker's restorer.
+            vars(self).pop(name, None)
+        return Masker(self.policy, self.ledger)
 
     # Masking
 

@@ -118,6 +118,13 @@ class Family:
 
     def _note(self, record: Record) -> None:
         self._has_relatives |= record.session != self._session_id
+        # After a resume, the earlier engine's file repeats the whole ledger.
+        pairs = self._session.ledger.by_value
+        record.found = {
+            value: keys
+            for value, keys in record.found.items()
+            if not ((pair := pairs.get(value)) and pair.follow and pair.rules == keys)
+        }
         self._unadopted.append(record)
         self._received |= record.found
         for key in {rule.key for rule in record.rules}:

@@ -36,9 +36,13 @@ def _is_ending(label: str) -> bool:
 
 def is_host(value: str) -> bool:
     """Whether the value is a name under a public suffix, a country's two letters, or a private network's ending."""
-    if "." not in value or "@" in value or not (match := _LABELS.fullmatch(value)):
-        return False
-    return _is_ending(match[1])
+    return "." in value and "@" not in value and _has_labels(value)
+
+
+@lru_cache(maxsize=1024)  # A table's email addresses share a few hosts.
+def _has_labels(value: str) -> bool:
+    match = _LABELS.fullmatch(value)
+    return match is not None and _is_ending(match[1])
 
 
 def email_parts(value: str) -> re.Match[str] | None:

@@ -30,7 +30,7 @@ ADDRESS = re.compile(r"[0-9](?<![0-9][0-9])(?<![0-9]\.[0-9])[0-9]{0,2}\.[0-9]{1,
 DASHES = "\\-\xad\u2010-\u2015\u2212\ufe58\ufe63\uff0d"
 SPACES = "\u200b\u2060\ufeff"
 
-HEX = re.compile(r"(?=.*[0-9])(?:(?=.*[a-f])[0-9a-f:.-]{8,}|(?=.*[A-F])[0-9A-F:.-]{8,})")
+HEX = re.compile(r"(?=[0-9a-fA-F:.-]{8})(?=.*[0-9])(?:(?=.*[a-f])[0-9a-f:.-]{8,}|(?=.*[A-F])[0-9A-F:.-]{8,})")
 
 
 def addresses(text: str) -> list[tuple[str, int]]:
@@ -79,6 +79,8 @@ def fold(text: str) -> str:
 
 def in_common(first: str, second: str) -> int:
     """The length of the beginning that two texts share."""
+    if first[:1] != second[:1]:
+        return 0
     low, high = 0, min(len(first), len(second))
     while low < high:
         middle = (low + high + 1) // 2

@@ -6,6 +6,7 @@ import base64
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from typing import Any
 
 import orjson
@@ -21,6 +22,7 @@ from pimask.saved.seal import Seal, Unreadable
 VERSION = 1
 
 _RULE_FIELDS = ("id", "label", "origin", "literal", "ignore_case", "pattern", "flags", "group", "detector")
+_FLAGS = [tuple(bool(flags >> bit & 1) for bit in range(4)) for flags in range(16)]
 
 Entry = Mapping[str, Any]
 
@@ -61,8 +63,9 @@ class Journal:
 
     def open(self, entry: Entry) -> tuple[Changes, list[Event], bool | None]:
         record = orjson.loads(zlib.decompress(self._seal.open(entry["sealed"])))
+        shared = cache(lambda *rule_keys: rule_keys)  # Thousands of pairs have the same rules.
         pairs = {
-            placeholder: Pair(value, placeholder, tuple(rules), *(bool(flags >> bit & 1) for bit in range(4)))
+            placeholder: Pair(value, placeholder, shared(*rules), *_FLAGS[flags & 15])
             for value, placeholder, rules, flags in record["pairs"]
         }
         rules = [rule_from_data(rule) for rule in record["rules"]]

@@ -40,7 +40,7 @@ class FollowedValues:
         ledger.reserve(value for value, _ in literals)
         for value, rule in literals:
             self._add([self.lexicon], value, rule.key, rule.ignore_case)
-        self.news()  # Nothing has been rewritten yet, so the values so far are not news.
+        self._catch_up([self.lexicon])  # Nothing has been rewritten yet, so the values so far are not news.
 
     def news(self) -> Lexicon[Entry]:
         """Return the values that have come to be followed since the last call."""
@@ -50,6 +50,9 @@ class FollowedValues:
 
     def catch_up(self) -> bool:
         """Add the values that the ledger has begun to follow, and return whether there were any."""
+        return self._catch_up([self.lexicon, self._news])
+
+    def _catch_up(self, lexicons: list[Lexicon[Entry]]) -> bool:
         gained = [pair for pair in self._ledger.followed[self._read :] if pair.value not in self.lexicon]
         self._read = len(self._ledger.followed)
         addresses: dict[str, Entry] = {}
@@ -57,15 +60,15 @@ class FollowedValues:
         for pair in gained:
             rule_key = first_rule(pair.rules)
             if pair.phrase:
-                self.lexicon.add_verbatim(pair.value, (PHRASE, ""))
-                self._news.add_verbatim(pair.value, (PHRASE, ""))
+                for lexicon in lexicons:
+                    lexicon.add_verbatim(pair.value, (PHRASE, ""))
             elif IPV4.fullmatch(pair.value) and pair.value not in self._literals:
                 addresses[pair.value] = (rule_key, "")
             else:
                 ignore_case = self._ranking.rule(rule_key).ignore_case and self._is_literal(rule_key, pair.value)
-                self._add((self.lexicon, self._news), pair.value, rule_key, ignore_case)
-        self.lexicon.add_addresses(addresses)
-        self._news.add_addresses(addresses)
+                self._add(lexicons, pair.value, rule_key, ignore_case)
+        for lexicon in lexicons:
+            lexicon.add_addresses(addresses)
         return bool(gained)
 
     def add_stored(self, value: str, rule_key: str) -> None:
@@ -86,14 +89,15 @@ class FollowedValues:
         personal = rule_key in DETECTORS and DETECTORS[rule_key].personal
         fragments = not personal and random_looking(value) and not self._allowlist.holds(value)
         by_line = "\n" in value.strip()  # Some lines are harmless, so only the others are searched for in fragments.
+        entry, known, its_pieces = (rule_key, ""), Known(value, value, ignore_case), pieces(value)
         for lexicon in lexicons:
-            lexicon.add(value, (rule_key, ""), ignore_case=ignore_case, fragments=fragments and not by_line)
-            lexicon.add_spellings(Known(value, value, ignore_case), (rule_key, value))
+            lexicon.add(value, entry, ignore_case=ignore_case, fragments=fragments and not by_line)
+            lexicon.add_spellings(known, (rule_key, value))
             if not personal and not self._allowlist.holds(value):
                 lexicon.add_cuts(value)
             if not value.isascii():
-                lexicon.add(unicodedata.normalize("NFKC", value), (rule_key, ""), ignore_case=ignore_case)
-            for piece in pieces(value):
+                lexicon.add(unicodedata.normalize("NFKC", value), entry, ignore_case=ignore_case)
+            for piece in its_pieces:
                 in_fragments = (by_line and "\n" not in piece) if fragments else not personal and random_looking(piece)
                 lexicon.add(piece, (rule_key, value), fragments=in_fragments)
 

@@ -54,6 +54,10 @@ def plain(rule: Rule) -> Rule:
     return rule
 
 
+def _punctuation(text: str) -> str:
+    return "" if text.isalnum() else _ALNUM.sub("", text)
+
+
 def fixed_pair(value: str, placeholder: str, rule: Rule) -> Pair:
     """Make the pair for a placeholder that the user has fixed in a rule."""
     return Pair(value, placeholder, (rule.key,), alone=len(placeholder) < SHORT_FIXED, fixed=True)
@@ -196,7 +200,7 @@ class Ledger:
                 entered.rules, entered.alone = pair.rules, pair.alone
                 if pair.follow and not entered.follow:
                     self._follow(entered)
-        self.reserve(self.by_value)
+        self.subnets.reserve(self.by_value)
         self.take_changes()
 
     def snapshot(self) -> Changes:
@@ -256,7 +260,7 @@ class Ledger:
         else:
             pair = self._draw(value, rule, role)
             text = pair.placeholder
-        pair.fixed = _ALNUM.sub("", text) != _ALNUM.sub("", value)
+        pair.fixed = _punctuation(text) != _punctuation(value)
         for part, placeholder in usable_alone(value, text):
             if part not in self.fixed and self._free(placeholder, part):
                 if not part.isalpha():
@@ -267,7 +271,7 @@ class Ledger:
             for line in slices(value):
                 self.enter(self.drawn_pair(line[0], text[line.start() : line.end()], pair.rules, follow=True))
             # A value with several lines may also be written without its indentation.
-            if (flush := _INDENT.sub("\n", value)) != value:
+            if "\n" in value and (flush := _INDENT.sub("\n", value)) != value:
                 self.enter(Pair(flush, _INDENT.sub("\n", text), pair.rules, follow=followable(flush)))
         return pair
 

@@ -19,13 +19,13 @@ _ALONE = 2 * ONE_IN  # The word is a placeholder.
 _INSIDE = 4 * ONE_IN * (LONGEST_WORD * (LONGEST_WORD + 1) // 2)  # One of the word's stretches is a placeholder.
 _NEAR = 8 * ONE_IN  # The word holds a piece of a placeholder, or else a placeholder with slips.
 
-_CLASSES = str.maketrans(ascii_letters + digits, "a" * len(ascii_letters) + "0" * len(digits))
+_CLASSES = bytes.maketrans((ascii_letters + digits).encode(), b"a" * len(ascii_letters) + b"0" * len(digits))
 _OTHER_LETTER = re.compile(r"[^\W\x00-\x7f]")
 
 
 def shape(text: str) -> str:
     """Reduce a text to the classes of its characters. Case is left out, since a name restores in any case."""
-    classes = text[:LONGEST_WORD].translate(_CLASSES)
+    classes = text[:LONGEST_WORD].encode("utf-8", "surrogatepass").translate(_CLASSES).decode("utf-8", "surrogatepass")
     return classes if classes.isascii() else _OTHER_LETTER.sub("é", classes)
 
 

@@ -5,6 +5,7 @@ Beyond exact matches, it finds other cases and spellings, fragments, and encodin
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
@@ -28,6 +29,7 @@ _STRIDE = MIN_FRAGMENT - _GRAM + 1
 # A wrapped string is noticed by its first or last characters. Only so many strings are tried for the same ones.
 _END = 6
 _MOST_PER_END = 8
+_RARE = re.compile(f"[{re.escape(''.join(RARE_ESCAPES))}]")
 
 
 @dataclass(slots=True)
@@ -99,12 +101,16 @@ class Lexicon(Generic[T]):
     def add(self, text: str, entry: T, *, ignore_case: bool = False, fragments: bool = False) -> None:
         """Add a string. If it is there already, it keeps its first entry."""
         if ignore_case and (folded := fold(text)) not in self._folded:
+            folded = text if folded == text else folded  # Equal strings share their memory.
             self._folded[folded] = entry
             self._folded_needles.add(folded)
         if text in self._exact:
             return
-        self.add_verbatim(text, entry)
-        self._rare.update(character for character in RARE_ESCAPES if character in text)
+        if not ignore_case:  # Otherwise the search in the folded text finds it.
+            self._add_needle(text)
+        self._exact[text] = entry
+        if rare := _RARE.findall(text):
+            self._rare.update(rare)
         for symbols, block, offset in triggers(text):
             self._add_needle(symbols)
             self._triggers[symbols] = block, offset
@@ -132,7 +138,9 @@ class Lexicon(Generic[T]):
             self._spelled[known.text] = entry
 
     def _add_needle(self, needle: str) -> None:
-        if not (needle in self._exact or needle in self._grams or needle in self._triggers or needle in self._ends):
+        if needle in self._grams or needle in self._triggers or needle in self._ends:
+            return
+        if needle not in self._exact or fold(needle) in self._folded:
             self._needles.add(needle)
 
     def find(self, layer: Layer, *, decode: bool = True) -> Sightings[T]:
@@ -151,6 +159,9 @@ class Lexicon(Generic[T]):
                 blocks.append((start + offset, block))
         if self._folded:
             folded = self._folded_needles.find(fold(text))
+            found.whole += [
+                (start, end, self._exact[same]) for start, end, _ in folded if (same := text[start:end]) in self._exact
+            ]
             found.whole += [(start, end, self._folded[needle]) for start, end, needle in folded]
         if self._addresses:
             found.whole += [

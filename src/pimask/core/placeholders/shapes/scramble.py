@@ -11,6 +11,7 @@ import struct
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from math import prod
 from string import ascii_lowercase, ascii_uppercase, digits
 
 from pimask.core.placeholders.keys import ConversationKey
@@ -23,6 +24,7 @@ Enough = Callable[[str, int], bool]
 AS_THE_FIRST: Enough = Odds().long_enough  # It is long enough to be the first of its shape.
 
 _PLENTY = 1 << 80  # No ledger needs more choices than this, so counting stops here.
+_SHORT = 64
 
 # The escapes that a placeholder keeps. This list is pinned by the vectors, so a new encoding does not join it.
 _ESCAPES = (BACKSLASH, PERCENT, ENTITY, COLOUR)
@@ -77,6 +79,8 @@ def _character_pools(text: str, hexadecimal: bool) -> list[str]:
 
 def _pools(text: str, hexadecimal: bool) -> list[Sequence[str]]:
     """List what may be put in the place of each character or escape sequence of the text."""
+    if not _KEPT.search(text):
+        return [*_character_pools(text, hexadecimal)]
     pools: list[Sequence[str]] = []
     position = 0
     for match in _KEPT.finditer(text):
@@ -96,7 +100,9 @@ def _pools(text: str, hexadecimal: bool) -> list[Sequence[str]]:
 
 
 def _choices(pools: Sequence[Sequence[str]]) -> int:
-    """Count the placeholders that the pools can give, stopping as soon as there are plenty."""
+    """Count the placeholders that the pools can give. For a long text, stop as soon as there are plenty."""
+    if len(pools) <= _SHORT:
+        return prod(map(len, pools))
     count = 1
     for pool in pools:
         count *= len(pool)
