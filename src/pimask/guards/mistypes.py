@@ -8,9 +8,11 @@ placeholders the text could have resembled.
 from __future__ import annotations
 
 import re
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from math import factorial, prod
 
 from pimask.core.edits import Edit, Pair, apply
@@ -18,7 +20,6 @@ from pimask.core.placeholders.odds import LONGEST_WORD, beyond_chance, shape
 from pimask.core.placeholders.references import MARKER_START
 from pimask.core.placeholders.shapes.parts import parts
 from pimask.core.restoring.restorer import Restorer
-from pimask.core.text.automaton import Automaton
 from pimask.core.values import HEX, IPV4, fold, in_common
 
 _GRAM = 4
@@ -51,13 +52,43 @@ class _Indexed:
         return prod(10 if c.isdigit() else self.letters for c in self.drawn[start:end] if c != " ")
 
 
+def _indexed(pair: Pair) -> _Indexed:
+    return _Indexed(pair, fold(pair.placeholder), _drawn(pair), 6 if HEX.fullmatch(pair.placeholder) else 26)
+
+
+class _Grams:
+    """Where each gram stands: in which of the numbered placeholders, and at which offset.
+
+    A large table gives a million of these places, so they are numbers in arrays and not objects.
+    """
+
+    def __init__(self) -> None:
+        self.latest: dict[str, int] = {}  # the last place that was added for each gram
+        self._earlier, self._numbers, self._offsets = array("i"), array("I"), array("H")
+
+    def add(self, gram: str, number: int, offset: int) -> None:
+        self._earlier.append(self.latest.get(gram, -1))
+        self.latest[gram] = len(self._numbers)
+        self._numbers.append(number)
+        self._offsets.append(offset)
+
+    def places(self, gram: str) -> Iterator[tuple[int, int]]:
+        """Yield the gram's places, oldest first."""
+        found, place = [], self.latest[gram]
+        while place >= 0:
+            found.append((self._numbers[place], self._offsets[place]))
+            place = self._earlier[place]
+        return reversed(found)
+
+
 class Mistypes:
     def __init__(self, restorer: Restorer) -> None:
         self._restorer = restorer
-        self._automaton = Automaton()
-        self._grams: dict[str, list[tuple[_Indexed, int]]] = {}
+        self._pairs: list[Pair] = []
+        self._grams = _Grams()
+        self._indexed = lru_cache(maxsize=20_000)(lambda number: _indexed(self._pairs[number]))
         self._by_length: Counter[int] = Counter()
-        self._by_gram_shape: Counter[str] = Counter()
+        self._by_gram_shape: Counter[bytes] = Counter()
         self._read = 0
         self._index(restorer.fixed.values())
 
@@ -71,15 +102,14 @@ class Mistypes:
             # The parts of a URL are indexed one by one. Its frame is ordinary text.
             if "://" in text and parts(pair.value):
                 continue
-            indexed = _Indexed(pair, fold(text), _drawn(pair), 6 if HEX.fullmatch(text) else 26)
+            folded, drawn = fold(text), _drawn(pair)
             self._by_length[len(text)] += 1
             for offset in {*range(0, len(text) - _GRAM, _GRAM), len(text) - _GRAM}:
-                if pair.fixed or indexed.drawn.count(" ", offset, offset + _GRAM) < _GRAM - 1:
-                    gram = indexed.folded[offset : offset + _GRAM]
-                    if gram not in self._grams:
-                        self._automaton.add(gram)
-                    self._grams.setdefault(gram, []).append((indexed, offset))
+                if pair.fixed or drawn.count(" ", offset, offset + _GRAM) < _GRAM - 1:
+                    gram = folded[offset : offset + _GRAM]
+                    self._grams.add(gram, len(self._pairs), offset)
                     self._by_gram_shape[shape(gram)] += 1
+            self._pairs.append(pair)
 
     def find(self, text: str, restored: Iterable[Edit]) -> Pair | None:
         """Return the pair whose placeholder the text nearly holds. The exact copies in `restored` are ignored."""
@@ -88,8 +118,10 @@ class Mistypes:
         self._read = len(issued)
         rest = apply(text, (Edit(edit.start, edit.end, "\0" * (edit.end - edit.start), ()) for edit in restored))
         folded = fold(rest)
-        for position, _, gram in self._automaton.find(folded):
-            for indexed, offset in self._grams[gram]:
+        grams = self._grams.latest
+        for position in [at for at in range(len(folded)) if folded[at : at + _GRAM] in grams] if grams else ():
+            for number, offset in self._grams.places(folded[position : position + _GRAM]):
+                indexed = self._indexed(number)
                 if indexed.pair.fixed:
                     near = _one_slip(rest, position - offset, indexed.pair.placeholder)
                 else:

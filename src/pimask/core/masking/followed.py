@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from pimask.core.edits import Pair
 from pimask.core.finding.detectors import DETECTORS
@@ -23,6 +23,12 @@ from pimask.core.values import IPV4, fold, followable, random_looking
 # What the lexicon keeps for a value: its rule's key, and the value that it is a piece or a spelling of, or else "".
 Entry = tuple[str, str]
 PHRASE = "(phrase)"  # This takes the place of the rule's key for a phrase; see `Pair.phrase`.
+
+
+@lru_cache(maxsize=64)
+def _entry(rule_key: str) -> Entry:
+    """The entry for a value as it stands, which all values of a rule share."""
+    return rule_key, ""
 
 
 class FollowedValues:
@@ -89,7 +95,7 @@ class FollowedValues:
         personal = rule_key in DETECTORS and DETECTORS[rule_key].personal
         fragments = not personal and random_looking(value) and not self._allowlist.holds(value)
         by_line = "\n" in value.strip()  # Some lines are harmless, so only the others are searched for in fragments.
-        entry, known, its_pieces = (rule_key, ""), Known(value, value, ignore_case), pieces(value)
+        entry, known, its_pieces = _entry(rule_key), Known(value, value, ignore_case), pieces(value)
         for lexicon in lexicons:
             lexicon.add(value, entry, ignore_case=ignore_case, fragments=fragments and not by_line)
             lexicon.add_spellings(known, (rule_key, value))

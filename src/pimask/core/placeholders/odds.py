@@ -23,10 +23,11 @@ _CLASSES = bytes.maketrans((ascii_letters + digits).encode(), b"a" * len(ascii_l
 _OTHER_LETTER = re.compile(r"[^\W\x00-\x7f]")
 
 
-def shape(text: str) -> str:
+def shape(text: str) -> bytes:
     """Reduce a text to the classes of its characters. Case is left out, since a name restores in any case."""
-    classes = text[:LONGEST_WORD].encode("utf-8", "surrogatepass").translate(_CLASSES).decode("utf-8", "surrogatepass")
-    return classes if classes.isascii() else _OTHER_LETTER.sub("é", classes)
+    if not text.isascii():
+        return _OTHER_LETTER.sub("é", text[:LONGEST_WORD]).encode(errors="surrogatepass").translate(_CLASSES)
+    return text[:LONGEST_WORD].encode().translate(_CLASSES)
 
 
 def beyond_chance(choices: float, rivals: int) -> bool:
@@ -38,7 +39,7 @@ class Odds:
     """Counts a ledger's placeholders by shape, and tells how many choices the next one needs."""
 
     def __init__(self) -> None:
-        self._issued: Counter[str] = Counter()
+        self._issued: Counter[bytes] = Counter()
 
     def count(self, placeholder: str) -> None:
         self._issued[shape(placeholder)] += 1

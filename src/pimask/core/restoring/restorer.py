@@ -146,7 +146,7 @@ class Restorer:
             return
         # The model may rightly write a name in another case. In a token, another case is a mistake and is not restored.
         is_name = not pair.fixed and _NAME.fullmatch(pair.value)
-        ignore_case = caseless(pair.value) or bool(is_name) or not self._caseless_rules.isdisjoint(pair.rules)
+        ignore_case = bool(is_name) or caseless(pair.value) or not self._caseless_rules.isdisjoint(pair.rules)
         self._lexicon.add(pair.placeholder, pair.placeholder, ignore_case=ignore_case)
         self._lexicon.add_spellings(Known(pair.placeholder, pair.value, ignore_case, not pair.fixed), pair.placeholder)
 

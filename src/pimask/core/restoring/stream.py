@@ -27,7 +27,7 @@ def _tails(placeholder: str) -> Iterator[str]:
 
     Letters are compared, and not punctuation, because escaping leaves them unchanged.
     """
-    if may_be_row(placeholder):
+    if not _CUT.search(placeholder) or may_be_row(placeholder):
         return  # The rows of a dump are held back anyway.
     for cut in _CUT.finditer(placeholder):
         tail = _TAIL.search(placeholder, max(0, cut.end() - LOOK_BEHIND), cut.end())

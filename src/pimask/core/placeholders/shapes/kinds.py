@@ -27,6 +27,8 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE
 _CN_ID = re.compile(r"[1-9][0-9]{5}(?:19|20)[0-9]{9}[0-9Xx]")
 _JWT = re.compile(r"(eyJ[\w-]+)\.(eyJ[\w-]+)\.([\w-]*)", re.ASCII)
 _CLAIM = re.compile(r'"(?:[^"\\]|\\.)*"(\s*:)?|[0-9]+')
+_SEGMENT = re.compile(r"[^\W_]+[\W_]")
+_NOTATION = re.compile(r"0x(?=[0-9a-fA-F]{8})|\+[1-9](?=[0-9 ().-]{9})")
 _IPV6 = re.compile(r"[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7}", re.IGNORECASE)
 
 
@@ -119,12 +121,12 @@ _SHAPES: tuple[Shape, ...] = (
 
 def _visible(value: str, keep_prefix: bool | int) -> int:
     """Count the leading characters that stay: the issuer's public prefix, or what the rule asks for."""
-    segment = re.match(r"[^\W_]+[\W_]", value)
+    segment = _SEGMENT.match(value) if keep_prefix else None
     if keep_prefix is True:
         asked = segment.end() if segment else 0
     else:
         asked = min(keep_prefix, segment.end() if segment else len(value) // 2)
-    notation = re.match(r"0x(?=[0-9a-fA-F]{8})|\+[1-9](?=[0-9 ().-]{9})", value)
+    notation = _NOTATION.match(value)
     return max(public_prefix(value), asked if asked < len(value) else 0, notation.end() if notation else 0)
 
 

@@ -11,7 +11,6 @@ import struct
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from math import prod
 from string import ascii_lowercase, ascii_uppercase, digits
 
 from pimask.core.placeholders.keys import ConversationKey
@@ -24,12 +23,16 @@ Enough = Callable[[str, int], bool]
 AS_THE_FIRST: Enough = Odds().long_enough  # It is long enough to be the first of its shape.
 
 _PLENTY = 1 << 80  # No ledger needs more choices than this, so counting stops here.
-_SHORT = 64
 
 # The escapes that a placeholder keeps. This list is pinned by the vectors, so a new encoding does not join it.
 _ESCAPES = (BACKSLASH, PERCENT, ENTITY, COLOUR)
 _ARMOUR = r"-{4,5} ?(?:BEGIN|END) [A-Z0-9 ]{1,40}-{4,5}"
 _KEPT = re.compile("|".join([*(f"({escape.pattern.pattern})" for escape in _ESCAPES), _ARMOUR]))
+_MAY_BE_KEPT = re.compile(r"[\\%&\x1b]|----")  # Whatever is kept begins like this.
+# These turn each character into the first of those that have the same pool.
+_CLASSES = bytes.maketrans(f"{ascii_lowercase}{ascii_uppercase}{digits[1:]}".encode(), b"a" * 26 + b"A" * 26 + b"1" * 9)
+_HEX_CLASSES = bytes.maketrans(b"abcdefABCDEF123456789", b"aaaaaaAAAAAA111111111")
+_LONGEST_REMEMBERED = 64
 _FIRST_DIGIT = re.compile(r"[1-9](?<![^\W_].)")
 _HEX_POOLS = {letter: pool for pool in ("abcdef", "ABCDEF") for letter in pool}
 _EVERYDAY = ("àáâäåçèéêëíîïñóôöúûü", "абвгдежзиклмнопрстуфхцчшэюя", "αβγδεζηθικλμνξοπρστυφχψω")
@@ -79,8 +82,6 @@ def _character_pools(text: str, hexadecimal: bool) -> list[str]:
 
 def _pools(text: str, hexadecimal: bool) -> list[Sequence[str]]:
     """List what may be put in the place of each character or escape sequence of the text."""
-    if not _KEPT.search(text):
-        return [*_character_pools(text, hexadecimal)]
     pools: list[Sequence[str]] = []
     position = 0
     for match in _KEPT.finditer(text):
@@ -100,9 +101,7 @@ def _pools(text: str, hexadecimal: bool) -> list[Sequence[str]]:
 
 
 def _choices(pools: Sequence[Sequence[str]]) -> int:
-    """Count the placeholders that the pools can give. For a long text, stop as soon as there are plenty."""
-    if len(pools) <= _SHORT:
-        return prod(map(len, pools))
+    """Count the placeholders that the pools can give, stopping as soon as there are plenty."""
     count = 1
     for pool in pools:
         count *= len(pool)
@@ -111,16 +110,30 @@ def _choices(pools: Sequence[Sequence[str]]) -> int:
     return count
 
 
+def _pools_and_choices(text: str, hexadecimal: bool) -> tuple[Sequence[Sequence[str]], int]:
+    """The values of one column mostly share their classes of characters, so the answer is remembered by those."""
+    if text.isascii() and len(text) <= _LONGEST_REMEMBERED and not _MAY_BE_KEPT.search(text):
+        return _remembered(text.encode().translate(_HEX_CLASSES if hexadecimal else _CLASSES), hexadecimal)
+    pools = _pools(text, hexadecimal)
+    return pools, _choices(pools)
+
+
+@lru_cache(maxsize=2048)
+def _remembered(classes: bytes, hexadecimal: bool) -> tuple[Sequence[Sequence[str]], int]:
+    pools = tuple(_character_pools(classes.decode(), hexadecimal))
+    return pools, _choices(pools)
+
+
 def drawn_choices(value: str, placeholder: str) -> int:
     """Count the choices that a placeholder was drawn from, leaving out the ends that it shares with its value."""
     start = in_common(value, placeholder)
     end = len(placeholder) - in_common(value[start:][::-1], placeholder[start:][::-1])
-    return _choices(_pools(placeholder[start:end][:256], bool(HEX.fullmatch(placeholder))))
+    return _pools_and_choices(placeholder[start:end][:256], bool(HEX.fullmatch(placeholder)))[1]
 
 
 def distinct_enough(text: str) -> bool:
     """Whether a placeholder of this shape can be restored by itself, as long as it is the only one."""
-    return AS_THE_FIRST(text, _choices(_pools(text, bool(HEX.fullmatch(text)))))
+    return AS_THE_FIRST(text, _pools_and_choices(text, bool(HEX.fullmatch(text)))[1])
 
 
 def _draw(key: ConversationKey, pools: Sequence[Sequence[str]], subject: str) -> str:
@@ -135,14 +148,16 @@ def scramble(
 
     With `grow`, it is made longer until `enough` accepts it, and then `extra` characters longer.
     """
-    pools = _pools(text, bool(HEX.fullmatch(text)))
+    shared, choices = _pools_and_choices(text, bool(HEX.fullmatch(text)))
+    pools = list(shared)
     if not grow:
         return _draw(key, pools, subject)
-    if sum(len(pool) > 1 for pool in pools) * 3 < len(pools):
+    if not text.isalnum() and sum(len(pool) > 1 for pool in pools) * 3 < len(pools):
         # The value is mostly punctuation, so keeping that would give it away. Letters take its place.
         pools = [pool if len(pool) > 1 or pool[0].isspace() else ascii_lowercase for pool in pools]
+        choices = _choices(pools)
     drawn = _draw(key, pools, subject)
-    if not extra and enough(drawn, _choices(pools)):
+    if not extra and enough(drawn, choices):
         return drawn
     last = max((at for at, pool in enumerate(pools) if len(pool) > 1), default=-1)
     # The placeholder grows after its last drawn character, with more of the same class.
