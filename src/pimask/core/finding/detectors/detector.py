@@ -26,13 +26,16 @@ class Shape:
     """One way in which a value appears in text.
 
     A match starts where one of the `triggers` does, and looks behind for whatever precedes it. That is what lets the
-    fast path try the pattern at the triggers alone. A shape without triggers is always searched for.
+    fast path try the pattern at the triggers alone. A shape with neither triggers nor a sieve is always searched for.
     """
 
     pattern: Lazy
     triggers: tuple[str, ...] = ()
     read: Callable[[Match], Spans] = value_group
     any_case: bool = False  # the triggers are lower case, and stand for every case
+    # A shape that no word announces has an RE2 pattern instead, which matches at least wherever `pattern` does. It
+    # reads the text with `?` for each character outside ASCII.
+    sieve: str = ""
 
     @cached_property
     def standalone(self) -> Lazy:

@@ -1,28 +1,80 @@
 """Lists the detectors for a person's name, address and birth date."""
 
-from __future__ import annotations
-
+from pimask.core.finding.detectors import births, person_names, streets
 from pimask.core.finding.detectors.detector import Detector
-from pimask.core.finding.labels.labelled import Judge
-
-
-def _under(*stems: str) -> tuple[Judge]:
-    return (Judge(stems, lambda label: label.lower() in stems, lambda found: found.spans() if found.quoted else ()),)
-
+from pimask.core.finding.detectors.mentions import MENTIONS
 
 PEOPLE = (
     Detector(
         "name",
         "Person's name",
-        (),
-        ('last_name: "«Okafor»"',),
-        ("last_name: str",),
-        None,
-        True,
-        _under("first_name", "last_name", "full_name"),
+        MENTIONS,
+        hits=(
+            'last_name: "«Okafor»"',
+            "firstName: «Ida»\nplan: gold",
+            "Full name: «Tamsin Okonedo»",
+            "<Nachname>«Weißhaupt»</Nachname>",
+            '"姓名": "«林晓彤»"',
+            '"name": "«Tamsin Vrabec»", "email": null',
+            "Ask Prof. Dr. «van Rijswijk» Please",
+            "Hi «Priya», it works",
+            "Signed-off-by: «Zdenka Vrabec» <z@example.org>",
+            "FN:«Zdenka Vrabec»\nN:«Vrabec»;«Zdenka»;;;",
+            "dn: cn=«Zdenka Vrabec»,ou=staff\nsn: «Vrabec»",
+            "Call «Laura Jensen» today",
+            "请联系«王»先生",
+        ),
+        near_misses=(
+            "last_name: str",
+            "firstName: String",
+            'first_name = "First name"',
+            "last_name = row.last_name",
+            '"name": "Deploy Preview"',
+            '"full_name": "acme/shop"',
+            "Hello World",
+            "Dear Customer,",
+            "in San Francisco",
+            "Max Length",
+            "Author: dependabot[bot] <bot@example.org>",
+        ),
+        personal=True,
+        judges=(person_names.BY_LABEL,),
     ),
     Detector(
-        "address", "Street address", (), ('street: "«4 Elm Road»"',), ("street: str",), None, True, _under("street")
+        "address",
+        "Street address",
+        (streets.IN_VCARD,),
+        hits=(
+            'street: "«4 Elm Road»"',
+            "Address: «12 Quarry Lane, Flat 3»\n",
+            '"ShipAddress": "«Lindenhof 57»"',
+            "Straße: «Am Mühlbach 3»\n",
+            "ADR;TYPE=home:;;«4 Elm Road»;Leeds;;;",
+        ),
+        near_misses=(
+            "street: str",
+            'address = "db.internal:5432"',
+            '"address": "0x7ffe1c20"',
+            'address2: "Address line 2"',
+            'address: "must be 20 bytes long"',
+        ),
+        personal=True,
+        judges=(streets.BY_LABEL,),
     ),
-    Detector("birth-date", "Birth date", (), ('dob: "«1984-07-19»"',), ("dob: date",), None, True, _under("dob")),
+    Detector(
+        "birth-date",
+        "Birth date",
+        (births.IN_SENTENCE,),
+        hits=(
+            'dob: "«1984-07-19»"',
+            '"BirthDate": "«1962-02-18»T00:00:00"',
+            "Date of birth: «19 July 1984»",
+            "Geburtsdatum: «19.07.1984»",
+            "She was born on «July 19, 1984».",
+            "BDAY:«19840719»",
+        ),
+        near_misses=("dob: date", "hired: 1984-07-19", " Birth: 2024-03-15 10:00:00.123456789 +0000"),
+        personal=True,
+        judges=(births.BY_LABEL,),
+    ),
 )

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
+from typing import Any
 
 from pimask.core.finding.detectors.catalogue import DETECTORS
 from pimask.core.finding.detectors.detector import Match, Shape
@@ -15,6 +17,13 @@ from pimask.core.finding.labels.search import LabelSearch
 from pimask.core.finding.triggers import Triggers
 
 Finding = tuple[int, int, str]
+
+
+@cache
+def _compile_sieve(source: str) -> Any:
+    import re2  # Only the detectors for personal data need it, and they are off by default.
+
+    return re2.compile(source.encode())
 
 
 class DetectorSet:
@@ -29,7 +38,8 @@ class DetectorSet:
         self._names |= {shape: name for name in presets for shape in PRESET_SHAPES.get(name, ())}
         self._labels = LabelSearch({judge: detector.name for detector in detectors for judge in detector.judges})
         self.headings = self._labels.headings
-        self._searched = [shape for shape in self._names if not (fast and shape.triggers)]
+        self._searched = [shape for shape in self._names if not (fast and (shape.triggers or shape.sieve))]
+        self._sieves = [(shape, _compile_sieve(shape.sieve)) for shape in self._names if fast and shape.sieve]
         triggered = [shape for shape in self._names if fast and shape.triggers]
         self._exact = Triggers((shape, shape.triggers) for shape in triggered if not shape.any_case)
         self._any_case = Triggers((shape, shape.triggers) for shape in triggered if shape.any_case)
@@ -46,6 +56,9 @@ class DetectorSet:
         narrow = text.encode("ascii", "replace")  # one byte a character, so that offsets carry over
         self._exact.collect(text, narrow, starts)
         self._any_case.collect(text, narrow.lower(), starts)
+        for shape, sieve in self._sieves:
+            for stretch in sieve.finditer(narrow):
+                starts[shape] += range(*stretch.span())
         for shape, positions in starts.items():
             attempt, resume = shape.pattern.anchored.match, 0
             for start in sorted(positions):

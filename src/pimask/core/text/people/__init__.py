@@ -43,3 +43,15 @@ def is_surname(word: str) -> bool:
 
 def is_common_word(word: str) -> bool:
     return fold(word) in common_words()
+
+
+@cache
+def _places() -> frozenset[str]:
+    from pimask.core.text.people.listed import PLACES
+
+    return frozenset(PLACES.split())
+
+
+def is_place(words: str) -> bool:
+    """Whether the words name a country, a US state or a large city. Many of those are listed names too."""
+    return fold(words).replace(" ", "_") in _places()

@@ -1,0 +1,52 @@
+"""Judges a labelled value as a date of birth. Only the day is taken, so a time after it stays."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from pimask.core.finding.detectors.detector import Lazy, Spans, after
+from pimask.core.finding.detectors.headings import BIRTH_STEMS, Topic, topic_of
+from pimask.core.finding.detectors.votes import ballot, is_cell, voters
+from pimask.core.finding.labels.labelled import Judge, Labelled
+
+_YEAR = r"(?P<year>(?:1[89]|20)\d\d)"
+_MONTH = r"(?u:\p{L}{3,10})\.?"
+_DAY = r"[0-3]?\d(?:st|nd|rd|th|er|\.)?"
+_DATE = (
+    rf"(?P<value>{_YEAR}(?:[-/.][01]?\d[-/.][0-3]?\d|[01]\d[0-3]\d| ?年 ?[01]?\d ?月 ?[0-3]?\d ?日)"
+    rf"|[0-3]?\d[-/.][0-3]?\d[-/.](?:{_YEAR}|\d\d)|[0-3]?\d[-/]{_MONTH}[-/](?:{_YEAR}|\d\d)"
+    rf"|{_DAY} (?:de |of )?{_MONTH},? (?:de )?{_YEAR}|{_MONTH}  ?{_DAY},? {_YEAR})"
+    # `stat` prints when a file was born, to the nanosecond.
+    r"(?!\d| \d\d:\d\d:\d\d\.\d{9})"
+)
+# Matches a date, which may stand in a constructor such as `ISODate("…")`.
+_VALUE = Lazy(rf"""(?:(?:new )?(?i:\w{{0,8}}date\w{{0,4}}|cast)[( ]N?["'])?{_DATE}""")
+# A column without a heading holds birth dates if a quarter of it lies before this year. Few other records are so old.
+_OLD = 1985
+_LEAST_YEARS = 3
+
+
+@lru_cache(maxsize=256)
+def _are_birth_dates(cells: tuple[str, ...]) -> bool:
+    values = voters(cells)
+    years = [int(date["year"]) for value in values if (date := _VALUE.match(value)) and date["year"]]
+    is_series = len(years) > 4 and years in (sorted(years), sorted(years, reverse=True))
+    if len(set(years)) < _LEAST_YEARS or len(years) < 0.8 * len(values) or is_series:
+        return False
+    return sorted(years)[len(years) // 4] < _OLD
+
+
+def _judge(labelled: Labelled) -> Spans:
+    is_told = topic_of(labelled.label) is Topic.BIRTH
+    if not is_told and not (is_cell(labelled) and _are_birth_dates(ballot(labelled))):
+        return ()
+    date = _VALUE.match(labelled.text, labelled.start)
+    return (date.span("value"),) if date else ()
+
+
+BY_LABEL = Judge(BIRTH_STEMS, lambda label: topic_of(label) in (Topic.BIRTH, Topic.UNKNOWN), _judge)
+IN_SENTENCE = after(
+    "born birth birthday dob bday geboren nacido nacida nascido nascida née родился родилась Родился Родилась 出生于",
+    rf"(?:;VALUE=DATE)?:? ?(?:(?:on|am|el|em|le|is) )?{_DATE}",
+    behind=r"(?<![A-Za-z])",
+)

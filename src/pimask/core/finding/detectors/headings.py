@@ -1,0 +1,156 @@
+"""Says what kind of personal data a heading or a key announces, in any naming style and in eight languages.
+
+A label is reduced to its letters, so `first_name`, `FirstName`, `FIRST NAME` and `firstname2` are one label.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from enum import Enum, auto
+from functools import cache, lru_cache
+
+
+class Topic(Enum):
+    NAME = auto()  # surely a person's name, or a part of one
+    LIKELY_NAME = auto()  # a person's or a company's, as under `customer_name`
+    VAGUE_NAME = auto()  # anything's, as under `name` or `owner`
+    STREET = auto()
+    ADDRESS = auto()  # on a street, but in source code more often in memory or on a network
+    ADDRESS_LINE = auto()  # `line1`, which is an address only inside one
+    BIRTH = auto()
+    PHONE = auto()
+    EMAIL = auto()
+    CARD = auto()
+    IBAN = auto()
+    SSN = auto()
+    RESIDENT_ID = auto()
+    NATIONAL_ID = auto()
+    UNKNOWN = auto()  # no heading, or one such as `column3`
+
+
+# The words that a label of each kind holds. The reader of labelled values looks only where one of them stands.
+NAME_STEMS = (
+    *("name", "_nm", "nom", "apellido", "author", "autor", "owner", "customer", "contact", "assignee", "employee"),
+    *("patient", "recipient", "holder", "person", "kunde", "cliente", "first", "last", "given", "family"),
+    *("姓", "名", "联系人", "聯絡人", "收件人", "收货人", "担当者", "フリガナ", "имя", "фамилия", "отчество", "фио"),
+)
+ADDRESS_STEMS = (
+    *("addr", "adres", "street", "stra", "anschrift", "direcci", "domicil", "calle", "endere", "morada", "logradouro"),
+    *("line1", "line2", "line_1", "line_2", "址", "住所", "街道", "番地", "адрес", "улица"),
+)
+BIRTH_STEMS = ("birth", "dob", "bday", "born", "geb", "naci", "naiss", "nasc", "生日", "出生", "生年", "誕生", "рожден")
+PHONE_STEMS = (
+    *("phone", "tel", "mobil", "cell", "fax", "handy", "celular", "móvil", "movil", "portable", "msisdn", "whatsapp"),
+    *("电话", "電話", "手机", "手機", "携帯", "телефон"),
+)
+ID_STEMS = (
+    *("ssn", "social", "national", "passport", "tax", "licen", "nino", "dni", "nif", "cpf", "curp", "insee", "steuer"),
+    *("ausweis", "pasaporte", "passeport", "passaporte", "aadhaar", "idcard", "id_card", "id_n", "idnumber"),
+    *("身份证", "身分證", "证件号", "护照", "マイナンバー", "個人番号", "паспорт", "снилс", "инн"),
+)
+
+_PERSON = (
+    "customer|cust|client|contact|employee|emp|staff|person|patient|student|member|author|owner|manager|recipient"
+    "|holder|guest|passenger|driver|teacher|instructor|doctor|physician|actor|director|player|buyer|seller|applicant"
+    "|candidate|spouse|mother|father|guardian|beneficiary|payee|payer|salesrep|supervisor|assignee|reporter|reviewer"
+    "|committer|composer|tenant|subscriber|kunden?|mitarbeiter|cliente|empleado|autor|auteur|contacto|contato"
+)
+_OF_PERSON = rf"(?:de|del|do|da|du|of)?(?:{_PERSON}|user|usuario)?"
+_NUMBER = "(?:number|num|no|nr|nbr|nummer|numero)?"
+_NOT_POSTAL = (
+    "ip|ipv|mac|mail|web|url|net|network|mem|memory|server|host|bind|listen|remote|local|peer|proxy|socket|wallet"
+    "|contract|token|base|start|end|load|return|virtual|hw|hardware|bus|broadcast|gateway|src|dst|邮箱|邮件|网络|メール"
+)
+# The first pattern that matches the whole of a reduced label decides.
+_HEADINGS = (
+    (Topic.EMAIL, r".*(?:e?mail|correo|courriel|邮箱|邮件|メール|почта)(?:addr|address|adresse|地址)?"),
+    (
+        Topic.NAME,
+        r".*(?:(?:first|last|middle|given|family|sur|maiden|fore|birth|christian|married)(?:names?|nm)"
+        r"|(?:vor|nach|familien|geburts)name|prenoms?|nomdefamille|sobrenome|primeironome|ultimonome|primernombre)"
+        rf"{_OF_PERSON}|name(?:first|last|middle|given|family)|apellidos?(?:paterno|materno)?|.*apellidos?"
+        r"|.*(?:姓名|氏名|姓氏|名字|苗字)(?:カナ|かな)?|姓|фамилия|отчество|фио|patronymic",
+    ),
+    (
+        Topic.LIKELY_NAME,
+        rf".*(?:{_PERSON}|full|legal|real|preferred|billing|shipping|ship|shipto|billto)s?(?:name|nm)"
+        r"|[flme]name|nameoncard|contactperson|ansprechpartner|nextofkin|emergencycontact|cardholder|vollstandigername"
+        rf"|(?:nombre|nome?)(?:completo?|(?:de|del|do|da|du)?(?:{_PERSON}))"
+        r"|.*(?:联系人|聯絡人|收件人|收货人|担当者名?|顧客名|客户名称?)|フリガナ|полноеимя|имяклиента",
+    ),
+    (
+        Topic.VAGUE_NAME,
+        r"(?:display|user|nick|account|common)?names?|nombres?|nome?|имя|名|名前|お名前|first|last|given|family"
+        rf"|(?:{_PERSON}|user)s?|(?:created|updated|modified|approved|signed)by|assignedto|reportsto",
+    ),
+    (None, rf".*(?:{_NOT_POSTAL})(?:addr|address|adresse|地址|адрес)"),
+    (
+        Topic.STREET,
+        r".*(?:street(?:addr|address|name|line)?|(?:addr|address)lines?|strasse(?:und)?(?:hausnummer|nr)?|anschrift"
+        r"|(?:home|postal|mailing|billing|shipping|ship|delivery|residential)(?:addr|address)|住址|住所|街道|番地)"
+        r"|calle|domicilio|rue|rua|logradouro|morada|улица",
+    ),
+    (
+        Topic.ADDRESS,
+        r".*(?:addr|address|adresse?|地址)(?:one|two|full|text)?|(?:adresse|direccion|endereco|адрес)(?!ip|mac|e?mail).*",
+    ),
+    (Topic.ADDRESS_LINE, "lines?"),
+    (
+        Topic.BIRTH,
+        r".*(?:birth(?:date|day|dt)|d(?:ate|t)(?:of)?birth|geburts(?:datum|tag)|nacimiento|naissance|nascimento"
+        r"|生日|出生日期|出生年月日?|生年月日|誕生日|рождения)"
+        rf"|{_OF_PERSON}dob|birth|bday|bdate|born(?:on|at)?|geboren|gebdat(?:um)?|fechanac|(?:data|dt)nasc",
+    ),
+    (
+        Topic.PHONE,
+        rf".*(?:phone|telefon[eo]?|mobile?|fax|celular|msisdn|whatsapp){_NUMBER}(?:home|work|mobile)?"
+        rf"|(?:tel|cell|handy|movil|portable){_NUMBER}|contact(?:number|no)|.*(?:电话|電話|手机|手機|携帯|телефона?)(?:号码?|番号)?",
+    ),
+    (Topic.CARD, rf".*(?:(?:credit|debit)card{_NUMBER}|card(?:number|num|no)|卡号)|cc(?:number|num)"),
+    (Topic.IBAN, rf".*iban{_NUMBER}"),
+    (Topic.SSN, rf".*(?:ssn|socialsecurity){_NUMBER}"),
+    (Topic.RESIDENT_ID, rf".*(?:身份证|身分證)(?:号码?|號碼?)?|idcard{_NUMBER}"),
+    (
+        Topic.NATIONAL_ID,
+        rf".*(?:national(?:id|identity|insurance)|passport|tax(?:payer)?id|drivers?licen[cs]e|ausweis|steuerid){_NUMBER}"
+        rf"|(?:nino|dni|nif|cpf|curp|insee|aadhaar|pasaporte|passeport|passaporte){_NUMBER}|idnumber|steuernummer"
+        r"|证件号码?|护照号?码?|マイナンバー|個人番号|паспорта?|снилс|инн",
+    ),
+    (Topic.UNKNOWN, "|c|f|col|column|field|value|unnamed"),
+)
+_LONGEST = 80
+
+
+@cache
+def _patterns() -> list[tuple[Topic | None, re.Pattern[str]]]:
+    return [(topic, re.compile(source)) for topic, source in _HEADINGS]
+
+
+def _reduced(label: str) -> str:
+    """The label's letters in lower case. Latin letters lose their accents."""
+    letters = filter(str.isalpha, unicodedata.normalize("NFKC", label).casefold())
+    return "".join(unicodedata.normalize("NFD", letter)[0] if letter < "\u0250" else letter for letter in letters)
+
+
+@lru_cache(maxsize=8192)
+def topic_of(label: str) -> Topic | None:
+    """What the label announces. A table's name before it, or a remark in brackets after it, does not count."""
+    if len(label) > _LONGEST:
+        return None
+    for part in dict.fromkeys((label, label.partition("(")[0].rpartition(".")[2] or label)):
+        reduced = _reduced(part)
+        for topic, pattern in _patterns():
+            if pattern.fullmatch(reduced):
+                return topic
+    return None
+
+
+@cache
+def _people() -> re.Pattern[str]:
+    return re.compile(rf"(?:{_PERSON}|user|people|maintainer|contributor)s?$")
+
+
+def means_people(label: str) -> bool:
+    """Whether a table or an enclosing key of this name holds people, as `customers` and `author` do."""
+    return _people().search(_reduced(label[-_LONGEST:])) is not None

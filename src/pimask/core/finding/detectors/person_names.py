@@ -1,0 +1,156 @@
+"""Judges a labelled value as a person's name. The vaguer the label, the more is asked of the value or its column."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from pimask.core.finding.detectors.headings import NAME_STEMS, Topic, means_people, topic_of
+from pimask.core.finding.detectors.votes import QUORUM, ballot, is_cell, is_nothing, topic_at, voters
+from pimask.core.finding.labels.labelled import Judge, Labelled, Setting
+from pimask.core.finding.lazy import Lazy, Spans
+from pimask.core.text.people import is_common_word, is_given_name, is_place, is_surname
+
+PARTICLE = r"(?:van|von|de[lnr]?|della|d[aiou]s?|l[ae]|los|bin|ibn|al|el|te[nr]|zu|y)"
+# Matches one capitalised word of a name, such as `O'Neil`, `Adeyinka-Blythe` or `J.`.
+NAME_WORD = r"(?u:(?:[dl]['’])?\p{Lu}(?:\.|[\p{L}\p{M}]{0,30}+(?:(?:-|''|\\?['’])(?!s\b)[\p{L}\p{M}]{1,30}+){0,3}+))"
+_UNCASED = r"(?u:\p{Lo}[\p{Lo}\p{Lm}\p{M}·・]{0,15}+(?:[ \u3000][\p{Lo}\p{Lm}\p{M}]{1,15}+){0,3}+)"
+_NAME = Lazy(rf"(?:{PARTICLE} ){{0,2}}{NAME_WORD}(?:,? (?:{PARTICLE} ){{0,2}}{NAME_WORD}){{0,7}}\.?|{_UNCASED}")
+# Matches a name that no quote ends, as long as no code follows it.
+_BARE_NAME = Lazy(
+    rf"(?:{NAME_WORD}(?: (?:{PARTICLE} ){{0,2}}{NAME_WORD}(?![:=])){{0,4}}+|{_UNCASED})(?![\w(\[<:=/]|\.\w)"
+)
+_WORDS = Lazy(r"(?u:\p{L}[\p{L}\p{M}'’]*+)")
+_ANY_CASE = Lazy(r"(?u:\p{L}[\p{L}\p{M}'’.-]*+(?: [\p{L}\p{M}'’.-]++){0,3})")
+_CAMEL_CASE = Lazy(r"[a-z]{3}[A-Z]|[A-Z]{2}[a-z]{2}")
+_TYPES = Lazy(
+    r"(?i)(?:str|string|text|n?(?:var)?char\w*|character varying|bool(?:ean)?|int(?:eger)?|any|object|optional"
+    r"|required|true|false|yes|not null|asc|desc|name|number|date|value|test)"
+)
+_FLOOR = 0.15  # A smaller share is enough in a long column of words that are neither English nor places.
+_NAMES = (Topic.NAME, Topic.LIKELY_NAME, Topic.VAGUE_NAME, Topic.UNKNOWN)
+_OF_A_PERSON = (Topic.NAME, Topic.BIRTH, Topic.EMAIL, Topic.PHONE, Topic.SSN, Topic.STREET)
+
+
+def _words(value: str) -> list[str]:
+    return _WORDS.floating.findall(value)
+
+
+def _is_han_name(value: str) -> bool:
+    """Whether a short run of Chinese characters starts with a listed surname, or a Japanese name does."""
+    if not 2 <= len(value) <= 6 or value[0] < "\u3040":
+        return False
+    return (len(value) <= 3 and is_surname(value[0])) or is_surname(value[:2]) or is_surname(value[:3])
+
+
+def is_full_name(value: str) -> bool:
+    """Whether the lists alone show a name: a listed given name and a surname, which are not both common words."""
+    words = [word for word in _words(value) if len(word) > 1]
+    if len(words) < 2 or is_place(value) or _CAMEL_CASE.search(value):
+        return False
+    given, surname = (words[1], words[0]) if f"{words[0]}," in value else (words[0], words[-1])
+    if not is_given_name(given):
+        return is_surname(given) and not given.isascii() and is_given_name(words[1])  # Russian puts the surname first.
+    if is_common_word(given):
+        return is_surname(surname) and not is_common_word(surname)
+    return is_surname(surname) or not is_common_word(surname)
+
+
+def _is_listed(cell: str) -> bool:
+    if not _NAME.fullmatch(cell) or is_place(cell):
+        return False
+    if " " in cell:
+        return is_full_name(cell) or _is_han_name(cell)
+    return _is_han_name(cell) or (
+        (is_given_name(cell) or is_surname(cell)) and len(cell) > 2 and not is_common_word(cell)
+    )
+
+
+@lru_cache(maxsize=256)
+def _are_names(cells: tuple[str, ...]) -> bool:
+    values = voters(cells)
+    listed = sum(map(_is_listed, values))
+    if listed < 2:
+        return any(_is_listed(value) and is_full_name(value) for value in values) and len(values) <= 2
+    places = sum(map(is_place, values))
+    if listed >= QUORUM * len(values):
+        return places < listed
+    strange = sum(bool(_NAME.fullmatch(value)) and not any(map(is_common_word, _words(value))) for value in values)
+    return len(values) >= 8 and listed >= _FLOOR * len(values) and strange >= 0.8 * len(values) and 3 * places < listed
+
+
+@lru_cache(maxsize=256)
+def _are_mostly_words(cells: tuple[str, ...]) -> bool:
+    """Whether a column is of things, such as `Oak Chair`, or of identifiers, whatever stands around it."""
+    values = voters(cells)
+    things = sum(not _NAME.fullmatch(value) or _reads_as_thing(value) or is_place(value) for value in values)
+    return things > len(values) / 2
+
+
+def _reads_as_thing(value: str) -> bool:
+    words = _words(value)
+    unlisted = [word for word in words if len(word) > 1 and not (is_given_name(word) or is_surname(word))]
+    return any(map(is_common_word, unlisted)) or _CAMEL_CASE.search(value) is not None
+
+
+def _is_among_personal_data(labelled: Labelled) -> bool:
+    around = labelled.around
+    if any(map(means_people, around.parents()[-1:])):
+        return True
+    return any(topic_of(label) in _OF_A_PERSON for label in around.siblings())
+
+
+def _is_caption(value: str) -> bool:
+    """Whether the value describes the field, as `Last name` and `VARCHAR` do."""
+    return bool(_TYPES.fullmatch(value)) or topic_of(value) in (Topic.NAME, Topic.LIKELY_NAME)
+
+
+def _cell_is_name(labelled: Labelled, topic: Topic | None) -> bool:
+    value = labelled.value
+    if topic is Topic.NAME:
+        is_told = any(map(str.isalpha, value)) and len(value.rstrip(".")) > (1 if value.isascii() else 0)
+    elif topic is Topic.UNKNOWN:
+        is_told = _are_names(ballot(labelled)) and _ANY_CASE.match(value) is not None
+    else:
+        cells = ballot(labelled)
+        is_told = _ANY_CASE.match(value) is not None and (
+            _are_names(cells)
+            or (not _are_mostly_words(cells) and (topic is Topic.LIKELY_NAME or _is_among_personal_data(labelled)))
+        )
+    return is_told and not is_nothing(value) and not _TYPES.fullmatch(value) and value != labelled.label
+
+
+def _field_is_name(labelled: Labelled, value: str, topic: Topic | None) -> bool:
+    is_literal = labelled.setting in (Setting.QUOTED, Setting.PLAIN)
+    if not _NAME.fullmatch(value):
+        # A name in lower case is told from an identifier or a message by having no common word.
+        is_sure = topic is Topic.NAME and is_literal and _ANY_CASE.fullmatch(value) and "." not in value
+        return bool(is_sure) and not any(map(is_common_word, _words(value))) and not _is_caption(value)
+    if is_nothing(value) or (value.isascii() and len(value) < 2) or _is_caption(value):
+        return False
+    if is_full_name(value):
+        return True
+    if labelled.setting in (Setting.GUESS, Setting.CODE):
+        return topic is Topic.NAME and _is_listed(value)
+    if topic is Topic.NAME:
+        return (is_literal and " " not in value) or not _reads_as_thing(value)
+    if _reads_as_thing(value) or not (
+        _is_listed(value) or " " in value or not value.isascii() or topic is Topic.LIKELY_NAME
+    ):
+        return False
+    if topic is Topic.LIKELY_NAME:
+        return is_literal or not value.isupper()
+    return _is_among_personal_data(labelled) or _are_names(ballot(labelled))
+
+
+def _judge(labelled: Labelled) -> Spans:
+    if is_cell(labelled):
+        return labelled.spans() if _cell_is_name(labelled, topic_of(labelled.label)) else ()
+    value, start = labelled.value, labelled.start
+    if value[:1].islower() and topic_of(labelled.label) is not Topic.NAME:
+        return ()
+    if not labelled.quoted and labelled.layout != "element" and (bare := _BARE_NAME.match(labelled.text, start)):
+        value = bare[0]
+    return ((start, start + len(value)),) if _field_is_name(labelled, value, topic_at(labelled)) else ()
+
+
+BY_LABEL = Judge(NAME_STEMS, lambda label: topic_of(label) in _NAMES, _judge)

@@ -1,0 +1,88 @@
+"""Judges a labelled value as a postal address. In source code, an `address` is mostly in memory or on a network."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from pimask.core.finding.detectors.detector import Lazy, Shape, Spans
+from pimask.core.finding.detectors.headings import ADDRESS_STEMS, Topic, topic_of
+from pimask.core.finding.detectors.votes import QUORUM, ballot, is_cell, is_nothing, topic_at, voters
+from pimask.core.finding.labels.labelled import Judge, Labelled, Setting
+from pimask.core.text.people import is_common_word
+
+_AFTER_NAME = (
+    "street|st|avenue|ave|av|road|rd|lane|ln|drive|dr|boulevard|blvd|way|court|ct|place|pl|terrace|square|sq|circle"
+    "|parkway|pkwy|highway|hwy|loop|manor|mews|close|crescent|gardens|grove|row|trail|alley|plaza|walk|hill|park"
+)
+_BEFORE_NAME = (
+    "rue|avenue|boulevard|chemin|allée|impasse|quai|calle|c/|avenida|avda|av|paseo|carrera|plaza|rua|praça|travessa"
+    "|alameda|estrada|via|viale|piazza|ul|ул|улица|проспект|пр|пер|переулок"
+)
+# Finds what only a street address has: a number with a word for a street, in one of several languages.
+_STREET = Lazy(
+    rf"(?iu:^\d{{1,6}}\w?,? (?:[\w.'’-]{{1,30}}+ ){{1,5}}(?:{_AFTER_NAME})\b"
+    rf"|^(?=.*\d)(?:\d{{1,6}}\w?,? |.{{1,40}}, )?(?:{_BEFORE_NAME})\.? \w"
+    r"|(?:stra(?:ß|ss)e|str\.|weg|platz|gasse|allee|straat|laan|gatan|vägen|vej|veien) ?\d"
+    r"|^p\.? ?o\.? box \d|[路街道巷弄].{0,12}\d+[号號]|\d丁目|[区市町村].{0,12}\d+(?:-\d|番))"
+)
+# Finds what no postal address has.
+_TECHNICAL = Lazy(r"://|[@{}<>=$%*|\[\]_]|\b0x|::|\w:\d|\d\.\d+\.\d|^[\w.:/+-]*+$")
+_CAPITALISED = Lazy(r"(?u:\p{Lu}\p{L}|\p{Lo}{2})")
+_ONE_WORD = Lazy(r"(?u:\p{Lu}\p{Ll}{3,30})")
+_REST = Lazy(r"""(?:(?! \w{1,30}[=:]|, ?\w{1,30}[=:]| # )[^\r\n"<>{};|\t]){1,160}(?<![\s,])""")
+_TOPICS = (Topic.STREET, Topic.ADDRESS, Topic.ADDRESS_LINE, Topic.UNKNOWN)
+_LONGEST = 200
+
+
+def _is_street(value: str) -> bool:
+    return len(value) <= _LONGEST and _STREET.search(value) is not None
+
+
+@lru_cache(maxsize=256)
+def _are_streets(cells: tuple[str, ...]) -> bool:
+    values = voters(cells)
+    return sum(map(_is_street, values)) >= max(1, QUORUM * len(values) / 2)
+
+
+def _cell_is_address(labelled: Labelled, topic: Topic | None) -> bool:
+    value = labelled.value
+    if topic in (Topic.UNKNOWN, Topic.ADDRESS_LINE) or _TECHNICAL.search(value):
+        is_told = _are_streets(ballot(labelled)) or (topic is Topic.STREET and _ONE_WORD.fullmatch(value) is not None)
+    else:
+        is_told = value != labelled.label
+    return is_told and not is_nothing(value) and any(map(str.isalpha, value))
+
+
+def _field_is_address(labelled: Labelled, value: str, topic: Topic | None) -> bool:
+    if topic is Topic.STREET and labelled.quoted and _ONE_WORD.fullmatch(value):
+        return not is_common_word(value) and topic_of(value) is None
+    if _TECHNICAL.search(value):
+        return False
+    if _is_street(value):
+        return True
+    if labelled.setting in (Setting.GUESS, Setting.CODE) or not _CAPITALISED.search(value) or "(" in value:
+        return False
+    if topic_of(value) or topic is Topic.UNKNOWN:
+        return False  # A caption, such as `Address line 2`, has a topic of its own.
+    if topic is Topic.ADDRESS_LINE:
+        return any(topic_of(parent) in (Topic.STREET, Topic.ADDRESS) for parent in labelled.around.parents()[-1:])
+    words = value.replace(",", " ").split()
+    if sum(word.islower() and is_common_word(word) for word in words) > len(words) / 3:
+        return False
+    return topic is Topic.STREET or any(map(str.isdigit, value)) or (labelled.quoted and "," in value)
+
+
+def _judge(labelled: Labelled) -> Spans:
+    topic, start = topic_at(labelled), labelled.start
+    if is_cell(labelled):
+        return labelled.spans() if _cell_is_address(labelled, topic) else ()
+    if labelled.quoted or labelled.layout in ("element", "block"):
+        return labelled.spans() if _field_is_address(labelled, labelled.value, topic) else ()
+    # An address has several words, and the reader may have stopped after the first.
+    rest = _REST.match(labelled.text, start)
+    return (rest.span(),) if rest and _field_is_address(labelled, rest[0], topic) else ()
+
+
+BY_LABEL = Judge(ADDRESS_STEMS, lambda label: topic_of(label) in _TOPICS, _judge)
+# In vCard's `ADR`, the street is the third part.
+IN_VCARD = Shape(Lazy(r"\bADR(?:;[^\n:]{1,200})?:(?:[^\n;]{0,80};){2}(?P<value>[^\r\n;]{3,160});"), ("ADR:", "ADR;"))

@@ -1,0 +1,42 @@
+"""Holds what the judges of personal data share: a value's full label, and a sample of its column to vote on."""
+
+from __future__ import annotations
+
+from pimask.core.finding.detectors.headings import Topic, topic_of
+from pimask.core.finding.labels.labelled import Labelled
+from pimask.core.finding.lazy import Lazy
+
+QUORUM = 0.4  # The lists know only about half of all real names, so this share of a column speaks for all of it.
+_SAMPLE = 48
+_NOTHING = frozenset({"", "null", "none", "nil", "nan", "n/a", "na", "\\n", "-", "unknown", "undefined", "(null)"})
+# Captures the words before a label, such as `First ` in `First name:`.
+_EARLIER_WORDS = Lazy(r"(?<=(?P<words>(?:(?u:[^\W\d_]){1,14}+ ){1,2}))")
+
+
+def is_nothing(value: str) -> bool:
+    """Whether a client printed this for a value that is missing."""
+    return value.lower() in _NOTHING
+
+
+def is_cell(labelled: Labelled) -> bool:
+    """Whether the value stands in a table, where it is data and not code, and has a known end."""
+    return labelled.layout == "table"
+
+
+def topic_at(labelled: Labelled) -> Topic | None:
+    """The label's topic, which the words before it may sharpen."""
+    topic, start = topic_of(labelled.label), labelled.label_start
+    if start and topic in (Topic.VAGUE_NAME, Topic.ADDRESS) and (earlier := _EARLIER_WORDS.match(labelled.text, start)):
+        return topic_of(earlier["words"] + labelled.label) or topic
+    return topic
+
+
+def ballot(labelled: Labelled) -> tuple[str, ...]:
+    """Cells from all over the value's column. Each cell of a column gets the same, so a vote can be cached."""
+    column = labelled.around.column()
+    return tuple(column[:: len(column) // _SAMPLE + 1]) or (labelled.value,)
+
+
+def voters(cells: tuple[str, ...]) -> list[str]:
+    """The distinct values, so that a plan or a country which fills a column has one vote."""
+    return [cell for cell in dict.fromkeys(cells) if not is_nothing(cell)]
