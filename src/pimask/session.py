@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import count
@@ -270,13 +270,13 @@ class Session:
     def allows(self, value: str) -> bool:
         return self._masker.allowlist.holds(value)
 
-    def matches(self, rule_key: str, text: str) -> Iterator[str]:
-        """What one pattern or detector finds in a text, in any form. Raises a Fault if it cannot be scanned."""
+    def matches(self, rule_keys: Container[str], text: str) -> Iterator[str]:
+        """What some patterns or detectors find in a text, in any form. Raises a Fault if it cannot be scanned."""
         try:
             layers = self._masker.scan(text, checkpoint=self._checkpoint).walk()
         except Unscannable as failure:
             raise Fault(failure.problem) from None
-        return (layer.text[start:end] for layer in layers for start, end, key in layer.spans if key == rule_key)
+        return (layer.text[start:end] for layer in layers for start, end, key in layer.spans if key in rule_keys)
 
     def was_sent(self, line: str) -> bool:
         """Whether the model has been sent this line, in its masked form."""

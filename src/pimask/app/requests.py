@@ -9,6 +9,7 @@ from pimask.app.activity import Activity
 from pimask.app.calls import Context, Learn, Summary
 from pimask.app.file_values import FileValues
 from pimask.app.permissions import Permissions
+from pimask.app.personal_notice import PersonalNotice
 from pimask.app.reporter import Reporter
 from pimask.app.storage import Storage
 from pimask.app.switch import Switch
@@ -35,8 +36,9 @@ class Requests:
         activity: Activity,
         reporter: Reporter,
         files: FileValues,
+        notice: PersonalNotice,
     ) -> None:
-        self._files = files
+        self._files, self._notice = files, notice
         self._session, self._permissions, self._switch = session, permissions, switch
         self._storage, self._activity, self._reporter = storage, activity, reporter
 
@@ -93,6 +95,7 @@ class Requests:
             self._reporter.last_block = (problem,)
         for number in call.fresh:
             self._activity.note_masked(held[number].edits or [])
+        self._notice.consider(call.fresh)
         # If saving fails, the shim gets no answer, so the texts must not count as delivered before it.
         self._storage.save()
         session.delivered(masked)

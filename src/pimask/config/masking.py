@@ -15,6 +15,7 @@ from pimask.config.document import Document, rule_number
 from pimask.config.masking_model import MaskingFile, MaskingRule, Options, PreserveStructure
 from pimask.config.matchers import (
     check_detector,
+    check_field,
     check_glob,
     check_literal,
     check_pattern,
@@ -25,10 +26,17 @@ from pimask.config.matchers import (
 from pimask.config.outline import Path
 from pimask.config.settings import ALL_DETECTORS, Disclosure
 from pimask.config.validation import salvage
-from pimask.core.finding.detectors import DETECTORS
+from pimask.core.finding.detectors import DETECTORS, GROUPS
 from pimask.core.policy import Rule, Scope
 
-_KINDS = {"real": "literal", "realFromEnv": "literal", "pattern": "regex", "preset": "", "files": "files"}
+_KINDS = {
+    "real": "literal",
+    "realFromEnv": "literal",
+    "pattern": "regex",
+    "preset": "",
+    "fields": "fields",
+    "files": "files",
+}
 _NOTHING_KEPT = PreserveStructure()
 
 
@@ -76,8 +84,8 @@ def identified(document: Document) -> Iterator[tuple[str, Path, Any]]:
 def compile_rules(masking: Masking, case_sensitive: bool, disclosure: Disclosure, env: Mapping[str, str]) -> list[Rule]:
     source = masking.document.source
     rules = []
-    for rule_id, number, rule in masking.entries:
-        is_literal = rule.pattern is None and rule.preset is None and rule.files is None
+    for rule_id, number, rule in _ungrouped(masking.entries):
+        is_literal = rule.pattern is None and rule.preset is None and rule.fields is None and rule.files is None
         ignore_case = not (case_sensitive if rule.case_sensitive is None else rule.case_sensitive)
         implied_flags = "i" if ignore_case else ""
         kept = rule.preserve_structure or _NOTHING_KEPT
@@ -95,6 +103,7 @@ def compile_rules(masking: Masking, case_sensitive: bool, disclosure: Disclosure
                 pattern=rule.pattern,
                 flags=(implied_flags if rule.flags is None else plain_flags(rule.flags)) if rule.pattern else "",
                 detector=rule.preset,
+                fields=tuple(rule.fields or ()),
                 files=tuple(rule.files or ()),
                 placeholder=rule.placeholder if is_literal and rule.placeholder not in ("", "auto") else None,
                 keep_prefix=kept.keep_prefix,
@@ -108,6 +117,15 @@ def compile_rules(masking: Masking, case_sensitive: bool, disclosure: Disclosure
             )
         )
     return rules
+
+
+def _ungrouped(entries: Sequence[Entry]) -> Iterator[Entry]:
+    """Give a rule for each detector of a group. They share the group's id, so that one switch serves them all."""
+    for entry in entries:
+        if members := GROUPS.get(entry.rule.preset or ""):
+            yield from (entry._replace(rule=entry.rule.model_copy(update={"preset": name})) for name in members)
+        else:
+            yield entry
 
 
 def _scope(rule: MaskingRule) -> Scope | None:
@@ -130,6 +148,9 @@ def _check_rule(document: Document, rule: MaskingRule, raw: dict[str, Any], path
     if rule.preset is not None:
         warn_of_unused(document, raw, path, ("placeholder", "flags"))
         return check_detector(document, rule.preset, (*path, "preset"), "preset")
+    if rule.fields is not None:
+        warn_of_unused(document, raw, path, ("placeholder", "flags"))
+        return all(check_field(document, name, (*path, "fields", index)) for index, name in enumerate(rule.fields))
     if rule.files is not None:
         warn_of_unused(document, raw, path, ("placeholder", "flags"))
         return all(check_glob(document, glob, (*path, "files", index)) for index, glob in enumerate(rule.files))
@@ -144,7 +165,7 @@ def _check_options(document: Document, options: Options) -> None:
     _check_destinations(document, options.trusted_destinations, ("options", "trustedDestinations"))
     for name, entries in options.detector_destinations.items():
         path = ("options", "detectorDestinations", name)
-        if check_detector(document, name, path, "detectorDestinations"):
+        if check_detector(document, name, path, "detectorDestinations", or_group=False):
             _check_destinations(document, entries, path, "detectorDestinations")
     if isinstance(options.detectors, dict):
         for name in options.detectors:

@@ -44,19 +44,26 @@ class RestoreScope(Model):
 
 
 class MaskingRule(Model):
-    """One thing to mask. It has exactly one of real, realFromEnv, pattern, preset and files."""
+    """One thing to mask. It has exactly one of real, realFromEnv, pattern, preset, fields and files."""
 
     id: str | None = Field(default=None, description="Names the rule. Unique in its file.")
     name: str | None = Field(default=None, description="The label in panels and dialogs.")
     description: str | None = Field(default=None, description="The label, if there is no name.")
     enabled: bool = Field(default=True, description="false keeps the rule in the file, unused.")
-    type: Literal["literal", "regex", "preset", "files"] | None = Field(default=None, description="The kind of rule.")
+    type: Literal["literal", "regex", "preset", "fields", "files"] | None = Field(
+        default=None, description="The kind of rule."
+    )
     real: str | None = Field(default=None, description="The exact value.")
     real_from_env: Text | None = Field(default=None, description="The environment variable that holds the value.")
     pattern: Text | None = Field(
         default=None, description="JavaScript regex source. If it has groups, only they are masked."
     )
-    preset: str | None = Field(default=None, description="The name of a built-in detector.")
+    preset: str | None = Field(
+        default=None, description="The name of a built-in detector, or personal for all personal data."
+    )
+    fields: Annotated[list[Text], Field(min_length=1, max_length=MAX_GLOBS)] | None = Field(
+        default=None, description="Keys and column headings whose values are masked. * is a wildcard."
+    )
     files: Annotated[list[Text], Field(min_length=1, max_length=MAX_GLOBS)] | None = Field(
         default=None, description="Globs for files that hold secrets, relative to the project."
     )

@@ -14,7 +14,8 @@ from pimask.config.document import Document
 from pimask.config.outline import Path
 from pimask.config.spelling import nearest
 from pimask.config.validation import Model, report_unknown_keys, validate
-from pimask.core.finding.detectors import DETECTORS
+from pimask.core.finding.detectors import DETECTORS, GROUPS
+from pimask.core.finding.detectors.fields import stem_of
 
 _SLASHED = re.compile(r"/(.+)/([dgimsuvy]{0,4})", re.DOTALL)
 _REGEX_SYNTAX = re.compile(r"[\\\[(|+*?^$]")
@@ -130,10 +131,17 @@ def check_glob(document: Document, glob: str, at: Path) -> bool:
     return bool(glob.strip()) and glob.isprintable()
 
 
-def check_detector(document: Document, name: str, at: Path, field: str) -> bool:
-    if name not in DETECTORS and not document.is_full:
-        document.error("config-unknown-detector", at, field=field, hint=nearest(name, DETECTORS))
-    return name in DETECTORS
+def check_field(document: Document, name: str, at: Path) -> bool:
+    if not stem_of(name):
+        document.error("config-field-name", at, field="fields")
+    return bool(stem_of(name))
+
+
+def check_detector(document: Document, name: str, at: Path, field: str, *, or_group: bool = True) -> bool:
+    known = [*DETECTORS, *GROUPS] if or_group else list(DETECTORS)
+    if name not in known and not document.is_full:
+        document.error("config-unknown-detector", at, field=field, hint=nearest(name, known))
+    return name in known
 
 
 def warn_of_unused(document: Document, raw: Mapping[str, Any], path: Path, fields: tuple[str, ...]) -> None:

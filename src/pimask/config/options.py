@@ -12,7 +12,7 @@ from pimask.config.envguard import Layer
 from pimask.config.masking import Masking
 from pimask.config.masking_model import Options
 from pimask.config.settings import ALL_DETECTORS, STRICTNESS, Settings
-from pimask.core.finding.detectors import DETECTORS
+from pimask.core.finding.detectors import DETECTORS, GROUPS
 from pimask.core.policy import Allowed
 
 _NO_VARIABLE = "!*"
@@ -92,7 +92,8 @@ def _switches(settings: Settings, options: Options) -> dict[str, bool]:
         return {ALL_DETECTORS: False}
     if options.detectors is True:
         return {**settings.detectors, ALL_DETECTORS: True}
-    return {**settings.detectors, **options.detectors}
+    members = {member: on for name, on in options.detectors.items() for member in GROUPS.get(name, ())}
+    return {**settings.detectors, **members, **options.detectors}
 
 
 def _globs(settings: Settings, options: Options) -> list[str]:

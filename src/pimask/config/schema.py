@@ -9,7 +9,7 @@ from pydantic_core import core_schema
 
 from pimask.config.masking_model import MaskingFile
 from pimask.config.settings import ALL_DETECTORS
-from pimask.core.finding.detectors import DETECTORS
+from pimask.core.finding.detectors import DETECTORS, GROUPS
 
 
 class _ForEditors(GenerateJsonSchema):
@@ -34,11 +34,11 @@ class _ForEditors(GenerateJsonSchema):
 def json_schema() -> dict[str, Any]:
     schema = MaskingFile.model_json_schema(schema_generator=_ForEditors)
     definitions = schema["$defs"]
-    definitions["Detector"] = {"enum": sorted(DETECTORS)}
+    definitions["Detector"] = {"enum": sorted([*DETECTORS, *GROUPS])}
     detector = {"$ref": "#/$defs/Detector"}
     rule = definitions["MaskingRule"]
     rule["properties"]["preset"] |= detector
-    rule["oneOf"] = [{"required": [key]} for key in ("real", "realFromEnv", "pattern", "preset", "files")]
+    rule["oneOf"] = [{"required": [key]} for key in ("real", "realFromEnv", "pattern", "preset", "fields", "files")]
     by_name = definitions["Options"]["properties"]["detectors"]["anyOf"][1]
     by_name["propertyNames"] = {"anyOf": [{"const": ALL_DETECTORS}, detector]}
     return {"$schema": _ForEditors.schema_dialect, **schema, "title": "masking.config.json"}

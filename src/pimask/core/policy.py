@@ -32,7 +32,8 @@ class Scope:
 class Rule:
     """One reason to mask.
 
-    At most one of `literal`, `pattern`, `detector` and `files` is set. A rule whose `variable` is unset has none.
+    At most one of `literal`, `pattern`, `detector`, `fields` and `files` is set. A rule whose `variable` is unset has
+    none.
     """
 
     id: str
@@ -51,6 +52,8 @@ class Rule:
     group: int | None = None  # With None, every group that took part is masked, or else the whole match.
 
     detector: str | None = None
+
+    fields: tuple[str, ...] = ()  # the labels whose values are masked, in which `*` is a wildcard
 
     files: tuple[str, ...] = ()  # globs for the files whose secrets are followed
     confined: bool = False  # The rule is an unconfirmed project's, and reads nothing outside the project.
@@ -76,6 +79,8 @@ class Rule:
         if self.detector:
             return self.detector
         matches = ascii(self.files or (self.literal, self.ignore_case, self.pattern, self.flags, self.group))
+        if self.fields:
+            matches = ascii({"fields": self.fields})
         return "#" + blake2s(matches.encode(), digest_size=8).hexdigest()
 
 

@@ -23,6 +23,8 @@ VERSION = 1
 
 _RULE_FIELDS = ("id", "label", "origin", "literal", "ignore_case", "pattern", "flags", "group", "detector")
 _FLAGS = [tuple(bool(flags >> bit & 1) for bit in range(4)) for flags in range(16)]
+# The first release knows none of these, so each is stored only in a rule that has it.
+_LATER_LISTS = ("fields", "files")
 
 Entry = Mapping[str, Any]
 
@@ -80,11 +82,12 @@ class Journal:
 def rule_as_data(rule: Rule) -> dict[str, Any]:
     """What a rule matches and where its values may go. How their placeholders look is left out."""
     data = {name: getattr(rule, name) for name in _RULE_FIELDS} | {"scope": rule.scope and asdict(rule.scope)}
-    return data | {"files": rule.files} if rule.files else data
+    return data | {name: getattr(rule, name) for name in _LATER_LISTS if getattr(rule, name)}
 
 
 def rule_from_data(data: dict[str, Any]) -> Rule:
-    fields: dict[str, Any] = data | {"scope": _scope(data["scope"]), "files": tuple(data.get("files", ()))}
+    fields: dict[str, Any] = data | {"scope": _scope(data["scope"])}
+    fields |= {name: tuple(data.get(name, ())) for name in _LATER_LISTS}
     return Rule(**fields)
 
 

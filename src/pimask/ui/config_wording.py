@@ -294,6 +294,12 @@ Give each rule its own id
 前面的规则使用了相同的 id；两条都会生效
 请为每条规则使用不同的 id
 
+config-field-name
+A name in {field} has no letter or digit
+Write a key or a column's heading, such as salary or *_notes
+{field} 中的名称没有任何字母或数字
+请填写键名或列名，例如 salary 或 *_notes
+
 config-glob-syntax
 In {field}, only *, ? and ** are wildcards, and everything else stands for itself
 Write one entry for each name

@@ -91,6 +91,8 @@ def rule_list(policy: Policy, placeholder: Callable[[Rule], str]) -> list[Line]:
             what = f"[regex] /{placeholder(rule)}/{rule.flags}"
         elif rule.detector:
             what = f"[preset] {rule.detector}"
+        elif rule.fields:
+            what = f"[fields] {one_line(', '.join(rule.fields), 60)}"
         elif rule.files:
             what = f"[files] {one_line(', '.join(rule.files), 60)}"
         elif rule.literal:

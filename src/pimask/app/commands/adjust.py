@@ -14,7 +14,7 @@ from pimask.config import build_policy
 from pimask.config.edit import add_allowed, add_rule
 from pimask.core.edits import Pair
 from pimask.core.fault import Fault
-from pimask.core.finding.detectors import DETECTORS
+from pimask.core.finding.detectors import DETECTORS, GROUPS
 from pimask.core.policy import Level, Source
 from pimask.core.values import preview
 from pimask.disk.saving import git_would_add_config, ignore_config_in_git
@@ -22,6 +22,7 @@ from pimask.session import Session
 from pimask.ui.screen import Flow, choose, enter
 from pimask.ui.text import count, one_line, short_path
 
+_PERSONAL = {"id": "personal", "preset": "personal"}
 _RECENT = 50
 _CONTEXT = 18
 _NO_UI = "{} needs dialogs, which this mode of Pi does not have. Edit {} instead."
@@ -37,6 +38,9 @@ class Adjust:
         return self._reporter.has_dialogs
 
     def add(self, arguments: str) -> Flow[None]:
+        if arguments == _PERSONAL["preset"]:
+            self._add_personal()
+            return
         if arguments:
             message = (
                 "/masking-add takes no argument, since Pi keeps commands in its input history. It asks for the value."
@@ -58,21 +62,31 @@ class Adjust:
             if (yield from choose(question, ["Yes, ignore it", "No"])) == 0:
                 ignore_config_in_git(places)
 
+    def _add_personal(self) -> None:
+        """Asks nothing, so that the command which the notice names works in every mode."""
+        if {rule.detector for rule in self._config.policy().rules if rule.enabled} >= set(GROUPS["personal"]):
+            return self._screen.notify("Personal data is masked already.")
+        path = short_path(self._config.edit("project", partial(add_rule, rule=_PERSONAL)), self._config.places.cwd)
+        return self._screen.notify(f"Personal data is masked in this project from the next request. Saved in {path}.")
+
     def _preview(self, config: bytes) -> str:
         """Tries the rule alone. An invalid one raises, and so is never saved."""
         policy = build_policy(
             [Source("masking", "global", "the new rule", config)], self._config.host.env, lambda _: True
         )
         self._reporter.warn(*policy.warnings)
-        rule = policy.rules[0]
-        draft = self._session.draft(replace(policy, rules=(rule,)))
+        rules = tuple(rule for rule in policy.rules if rule.origin == "global")  # A group gives several.
+        rule, draft = rules[0], self._session.draft(replace(policy, rules=rules))
+        if rule.files:
+            return "The secrets in these files will be masked wherever they turn up."
         if rule.literal:
             return f"The model will see it as: {one_line(draft.mask(rule.literal), 48)}"
         if rule.variable:
             return f"${rule.variable} is not set. The rule will wait for it."
         try:
             texts = self._session.held.values()
-            values = list(dict.fromkeys(value for text in texts for value in draft.matches(rule.key, text.source)))
+            found = (value for text in texts for value in draft.matches({each.key for each in rules}, text.source))
+            values = list(dict.fromkeys(found))
         except Fault:
             return "This pattern is too slow for a text in this conversation, which would be withheld."
         examples = ": " + ", ".join(one_line(preview(value)) for value in values[:4]) if values else "."
@@ -124,7 +138,15 @@ class Adjust:
 
 
 def _new_rule() -> Flow[dict[str, Any] | None]:
-    kinds = ["A value", "An environment variable", "A pattern", "A preset, such as email addresses"]
+    kinds = [
+        "A value",
+        "An environment variable",
+        "A pattern",
+        "A preset, such as email addresses",
+        "Personal data: names, addresses, birth dates, contact details and ids",
+        "Fields, such as a salary column",
+        "Files that hold secrets",
+    ]
     kind = yield from choose("What should pimask protect?", kinds)
     if kind == 0 and (value := (yield from enter("The value. It is not shown, and not sent.", secret=True)).strip()):
         return {"id": "value", "real": value}
@@ -139,4 +161,14 @@ def _new_rule() -> Flow[dict[str, Any] | None]:
         rows = [f"{preset.name:<34} {preset.label}" for preset in presets]
         if (index := (yield from choose("Which preset?", rows, searchable=True))) is not None:
             return {"id": presets[index].name, "preset": presets[index].name}
+    if kind == 4:
+        return _PERSONAL
+    if kind == 5 and (fields := _listed((yield from enter("Keys or column headings, such as: salary, *_notes")))):
+        return {"id": "fields", "fields": fields}
+    if kind == 6 and (files := _listed((yield from enter("Paths or globs, such as: deploy/*.conf, keys/**")))):
+        return {"id": "files", "files": files}
     return None
+
+
+def _listed(answer: str) -> list[str]:
+    return [entry for entry in map(str.strip, answer.split(",")) if entry]

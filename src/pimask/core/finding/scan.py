@@ -12,6 +12,7 @@ import regex
 
 from pimask.core.fault import Problem
 from pimask.core.finding.detectors import DETECTORS, DetectorSet
+from pimask.core.finding.detectors.fields import judge_of
 from pimask.core.finding.detectors.randomness import is_words
 from pimask.core.policy import Rule
 from pimask.core.text.forms import Layer, unfold
@@ -46,7 +47,10 @@ class Scanner:
                 [compile_pattern(rule.pattern or "", rule.flags) for rule in self._patterns], fast=fast
             )
         presets = [rule.detector for rule in rules if rule.detector and rule.origin != "built-in"]
-        self._detectors = DetectorSet(DETECTORS.keys() & {rule.detector for rule in rules}, presets=presets, fast=fast)
+        judges = {judge_of(rule.fields): rule.key for rule in rules if rule.fields}
+        self._detectors = DetectorSet(
+            DETECTORS.keys() & {rule.detector for rule in rules}, presets=presets, judges=judges, fast=fast
+        )
         self.headings = self._detectors.headings
 
     def scan(self, text: str, checkpoint: Checkpoint = lambda: None, given: Sequence[Span] = ()) -> Layer:
@@ -124,7 +128,7 @@ def _unwrap(layer: Layer, runs: dict[int, Layer], start: int, end: int, name: st
 
     The next command may well decode it. In `user:password`, the user is a value only if it is long enough to be a key.
     """
-    view = None if DETECTORS[name].personal else base64_value(layer.text, start, end)
+    view = None if name not in DETECTORS or DETECTORS[name].personal else base64_value(layer.text, start, end)
     if view is None or not view.text.strip():
         return False
     inner = runs.get(start)

@@ -18,7 +18,7 @@ class Ranking:
         self._ledger = ledger
         self._twins: dict[str, list[Rule]] = {}
         for rule in rules:
-            if rule.enabled and (rule.literal or rule.pattern or rule.detector or rule.files):
+            if rule.enabled and (rule.literal or rule.pattern or rule.detector or rule.fields or rule.files):
                 self._twins.setdefault(rule.key, []).append(rule)
         self.active = {rule_key: twins[0] for rule_key, twins in self._twins.items()}
         self._ranks = {rule_key: rank for rank, rule_key in enumerate(self.active)}

@@ -4,9 +4,9 @@ A token with a known prefix is one row in `issuers`. Any other detector is one `
 its kind, such as `web.WEB`. Its examples become tests by themselves.
 """
 
-from pimask.core.finding.detectors.catalogue import DETECTORS
+from pimask.core.finding.detectors.catalogue import DETECTORS, GROUPS
 from pimask.core.finding.detectors.detector import Detector
 from pimask.core.finding.detectors.issued import public_prefix
 from pimask.core.finding.detectors.search import DetectorSet
 
-__all__ = ["DETECTORS", "Detector", "DetectorSet", "public_prefix"]
+__all__ = ["DETECTORS", "GROUPS", "Detector", "DetectorSet", "public_prefix"]

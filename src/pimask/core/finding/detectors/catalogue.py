@@ -39,3 +39,8 @@ _RANKED = (
 )
 
 DETECTORS: Mapping[str, Detector] = MappingProxyType({detector.name: detector for detector in _RANKED})
+
+# A group is a name that stands for several detectors, wherever a config names one.
+GROUPS: Mapping[str, tuple[str, ...]] = MappingProxyType(
+    {"personal": tuple(detector.name for detector in (*PERSONAL, *PEOPLE))}
+)

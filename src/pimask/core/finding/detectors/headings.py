@@ -84,13 +84,13 @@ _HEADINGS = (
         r"(?:display|user|nick|account|common)?names?|nombres?|nome?|имя|名|名前|お名前|first|last|given|family"
         rf"|(?:{_PERSON}|user)s?|(?:created|updated|modified|approved|signed)by|assignedto|reportsto",
     ),
-    (None, rf".*(?:{_NOT_POSTAL})(?:addr|address|adresse|地址|адрес)"),
     (
         Topic.STREET,
         r".*(?:street(?:addr|address|name|line)?|(?:addr|address)lines?|strasse(?:und)?(?:hausnummer|nr)?|anschrift"
         r"|(?:home|postal|mailing|billing|shipping|ship|delivery|residential)(?:addr|address)|住址|住所|街道|番地)"
         r"|calle|domicilio|rue|rua|logradouro|morada|улица",
     ),
+    (None, rf".*(?:{_NOT_POSTAL})(?:addr|address|adresse|地址|адрес)"),
     (
         Topic.ADDRESS,
         r".*(?:addr|address|adresse?|地址)(?:one|two|full|text)?|(?:adresse|direccion|endereco|адрес)(?!ip|mac|e?mail).*",

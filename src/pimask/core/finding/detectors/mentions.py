@@ -21,6 +21,9 @@ _HONORIFICS = ("先生", "女士", "小姐", "様", "さん")
 _PLACE_BEFORE = frozenset({"San", "Santa", "Santo", "São", "Saint", "St", "Los", "Las", "Monte", "Fort", "Port", "New"})
 _THING_AFTER = r"(?! (?:Street|St\b|Avenue|Road|Inc|Ltd|LLC|GmbH|Corp|University|Institute|Foundation|Licen[sc]e))"
 
+# Matches after a notice of copyright, which is published with the code and has to stay as it is.
+_COPYRIGHT = Lazy(r"(?<=(?i:copyright|\(c\)|©)[^\n]{0,80})")
+
 _START = r"(?<!(?u:\w))"
 _END = r"(?![\w(]|\.[a-z])"
 _TITLE = rf"{either(_TITLES)}\.? "
@@ -69,6 +72,8 @@ def _read_listed(match: Match) -> Spans:
         return ()
     if not is_full_name(f"{given} {second}") or (len(given) < 4 and not is_surname(second)):
         return ()
+    if _COPYRIGHT.match(match.string, match.start()):
+        return ()
     has_third = third and not is_common_word(third) and (is_given_name(second) or is_surname(third))
     return ((match.start(), match.end("third" if has_third else "second")),)
 
@@ -102,7 +107,8 @@ MENTIONS = (
     ),
     Shape(
         Lazy(
-            rf"""{either(_AUTHOR_LINES)}[ \t]{{0,8}}+"?(?P<value>(?u:\p{{L}})[^\n<>@:="(){{}}]{{1,60}}?)"? <[^\s<>@]{{1,64}}@"""
+            rf"""{either(_AUTHOR_LINES)}[ \t]{{0,8}}+"?(?P<value>(?u:\p{{L}})[^\n<>@:="(){{}}]{{1,60}}?)"?"""
+            r" <[^\s<>@]{1,64}@"
         ),
         _AUTHOR_LINES,
         _read_author,

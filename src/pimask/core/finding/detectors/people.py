@@ -35,6 +35,7 @@ PEOPLE = (
             "Dear Customer,",
             "in San Francisco",
             "Max Length",
+            "# Copyright 2019 Laura Jensen",
             "Author: dependabot[bot] <bot@example.org>",
         ),
         personal=True,

@@ -129,7 +129,7 @@ def _field_is_name(labelled: Labelled, value: str, topic: Topic | None) -> bool:
         return False
     if is_full_name(value):
         return True
-    if labelled.setting in (Setting.GUESS, Setting.CODE):
+    if labelled.setting is Setting.GUESS or (labelled.setting is Setting.CODE and " " not in value):
         return topic is Topic.NAME and _is_listed(value)
     if topic is Topic.NAME:
         return (is_literal and " " not in value) or not _reads_as_thing(value)

@@ -29,6 +29,7 @@ _FILE_ENDINGS = frozenset(
     | {"slice", "scope", "mount", "target", "mod", "html"}
 )
 _LETTER = r"[A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u024f\u0300-\u052f\u1e00-\u1eff]"  # Latin, Greek and Cyrillic
+_DECIMAL = Lazy(r"\+\d{4,}\.\d+")
 _VERSION = Lazy(r"v?\d+\.\d+[.-]")
 _TOLD_END = r"(?![\w(]|[.:/-]\w)"
 _TOLD_NUMBER = Lazy(
@@ -81,7 +82,7 @@ def _digits(value: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _is_phone(value: str) -> bool:
-    if len(_digits(value)) < 8:
+    if len(_digits(value)) < 8 or _DECIMAL.fullmatch(value):
         return False
     import phonenumbers
 
@@ -165,7 +166,8 @@ _EMAIL = Lazy(
 )
 
 _INTRANET_EMAIL = Lazy(
-    r"@(?<=(?:(?P<told>(?i:mail(?: to|to:|:)?|\bto:|\bcc:|\bfrom:) ?<?)|(?<![\w./-]))\b(?P<local>[A-Za-z][\w.-]{1,63})@)"
+    r"@(?<=(?:(?P<told>(?i:mail(?: to|to:|:)?|\bto:|\bcc:|\bfrom:) ?<?)|(?<![\w./-]))"
+    r"\b(?P<local>[A-Za-z][\w.-]{1,63})@)"
     rf"(?P<host>[A-Za-z][A-Za-z0-9-]{{2,62}}+){_TOLD_END}(?!:)"
 )
 
@@ -290,7 +292,15 @@ PERSONAL = (
             "Mobile: «07700900123»",
             "«212\u2011555\u20110187»",
         ),
-        near_misses=("2024-03-15", "03-15-2024", "1700000000", "+1 000 000 0000", "192.168.100.2001", "phone: 10"),
+        near_misses=(
+            "2024-03-15",
+            "03-15-2024",
+            "1700000000",
+            "+1 000 000 0000",
+            "192.168.100.2001",
+            "phone: 10",
+            "+35236450.6",
+        ),
         judges=_under(Topic.PHONE, PHONE_STEMS, _TOLD_NUMBER, range(7, 18)),
         personal=True,
     ),

@@ -6,13 +6,14 @@ There are hundreds of patterns, so one pass finds their trigger words, and each 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
 from pimask.core.finding.detectors.catalogue import DETECTORS
 from pimask.core.finding.detectors.detector import Match, Shape
 from pimask.core.finding.detectors.presets import PRESET_SHAPES
+from pimask.core.finding.labels.labelled import Judge
 from pimask.core.finding.labels.search import LabelSearch
 from pimask.core.finding.triggers import Triggers
 
@@ -29,14 +30,24 @@ def _compile_sieve(source: str) -> Any:
 class DetectorSet:
     """The named detectors. With `fast=False` every pattern reads the whole text, which tests compare against.
 
-    `presets` are those of the names that a user's rule gives, and which therefore find their looser forms too.
+    `presets` are those of the names that a user's rule gives, and which therefore find their looser forms too. `judges`
+    are those of the users' own rules, each with its rule's key.
     """
 
-    def __init__(self, names: Iterable[str], *, presets: Iterable[str] = (), fast: bool = True) -> None:
+    def __init__(
+        self,
+        names: Iterable[str],
+        *,
+        presets: Iterable[str] = (),
+        judges: Mapping[Judge, str] | None = None,
+        fast: bool = True,
+    ) -> None:
         detectors = [DETECTORS[name] for name in names]
         self._names = {shape: detector.name for detector in detectors for shape in detector.shapes}
         self._names |= {shape: name for name in presets for shape in PRESET_SHAPES.get(name, ())}
-        self._labels = LabelSearch({judge: detector.name for detector in detectors for judge in detector.judges})
+        self._labels = LabelSearch(
+            {judge: detector.name for detector in detectors for judge in detector.judges} | dict(judges or {})
+        )
         self.headings = self._labels.headings
         self._searched = [shape for shape in self._names if not (fast and (shape.triggers or shape.sieve))]
         self._sieves = [(shape, _compile_sieve(shape.sieve)) for shape in self._names if fast and shape.sieve]

@@ -60,7 +60,8 @@ def _field_is_address(labelled: Labelled, value: str, topic: Topic | None) -> bo
         return False
     if _is_street(value):
         return True
-    if labelled.setting in (Setting.GUESS, Setting.CODE) or not _CAPITALISED.search(value) or "(" in value:
+    may_be_code = labelled.setting is Setting.CODE and not any(map(str.isdigit, value))
+    if labelled.setting is Setting.GUESS or may_be_code or not _CAPITALISED.search(value) or "(" in value:
         return False
     if topic_of(value) or topic is Topic.UNKNOWN:
         return False  # A caption, such as `Address line 2`, has a topic of its own.

@@ -15,8 +15,8 @@ from pimask.core.finding.lazy import Lazy
 
 # Matches a name from its stem (`pass`, `token`) to its end. The group `head` is the part before the stem.
 _NAME = Lazy(
-    r"(?<=(?P<head>[\w.-]{0,64}+))"
-    r"(?:[\w.ñ-]{1,64}+|(?:(?![是为])(?u:\w)){1,24}+)"
+    r"(?<=(?P<head>[\w.\xc0-\u024f-]{0,64}+))"
+    r"(?:[\w.\xc0-\u024f-]{1,64}+|(?:(?![是为])(?u:\w)){1,24}+)"
     # These rule out a name that is only mentioned, as in `token expires soon`, `f(token)` or `token;`.
     r"(?! (?!or |as |string |text |n?varchar|value |content )[a-z]{1,20}+(?:\s|[.,)]\s))"
     r"(?![);}]|, ?(?!value|\w{1,40}+: (?<=(?i:name|key): \S{1,200} \w{1,40}: ))\w"

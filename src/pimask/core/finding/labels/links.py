@@ -300,7 +300,7 @@ _LINKS: tuple[tuple[str, str, Reader], ...] = (
         rf"(?:{_Q}[\])]?|\*\*|\]| \d\d?(?=:))?(?:{_TYPE}(?= ?= ?{_OPENS}))?{_GAP}"
         rf"(?P<operator>=>|:{{1,3}}=|\?=|\|\|=|=(?!=)|:(?!:|//)(?:\*\*)?|<-|：){_GAP}"
         rf"(?:[\w.]{{1,60}}+{_OR}{_OPENS}|(?:Bearer|Basic|Token) (?:token=)?|&\w+ |!!(?:str|binary) )?"
-        r"(?=[^\s,;)]{2}[^\n,;)]{2}|[\"'`]|\S{8})",
+        r"(?=[^\s,;)]{2}[^\n,;)]{2}|[\"'`]|\S{8}|(?u:[\p{Lu}\p{Lo}]\p{L}{1,2})\r?$)",
         _read_assigned,
     ),
     # A comparison: `name == "…"`.
