@@ -5,7 +5,7 @@ A handler's module is imported at its first call, so that the first request does
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,6 +24,7 @@ from pimask.core.fault import Fault
 from pimask.core.finding.scan import Checkpoint
 from pimask.core.policy import Policy
 from pimask.disk.places import Places
+from pimask.extras.finder import Finders
 from pimask.session import Session
 from pimask.ui import panels
 from pimask.ui.screen import Emit, Screen
@@ -44,6 +45,7 @@ class Conversation:
         self.places = places = Places.of(start.host.env, Path(start.cwd), Path(start.agent))
         self._reporter = reporter = Reporter(Screen(emit), language(start.host.env, start.locale), start)
         stored = StoredSession(places, start.entries, reporter, emit)
+        self._finders = Finders(stored.results, partial(reporter.screen.status, "pimask-finder"), checkpoint)
         self._choices = choices = start.choices.for_session(start.session, start.cwd, stored.saved.switched_on)
         self._session = session = Session(Policy(), stored.journal.key, stored.saved.changes, checkpoint)
         self._config = config = ConfigFiles(places, start.host, session, choices, reporter)
@@ -102,6 +104,7 @@ class Conversation:
     def look_around(self) -> None:
         """Runs between calls, and so does the work for which no request should wait."""
         self.lifecycle.look_around()
+        self._finders.stop_if_idle()
         if self._switch.enabled:
             self._files.look_around()
 

@@ -17,6 +17,7 @@ from pimask.core.placeholders.ledger import Changes
 from pimask.disk import machine_key
 from pimask.disk.places import Places, errno_name
 from pimask.disk.store import ReferenceStore
+from pimask.extras.finder import Results
 from pimask.saved import journal
 from pimask.session import Session
 from pimask.ui.screen import Emit
@@ -39,6 +40,7 @@ class StoredSession:
             self.machine_key = os.urandom(machine_key.SIZE)
         self.saved = saved = journal.read(self.machine_key, entries)
         self.journal = journal.Journal(self.machine_key, saved.salt or os.urandom(_SALT))
+        self.results = Results(saved.found)
         self.is_whole = bool(entries) and len(saved.changes) == len(entries)
         if saved.salt is None:
             self.append(self.journal.entry(Changes()))
@@ -72,8 +74,9 @@ class Storage:
         changes, events = self._session.take_changes(), self._activity.take_unsaved()
         switched_on = self._choices.enabled is True
         switched = None if switched_on == self._saved_as_on else switched_on
-        if changes or events or switched is not None:
-            self._stored.append(self._stored.journal.entry(changes, events, switched))
+        found = self._stored.results.take_unsaved()
+        if changes or events or found or switched is not None:
+            self._stored.append(self._stored.journal.entry(changes, events, switched, found))
             self._saved_as_on = switched_on
         self._keep_references(changes.pairs.values())
         self.family.give(changes.pairs.values())

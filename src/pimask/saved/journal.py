@@ -36,6 +36,7 @@ class Saved:
     salt: bytes | None = field(default=None, repr=False)
     changes: list[Changes] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
+    found: dict[str, Any] = field(default_factory=dict, repr=False)  # the results of slow finders
     foreign: bool = False  # it has entries, and all are under another machine's key
     damaged: int = 0
     switched_on: bool = False  # the user has switched masking on, whatever the config says
@@ -47,8 +48,14 @@ class Journal:
         self._salt = base64.b64encode(salt).decode()
         self._seal = Seal(machine_key, "session", salt)
 
-    def entry(self, changes: Changes, events: Iterable[Event] = (), switched_on: bool | None = None) -> dict[str, Any]:
-        record = {
+    def entry(
+        self,
+        changes: Changes,
+        events: Iterable[Event] = (),
+        switched_on: bool | None = None,
+        found: Entry | None = None,
+    ) -> dict[str, Any]:
+        record: dict[str, Any] = {
             "pairs": [
                 (p.value, p.placeholder, p.rules, p.follow | p.alone << 1 | p.fixed << 2 | p.phrase << 3)
                 for p in changes.pairs.values()
@@ -60,10 +67,12 @@ class Journal:
         }
         if switched_on is not None:
             record["on"] = switched_on
+        if found:
+            record["found"] = found
         sealed = self._seal.close(zlib.compress(orjson.dumps(record), 1))
         return {"v": VERSION, "key": self.key.id, "salt": self._salt, "sealed": sealed}
 
-    def open(self, entry: Entry) -> tuple[Changes, list[Event], bool | None]:
+    def open(self, entry: Entry) -> tuple[Changes, list[Event], bool | None, Entry]:
         record = orjson.loads(zlib.decompress(self._seal.open(entry["sealed"])))
         shared = cache(lambda *rule_keys: rule_keys)  # Thousands of pairs have the same rules.
         pairs = {
@@ -76,7 +85,7 @@ class Journal:
             Event(**event | {"tallies": tuple(Tally(**t) for t in event["tallies"])}) for event in record["events"]
         ]
         subnets = [(real, fake) for real, fake in record["subnets"]]
-        return Changes(pairs, rules, made_up, subnets), events, record.get("on")
+        return Changes(pairs, rules, made_up, subnets), events, record.get("on"), record.get("found", {})
 
 
 def rule_as_data(rule: Rule) -> dict[str, Any]:
@@ -112,12 +121,13 @@ def read(machine_key: bytes, entries: Iterable[Entry]) -> Saved:
                 saved.foreign = True
                 continue
             saved.salt = saved.salt or salt
-            changes, events, switched_on = journal.open(entry)
+            changes, events, switched_on, found = journal.open(entry)
         except (Unreadable, KeyError, TypeError, ValueError):
             saved.damaged += 1
             continue
         saved.changes.append(changes)
         saved.events += events
+        saved.found.update(found)
         if switched_on is not None:
             saved.switched_on = switched_on
     saved.foreign &= saved.salt is None

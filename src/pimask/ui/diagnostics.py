@@ -10,12 +10,15 @@ from pathlib import Path
 
 from pimask.core.fault import Problem
 from pimask.ui.config_wording import CONFIG_WORDING
+from pimask.ui.finder_wording import FINDER_WORDING
 from pimask.ui.text import one_line, short_path
 from pimask.ui.wording import Language, Wording
 
 _SHOWN = 20
 
-WORDING = CONFIG_WORDING | {
+WORDING = {
+    **CONFIG_WORDING,
+    **FINDER_WORDING,
     "GUARD_UNAVAILABLE": Wording(
         "This Pi's model runtime could not be wrapped",
         "Update pimask, or go back to a Pi release that it works with",
