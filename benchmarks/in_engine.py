@@ -11,18 +11,22 @@ import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import orjson
+import psutil
 import regex
 
-from benchmarks.workloads import RULES, VALUE, Row, customers, secret, source
+from benchmarks.workloads import EMAIL_RULES, RULES, VALUE, Row, customers, mail_addresses, secret, source
 from harness import CHECKOUT
 
 sys.path.insert(0, str(CHECKOUT / "src"))
 
 from pimask.config import build_policy
+from pimask.config.formats import MASKING_FILE
 from pimask.core.finding.detectors import DetectorSet
 from pimask.core.masking.cache import TextCache
 from pimask.core.masking.masker import Masker
@@ -50,9 +54,12 @@ def _seconds(work: Callable[[], object]) -> float:
     return took
 
 
+def _config(rules: list[dict[str, Any]]) -> bytes:
+    return orjson.dumps({"rules": [{"id": str(number), **rule} for number, rule in enumerate(rules)]})
+
+
 def _cache(rules: list[dict[str, Any]], *, fast: bool = True) -> TextCache:
-    config = orjson.dumps({"rules": [{"id": str(number), **rule} for number, rule in enumerate(rules)]})
-    policy = build_policy([Source("masking", "global", "benchmark", config)], {}, lambda _: True)
+    policy = build_policy([Source("masking", "global", "benchmark", _config(rules))], {}, lambda _: True)
     return TextCache(Masker(policy, Ledger(ConversationKey(bytes(32), b"")), fast=fast))
 
 
@@ -87,18 +94,23 @@ def new_secret() -> Iterator[Row]:
 
 
 @contextmanager
-def _engine() -> Iterator[tuple[Call, int]]:
-    command = [sys.executable, "-I", "-c", _SERVE]
-    with tempfile.TemporaryDirectory() as home, subprocess.Popen(command, stdin=-1, stdout=-1) as process:
+def _engine(home: str = "", entries: list[Any] | None = None) -> Iterator[tuple[Call, int]]:
+    """Start an engine. It resumes from the session's `entries`, and adds those that it writes."""
+    command, saved = [sys.executable, "-I", "-c", _SERVE], [] if entries is None else entries
+    with tempfile.TemporaryDirectory() as empty, subprocess.Popen(command, stdin=-1, stdout=-1) as process:
         requests, answers = process.stdin, process.stdout
         assert requests and answers
 
         def call(method: str, **params: Any) -> Any:
             requests.write(orjson.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}) + b"\n")
             requests.flush()
-            return next(message for message in map(orjson.loads, answers) if "id" in message)["result"]["value"]
+            while "id" not in (message := orjson.loads(answers.readline())):
+                if message["method"] == "entry":
+                    saved.append(message["params"])
+            return message["result"]["value"]
 
-        call("session_start", cwd=home, agent=home, session="s", mode="rpc", host={"env": {"A_TOKEN": VALUE}})
+        home, host = home or empty, {"env": {"A_TOKEN": VALUE}}
+        call("session_start", cwd=home, agent=home, session="s", mode="rpc", host=host, entries=saved)
         yield call, process.pid
 
 
@@ -142,6 +154,36 @@ def memory() -> Iterator[Row]:
     yield Row("Memory, idle after a turn with a tool call", f"{resident:.0f} MB", "80 MB", resident < 80)
 
 
+def _cpu_seconds(pid: int) -> float:
+    times = psutil.Process(pid).cpu_times()
+    return float(times.user + times.system)
+
+
+def ledger() -> Iterator[Row]:
+    entries: list[Any] = []
+    with tempfile.TemporaryDirectory() as home:
+        config = Path(home, MASKING_FILE)
+        config.parent.mkdir()
+        config.write_bytes(_config(EMAIL_RULES))
+        with _engine(home, entries) as (call, pid):
+            used = [_cpu_seconds(pid)]
+            for first in range(0, 100_000, 2500):
+                call("context", new=[(first, mail_addresses(first, 2500), False)])
+                used.append(_cpu_seconds(pid))
+            each = statistics.median(after - before for before, after in pairwise(used)) * 1000
+            yield Row("A 50 KB result of 2,500 new values", f"{each:.0f} ms", "100 ms", each <= 100)
+            resident = psutil.Process(pid).memory_info().rss / 1e6
+            yield Row("Memory with 100,000 followed values", f"{resident:.0f} MB", "250 MB", resident <= 250)
+        with _engine(home, entries) as (call, pid):
+            masked = call("context", new=[(0, mail_addresses(0, 1), False)])["masked"][0][1]
+            took, resident = _cpu_seconds(pid), psutil.Process(pid).memory_info().rss / 1e6
+            yield Row("A resume with them", f"{took:.2f} s, {resident:.0f} MB", "1.5 s", bool(masked) and took <= 1.5)
+            arguments = {"command": "echo hello"}
+            call("tool_call", id="1", tool="bash", input=arguments, said=arguments)
+            took, resident = _cpu_seconds(pid) - took, psutil.Process(pid).memory_info().rss / 1e6
+            yield Row("The first tool call after that", f"{took:.2f} s, {resident:.0f} MB", "250 MB", resident <= 250)
+
+
 def _peak(work: Callable[[], object]) -> int:
     tracemalloc.start()
     work()
@@ -176,5 +218,6 @@ PARTS: dict[str, Callable[[], Iterator[Row]]] = {
     "delta": delta,
     "start": start,
     "memory": memory,
+    "ledger": ledger,
     "growth": growth,
 }

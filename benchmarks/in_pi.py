@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from benchmarks.workloads import RULES, VALUE, Row, access_log, customers, source
+from benchmarks.workloads import EMAIL_RULES, RULES, VALUE, Row, access_log, customers, mail_addresses, source
 from harness import CHECKOUT, Home, Pi, Provider
 
 _REST_SECONDS = 0.05  # what one side does after its turn must not be charged to the next
@@ -63,4 +63,15 @@ def addresses(beside: Sequence[Path]) -> Iterator[Row]:
     return _compare("20,000 new addresses", 10, beside, RULES, [], [access_log(20_000, 16 + n) for n in range(3)])
 
 
-PARTS: dict[str, Callable[[Sequence[Path]], Iterator[Row]]] = {"turn": turn, "rules": rules, "addresses": addresses}
+def known(beside: Sequence[Path]) -> Iterator[Row]:
+    history = [mail_addresses(first, 5000) for first in range(0, 100_000, 5000)]
+    prompts = [mail_addresses(first, 20) for first in range(100_000, 100_300, 20)]
+    return _compare("20 new values after 100,000", 2, beside, EMAIL_RULES, history, prompts)
+
+
+PARTS: dict[str, Callable[[Sequence[Path]], Iterator[Row]]] = {
+    "turn": turn,
+    "rules": rules,
+    "addresses": addresses,
+    "known": known,
+}

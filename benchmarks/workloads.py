@@ -15,6 +15,7 @@ RULES: list[dict[str, Any]] = [
     {"type": "regex", "pattern": r"(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?![\d.])"},
     {"type": "regex", "pattern": r"gatecode=(\S+)"},
 ]
+EMAIL_RULES: list[dict[str, Any]] = [{"real": VALUE}, {"preset": "email"}]
 
 
 class Row(NamedTuple):
@@ -47,3 +48,8 @@ def customers(count: int) -> list[dict[str, Any]]:
 
 def access_log(count: int, second_octet: int) -> str:
     return "".join(f"10.{second_octet}.{n // 254}.{n % 254 + 1} - GET /status 200\n" for n in range(count))
+
+
+def mail_addresses(first: int, count: int) -> str:
+    """A column of distinct email addresses, of about 20 bytes a row."""
+    return "".join(f"k{n * 7919 % 10**7:07}@co{n % 89}.test\n" for n in range(first, first + count))

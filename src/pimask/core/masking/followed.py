@@ -23,6 +23,7 @@ from pimask.core.values import IPV4, fold, followable, random_looking
 # What the lexicon keeps for a value: its rule's key, and the value that it is a piece or a spelling of, or else "".
 Entry = tuple[str, str]
 PHRASE = "(phrase)"  # This takes the place of the rule's key for a phrase; see `Pair.phrase`.
+_NO_NEWS: Lexicon[Entry] = Lexicon()
 
 
 @lru_cache(maxsize=64)
@@ -51,12 +52,14 @@ class FollowedValues:
     def news(self) -> Lexicon[Entry]:
         """Return the values that have come to be followed since the last call."""
         self.catch_up()
+        if not self._news:
+            return _NO_NEWS
         news, self._news = self._news, Lexicon()
         return news
 
     def catch_up(self) -> bool:
         """Add the values that the ledger has begun to follow, and return whether there were any."""
-        return self._catch_up([self.lexicon, self._news])
+        return self._read < len(self._ledger.followed) and self._catch_up([self.lexicon, self._news])
 
     def _catch_up(self, lexicons: list[Lexicon[Entry]]) -> bool:
         gained = [pair for pair in self._ledger.followed[self._read :] if pair.value not in self.lexicon]

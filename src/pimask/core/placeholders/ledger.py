@@ -196,10 +196,11 @@ class Ledger:
             for values, rules in changes.made_up:
                 self.made_up.update(dict.fromkeys(values, rules))
             for pair in changes.pairs.values():
-                entered = self.enter(pair)
-                entered.rules, entered.alone = pair.rules, pair.alone
-                if pair.follow and not entered.follow:
-                    self._follow(entered)
+                if (entered := self.enter(pair)) is not pair:
+                    entered.rules, entered.alone = pair.rules, pair.alone
+                    if pair.follow and not entered.follow:
+                        self._follow(entered)
+            self._changes = Changes()  # None of this needs saving again.
         self.subnets.reserve(self.by_value)
         self.take_changes()
 
