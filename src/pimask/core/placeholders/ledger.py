@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import count
 
 from pimask.core.edits import Pair
@@ -52,6 +53,12 @@ def plain(rule: Rule) -> Rule:
     if rule.placeholder or rule.reference or rule.keep_prefix or rule.keep_suffix or rule.keep_octets:
         return replace(rule, placeholder=None, reference=False, keep_prefix=False, keep_suffix=0, keep_octets=0)
     return rule
+
+
+@lru_cache(maxsize=64)
+def _only(rule_key: str) -> tuple[str]:
+    """The `rules` of a new pair, which thousands of pairs share."""
+    return (rule_key,)
 
 
 def _punctuation(text: str) -> str:
@@ -257,7 +264,7 @@ class Ledger:
             return alike
         text = self._compose(value, rule)
         if self._free(text, value):
-            pair = self.drawn_pair(value, text, (rule.key,))
+            pair = self.drawn_pair(value, text, _only(rule.key))
         else:
             pair = self._draw(value, rule, role)
             text = pair.placeholder
@@ -281,7 +288,7 @@ class Ledger:
         # Many words are public suffixes, so a user such as tom.ford, or a password, must not pass for a host.
         may_be_host = role == "host" if role else rule.origin != "built-in"
         texts = candidates(self.key, value, rule.keep_prefix, self.long_enough, rule.keep_suffix, may_be_host)
-        pairs = (self.drawn_pair(value, text, (rule.key,)) for text in texts if self._free(text, value))
+        pairs = (self.drawn_pair(value, text, _only(rule.key)) for text in texts if self._free(text, value))
         return next(pair for pair in pairs if not (pair.alone and self.sent.may_hold(pair.placeholder, value)))
 
     def _compose(self, value: str, rule: Rule) -> str:

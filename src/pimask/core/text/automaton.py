@@ -93,6 +93,8 @@ class _Table:
         self.needles.update(fitting)
         self._heads.update([needle[:_HEAD] for needle in fitting])
         self._lengths.update(map(len, fitting))
+        if len(fitting) == len(needles):
+            return []
         return [needle for needle in needles if not _HEAD <= len(needle) <= _LONGEST]
 
     def find(self, text: str) -> list[tuple[int, int, str]]:

@@ -111,9 +111,10 @@ class Lexicon(Generic[T]):
         self._exact[text] = entry
         if rare := _RARE.findall(text):
             self._rare.update(rare)
-        for symbols, block, offset in triggers(text):
-            self._add_needle(symbols)
-            self._triggers[symbols] = block, offset
+        if its_triggers := triggers(text):
+            for symbols in its_triggers:
+                self._add_needle(symbols)
+            self._triggers.update(its_triggers)
         if fragments:
             for offset in range(0, len(text) - _GRAM + 1, _STRIDE):
                 gram = text[offset : offset + _GRAM]

@@ -158,7 +158,7 @@ def candidates(
     decoded = unquote(value) if "%" in value and "://" not in value else value
 
     def enough_inside(drawn: str, choices: int) -> bool:
-        return framed(enough, prefix)(drawn + suffix, choices)
+        return enough(prefix + drawn + suffix, choices)
 
     attempt = 0
     while True:

@@ -157,9 +157,10 @@ def scramble(
         pools = [pool if len(pool) > 1 or pool[0].isspace() else ascii_lowercase for pool in pools]
         choices = _choices(pools)
     drawn = _draw(key, pools, subject)
-    if not extra and enough(drawn, choices):
+    is_enough = enough(drawn, choices)
+    if is_enough and not extra:
         return drawn
-    last = max((at for at, pool in enumerate(pools) if len(pool) > 1), default=-1)
+    last = next((at for at in reversed(range(len(pools))) if len(pools[at]) > 1), -1)
     # The placeholder grows after its last drawn character, with more of the same class.
     filler: Sequence[str]
     if last < 0:
@@ -168,9 +169,10 @@ def scramble(
         filler = digits
     else:
         filler = pools[last]
-    while not enough(drawn, _choices(pools)):
+    while not is_enough:
         pools.insert(last + 1, filler)
-        drawn = _draw(key, pools, subject)
+        drawn, choices = _draw(key, pools, subject), choices * len(filler)
+        is_enough = enough(drawn, choices)
     pools[last + 1 : last + 1] = [filler] * extra
     return _draw(key, pools, subject) if extra else drawn
 

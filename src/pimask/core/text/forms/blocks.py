@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import base64
 import re
+from binascii import b2a_base64
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -258,20 +259,26 @@ def base64_value(text: str, start: int, end: int) -> BlockView | None:
     return view if view.clean and view.text.isascii() else None
 
 
-def triggers(value: str) -> Iterator[tuple[str, Block, int]]:
-    """Yield symbols that show an encoded value which is too short or too foreign for the signals.
+_HEX_START = (HEX, 0)
+# The value may start at any of a group's three bytes. The first few symbols also depend on what precedes it.
+_BASE64_STARTS = [(bytes(lead), unsure, (BASE64, -unsure % 4)) for lead, unsure in enumerate((0, 2, 3))]
+
+
+def triggers(value: str) -> dict[str, tuple[Block, int]]:
+    """Return symbols that show an encoded value which is too short or too foreign for the signals.
 
     Each comes with its encoding, and with how far into the symbols a group starts.
     """
-    data = value.encode()
-    if len(data) < _MIN_TRIGGER_BYTES or (len(data) >= _ALWAYS_SIGNALLED and value.isascii()):
-        return
-    data = data[:24]
-    for symbols in (data.hex(), data.hex(" ")):
-        yield symbols, HEX, 0
-        yield symbols.upper(), HEX, 0
-    # The value may start at any of a group's three bytes. The first `unsure` symbols also depend on what precedes it.
-    for lead, unsure in enumerate((0, 2, 3)):
-        symbols = base64.b64encode(bytes(lead) + data).decode()[unsure : (lead + len(data)) * 4 // 3]
-        yield symbols, BASE64, -unsure % 4
-        yield symbols.translate(_URL_SAFE), BASE64, -unsure % 4
+    if len(value) >= _ALWAYS_SIGNALLED and value.isascii():
+        return {}
+    data = value.encode()[:24]
+    if len(data) < _MIN_TRIGGER_BYTES:
+        return {}
+    joined, spaced = data.hex(), data.hex(" ")
+    found = dict.fromkeys((joined, joined.upper(), spaced, spaced.upper()), _HEX_START)
+    for lead, unsure, start in _BASE64_STARTS:
+        symbols = b2a_base64(lead + data).decode()[unsure : (len(lead) + len(data)) * 4 // 3]
+        found[symbols] = start
+        if not symbols.isalnum():
+            found[symbols.translate(_URL_SAFE)] = start
+    return found
