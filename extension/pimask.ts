@@ -12,7 +12,7 @@ import { wrapFetch } from "./gate/ungated.ts";
 
 // Pi needs the commands while it loads the extension, which is before there is an engine to ask for them.
 const COMMANDS = {
-  masking: "Rules and detectors: switch and test them (also: on, off, test <text>)",
+  masking: "Rules and detectors: switch and test them (also: help, on, off, test <text>)",
   "masking-status": "Show whether masking is on, and which config files count",
   "masking-add": "Protect a value, a variable, a pattern or a preset",
   "masking-allow": "Stop masking something that is not a secret",
@@ -21,6 +21,7 @@ const COMMANDS = {
   "masking-history": "Show what was masked, restored and refused",
   "masking-test": "Show how a text would be masked",
   "masking-toggle": "Switch masking off or on (also: on, off)",
+  "masking-scrub": "Write a masked copy of this session, to share",
   "masking-reload": "Read the config files again",
   "masking-clear": "Close the panel",
   "secret-mask": "status, on or off",
@@ -62,6 +63,7 @@ export default function pimask(pi: ExtensionAPI): void {
   pi.on("session_before_fork", (_, ctx) => {
     shared.forked = join(ctx).link.records();
   });
+  pi.on("model_select", ({ model }, ctx) => join(ctx).link.select(model.provider));
   pi.on("session_tree", (_, ctx) => join(ctx).link.mendBranch());
   pi.on("session_shutdown", leave);
   // If the gate could not be installed, this hook is the last chance to stop a turn that an extension started. It does

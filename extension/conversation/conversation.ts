@@ -59,6 +59,7 @@ export class Conversation implements Handler {
       options?.signal,
     );
     const context = guidance && turn ? withGuidance(result, guidance) : result;
+    if (sent.masked) shared.masked.add(context);
     const onPayload = (payload: unknown, target: unknown) => this.maskAdditions(request, sent, payload, target);
     const answer = request.send(context, { ...options, onPayload });
     if (method === "stream" || method === "streamSimple") return this.restored(answer, turn, options, sent);

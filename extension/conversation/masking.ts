@@ -16,6 +16,8 @@ const SUMMARY = /^The (?:conversation history before this point was compacted|fo
 
 /** The engine's answer to a `context` call. */
 interface Verdict {
+  /** The user lets this provider have real values. */
+  spared?: boolean;
   enabled: boolean;
   idle: boolean;
   /** The masked form of each text by its id, or null where it is unchanged. */
@@ -58,6 +60,8 @@ export interface Sent {
    * placeholders.
    */
   mayHoldPlaceholders: boolean;
+  /** The provider has seen real values although masking is on, so the engine has to learn from its reply. */
+  spared?: boolean;
   /** Is true while no placeholder has been issued, so that the reply needs no restoring as it streams. */
   idle: boolean;
 }
@@ -71,6 +75,8 @@ export interface Masked<T> {
 export class Masking {
   private readonly link: Link;
   private readonly caches = new WeakMap<Engine, TextCache>();
+  /** The audit log names a value again when the history goes to another provider. */
+  private lastProvider: string | undefined;
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(link: Link) {
@@ -141,6 +147,8 @@ export class Masking {
         whole: job.whole ? used.map((text) => text.id) : undefined,
         ungated: job.ungated ? used.map((text) => text.id) : undefined,
         provider: job.provider,
+        turn: job.turn && !job.quiet,
+        audited: job.provider && job.provider !== this.lastProvider ? used.map((text) => text.id) : undefined,
         attachments,
         size,
         depth,
@@ -148,12 +156,15 @@ export class Masking {
       const verdict = await this.link.converse<Verdict>(engine, "context", facts, job.signal);
       cache.update(verdict.masked ?? []);
       for (const [text, command] of printed) text.commands = (text.commands ?? new Set<string>()).add(command);
+      this.lastProvider = job.provider ?? this.lastProvider;
+      const masked = verdict.enabled && !verdict.spared;
       const sent = {
-        masked: verdict.enabled,
-        mayHoldPlaceholders: verdict.enabled || job.whole === true,
+        masked,
+        mayHoldPlaceholders: masked || job.whole === true,
         idle: verdict.idle,
+        spared: verdict.spared,
       };
-      const result = job.walk(verdict.enabled ? replacer(keyId, first, verdict) : untouched(keyId, sent));
+      const result = job.walk(masked ? replacer(keyId, first, verdict) : untouched(keyId, sent));
       return { result, guidance: verdict.guidance ?? "", sent };
     } finally {
       cache.settle(used, size);

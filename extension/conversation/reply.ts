@@ -7,7 +7,7 @@ import {
   parseStreamingJson,
   type ToolCall,
 } from "@earendil-works/pi-ai";
-import { type Fields, isTooDeep } from "../content/json.ts";
+import { type Fields, isTooDeep, textsOf } from "../content/json.ts";
 import { contentField, restoredBlock } from "../content/said.ts";
 import type { Link } from "../engine/link.ts";
 import type { Sent } from "./masking.ts";
@@ -62,6 +62,11 @@ export class Reply {
     }
     const said = await source.result();
     const message = sent.mayHoldPlaceholders ? await this.whole(said) : said;
+    if (sent.spared) {
+      const words = (message.content as unknown as Fields[]).map((block) => block[contentField(block) ?? ""]);
+      const texts = textsOf(words.filter((content) => !isTooDeep(content)));
+      await this.link.call("learn", { texts, summaries: texts });
+    }
     const reason = message.stopReason as never;
     yield reason === "error" || reason === "aborted"
       ? { type: "error", reason, error: message }

@@ -12,7 +12,8 @@ export type Ask =
   | { kind: "select" | "list"; title: string; options: string[]; at: number }
   | { kind: "input"; title: string; secret: boolean }
   | { kind: "page"; lines: Line[]; at: number; modal: boolean }
-  | { kind: "payload" };
+  | { kind: "payload" }
+  | { kind: "session" };
 
 export class Display {
   readonly mode: string;
@@ -52,12 +53,15 @@ export class Display {
   }
 
   /** Puts a question to the user. The answer is undefined if the dialog is dismissed, or if nobody can be asked. */
-  async ask(ask: Ask, signal: AbortSignal | undefined): Promise<string | undefined> {
+  async ask(
+    ask: Exclude<Ask, { kind: "payload" | "session" }>,
+    signal: AbortSignal | undefined,
+  ): Promise<string | undefined> {
     if (ask.kind === "page") {
       await this.page(ask);
       return undefined;
     }
-    if (ask.kind === "payload" || this.mode === "print") return undefined;
+    if (this.mode === "print") return undefined;
     const { ui } = this.ctx;
     const options = signal && { signal };
     if (ask.kind === "input") {

@@ -97,10 +97,7 @@ export class Link {
     if (!method.startsWith("message_")) this.tellHost(engine);
     let answer = await engine.request<Answer<T>>(method, params, signal);
     while (answer.ask) {
-      const reply =
-        answer.ask.kind === "payload"
-          ? JSON.stringify(this.lastPayload, undefined, 2)
-          : await this.display.ask(answer.ask, signal);
+      const reply = await this.reply(answer.ask, signal);
       answer = await engine.request<Answer<T>>("answer", { to: answer.to, answer: reply }, signal);
     }
     return answer.value;
@@ -121,6 +118,21 @@ export class Link {
   /** The data of pimask's own entries on the current branch. */
   records(): object[] {
     return records(this.ctx.sessionManager.getBranch());
+  }
+
+  /** Most questions are for the user. Two are for what only the shim has. */
+  private async reply(ask: Ask, signal: AbortSignal | undefined): Promise<string | undefined> {
+    if (ask.kind === "payload") return JSON.stringify(this.lastPayload, undefined, 2);
+    if (ask.kind !== "session") return await this.display.ask(ask, signal);
+    return [this.ctx.sessionManager.getHeader(), ...this.entries()].map((entry) => JSON.stringify(entry)).join("\n");
+  }
+
+  /** Tells the engine which provider the selected model has, for the status bar. */
+  select(provider: string): void {
+    this.started().then(
+      ({ engine }) => engine.notify("model", { provider }),
+      () => {},
+    );
   }
 
   entries(): SessionEntry[] {
@@ -164,6 +176,7 @@ export class Link {
       host: JSON.parse(this.host),
       entries: this.records(),
       choices: this.choices,
+      provider: this.ctx.model?.provider,
       pid: process.pid,
       parent: this.parent,
       locale: process.env.LANG ? "" : Intl.DateTimeFormat().resolvedOptions().locale,

@@ -8,6 +8,7 @@ import { type Handler, type Method, type ModelRequest, mainHandler, type Request
 // Pi retries an error whose text looks transient, so details go into a notice and this text never varies.
 export const UNAVAILABLE = "pimask blocked this: its engine is not available.";
 
+const VIRTUAL_API = "pi-virtual";
 const STREAMS: Method[] = ["stream", "streamSimple", "streamDeferred"];
 const RESULTS: Method[] = ["classify", "generateImages"];
 
@@ -57,12 +58,13 @@ export async function gateHolds(registry: agent.ModelRegistry): Promise<boolean>
 
 function wrap(method: Method, unwrapped: RuntimeMethod): RuntimeMethod {
   return function (this: unknown, model, context, options) {
+    // A virtual model sends nothing itself. Pi routes it and calls again, with the provider that really gets the request.
+    if (method === "streamSimple" && model.api === VIRTUAL_API) return unwrapped.call(this, model, context, options);
     if (shared.masked.has(context)) return unwrapped.call(this, model, context, options);
     const pass = async () => {
       const handler = handlerFor(options);
       if (!handler) throw new Error(UNAVAILABLE);
       const send = (masked: object, chained: RequestOptions | undefined) => {
-        if (masked !== context) shared.masked.add(masked);
         return shared.pastGate.run(true, () => unwrapped.call(this, model, masked, beforeGate(chained)));
       };
       return await handler.handle({ method, model, context, options, send });

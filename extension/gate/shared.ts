@@ -40,10 +40,7 @@ interface Shared {
   handlers: Set<Handler>;
   /** A summary request has no id of its session, so its conversation is looked up by its abort signal. */
   summaries: WeakMap<AbortSignal, Handler>;
-  /**
-   * The contexts that have passed the gate. A virtual model sends its context through again, and it is masked only
-   * once.
-   */
+  /** The contexts that are masked already. An extension's provider may pass one on to another through the runtime. */
   masked: WeakSet<object>;
   /** The prototypes that are wrapped already. */
   gated: WeakSet<object>;

@@ -180,8 +180,7 @@ def _guarded(work: Callable[[], T]) -> T:
 
 def _source(config: Config | None) -> Source:
     if isinstance(config, str | os.PathLike):
-        # A file that the caller has named is an error if it is missing, as an "explicit" config is.
-        found = read_source(ConfigPlace("masking", "explicit", Path(config)))
+        found = read_source(ConfigPlace("masking", "global", Path(config), required=True))
         # A string that is no file's name may be a config's text, so no message repeats it.
         readable = found is not None and found.data is not None
         name = os.fspath(config) if readable or not isinstance(config, str) else _GIVEN

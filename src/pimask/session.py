@@ -60,14 +60,14 @@ class Session:
         self.ledger = Ledger(key or ConversationKey(os.urandom(32), b""))
         self.ledger.replay(saved)
         self.policy = policy
-        self._checkpoint = checkpoint
+        self.checkpoint = checkpoint
         self._numbers: dict[tuple[str, bool], int] = {}
         self._next_number = count()
         self._built: TextCache | None = None
 
     def use(self, policy: Policy) -> None:
         """Go on under another policy. What has been masked stays masked."""
-        rescan = (policy.rules, policy.allowlist) != (self.policy.rules, self.policy.allowlist)
+        rescan = any(getattr(policy, part) != getattr(self.policy, part) for part in ("rules", "allowlist", "held"))
         self.policy = policy
         if rescan and self._built is None:
             self._built = TextCache(self._new_masker())
@@ -78,7 +78,7 @@ class Session:
 
     def draft(self, policy: Policy | None = None) -> Session:
         """A copy to try things on. It has the same placeholders, and this session learns nothing from it."""
-        draft = Session(policy or self.policy, self.ledger.key, [self.ledger.snapshot()], self._checkpoint)
+        draft = Session(policy or self.policy, self.ledger.key, [self.ledger.snapshot()], self.checkpoint)
         draft._take_over(self.stored)
         return draft
 
@@ -123,7 +123,7 @@ class Session:
     def edits(self, text: str) -> list[Edit]:
         """The edits that mask one text, which is not cached. Raises a Fault if it cannot be scanned."""
         try:
-            return self._masker.edits(text, self._checkpoint)
+            return self._masker.edits(text, self.checkpoint)
         except Unscannable as failure:
             raise Fault(failure.problem) from None
 
@@ -159,7 +159,7 @@ class Session:
 
     def mask_held(self) -> dict[int, str]:
         """The masked form of each held text that is new or has changed, until `delivered` says that it has arrived."""
-        return self._cache.mask(self._checkpoint)
+        return self._cache.mask(self.checkpoint)
 
     def delivered(self, masked: Mapping[int, str]) -> None:
         self._cache.delivered(masked)
@@ -169,7 +169,7 @@ class Session:
     def learn(self, text: str) -> None:
         """Follow what the rules find in a text that is not sent. Raises a Fault if it cannot be scanned."""
         try:
-            self._masker.learn([self._masker.scan(text, checkpoint=self._checkpoint)])
+            self._masker.learn([self._masker.scan(text, checkpoint=self.checkpoint)])
         except Unscannable as failure:
             raise Fault(failure.problem) from None
 
@@ -270,10 +270,14 @@ class Session:
     def allows(self, value: str) -> bool:
         return self._masker.allowlist.holds(value)
 
+    def may_allow(self, value: str) -> bool:
+        """Whether the allowlist could exempt a value that has been masked. A team's policy may rule that out."""
+        return self._masker.allowlist.reaches(value)
+
     def matches(self, rule_keys: Container[str], text: str) -> Iterator[str]:
         """What some patterns or detectors find in a text, in any form. Raises a Fault if it cannot be scanned."""
         try:
-            layers = self._masker.scan(text, checkpoint=self._checkpoint).walk()
+            layers = self._masker.scan(text, checkpoint=self.checkpoint).walk()
         except Unscannable as failure:
             raise Fault(failure.problem) from None
         return (layer.text[start:end] for layer in layers for start, end, key in layer.spans if key in rule_keys)

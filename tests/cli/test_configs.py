@@ -118,3 +118,9 @@ def test_a_file_that_would_be_invalid_once_confirmed_is_not_trusted(pimask, home
     home.write(".git/HEAD", "")
     assert "code=CONFIG_SCHEMA" in pimask("trust", home.write("services/readme", "").parent, code=1).stderr
     assert not (home.agent / "pimask/trust.json").exists()
+
+
+def test_check_and_doctor_show_a_teams_policy(pimask, home):
+    home.env["PIMASK_POLICY"] = str(home.write("floor.json", {}))
+    assert "floor.json (team policy)" in pimask("check").stdout
+    assert "Team policy" in pimask("doctor").stdout

@@ -43,7 +43,8 @@ LOOSER = [
 
 
 def test_every_option_is_tried():
-    assert {field.alias for field in Options.model_fields.values()} <= {name for name, _ in LOOSER}
+    """All but the one that no project may set, confirmed or not."""
+    assert {field.alias for field in Options.model_fields.values()} <= {"unmaskedProviders", *dict(LOOSER)}
 
 
 @pytest.mark.parametrize(("name", "value"), LOOSER)

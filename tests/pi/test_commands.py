@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import ECHO, bash
+from harness import ECHO, bash, eventually
 from harness.invented import CODENAME, GITHUB_TOKEN, HOST, PERSON
 
 
@@ -123,3 +123,35 @@ def test_the_rule_screen_switches_one_rule_and_keeps_the_rest_of_the_file(pi, ho
     turn = pi.say(f"{CODENAME} «ORD-20417733»")
     assert turn.seen == "ORD-20417733"
     assert CODENAME not in turn.request
+
+
+def test_help_lists_every_command(pi):
+    shown = pi.say("/masking help").shown
+    ours = [each["name"] for each in pi.call("get_commands")["commands"] if "pimask" in each["sourceInfo"]["path"]]
+    assert len(ours) > 10 and [name for name in ours if f"/{name} " not in shown] == []
+
+
+def test_the_session_is_scrubbed_without_leaving_pi(pi, home):
+    home.protect(CODENAME)
+    placeholder = pi.say(f"«{CODENAME}»", ECHO).seen
+    assert "session.scrubbed.jsonl, with 1 value masked" in pi.say("/masking-scrub").shown
+    assert "session-2.scrubbed.jsonl" in pi.say("/masking-scrub").shown
+    assert "exists" in pi.say("/masking-scrub session.scrubbed.jsonl").shown
+    copy = home.read("session.scrubbed.jsonl")
+    assert placeholder in copy and CODENAME not in copy
+    pi.start("--session", "session.scrubbed.jsonl")
+    assert placeholder in pi.say("Go on.").request
+
+
+def test_the_launcher_runs_the_command_and_follows_an_upgrade(pi, home, new_pi, package_copy):
+    launcher = home.user / ".local/bin/pimask"
+    pi.answers = ["Yes"]
+    assert "Add ~/.local/bin to your PATH" in pi.say("/masking launcher").shown
+    assert home.run(launcher, "--version").stdout.startswith("pimask ")
+
+    new_pi(extensions=[package_copy]).say("Hello.")
+    assert eventually(lambda: str(package_copy) in launcher.read_text())
+    assert home.run(launcher, "--version").stdout.startswith("pimask ")
+
+    launcher.write_text("someone else's")
+    assert "is not pimask's launcher" in pi.say("/masking launcher").shown

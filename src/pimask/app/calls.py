@@ -18,6 +18,13 @@ class Host:
 
 
 @dataclass(frozen=True)
+class Model:
+    """The user has selected another model."""
+
+    provider: str
+
+
+@dataclass(frozen=True)
 class SessionStart:
     cwd: str
     agent: str
@@ -26,6 +33,7 @@ class SessionStart:
     host: Host
     entries: list[Any] = field(default_factory=list, repr=False)
     choices: Choices = field(default_factory=Choices)  # as the last engine of this Pi left them
+    provider: str = ""  # of the selected model
     pid: int = 0
     parent: str = ""  # the variable through which another Pi hands its values over
     locale: str = ""
@@ -46,6 +54,8 @@ class Context:
     ungated: list[int] | None = None  # the texts of a request that can only be sent as it is, or not at all
     attachments: list[str] = field(default_factory=list)
     provider: str = ""
+    turn: bool = False
+    audited: list[int] = field(default_factory=list)  # all its texts, if the request before went to another provider
     masked: bool = False  # a text that was sent before has a placeholder in it
     size: int = 0
     depth: int = 0
@@ -53,10 +63,10 @@ class Context:
 
 @dataclass(frozen=True)
 class Learn:
-    """Texts of the session that no request carries any more."""
+    """Texts that no request brings to be masked: those that a summary has replaced, or an unmasked provider's reply."""
 
     texts: list[str] = field(default_factory=list, repr=False)
-    summaries: list[str] = field(default_factory=list, repr=False)  # these come last
+    summaries: list[str] = field(default_factory=list, repr=False)  # they may hold values without their context
 
 
 @dataclass(frozen=True)

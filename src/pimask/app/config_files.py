@@ -19,6 +19,7 @@ from pimask.disk.places import Places
 from pimask.disk.trust import TrustList
 from pimask.session import Session
 from pimask.ui import panels
+from pimask.ui.text import short_path
 
 
 class ConfigFiles:
@@ -33,9 +34,9 @@ class ConfigFiles:
         places.project.reach(choices.folders_above)
 
     @property
-    def masks(self) -> bool:
+    def last_policy(self) -> Policy:
         """What the last valid config said. While the config is invalid, no request leaves either way."""
-        return self._session.policy.enabled
+        return self._session.policy
 
     @property
     def may_have_envguard(self) -> bool:
@@ -75,6 +76,11 @@ class ConfigFiles:
             self._reporter.error("invalid", self.problems)
         else:
             self._reporter.screen.notify(f"pimask reloaded its config: {panels.summary(self.policy())}")
+
+    def refuse_below_floor(self, attempt: str) -> None:
+        """Tells the user that a team's policy does not allow what they have tried."""
+        names = " and ".join(short_path(path) for path in self.last_policy.floors)
+        self._reporter.screen.notify(f"Your team's policy, {names}, does not let you {attempt}.", "warning")
 
     def confirm(self, source: Source) -> None:
         self._trust.confirm(source)

@@ -94,7 +94,7 @@ class Conversation:
         from pimask.app.commands import Commands
 
         parts = (self._session, self._config, self._switch, self._activity, self._reporter)
-        return Commands(*parts, self._storage.audit_log, self._files)
+        return Commands(*parts, self._storage, self._files)
 
     # Around each call
 
@@ -118,7 +118,9 @@ class Conversation:
     def export(self) -> None:
         """Tells the shim whatever has changed of the state that it shows or keeps. This precedes every answer."""
         config, reporter, enabled = self._config, self._reporter, self._switch.enabled
-        status = (None if config.problems else self._session.policy, enabled, reporter.blocked or not reporter.has_gate)
+        policy = None if config.problems else self._session.policy
+        spared = self._switch.provider if self._switch.spares(self._switch.provider) else ""
+        status = (policy, enabled, reporter.blocked or not reporter.has_gate, spared)
         if status != self._status:  # the status bar counts the rules, and there may be thousands
             self._status = status
             reporter.screen.status("pimask", panels.status_bar(*status))

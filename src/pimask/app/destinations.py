@@ -34,6 +34,11 @@ _FOR_EVERY_RULE = "Always allow, for every protected value"
 _REFUSE = "Refuse"
 
 
+def _is_the_teams(rule: Rule) -> bool:
+    """Whether a team's policy has written the rule's scope, which the user's trusted hosts then do not widen."""
+    return rule.origin == "policy" and not rule.scope_is_built_in
+
+
 class Destinations:
     def __init__(
         self,
@@ -84,6 +89,8 @@ class Destinations:
         if rule.scope_is_built_in and rule.detector:
             values = [value for value, rule_keys in found.items() if rule.key in rule_keys]
             reach = reach_for_issuer(reach, rule.detector, values, text)
+        if _is_the_teams(rule):
+            return judge(rule.scope, tool, reach, ())
         policy = self._config.policy()
         added = (entry for name, entry in policy.detector_destinations if name == rule.detector)
         return judge(rule.scope, tool, reach, (*policy.trusted_destinations, *added))
@@ -112,7 +119,7 @@ class Destinations:
         if grants.issubset(self._choices.destinations):
             return True
         options = [_ONCE, _FOR_THE_SESSION]
-        if verdict.cause == "host" and all(map(valid_destination, verdict.hosts)):
+        if verdict.cause == "host" and all(map(valid_destination, verdict.hosts)) and not _is_the_teams(rule):
             # The rule of a parent or a child Pi may stand in a file that is not ours to edit.
             if rule.detector or any(source.path == rule.file for source in self._config.sources):
                 options.append(_FOR_THE_RULE)

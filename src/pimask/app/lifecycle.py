@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from pimask.app.calls import Host, Input, SessionStart
+from pimask.app.calls import Host, Input, Model, SessionStart
 from pimask.app.choices import Choices
 from pimask.app.config_files import ConfigFiles
 from pimask.app.family import Family
@@ -33,6 +33,8 @@ class Lifecycle:
     ) -> None:
         self._start, self._stored, self._config, self._choices = start, stored, config, choices
         self._switch, self._family, self._reporter, self._emit = switch, family, reporter, emit
+        self._looked_around = False
+        switch.provider = start.provider
 
     def begin(self) -> dict[str, Any]:
         self._config.refresh()
@@ -49,11 +51,19 @@ class Lifecycle:
     def host(self, call: Host) -> None:
         self._config.host = call
 
+    def model(self, call: Model) -> None:
+        self._switch.provider = call.provider
+
     def look_around(self) -> None:
         """Runs between calls: when a config file may have changed, and every few seconds."""
         if self._config.refresh():
             self._config.announce()
         self._family.keep_alive()
+        if not self._looked_around:
+            from pimask.disk.launcher import refresh_launcher
+
+            self._looked_around = True
+            refresh_launcher(self._config.host.env)
 
     def user_input(self, call: Input) -> dict[str, Any]:
         """Takes pi-envguard's header off a prompt."""

@@ -51,7 +51,13 @@ class Requests:
         check_limits(call.size, call.depth)
         yield from self._permissions.policy()
         answer: dict[str, Any] = {"enabled": self._switch.enabled}
-        if answer["enabled"]:
+        if call.turn:
+            self._switch.provider = call.provider
+        if answer["enabled"] and call.ungated is None and self._switch.spares(call.provider):
+            # The request is masked all the same, so that a later one to another provider can be.
+            self._storage.family.take()
+            answer |= {"spared": True, "masked": self._deliver(self._session.mask_held())}
+        elif answer["enabled"]:
             answer["refused"] = yield from self._permissions.refused_attachments(call.attachments)
             if answer["refused"] and call.ungated is not None:
                 raise Fault(_UNGATED)
@@ -63,7 +69,7 @@ class Requests:
         return {"allowed": (yield from self._permissions.may_summarise(call.kind))}
 
     def learn(self, call: Learn) -> Flow[None]:
-        """Finds again the values that a summary holds without their context, when the session's record is lost."""
+        """Follows the values in these texts, and each line of a summary that holds one which is too short to follow."""
         yield from self._permissions.policy()
         session = self._session
         for text in call.texts:
@@ -75,7 +81,9 @@ class Requests:
             pairs = [pair for pair in session.ledger.by_value.values() if not pair.follow]
             unfollowed = {pair.value: [session.rule(rule_key) for rule_key in pair.rules] for pair in pairs}
             for summary in call.summaries:
-                session.follow_phrase(summary, unfollowed)
+                present = {value: rules for value, rules in unfollowed.items() if value in summary}
+                for line in summary.splitlines() if present else ():
+                    session.follow_phrase(line.strip(), present)
 
     def _mask(self, call: Context) -> dict[str, Any]:
         session, held = self._session, self._session.held
@@ -89,18 +97,23 @@ class Requests:
             raise Fault(missing[0])
         if any(held[number].edits or held[number].withheld for number in call.ungated or ()):
             raise Fault(_UNGATED)
-        self._audit(call, [*masked, *call.fresh])
+        self._audit(call, [*masked, *call.fresh, *call.audited])
         for problem in self._withheld(masked):
             self._reporter.warn(problem, heading="withheld")
             self._reporter.last_block = (problem,)
         for number in call.fresh:
             self._activity.note_masked(held[number].edits or [])
         self._notice.consider(call.fresh)
+        return {"masked": self._deliver(masked), "guidance": guidance, "leftOut": _NO_ATTACHMENT}
+
+    def _deliver(self, masked: dict[int, str]) -> list[tuple[int, str | None]]:
+        """Each text's masked form, or None where that is the text itself."""
         # If saving fails, the shim gets no answer, so the texts must not count as delivered before it.
         self._storage.save()
-        session.delivered(masked)
-        changed = [(number, None if text == held[number].source else text) for number, text in masked.items()]
-        return {"masked": changed, "guidance": guidance, "leftOut": _NO_ATTACHMENT}
+        self._session.delivered(masked)
+        return [
+            (number, None if text == self._session.held[number].source else text) for number, text in masked.items()
+        ]
 
     def _withheld(self, numbers: Iterable[int]) -> list[Problem]:
         problems = (self._session.held[number].withheld for number in numbers)
@@ -111,7 +124,7 @@ class Requests:
             edits = (edit for number in numbers for edit in self._session.held[number].edits or ())
             pairs = [pair for edit in edits for pair in edit.pairs]
             if pairs or call.masked:
-                self._storage.audit_log(name).append(call.provider, pairs)
+                self._storage.audit_log(name).append(call.provider, pairs, lambda key: self._session.rule(key).id)
 
     def _guidance(self) -> str:
         policy = self._session.policy

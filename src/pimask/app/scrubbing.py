@@ -15,6 +15,7 @@ from pimask.core.policy import Policy
 from pimask.saved import journal
 from pimask.saved.session_file import SessionFile
 from pimask.session import Session
+from pimask.ui.text import count
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,23 @@ class Scrubbed:
     left_out: int  # lines that are not JSON, and texts that could not be scanned in time
     saved: journal.Saved = field(repr=False)  # what the machine key opened of pimask's own entries
     notices: tuple[Problem, ...] = ()  # the limits that reading the files of secrets has met
+
+    @property
+    def forgotten(self) -> bool:
+        return bool(self.saved.foreign or self.saved.damaged)
+
+    def cautions(self) -> list[str]:
+        """What the user has to know before they share the copy."""
+        cautions = []
+        if self.forgotten:
+            moved = self.saved.foreign
+            cause = "was masked under another machine's key" if moved else "has damaged entries of pimask's"
+            cautions.append(f"This session {cause}. A value that no rule matches now may be left in the copy.")
+        if self.left_out:
+            cautions.append(f"Left out {count(self.left_out, 'part')} that could not be read or scanned.")
+        if self.images:
+            cautions.append(f"It holds {count(self.images, 'image')}, which pimask cannot look into.")
+        return cautions
 
 
 def scrub(

@@ -65,7 +65,7 @@ class Storage:
         reporter: Reporter,
     ) -> None:
         self.references = ReferenceStore(stored.places.store, session_id, stored.machine_key)
-        self.family = family
+        self.family, self.machine_key = family, stored.machine_key
         self._stored, self._session, self._choices = stored, session, choices
         self._activity, self._reporter = activity, reporter
         self._saved_as_on = stored.saved.switched_on

@@ -1,4 +1,4 @@
-"""Decides whether masking is on. The user's own word comes first, then a parent Pi that masks, then the config."""
+"""Decides whether masking is on. A team's policy comes first, then the user, a parent Pi and the config."""
 
 from __future__ import annotations
 
@@ -9,10 +9,16 @@ from pimask.app.config_files import ConfigFiles
 class Switch:
     def __init__(self, config: ConfigFiles, choices: Choices, parent_masks: bool) -> None:
         self._config, self._choices, self._parent_masks = config, choices, parent_masks
+        self.provider = ""  # that of the selected model, or the one that a virtual model last routed a turn to
 
     @property
     def enabled(self) -> bool:
-        return self._default if self._choices.enabled is None else self._choices.enabled
+        chosen = self._choices.enabled
+        return self._default if chosen is None or self._config.last_policy.floors else chosen
+
+    def spares(self, provider: str) -> bool:
+        """Whether the user lets this provider have real values."""
+        return provider in self._config.last_policy.unmasked_providers
 
     def set(self, enabled: bool) -> None:
         """Switching back to what a valid config says leaves the matter to the config again."""
@@ -21,4 +27,4 @@ class Switch:
 
     @property
     def _default(self) -> bool:
-        return self._parent_masks or self._config.masks
+        return self._parent_masks or self._config.last_policy.enabled

@@ -51,12 +51,13 @@ def check(file: IO[bytes] | None, form: Format | None, strict: bool, as_json: bo
     except Fault as fault:
         errors, verdict = fault.problems, f"Invalid: {count(len(fault.problems), 'error')}."
     if as_json:
-        files = [{"path": source.path, "format": source.format} for source in sources]
+        files = [{"path": source.path, "format": source.format, "level": source.level} for source in sources]
         problems = {"errors": _as_data(errors), "warnings": _as_data(warnings)}
         say_json({"valid": not errors, "files": files, **problems, "unconfirmed": unconfirmed})
     else:
         for source in sources:
-            say(f"{short_path(source.path, Path.cwd())} ({source.format})")
+            kind = "team policy" if source.level == "policy" else source.format
+            say(f"{short_path(source.path, Path.cwd())} ({kind})")
         for problem in (*errors, *warnings):
             facts, *rest = diagnostics.describe(problem, language(os.environ), Path.cwd())
             say(f"\n{'error' if errors else 'warning'}: {facts}", "red" if errors else "yellow")

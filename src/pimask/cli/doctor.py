@@ -34,6 +34,8 @@ _LATE_IMPORTS = (
     "phonenumbers",
     "publicsuffixlist",
     "stdnum",
+    "psutil",
+    "yaml",
     "rapidfuzz",
     "tree_sitter_bash",
 )
@@ -88,7 +90,10 @@ def _open_to_others(path: Path) -> bool:
 def _files(places: Places) -> Iterator[Finding]:
     for source in places.sources(True):
         name = f"{source.level} {source.format}" + (f", {count(source.above, 'folder')} up" if source.above else "")
-        if source.format != "envguard" and _open_to_others(Path(source.path)):
+        if source.level == "policy":
+            where = source.path if Path(source.path) == places.system_policy else "the file that PIMASK_POLICY names"
+            yield Finding("ok", "Team policy", where)
+        elif source.format != "envguard" and _open_to_others(Path(source.path)):
             yield Finding("warn", "File", f"{name}: others can read it; run chmod 600 on it")
         else:
             yield Finding("ok", "File", name)

@@ -102,26 +102,19 @@ def scrub(file: Path, output: Path | None, force: bool, as_json: bool) -> None:
     with progress("Scrubbing", len(text)) as checkpoint:
         folders = dict.fromkeys((places.cwd, Path(session.cwd).absolute()))
         scrubbed = scrubbing.scrub(session, policy, secret, checkpoint, filter(os.path.isdir, folders))
-    saved = scrubbed.saved
     try:
         private.write(output, scrubbed.text.encode())
     except OSError as error:
         raise Failure(f"{output} could not be written: {error.strerror}.") from None
 
-    forgotten = bool(saved.foreign or saved.damaged)
-    if forgotten:
-        cause = "was masked under another machine's key" if saved.foreign else "has damaged entries of pimask's"
-        say(f"This session {cause}. A value that no rule matches now may be left in the copy.", "yellow", err=True)
+    for caution in scrubbed.cautions():
+        say(caution, "yellow", err=True)
     if scrubbed.notices:
         say(report("files", scrubbed.notices), "yellow", err=True)
-    if scrubbed.left_out:
-        say(f"Left out {count(scrubbed.left_out, 'part')} that could not be read or scanned.", "yellow", err=True)
     if as_json:
         counts = {"masked": scrubbed.masked, "images": scrubbed.images, "leftOut": scrubbed.left_out}
-        return say_json({"output": str(output), **counts, "savedValuesRead": not forgotten})
+        return say_json({"output": str(output), **counts, "savedValuesRead": not scrubbed.forgotten})
     say(f"Wrote {output}, with {count(scrubbed.masked, 'value')} masked. Read it before you share it.")
-    if scrubbed.images:
-        say(f"It holds {count(scrubbed.images, 'image')}, which pimask cannot look into.", "yellow", err=True)
     return None
 
 

@@ -72,7 +72,11 @@ def through_pi(pi: str) -> str:
         provider = {"api": "openai-completions", "baseUrl": url, "apiKey": "none", "models": [{"id": "echo"}]}
         Path(home, "models.json").write_text(json.dumps({"providers": {"doctor": provider}}))
         # This Pi has an agent folder of its own, and is no child of a Pi in which the command may be running.
-        env = {name: text for name, text in os.environ.items() if name not in ("PI_SECRET_MASK_CONFIG", HANDOVER)}
+        env = {
+            name: text
+            for name, text in os.environ.items()
+            if name not in ("PI_SECRET_MASK_CONFIG", "PIMASK_POLICY", HANDOVER)
+        }
         env |= {"PI_CODING_AGENT_DIR": home, "PI_OFFLINE": "1", "PIMASK_PYTHON": sys.executable, _VARIABLE: value}
         env |= {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
         command = [pi, "-p", "--no-session", "--provider", "doctor", "--model", "echo", "-e", str(shim_path())]

@@ -9,10 +9,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any, NamedTuple
 
+from pydantic.alias_generators import to_camel
+
 from pimask.config import envguard
 from pimask.config.built_in import issuer_scope
 from pimask.config.document import Document, rule_number
-from pimask.config.masking_model import MaskingFile, MaskingRule, Options, PreserveStructure
+from pimask.config.masking_model import GLOBAL_ONLY, MaskingFile, MaskingRule, Options, PreserveStructure
 from pimask.config.matchers import (
     check_detector,
     check_field,
@@ -162,6 +164,9 @@ def _check_rule(document: Document, rule: MaskingRule, raw: dict[str, Any], path
 
 
 def _check_options(document: Document, options: Options) -> None:
+    if document.source.level != "global":
+        for name in map(to_camel, sorted(options.model_fields_set & GLOBAL_ONLY)):
+            document.warn("config-global-only", ("options", name), field=name)
     _check_destinations(document, options.trusted_destinations, ("options", "trustedDestinations"))
     for name, entries in options.detector_destinations.items():
         path = ("options", "detectorDestinations", name)

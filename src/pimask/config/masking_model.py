@@ -14,6 +14,9 @@ from pimask.config.limits import MAX_GLOBS, MAX_RULES
 from pimask.config.settings import Attachments, Compaction, Disclosure
 from pimask.config.validation import Count, Model, Names, Text
 
+# The options that no project may set, even one that the user has confirmed.
+GLOBAL_ONLY = {"unmasked_providers"}
+
 
 class PreserveStructure(Model):
     """Parts of a value that the model may see."""
@@ -114,6 +117,9 @@ class Options(Model):
     references: bool = Field(default=False, description="Show detected secrets as [secret_ref …] markers.")
     envguard: bool | EnvGuardFile = Field(
         default=False, description="Unset variables for commands, and redact results."
+    )
+    unmasked_providers: Names = Field(
+        default=[], description="Providers, by their id in Pi, that get real values. Only in the global config."
     )
     audit_log: bool = Field(default=False, description="Keep an encrypted log of what was masked.")
     attachments: Attachments = Field(default="allow", description="What to do with images, which cannot be scanned.")

@@ -28,7 +28,7 @@ from pimask.core.policy import EnvGuard, Format, Policy, Rule, Source, Unconfirm
 if TYPE_CHECKING:
     from pimask.config.envguard import Layer
 
-_LEVELS = ("global", "project", "explicit")
+_LEVELS = ("global", "project", "explicit", "policy")
 
 
 def build_policy(sources: Sequence[Source], env: Mapping[str, str], confirmed: Callable[[Source], bool]) -> Policy:
@@ -36,7 +36,13 @@ def build_policy(sources: Sequence[Source], env: Mapping[str, str], confirmed: C
 
     `confirmed` says whether the user has confirmed a file, and is asked only about a project's files.
     """
-    return _Merge(sources, env, confirmed).policy()
+    policy = _Merge([source for source in sources if source.level != "policy"], env, confirmed).policy()
+    for source in sources:
+        if source.level == "policy":
+            from pimask.config.floor import held_up
+
+            policy = held_up(policy, _Merge([source], env, confirmed).policy(), source.path)
+    return policy
 
 
 def _precedence(source: Source) -> tuple[int, int]:
@@ -89,6 +95,7 @@ class _Merge:
             audit_log=self._audit_log(),
             attachments=settings.attachments,
             compaction=settings.compaction,
+            unmasked_providers=tuple(settings.unmasked_providers),
             unconfirmed=tuple(self._unconfirmed),
             warnings=(*(warning for document in self._documents for warning in document.warnings), *cautions(rules)),
         )
@@ -98,7 +105,8 @@ class _Merge:
 
     def _is_users(self, document: Document) -> bool:
         """Say whether a file has the user's authority, because it is their own or they have confirmed it."""
-        return document.source.level != "project" or self._confirmed(document.source)
+        level = document.source.level
+        return self._confirmed(document.source) if level == "project" else level != "policy"
 
     def _rank_last(self, document: Document, rules: Sequence[Rule], asks: Sequence[str] = ()) -> None:
         """Add an unconfirmed file's rules behind all others, and note which of its fields await confirmation."""

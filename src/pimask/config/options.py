@@ -10,7 +10,7 @@ from pydantic.alias_generators import to_camel
 from pimask.config.built_in import is_on
 from pimask.config.envguard import Layer
 from pimask.config.masking import Masking
-from pimask.config.masking_model import Options
+from pimask.config.masking_model import GLOBAL_ONLY, Options
 from pimask.config.settings import ALL_DETECTORS, STRICTNESS, Settings
 from pimask.core.finding.detectors import DETECTORS, GROUPS
 from pimask.core.policy import Allowed
@@ -72,6 +72,8 @@ def _scalars(masking: Masking) -> dict[str, object]:
     """Return the settings in the file that replace an earlier value, rather than being joined with it."""
     file = masking.file
     given = file.options.model_fields_set - _JOINED
+    if masking.document.source.level != "global":
+        given -= GLOBAL_ONLY
     enabled = {"enabled": file.enabled} if "enabled" in file.model_fields_set else {}
     return {**enabled, **{name: getattr(file.options, name) for name in Options.model_fields if name in given}}
 

@@ -41,6 +41,7 @@ class Settings:
     audit_log: bool = False
     attachments: Attachments = "allow"
     compaction: Compaction = "protected"
+    unmasked_providers: list[str] = field(default_factory=list)
     allowlist: list[Allowed] = field(default_factory=list)
     trusted_destinations: list[str] = field(default_factory=list)
     detector_destinations: list[tuple[str, str]] = field(default_factory=list)

@@ -13,9 +13,9 @@ from typing import Literal
 
 from pimask.core.fault import Problem
 
-Origin = Literal["project", "global", "secret-mask", "protecter", "environment", "built-in"]
+Origin = Literal["policy", "project", "global", "secret-mask", "protecter", "environment", "built-in"]
 Format = Literal["masking", "envguard", "secret-mask", "protecter"]
-Level = Literal["global", "project", "explicit"]
+Level = Literal["global", "project", "explicit", "policy"]
 
 
 @dataclass(frozen=True)
@@ -162,5 +162,9 @@ class Policy:
     audit_log: str | None = None  # a file name in Pi's agent directory
     attachments: Literal["allow", "ask", "deny"] = "allow"
     compaction: Literal["protected", "ask", "off"] = "protected"
+    unmasked_providers: tuple[str, ...] = ()
+    floors: tuple[str, ...] = ()  # the paths of the team's policy files
+    held: frozenset[str] = frozenset()  # the keys of the rules that those files hold in force
+    holds_audit_log: bool = False
     unconfirmed: tuple[Unconfirmed, ...] = ()
     warnings: tuple[Problem, ...] = ()

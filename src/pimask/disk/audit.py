@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
@@ -33,6 +33,7 @@ class Record:
     request: str
     value: str = field(repr=False)
     placeholder: str = field(repr=False)
+    rule: str = ""  # The rule's id. Lines of the first release, and pi-information-protecter's, have none.
 
 
 class AuditLog:
@@ -42,13 +43,15 @@ class AuditLog:
         self._files = [self.path, *(self.path.with_name(f"{name}.{n}") for n in range(1, GENERATIONS + 1))]
         self._seal = Seal(machine_key, "audit")
 
-    def append(self, provider: str, pairs: Iterable[Pair]) -> None:
+    def append(self, provider: str, pairs: Iterable[Pair], rule_id: Callable[[str], str] = str) -> None:
         """Log one request. With no pairs nothing is written, but the call still fails if the log cannot be opened."""
+        rule_keys = {(pair.value, pair.placeholder): pair.rule for pair in pairs}
         record = {
             "time": datetime.now(timezone.utc).isoformat(timespec="seconds"),
             "provider": provider,
             "request": str(uuid.uuid4()),
-            "pairs": list({(pair.value, pair.placeholder): None for pair in pairs}),
+            "pairs": list(rule_keys),
+            "rules": list(map(rule_id, rule_keys.values())),
         }
         with self._held():
             if self.path.is_file() and self.path.stat().st_size >= ROTATE_AT:
@@ -64,7 +67,7 @@ class AuditLog:
                     line = orjson.dumps({"version": VERSION, "sealed": self._seal.close(orjson.dumps(record))})
                     file.write(line + b"\n")
 
-    def newest(self, count: int) -> tuple[list[Record], int]:
+    def newest(self, count: int | None = None) -> tuple[list[Record], int]:
         """Return the newest records, newest first, and the number of unreadable lines that were met on the way."""
         records: list[Record] = []
         unreadable = 0
@@ -75,7 +78,7 @@ class AuditLog:
                     records += reversed(self._records(orjson.loads(line)))
                 except (ValueError, KeyError, TypeError, AttributeError, Unreadable):
                     unreadable += 1
-                if len(records) >= count:
+                if count is not None and len(records) >= count:
                     break
         return records[:count], unreadable
 
@@ -89,7 +92,11 @@ class AuditLog:
         if "sealed" not in line:
             return [_clear_text_record(line)]
         sealed = orjson.loads(self._seal.open(line["sealed"]))
-        return [Record(sealed["time"], sealed["provider"], sealed["request"], *pair) for pair in sealed["pairs"]]
+        rules = sealed.get("rules") or [""] * len(sealed["pairs"])
+        return [
+            Record(sealed["time"], sealed["provider"], sealed["request"], value, placeholder, rule)
+            for (value, placeholder), rule in zip(sealed["pairs"], rules, strict=True)
+        ]
 
     @contextmanager
     def _held(self) -> Iterator[None]:

@@ -54,16 +54,21 @@ def touches_own_file(
 
 
 def _runs_pimask(tool: str, arguments: Mapping[str, object], variables: Mapping[str, str]) -> bool:
-    """Say whether a command runs one of the pimask commands that write its files. Only the user may run those."""
+    """Say whether a command has pimask write its own files or show the audit log's values. Only the user may."""
     command, shell = arguments.get("command"), shell_of(tool)
-    if not shell or not isinstance(command, str) or not any(verb in command for verb in _WRITING_VERBS):
+    if not shell or not isinstance(command, str) or not any(verb in command for verb in (*_WRITING_VERBS, "audit")):
         return False
     return any(
-        _PIMASK.search(program) and verb in _WRITING_VERBS
+        _PIMASK.search(program) and (verb in _WRITING_VERBS or (verb == "audit" and _may_show_values(run.argv)))
         for run in trace(command, shell, variables).runs
         if run.name not in INERT and not (run.away or elsewhere(run.argv))
         for program, verb in pairwise(run.argv)
     )
+
+
+def _may_show_values(words: Sequence[str]) -> bool:
+    """A word that is known only when the command runs could be the option."""
+    return any(word.startswith("--show") or UNKNOWN in word for word in words)
 
 
 def strip_own_lines(output: str, *, cwd: Path, searched: Path | None, own: Sequence[Path]) -> str:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import errno
 import os
 import stat
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -29,6 +30,7 @@ class Config(NamedTuple):
     path: Path
     above: int = 0
     encloses: str = ""
+    required: bool = False  # Someone has named this file, so its absence is an error.
 
     def source(self, data: bytes | None, errno: str = "") -> Source:
         return Source(self.format, self.level, str(self.path), data, errno, self.above, self.encloses)
@@ -41,12 +43,15 @@ class Places:
     agent: Path
     cwd: Path
     explicit: Path | None = None  # The config file that PI_SECRET_MASK_CONFIG names.
+    named_policy: Path | None = None  # The team's policy that PIMASK_POLICY names.
+    system_policy: Path | None = None
 
     @classmethod
     def of(cls, env: Mapping[str, str], cwd: Path, agent: Path | None = None) -> Places:
         agent = agent or Path(env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent").expanduser()
-        explicit = env.get("PI_SECRET_MASK_CONFIG")
-        return cls(cwd / agent, cwd, cwd / Path(explicit).expanduser() if explicit else None)
+        named = (env.get(name) for name in ("PI_SECRET_MASK_CONFIG", "PIMASK_POLICY"))
+        explicit, policy = (cwd / Path(path).expanduser() if path else None for path in named)
+        return cls(cwd / agent, cwd, explicit, policy, system_policy(sys.platform, env))
 
     @property
     def state(self) -> Path:
@@ -83,7 +88,8 @@ class Places:
     def own(self) -> tuple[Path, ...]:
         """The files and folders that the model's tools may not touch."""
         configs = self.configs
-        folders = (self.state, self.store, *(config.path.parent for config in configs if config.format == "masking"))
+        own_folders = (config for config in configs if config.format == "masking" and config.level != "policy")
+        folders = (self.state, self.store, *(config.path.parent for config in own_folders))
         return (*(config.path for config in configs), *folders, self.agent / "protecter*.json*")
 
     def sources(self, pi_trusts_project: bool) -> tuple[Source, ...]:
@@ -127,8 +133,19 @@ def _configs(places: Places, folders: tuple[Path, ...], inner: tuple[Path, ...])
             if path != user_file:  # Pi's agent directory may itself be a project's .pi.
                 configs.append(Config(name, "project", path, above, "" if above < len(inner) else str(inner[-1])))
     if places.explicit:
-        configs.append(Config("secret-mask", "explicit", places.explicit))
+        configs.append(Config("secret-mask", "explicit", places.explicit, required=True))
+    for policy in filter(None, dict.fromkeys((places.system_policy, places.named_policy))):
+        configs.append(Config("masking", "policy", policy, required=policy == places.named_policy))
     return tuple(configs)
+
+
+def system_policy(platform: str, env: Mapping[str, str]) -> Path:
+    """Return the place where an administrator puts a policy for every user of the machine."""
+    if platform == "win32":
+        folder = next((value for name, value in env.items() if name.upper() == "PROGRAMDATA"), "C:/ProgramData")
+    else:
+        folder = "/Library/Application Support" if platform == "darwin" else "/etc"
+    return Path(folder, "pimask", "policy.json")
 
 
 def is_protecter_config(name: str) -> bool:
@@ -141,7 +158,7 @@ def read_source(config: Config) -> Source | None:
     A missing file that the user named, or a link to nothing, counts as unreadable and not as absent, so that it blocks
     requests.
     """
-    path, level = config.path, config.level
+    path = config.path
     try:
         # Without O_NONBLOCK, a named pipe in a cloned repository would hang the engine.
         with open(path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))) as file:
@@ -150,7 +167,7 @@ def read_source(config: Config) -> Source | None:
                 return config.source(None, "ESPIPE")
             return config.source(file.read(min(status.st_size, MAX_READ)))
     except OSError as error:
-        if error.errno in (errno.ENOENT, errno.ENOTDIR) and level != "explicit" and not _behind_dead_link(str(path)):
+        if error.errno in (errno.ENOENT, errno.ENOTDIR) and not config.required and not _behind_dead_link(str(path)):
             return None
         return config.source(None, errno_name(error))
 

@@ -22,6 +22,7 @@ BLOCKED, CANCELLED, INVALID, UNKNOWN_METHOD = -32000, -32800, -32600, -32601
 # For each call: the type of its parameters, and where a Conversation has its handler.
 _HANDLERS: dict[str, tuple[type, str]] = {
     "host": (calls.Host, "lifecycle.host"),
+    "model": (calls.Model, "lifecycle.model"),
     "input": (calls.Input, "lifecycle.user_input"),
     "context": (calls.Context, "requests.context"),
     "learn": (calls.Learn, "requests.learn"),

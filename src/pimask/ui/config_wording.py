@@ -18,6 +18,24 @@ Make it smaller: one pattern can stand for many values
 文件超过 {hint} MiB
 请缩小文件：一条正则可以代替许多值
 
+config-global-only
+{field} has no effect here, since only the user's global config can set it
+Remove it from this file
+{field} 在此处无效，只有用户的全局配置可以设置它
+请从该文件中删除
+
+config-below-policy
+This team policy overrules {field} in your config, for everything that it protects
+Remove the setting, or ask whoever keeps the policy
+对于此团队策略保护的内容，你配置中的 {field} 不起作用
+请删除该设置，或联系策略的维护者
+
+config-policy-loosens
+A team policy can only tighten, so its {field} has no effect
+Remove it from the policy
+团队策略只能加强保护，因此其中的 {field} 不起作用
+请从策略中删除
+
 config-too-deep
 Brackets are nested more than {hint} deep
 Look for brackets that are never closed

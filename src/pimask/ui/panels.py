@@ -45,9 +45,12 @@ def summary(policy: Policy) -> str:
     )
 
 
-def status_bar(policy: Policy | None, enabled: bool, blocked: bool) -> str | None:
+def status_bar(policy: Policy | None, enabled: bool, blocked: bool, spared: str = "") -> str | None:
+    """`spared` names the current provider, if the user lets it have real values."""
     if blocked or policy is None:
         return "⛔ pimask blocked"
+    if spared and enabled:
+        return f"🔓 pimask: {one_line(spared, 40)} sees real values"
     if not policy.show_status:
         return None
     if not enabled:

@@ -19,7 +19,7 @@ Emit = Callable[[str, dict[str, Any]], None]
 class Ask:
     """A question for the user. A handler yields it, and is resumed with the answer."""
 
-    kind: Literal["select", "list", "input", "page", "payload"]
+    kind: Literal["select", "list", "input", "page", "payload", "session"]
     fields: dict[str, Any] = field(default_factory=dict, repr=False)
 
 

@@ -9,13 +9,14 @@ from pimask.app.calls import Command
 from pimask.app.commands.adjust import Adjust
 from pimask.app.commands.inspect import Inspect
 from pimask.app.commands.predecessors import Predecessors
+from pimask.app.commands.sharing import Sharing
 from pimask.app.commands.switches import Switches
 from pimask.app.config_files import ConfigFiles
 from pimask.app.file_values import FileValues
 from pimask.app.reporter import Reporter
+from pimask.app.storage import Storage
 from pimask.app.switch import Switch
 from pimask.core.fault import Fault
-from pimask.disk.audit import AuditLog
 from pimask.session import Session
 from pimask.ui.screen import Flow
 
@@ -28,14 +29,14 @@ class Commands:
         switch: Switch,
         activity: Activity,
         reporter: Reporter,
-        audit_log: Callable[[str], AuditLog],
+        storage: Storage,
         files: FileValues,
     ) -> None:
         self._config, self._reporter, self._files = config, reporter, files
         inspect = Inspect(session, config, switch, activity, reporter)
         adjust = Adjust(session, config, reporter)
         switches = Switches(config, switch, activity, reporter, inspect, adjust)
-        predecessors = Predecessors(session, config, switch, reporter, inspect, switches, audit_log)
+        predecessors = Predecessors(session, config, switch, reporter, inspect, switches, storage.audit_log)
         self._handlers: dict[str, Callable[[str], Flow[None] | None]] = {
             "masking": switches.masking,
             "masking-status": inspect.status,
@@ -48,6 +49,7 @@ class Commands:
             "masking-reload": switches.reload,
             "masking-add": adjust.add,
             "masking-allow": adjust.allow,
+            "masking-scrub": Sharing(session, config, storage, reporter).scrub,
             "secret-mask": predecessors.secret_mask,
             "protecter": predecessors.protecter,
         }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,10 +14,12 @@ from pimask.app.reporter import Reporter
 from pimask.config import build_policy
 from pimask.config.edit import add_allowed, add_rule
 from pimask.core.edits import Pair
-from pimask.core.fault import Fault
+from pimask.core.fault import Fault, Problem
 from pimask.core.finding.detectors import DETECTORS, GROUPS
 from pimask.core.policy import Level, Source
 from pimask.core.values import preview
+from pimask.disk import launcher
+from pimask.disk.places import errno_name
 from pimask.disk.saving import git_would_add_config, ignore_config_in_git
 from pimask.session import Session
 from pimask.ui.screen import Flow, choose, enter
@@ -103,6 +106,8 @@ class Adjust:
         if index is None:
             return None
         value = list(recent)[index]
+        if not self._session.may_allow(value):
+            return self._config.refuse_below_floor("send this value")
         # The whole value is for the eyes of someone at the terminal only.
         shown = one_line(value, 200) if self._reporter.in_terminal else preview(value)
         answer = yield from choose(
@@ -112,6 +117,19 @@ class Adjust:
             return None
         path = self._config.edit("global" if answer else "project", partial(add_allowed, text=value))
         return self._screen.notify(f"Allowed in {short_path(path, self._config.places.cwd)}.")
+
+    def offer_launcher(self) -> Flow[None]:
+        env = self._config.host.env
+        path = launcher.launcher_path(env)
+        if os.path.lexists(path) and not launcher.is_launcher(path):
+            self._screen.notify(f"{short_path(path)} exists and is not pimask's launcher, so it stays.", "warning")
+        elif (yield from choose(f"Write {short_path(path)}, which runs `pimask`?", ["Yes", "No"])) == 0:
+            try:
+                launcher.write_launcher(path)
+            except OSError as error:
+                raise Fault(Problem("SAVE_IO", "configuration", file=str(path), hint=errno_name(error))) from None
+            missing = "" if launcher.on_path(path.parent, env) else f" Add {short_path(path.parent)} to your PATH."
+            self._screen.notify(f"Wrote {short_path(path)}.{missing}")
 
     def _recent(self) -> dict[str, str]:
         """Masked values, newest first, each with a row that shows where it stood."""

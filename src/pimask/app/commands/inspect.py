@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import os
 import shlex
-import sys
-from pathlib import Path
+import shutil
 
-import pimask
 from pimask.app.activity import Activity
 from pimask.app.config_files import ConfigFiles
 from pimask.app.reporter import Reporter
 from pimask.app.switch import Switch
 from pimask.core.edits import apply
 from pimask.core.policy import Rule
+from pimask.disk import launcher
 from pimask.session import Session
 from pimask.ui import panels
 from pimask.ui.screen import Ask, Flow, page
@@ -42,7 +41,10 @@ class Inspect:
             waiting = {pending.source.path for pending in policy.unconfirmed}
             for source in self._config.sources:
                 remark = " (not confirmed)" if source.path in waiting else ""
-                lines.append(f"Config: {short_path(source.path, places.cwd)}{remark}")
+                kind = "Team policy" if source.level == "policy" else "Config"
+                lines.append(f"{kind}: {short_path(source.path, places.cwd)}{remark}")
+            if policy.unmasked_providers:
+                lines.append(f"Providers that see real values: {', '.join(policy.unmasked_providers)}")
             if not self._config.sources:
                 lines.append("No config file. /masking-add makes one.")
             if policy.envguard is None:
@@ -57,7 +59,10 @@ class Inspect:
                 )
             if self._reporter.last_block:
                 lines += ("Last block:", *self._reporter.details(self._reporter.last_block))
-        yield from page([*lines, panels.dim(f"In a terminal, `pimask` is: {_terminal_command()}")])
+        if not shutil.which("pimask", path=self._config.host.env.get("PATH")):
+            lines.append(panels.dim(f"In a terminal, `pimask` is: {_terminal_command()}"))
+            lines.append(panels.dim("To put it on PATH, run /masking launcher"))
+        yield from page(lines)
 
     def rule_list(self, _: str) -> Flow[None]:
         policy = self._config.policy()
@@ -105,8 +110,7 @@ class Inspect:
 
 
 def _terminal_command() -> str:
-    """Works whether or not the package is installed in this Python."""
-    parts = (sys.executable, str(Path(pimask.__file__).parent / "__main__.py"))
+    parts = launcher.command()
     shortened = [short_path(part) if os.name == "posix" else part for part in parts]
     return " ".join(
         short if shlex.quote(short.lstrip("~")) == short.lstrip("~") else f'"{part}"'

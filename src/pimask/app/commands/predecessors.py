@@ -81,7 +81,9 @@ class Predecessors:
             return self._screen.notify(say("no log", language))
         log = self._audit_log(name)
         answers = [say("yes", language), say("no", language)]
-        if argument == "clear":
+        if argument == "clear" and self._config.policy().holds_audit_log:
+            self._config.refuse_below_floor("clear the audit log")
+        elif argument == "clear":
             if (yield from choose(say("clear?", language), answers)) == 0:
                 log.clear()
                 self._screen.notify(say("cleared", language))

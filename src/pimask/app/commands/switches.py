@@ -13,6 +13,7 @@ from pimask.app.switch import Switch
 from pimask.config import edit
 from pimask.core.policy import Rule
 from pimask.ui import panels
+from pimask.ui.help import help_page
 from pimask.ui.screen import Flow, choose, enter, page
 from pimask.ui.text import one_line, short_path
 
@@ -31,6 +32,9 @@ class Switches:
         self._reporter, self._screen, self._inspect, self._adjust = reporter, reporter.screen, inspect, adjust
 
     def switch(self, enabled: bool) -> None:
+        if not enabled and self._config.last_policy.floors:
+            self._config.refuse_below_floor("switch masking off")
+            return
         self._switch.set(enabled)
         if enabled:
             self._screen.notify("Masking is on.")
@@ -56,8 +60,10 @@ class Switches:
             self.switch(verb == "on")
         elif verb == "test":
             yield from self._inspect.trial(rest.strip())
+        elif verb == "launcher":
+            yield from self._adjust.offer_launcher()
         elif verb:
-            self._screen.notify("Usage: /masking, /masking on, /masking off or /masking test <text>")
+            yield from page(help_page())
         else:
             yield from self._manage()
 
@@ -83,6 +89,8 @@ class Switches:
                 policy.rules, key=lambda rule: (rule.origin == "built-in", not self._activity.hits[rule.key])
             )
             heading = f"Masking is {'on' if self._switch.enabled else 'off'}: {panels.summary(policy)}"
+            if policy.floors:
+                heading += f". Team policy: {', '.join(map(short_path, policy.floors))}"
             columns, rows = "state source       hits  rule", self._rows(rules)
             if not self._reporter.in_terminal:
                 yield from page([panels.title(heading), panels.dim(columns), *rows])
@@ -117,6 +125,8 @@ class Switches:
             return self._screen.notify("That rule has changed in the meantime, so nothing was switched.", "warning")
         rule = next((rule for rule in same if rule.id == chosen.id), same[0])
         places, enabled = self._config.places, not chosen.enabled
+        if not enabled and (rule.origin == "policy" or rule.key in self._config.policy().held):
+            return self._config.refuse_below_floor(f'switch "{rule.label}" off')
         if rule.origin == "built-in" and rule.pattern:
             return self._screen.notify("That rule comes with pi-secret-mask's config, and has no switch.", "warning")
         if rule.origin == "built-in":

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import accumulate
 
+from pimask.core.edits import Pair
 from pimask.core.policy import Allowed
 from pimask.core.text.forms import Layer
 from pimask.core.text.lexicon import Lexicon
@@ -44,7 +45,9 @@ def _boundary(text: str, position: int) -> bool:
 class Allowlist:
     """The user's allowlist. An entry counts only where it does not begin or end inside a word."""
 
-    def __init__(self, entries: Iterable[Allowed]) -> None:
+    def __init__(self, entries: Iterable[Allowed], held: frozenset[str], by_value: Mapping[str, Pair]) -> None:
+        """`held` has the keys of the rules that a team's policy holds. No entry reaches what those have matched."""
+        self._held, self._by_value = held, by_value
         self._lexicon: Lexicon[None] = Lexicon()
         for entry in entries:
             self._lexicon.add(entry.text, None, ignore_case=entry.ignore_case)
@@ -53,6 +56,13 @@ class Allowlist:
         found = self._lexicon.find(Layer(text), decode=False).whole if self._lexicon else ()
         return Ranges((start, end) for start, end, _ in found if _boundary(text, start) and _boundary(text, end))
 
-    def holds(self, value: str) -> bool:
-        """Whether an entry covers the whole value."""
-        return self.ranges(value).cover(0, len(value))
+    def reaches(self, value: str, *rule_keys: str) -> bool:
+        """Whether an entry could exempt this value, which these rules have matched."""
+        if not self._held:
+            return True
+        earlier = self._by_value[value].rules if value in self._by_value else ()
+        return self._held.isdisjoint((*rule_keys, *earlier))
+
+    def holds(self, value: str, *rule_keys: str) -> bool:
+        """Whether an entry covers the whole value, and exempts it."""
+        return self.ranges(value).cover(0, len(value)) and self.reaches(value, *rule_keys)

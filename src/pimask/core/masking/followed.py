@@ -96,13 +96,13 @@ class FollowedValues:
     def _add(self, lexicons: Iterable[Lexicon[Entry]], value: str, rule_key: str, ignore_case: bool = False) -> None:
         """Add the value to the lexicons, along with its normalized form and those of its pieces that are secret."""
         personal = rule_key in DETECTORS and DETECTORS[rule_key].personal
-        fragments = not personal and random_looking(value) and not self._allowlist.holds(value)
+        fragments = not personal and random_looking(value) and not self._allowlist.holds(value, rule_key)
         by_line = "\n" in value.strip()  # Some lines are harmless, so only the others are searched for in fragments.
         entry, known, its_pieces = _entry(rule_key), Known(value, value, ignore_case), pieces(value)
         for lexicon in lexicons:
             lexicon.add(value, entry, ignore_case=ignore_case, fragments=fragments and not by_line)
             lexicon.add_spellings(known, (rule_key, value))
-            if not personal and not self._allowlist.holds(value):
+            if not personal and not self._allowlist.holds(value, rule_key):
                 lexicon.add_cuts(value)
             if not value.isascii():
                 lexicon.add(unicodedata.normalize("NFKC", value), entry, ignore_case=ignore_case)

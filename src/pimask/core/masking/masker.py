@@ -55,7 +55,7 @@ class Masker:
         self._stumps = Stumps(self.restorer.placeholders)
         self._scanner = Scanner([*ranking.active.values(), *ranking.retired()], fast=fast)
         self.headings = self._scanner.headings
-        self.allowlist = Allowlist(policy.allowlist)
+        self.allowlist = Allowlist(policy.allowlist, policy.held, ledger.by_value)
         self.followed = FollowedValues(ranking, ledger, self.allowlist)
         self._rewriter = Rewriter(self.followed, ranking, self.restorer, self.allowlist)
         # The keys of the rules that have to be named when a made-up value is recorded. The empty key stands for the
@@ -144,7 +144,13 @@ class Masker:
         """
         text, spans = layer.text, layer.spans
         references = Ranges(match.span() for match in MENTION.finditer(text))
-        for exempt in (self.allowlist.ranges(text), Ranges(layer.kept), references):
+        if allowed := self.allowlist.ranges(text):
+            spans = [
+                (start, end, rule_key)
+                for start, end, rule_key in spans
+                if not (allowed.cover(start, end) and self.allowlist.reaches(text[start:end], rule_key))
+            ]
+        for exempt in (Ranges(layer.kept), references):
             if exempt:
                 spans = [(start, end, rule_key) for start, end, rule_key in spans if not exempt.cover(start, end)]
         if self.ledger.made_up:
@@ -267,4 +273,4 @@ class Masker:
             rule_keys.update(self.ledger.by_value[value].rules if value in self.ledger.by_value else ())
             rule_keys.update(self.followed.stored.get(value, ()))
             rule_keys.update(rule_key for _, _, rule_key in self._scanner.scan(value).spans)
-        return {value: rule_keys for value, rule_keys in values.items() if not self.allowlist.holds(value)}
+        return {value: rule_keys for value, rule_keys in values.items() if not self.allowlist.holds(value, *rule_keys)}

@@ -101,7 +101,8 @@ class Rewriter:
                 undone = self._restorer.undo(by_value[text[start:end]])
                 more += (Edit(start + e.start, start + e.end, e.text, e.pairs, _PHRASE) for e in undone)
                 continue
-            counts = (start, end, rule_key) not in spans and not (allowed and allowed.cover(start, end))
+            exempt = allowed and allowed.cover(start, end) and self._allowlist.reaches(text[start:end], rule_key)
+            counts = (start, end, rule_key) not in spans and not exempt
             if counts and (edit := self._whole(text, start, end, rule_key, whole)):
                 edits.append(edit)
         more += (edit for fragment in found.fragments if (edit := self.fragment(text, fragment)))
@@ -123,11 +124,14 @@ class Rewriter:
                     # The new symbols may not show which base64 alphabet was used, so the exact text is entered.
                     encoded = [self._entered(text, edit) for edit in encoded]
                 more += encoded
-        edits += (edit for edit in more if not allowed.cover(edit.start, edit.end))
+        edits += (edit for edit in more if not (allowed.cover(edit.start, edit.end) and self._may_be_allowed(edit)))
         if edits:
             edits += (Edit(start, end, "", (), KEPT) for start, end in layer.kept)
             edits = [edit for edit in settle(text, edits, self._apart) if edit.rank != KEPT]
         return self._look_alikes.cover(text, alike, edits) if alike else edits
+
+    def _may_be_allowed(self, edit: Edit) -> bool:
+        return all(self._allowlist.reaches(pair.value, *pair.rules) for pair in edit.pairs)
 
     def _without_cut_passwords(self, text: str, edits: list[Edit], whole: list[tuple[int, int, Entry]]) -> list[Edit]:
         """Drop each find that took an `@` in a followed password for the end of a URL's password."""

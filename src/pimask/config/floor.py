@@ -1,0 +1,72 @@
+"""This module lays a team's policy file under the user's own policy, as a floor that nothing can go below.
+
+The file is compiled by itself, as if it were a project's unconfirmed config and the user had none. That gives the
+default protection with whatever the file tightens, and nothing that it would loosen. All of that is then held in force.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pimask.config.settings import STRICTNESS
+from pimask.core.fault import Problem
+from pimask.core.policy import Policy, Rule
+
+
+def held_up(users: Policy, floor: Policy, path: str) -> Policy:
+    """Return the user's policy, raised to the floor, with a warning for each attempt to go below it."""
+    required = [rule for rule in floor.rules if rule.enabled]
+    held = {rule.key for rule in required if rule.literal or not rule.variable}
+    written = [replace(rule, origin="policy") for rule in required if rule.file]
+    implied = {rule.key: rule for rule in required if not rule.file}
+    rules = []
+    for rule in users.rules:
+        if rule.key in held and rule.enabled:
+            rules.append(replace(rule, keep_prefix=False, keep_suffix=0, keep_octets=0))
+            implied.pop(rule.key, None)
+        elif rule.key not in held or rule.file:
+            rules.append(rule)
+    ignored = [field for pending in floor.unconfirmed for field in pending.asks]
+    warnings = [
+        *(Problem("CONFIG_WARNING", "configuration", "config-policy-loosens", path, field=name) for name in ignored),
+        *(
+            Problem("CONFIG_WARNING", "configuration", "config-below-policy", path, field=name)
+            for name in _attempts(users, held)
+        ),
+    ]
+    return replace(
+        users,
+        rules=(*written, *rules, *implied.values()),
+        enabled=True,
+        unmasked_providers=(),
+        audit_log=users.audit_log or floor.audit_log,
+        attachments=max(users.attachments, floor.attachments, key=STRICTNESS["attachments"].index),
+        compaction=max(users.compaction, floor.compaction, key=STRICTNESS["compaction"].index),
+        floors=(*users.floors, path),
+        held=users.held | held,
+        holds_audit_log=users.holds_audit_log or floor.audit_log is not None,
+        warnings=tuple(dict.fromkeys((*users.warnings, *floor.warnings, *warnings))),
+    )
+
+
+def _attempts(users: Policy, held: set[str]) -> Iterator[str]:
+    """Yield the names of the user's settings that the floor overrules, wholly or in part."""
+    in_force = {rule.key for rule in users.rules if rule.enabled}
+    dropped = [rule for rule in users.rules if rule.key in held and rule.key not in in_force]
+    if not users.enabled:
+        yield "enabled"
+    if users.unmasked_providers:
+        yield "unmaskedProviders"
+    if users.allowlist:
+        yield "allowlist"
+    if any(rule.detector for rule in dropped):
+        yield "detectors"
+    if any(rule.variable for rule in dropped):
+        yield "environment"
+    if any(_shows_a_part(rule) for rule in users.rules if rule.key in held):
+        yield "preserveStructure"
+
+
+def _shows_a_part(rule: Rule) -> bool:
+    return rule.enabled and bool(rule.keep_prefix or rule.keep_suffix or rule.keep_octets)

@@ -1,0 +1,79 @@
+"""Whatever the user's config says, what a team's policy protects stays protected, and a policy takes nothing away."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from harness.invented import CODENAME, GITHUB_TOKEN, PASSWORD, PERSON, token
+from pimask.config import build_policy
+from pimask.core.policy import Source
+from pimask.disk.places import system_policy
+from pimask.session import Session
+
+CARD, IN_CONTEXT = "4539148803436467", token("r4", 14)
+VALUES = [CODENAME, GITHUB_TOKEN, PASSWORD, PERSON, CARD, IN_CONTEXT]
+TEXT = f"{CODENAME}, {GITHUB_TOKEN}, {PASSWORD}, {PERSON}, {CARD}\nSMTP_PASSWORD={IN_CONTEXT}\n"
+
+rules = st.sampled_from(
+    [
+        *({"real": value, "enabled": enabled} for value in (CODENAME, PERSON) for enabled in (True, False)),
+        {"preset": "card"},
+        {"preset": "card", "preserveStructure": {"keepSuffix": 4}},
+        {"preset": "github-pat", "enabled": False},
+    ]
+)
+options = {
+    "allowlist": st.lists(st.sampled_from([*VALUES, *TEXT.split("\n")[:2]]), max_size=3),
+    "detectors": st.sampled_from([False, {"*": False}, {"secret-assignment": False}, {"card": True}]),
+    "environment": st.sampled_from([False, ["!SHOP_SECRET"]]),
+    "unmaskedProviders": st.just(["local"]),
+    "attachments": st.sampled_from(["allow", "deny"]),
+}
+configs = st.fixed_dictionaries(
+    {"rules": st.lists(rules, max_size=3), "options": st.fixed_dictionaries({}, optional=options)},
+    optional={"enabled": st.booleans()},
+)
+
+
+def policy_of(**files):
+    sources = [Source("masking", level, f"/{level}.json", json.dumps(data).encode()) for level, data in files.items()]
+    return build_policy(sources, {"SHOP_SECRET": PASSWORD}, lambda _: True)
+
+
+def hidden_by(policy):
+    masked = Session(policy).mask(TEXT) if policy.enabled else TEXT
+    return {value for value in VALUES if value not in masked and (value != CARD or f"{CARD[-4:]}\n" not in masked)}
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(configs, configs, configs)
+def test_a_policy_is_a_floor_and_only_a_floor(team, user, project):
+    users = {"global": user, "project": project}
+    together, floor = policy_of(**users, policy=team), policy_of(policy=team)
+    assert hidden_by(together) >= hidden_by(floor) | hidden_by(policy_of(**users))
+    assert hidden_by(floor) >= {GITHUB_TOKEN, PASSWORD, IN_CONTEXT}
+    assert together.enabled and not together.unmasked_providers
+    assert together.attachments == "deny" or floor.attachments == policy_of(**users).attachments == "allow"
+
+
+def test_the_allowlist_still_serves_for_what_the_policy_does_not_protect():
+    user = {"rules": [{"real": PERSON}], "options": {"allowlist": [PERSON]}}
+    assert PERSON not in hidden_by(policy_of(**{"global": user}, policy={}))
+
+
+def test_each_attempt_to_go_below_the_floor_is_told_with_the_policys_name():
+    user = {"enabled": False, "options": {"detectors": False, "environment": False, "unmaskedProviders": ["local"]}}
+    warnings = policy_of(**{"global": user}, policy={"options": {"allowlist": ["sample"]}}).warnings
+    assert {(warning.file, warning.cause, warning.field) for warning in warnings} == {
+        ("/policy.json", "config-policy-loosens", "allowlist"),
+        *(("/policy.json", "config-below-policy", name) for name in ("enabled", *user["options"])),
+    }
+
+
+@pytest.mark.parametrize(
+    ("platform", "folder"), [("linux", "/etc"), ("darwin", "/Library/Application Support"), ("win32", "D:/Data")]
+)
+def test_the_system_wide_place(platform, folder):
+    assert system_policy(platform, {"ProgramData": "D:/Data"}).as_posix() == f"{folder}/pimask/policy.json"
