@@ -55,7 +55,7 @@ class Requests:
             self._switch.provider = call.provider
         if answer["enabled"] and call.ungated is None and self._switch.spares(call.provider):
             # The request is masked all the same, so that a later one to another provider can be.
-            self._storage.family.take()
+            self._gather(call)
             answer |= {"spared": True, "masked": self._deliver(self._session.mask_held())}
         elif answer["enabled"]:
             answer["refused"] = yield from self._permissions.refused_attachments(call.attachments)
@@ -85,12 +85,16 @@ class Requests:
                 for line in summary.splitlines() if present else ():
                     session.follow_phrase(line.strip(), present)
 
-    def _mask(self, call: Context) -> dict[str, Any]:
-        session, held = self._session, self._session.held
+    def _gather(self, call: Context) -> None:
+        """Follows the values that come from outside the conversation: from files, and from other Pis."""
         self._files.expect_users_commands(text for _, text, _ in call.new)
         self._files.refresh()
         self._reporter.warn(*self._files.take_notices(), heading="files")
         self._storage.family.take()
+
+    def _mask(self, call: Context) -> dict[str, Any]:
+        session, held = self._session, self._session.held
+        self._gather(call)
         guidance = self._guidance()
         masked = session.mask_held()
         if missing := self._withheld(call.whole):

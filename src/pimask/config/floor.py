@@ -18,7 +18,8 @@ def held_up(users: Policy, floor: Policy, path: str) -> Policy:
     """Return the user's policy, raised to the floor, with a warning for each attempt to go below it."""
     required = [rule for rule in floor.rules if rule.enabled]
     held = {rule.key for rule in required if rule.literal or not rule.variable}
-    written = [replace(rule, origin="policy") for rule in required if rule.file]
+    # Unlike a project, a policy may name files anywhere.
+    written = [replace(rule, origin="policy", confined=False) for rule in required if rule.file]
     implied = {rule.key: rule for rule in required if not rule.file}
     rules = []
     for rule in users.rules:
@@ -27,7 +28,7 @@ def held_up(users: Policy, floor: Policy, path: str) -> Policy:
             implied.pop(rule.key, None)
         elif rule.key not in held or rule.file:
             rules.append(rule)
-    ignored = [field for pending in floor.unconfirmed for field in pending.asks]
+    ignored = [field for pending in floor.unconfirmed for field in pending.asks if field != "files"]
     warnings = [
         *(Problem("CONFIG_WARNING", "configuration", "config-policy-loosens", path, field=name) for name in ignored),
         *(
