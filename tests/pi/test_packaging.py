@@ -87,7 +87,8 @@ def test_the_wheel_with_pimask_install_and_uninstall(pi, home, run, package_copy
     for example in EXAMPLES:
         run(home.root / "venv/bin/python", "-I", "-c", example)
 
-    run(home.root / "venv/bin/pimask", "install")
+    assert not list(home.root.glob("venv/lib/*/site-packages/re2")), "it would need a compiler on some systems"
+    assert "slower without google-re2 and ahocorasick-rs" in run(home.root / "venv/bin/pimask", "install")
     assert masks(pi)
     assert not list(home.user.glob(".cache/pimask/env-*")), "it uses the Python that it was installed with"
 
@@ -97,9 +98,9 @@ def test_the_wheel_with_pimask_install_and_uninstall(pi, home, run, package_copy
 
 def test_pip_install_from_git_with_pimask_install(pi, home, run, repository):
     run(sys.executable, "-m", "venv", home.root / "venv")
-    run(home.root / "venv/bin/pip", "install", "--no-compile", f"git+{repository.as_uri()}")
+    run(home.root / "venv/bin/pip", "install", "--no-compile", f"pimask[fast] @ git+{repository.as_uri()}")
     shutil.rmtree(repository)
 
-    run(home.root / "venv/bin/pimask", "install")
+    assert "slower" not in run(home.root / "venv/bin/pimask", "install")
 
     assert masks(pi)

@@ -17,6 +17,7 @@ from typing import Literal, NamedTuple
 import click
 
 from pimask import __version__
+from pimask.cli import fast_path
 from pimask.cli.terminal import json_option, places_here, policy_of, say, say_json
 from pimask.core.fault import Fault
 from pimask.core.finding.patterns import FAST_PATH
@@ -54,10 +55,12 @@ def _programs(pi: str | None) -> Iterator[Finding]:
         yield Finding("fail", "Python", f"{platform.python_version()}, without {', '.join(missing)}")
     else:
         yield Finding("ok", "Python", platform.python_version())
-    if FAST_PATH:
-        yield Finding("ok", "Fast path", "google-re2 is there")
+    if advice := fast_path.advice():
+        yield Finding("warn", "Fast path", advice)
+    elif FAST_PATH:
+        yield Finding("ok", "Fast path", "google-re2 and ahocorasick-rs are there")
     else:
-        yield Finding("warn", "Fast path", "google-re2 is missing, so scans are slower")
+        yield Finding("warn", "Fast path", "google-re2 does not load, so scans are slower")
     if pi is None:
         yield Finding("warn", "Pi", "not on PATH")
         return

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from pimask.cli import fast_path
 from pimask.cli.terminal import Failure, places_here, say
 from pimask.disk import private
 from pimask.disk.loader import is_loader, loader_path, loader_text
@@ -29,6 +30,8 @@ def install() -> None:
         raise Failure("Pi has pimask as a package already. To use this copy, take that one out with `pi remove`.")
     private.write(path, loader_text(sys.executable).encode())
     say(f"Wrote {short_path(path)}. Start Pi, or run /reload in it, and try /masking-status.", "green")
+    if advice := fast_path.advice():
+        say(advice, "yellow")
     for name in predecessors_beside(places, (), ()):
         say(f"{name} is installed too. pimask reads its config, so you can take it out with `pi remove`.", "yellow")
 
