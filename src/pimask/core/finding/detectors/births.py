@@ -44,7 +44,9 @@ def _judge(labelled: Labelled) -> Spans:
     return (date.span("value"),) if date else ()
 
 
-BY_LABEL = Judge(BIRTH_STEMS, lambda label: topic_of(label) in (Topic.BIRTH, Topic.UNKNOWN), _judge)
+BY_LABEL = Judge(
+    BIRTH_STEMS, lambda label: topic_of(label) in (Topic.BIRTH, Topic.UNKNOWN), _judge, elects=_are_birth_dates
+)
 IN_SENTENCE = after(
     "born birth birthday dob bday geboren nacido nacida nascido nascida née родился родилась Родился Родилась 出生于",
     rf"(?:;VALUE=DATE)?:? ?(?:(?:on|am|el|em|le|is) )?{_DATE}",

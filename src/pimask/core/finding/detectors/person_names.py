@@ -153,4 +153,4 @@ def _judge(labelled: Labelled) -> Spans:
     return ((start, start + len(value)),) if _field_is_name(labelled, value, topic_at(labelled)) else ()
 
 
-BY_LABEL = Judge(NAME_STEMS, lambda label: topic_of(label) in _NAMES, _judge)
+BY_LABEL = Judge(NAME_STEMS, lambda label: topic_of(label) in _NAMES, _judge, elects=_are_names)

@@ -84,6 +84,6 @@ def _judge(labelled: Labelled) -> Spans:
     return (rest.span(),) if rest and _field_is_address(labelled, rest[0], topic) else ()
 
 
-BY_LABEL = Judge(ADDRESS_STEMS, lambda label: topic_of(label) in _TOPICS, _judge)
+BY_LABEL = Judge(ADDRESS_STEMS, lambda label: topic_of(label) in _TOPICS, _judge, elects=_are_streets)
 # In vCard's `ADR`, the street is the third part.
 IN_VCARD = Shape(Lazy(r"\bADR(?:;[^\n:]{1,200})?:(?:[^\n;]{0,80};){2}(?P<value>[^\r\n;]{3,160});"), ("ADR:", "ADR;"))

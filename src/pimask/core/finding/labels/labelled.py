@@ -80,9 +80,13 @@ class Judge:
 
     Some records say that a field is secret whatever its name, as `kind: Secret` does. In a text that holds one of the
     `signs`, which are in lower case too, the judge is given every field of every record, with the layout "record".
+
+    A judge that wants the empty label says in `elects` whether a sample of a column without a heading is of interest.
+    Many logs look like such tables, and are passed over without reading each cell.
     """
 
     stems: tuple[str, ...]
     wants: Callable[[str], object]
     read: Callable[[Labelled], Spans]
     signs: tuple[str, ...] = ()
+    elects: Callable[[tuple[str, ...]], bool] = lambda cells: True

@@ -20,6 +20,7 @@ class Page:
     marks: Sequence[int]  # where one of this layout's own triggers starts, in order
     wants: Callable[[str], bool]  # whether any judge wants a label
     headings: Headings  # those of the tables in the texts so far
+    elects: Callable[[tuple[str, ...]], bool]  # whether any judge wants a column without a heading, by a sample of it
     taken: int = 0  # the end of the furthest value of this layout that a judge took, which need not be read again
 
     @cached_property

@@ -38,6 +38,9 @@ class LabelSearch:
     def _wants(self, label: str) -> bool:
         return bool(self._judges_of(label))
 
+    def _elects(self, cells: tuple[str, ...]) -> bool:
+        return any(judge.elects(cells) for judge in self._judges_of(""))
+
     def find(self, text: str) -> Iterator[tuple[int, int, str]]:
         """The start, end and key of each value that a judge takes. Spans may overlap and repeat."""
         for bare in bare_texts(text) if self._judges else ():
@@ -55,7 +58,7 @@ class LabelSearch:
         for layout in LAYOUTS:
             if not (stems or starts[layout] or layout.always):
                 continue
-            page = Page(bare.text, stems, sorted(set(starts[layout])), self._wants, self.headings)
+            page = Page(bare.text, stems, sorted(set(starts[layout])), self._wants, self.headings, self._elects)
             for labelled in layout.read(page):
                 for judge in self._judges_of(labelled.label):
                     for start, end in judge.read(labelled):

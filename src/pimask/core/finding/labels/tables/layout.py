@@ -63,7 +63,7 @@ def _tables(page: Page) -> Iterator[Table]:
         yield table
     if (page.stems or unnamed) and any(tag in text for tag in _CELL_TAGS):
         yield from html_tables(text)
-    yield from loose_tables(text, read, seen, unnamed)
+    yield from loose_tables(text, read, seen, page.elects if unnamed else None)
 
 
 def _read(page: Page) -> Iterator[Labelled]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import zip_longest
 
 from pimask.core.finding.labels.tables.aligned import split_at_gaps
 from pimask.core.finding.labels.tables.headings import Heading, Headings
@@ -12,6 +13,9 @@ from pimask.core.finding.labels.tables.separated import BARS, RULE, rows_from, s
 from pimask.core.finding.labels.tables.sql import tuple_at
 from pimask.core.finding.labels.tables.table import LONGEST_LINE, Row, Span, Table, values_of
 
+Elects = Callable[[tuple[str, ...]], bool]
+
+_SAMPLE = 24
 _USUAL = ("|", "│", "\t", ",", ";")
 _FEWEST_UNNAMED = 3  # Fewer lines of one width than this are no sign of a table, if no heading fits them.
 # The share of the lines of a text that must be rows. Bars are rarer outside tables, so fewer lines with them will do.
@@ -58,6 +62,21 @@ def _row(text: str, start: int, line: str, separator: str, widths: Mapping[int, 
     return row
 
 
+def _promising(text: str, lines: list[tuple[int, str]], separator: str, elects: Elects) -> list[tuple[int, str]]:
+    """Drop the long runs of lines with one number of separators in which a sample shows no column of interest."""
+    groups: dict[int, list[tuple[int, str]]] = {}
+    for start, line in lines:
+        groups.setdefault(line.count(separator), []).append((start, line))
+    dull = set()
+    for count, group in groups.items():
+        if len(group) > _SAMPLE:
+            sample = group[:: len(group) // _SAMPLE + 1]
+            rows = (values_of(text, _row(text, start, line, separator, {})) for start, line in sample)
+            if not any(map(elects, zip_longest(*rows, fillvalue=""))):
+                dull.add(count)
+    return [(start, line) for start, line in lines if line.count(separator) not in dull]
+
+
 def _may_fit(text: str, lines: int, separator: str, widths: Mapping[int, Sequence[Heading]]) -> bool:
     """Rule out a text that has too few separators to be rows, unless one row alone could be told by its cells."""
     if any(heading.has_sorts for headings in widths.values() for heading in headings):
@@ -66,11 +85,12 @@ def _may_fit(text: str, lines: int, separator: str, widths: Mapping[int, Sequenc
     return found >= lines * _SMALL_SHARE
 
 
-def loose_tables(text: str, read: Sequence[Span], seen: Headings, unnamed: bool) -> Iterator[Table]:
+def loose_tables(text: str, read: Sequence[Span], seen: Headings, unnamed: Elects | None) -> Iterator[Table]:
     """The tables among the lines outside the stretches that were `read`.
 
     A row is put under a remembered heading if its cells are of the sorts that were seen there, or if such rows are
-    much of the text. With `unnamed`, rows that fit no heading make tables with empty headings.
+    much of the text. With `unnamed`, rows that fit no heading make tables with empty headings, unless
+    it rejects every column of a sample.
     """
     shapes = seen.by_shape()
     if not (shapes or unnamed):
@@ -83,7 +103,10 @@ def loose_tables(text: str, read: Sequence[Span], seen: Headings, unnamed: bool)
             continue
         fitting: dict[Heading, list[tuple[Row, int]]] = {}
         others: dict[int, list[Row]] = {}
-        for start, line in _candidates(rest, separator, 1 if unnamed else min(widths) - 1):
+        candidates = list(_candidates(rest, separator, 1 if unnamed else min(widths) - 1))
+        if unnamed and not widths:
+            candidates = _promising(text, candidates, separator, unnamed)
+        for start, line in candidates:
             row = _row(text, start, line, separator, widths)
             values = values_of(text, row) if len(row) in widths else ()
             fits = [(heading.fit(values), heading) for heading in widths.get(len(row), ())]
