@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from pimask.core.finding.detectors.detector import Lazy, Spans, after
+from pimask.core.finding.detectors.detector import Spans, after
 from pimask.core.finding.detectors.headings import BIRTH_STEMS, Topic, topic_of
 from pimask.core.finding.detectors.votes import ballot, is_cell, voters
 from pimask.core.finding.labels.labelled import Judge, Labelled
+from pimask.core.finding.lazy import UnicodeLazy
 
 _YEAR = r"(?P<year>(?:1[89]|20)\d\d)"
-_MONTH = r"(?u:\p{L}{3,10})\.?"
+_MONTH = r"(?:\p{L}{3,10})\.?"
 _DAY = r"[0-3]?\d(?:st|nd|rd|th|er|\.)?"
 _DATE = (
     rf"(?P<value>{_YEAR}(?:[-/.][01]?\d[-/.][0-3]?\d|[01]\d[0-3]\d| ?年 ?[01]?\d ?月 ?[0-3]?\d ?日)"
@@ -20,7 +21,7 @@ _DATE = (
     r"(?!\d| \d\d:\d\d:\d\d\.\d{9})"
 )
 # Matches a date, which may stand in a constructor such as `ISODate("…")`.
-_VALUE = Lazy(rf"""(?:(?:new )?(?i:\w{{0,8}}date\w{{0,4}}|cast)[( ]N?["'])?{_DATE}""")
+_VALUE = UnicodeLazy(rf"""(?:(?:new )?(?i:\w{{0,8}}date\w{{0,4}}|cast)[( ]N?["'])?{_DATE}""")
 # A column without a heading holds birth dates if a quarter of it lies before this year. Few other records are so old.
 _OLD = 1985
 _LEAST_YEARS = 3

@@ -12,11 +12,11 @@ from functools import lru_cache
 
 from pimask.core.finding.detectors.votes import is_cell, is_nothing
 from pimask.core.finding.labels.labelled import Judge, Labelled, Setting
-from pimask.core.finding.lazy import Lazy, Spans
+from pimask.core.finding.lazy import Spans, UnicodeLazy
 
-_WORD = Lazy(r"(?u:\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{Lm}\p{M}]+|\d+)|\*")
+_WORD = UnicodeLazy(r"(?:\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{Lm}\p{M}]+|\d+)|\*")
 # Matches an unquoted value that is a type or an expression, and so no data.
-_CODE = Lazy(
+_CODE = UnicodeLazy(
     r"(?i:str|string|text|int|integer|float|double|decimal|numeric|number|bool|boolean|date|any|n?varchar|money)\b"
     r"(?! [a-z]{2})|[A-Za-z_$][\w.]*+[(\[<]|[A-Za-z_]\w*+(?:\.[A-Za-z_]|_)\w*+[;,]?$|[{\[($]"
 )

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from pimask.core.finding.detectors.detector import Lazy, Match, Shape, Spans, either
+from pimask.core.finding.detectors.detector import Match, Shape, Spans, either
 from pimask.core.finding.detectors.person_names import NAME_WORD, PARTICLE, is_full_name
+from pimask.core.finding.lazy import UnicodeLazy
 from pimask.core.text.people import is_common_word, is_given_name, is_place, is_surname
 
 _TITLES = (
@@ -17,20 +18,23 @@ _GREETINGS = (
 _FORMAL = ("Dear", "Estimad", "Prezad", "Уважаем")
 _AUTHOR_LINES = ("Author:", "Commit:", "Committer:", "Tagger:", "From:", "-by:", "-By:", "author ", "committer ")
 _HONORIFICS = ("先生", "女士", "小姐", "様", "さん")
+_PRODUCTS = frozenset(
+    {"Claude", "Gemini", "Alexa", "Ruby", "Julia", "Jenkins", "Kafka", "Cassandra", "Aurora", "Athena"}
+)
 # After one of these words, or before one, a name is that of a place or a firm.
 _PLACE_BEFORE = frozenset({"San", "Santa", "Santo", "São", "Saint", "St", "Los", "Las", "Monte", "Fort", "Port", "New"})
-_THING_AFTER = r"(?! (?:Street|St\b|Avenue|Road|Inc|Ltd|LLC|GmbH|Corp|University|Institute|Foundation|Licen[sc]e))"
+_THING = r"(?:(?:Street|St\b|Avenue|Road|Inc|Ltd|LLC|GmbH|Corp|University|Institute|Foundation|Licen[sc]e)\b)"
 
 # Matches after a notice of copyright, which is published with the code and has to stay as it is.
-_COPYRIGHT = Lazy(r"(?<=(?i:copyright|\(c\)|©)[^\n]{0,80})")
+_COPYRIGHT = UnicodeLazy(r"(?<=(?i:copyright|\(c\)|©)[^\n]{0,80})")
 
-_START = r"(?<!(?u:\w))"
-_END = r"(?![\w(]|\.[a-z])"
+_START = r"(?<![\p{Lu}\p{Ll}\d_])"
+_END = r"(?![\p{Lu}\p{Ll}\d_(]|\.[a-z])"
 _TITLE = rf"{either(_TITLES)}\.? "
 _SOME_WORDS = (
     rf"(?P<value>(?:{PARTICLE} ){{0,2}}(?P<word>{NAME_WORD})(?: (?:{PARTICLE} ){{0,2}}(?P<word>{NAME_WORD})){{0,3}})"
 )
-_CAPITALISED = rf"(?=(?u:\p{{Lu}}['’]?\p{{Lu}}?\p{{Ll}})){NAME_WORD}"
+_CAPITALISED = rf"(?=(?:\p{{Lu}}['’]?\p{{Lu}}?\p{{Ll}})){NAME_WORD}"
 
 
 def _is_name_word(word: str) -> bool:
@@ -70,7 +74,8 @@ def _read_listed(match: Match) -> Spans:
     given, second, third = match["given"], match["second"], match["third"]
     if not is_given_name(given) or given in _PLACE_BEFORE or given in _TITLES or given in _GREETINGS:
         return ()
-    if not is_full_name(f"{given} {second}") or (len(given) < 4 and not is_surname(second)):
+    needs_listed_surname = len(given) < 4 or len(second) < 5 or given in _PRODUCTS or is_place(given)
+    if not is_full_name(f"{given} {second}") or (needs_listed_surname and not is_surname(second)):
         return ()
     if _COPYRIGHT.match(match.string, match.start()):
         return ()
@@ -96,43 +101,49 @@ def _read_directory_entry(match: Match) -> Spans:
 
 MENTIONS = (
     Shape(
-        Lazy(rf"{_START}(?:{_TITLE}){{1,3}}+{_SOME_WORDS}{_END}"),
+        UnicodeLazy(rf"{_START}(?:{_TITLE}){{1,3}}+{_SOME_WORDS}{_END}"),
         tuple(title + end for title in _TITLES for end in (" ", ". ")),
         _name_words,
     ),
     Shape(
-        Lazy(rf"{_START}{either(_GREETINGS)},? (?!{_TITLE}){_SOME_WORDS}{_END}"),
+        UnicodeLazy(rf"{_START}{either(_GREETINGS)},? (?!{_TITLE}){_SOME_WORDS}{_END}"),
         tuple(greeting + end for greeting in _GREETINGS for end in (" ", ", ")),
         _read_greeted,
     ),
     Shape(
-        Lazy(
-            rf"""{either(_AUTHOR_LINES)}[ \t]{{0,8}}+"?(?P<value>(?u:\p{{L}})[^\n<>@:="(){{}}]{{1,60}}?)"?"""
+        UnicodeLazy(
+            rf"""{either(_AUTHOR_LINES)}[ \t]{{0,8}}+"?(?P<value>(?:\p{{L}})[^\n<>@:="(){{}}]{{1,60}}?)"?"""
             r" <[^\s<>@]{1,64}@"
         ),
         _AUTHOR_LINES,
         _read_author,
     ),
     # These are vCard's `FN:Ida Berg` and `N:Berg;Ida;;;`.
-    Shape(Lazy(r"(?<!\S)FN(?:;[^\n:]{1,80})?:(?P<value>(?u:\p{L})[^\r\n]{1,80}(?<! ))"), ("FN:", "FN;")),
+    Shape(UnicodeLazy(r"(?<!\S)FN(?:;[^\n:]{1,80})?:(?P<value>(?:\p{L})[^\r\n]{1,80}(?<! ))"), ("FN:", "FN;")),
     Shape(
-        Lazy(
-            r"(?<!\S)N(?:;[^\n:]{1,80})?:(?=[^\n;]{0,60};[^\n;]{0,60};)(?:(?P<value>(?u:\p{L})[^\r\n;]{0,60})?;){2,3}"
+        UnicodeLazy(
+            r"(?<!\S)N(?:;[^\n:]{1,80})?:(?=[^\n;]{0,60};[^\n;]{0,60};)(?:(?P<value>(?:\p{L})[^\r\n;]{0,60})?;){2,3}"
         ),
         ("N:", "N;"),
         lambda match: match.spans("value"),
     ),
     # These are LDIF's `cn: Ida Berg` and `sn: Berg`, and the `cn=Ida Berg,` of a distinguished name.
-    Shape(Lazy(rf"(?<!\S)(?:cn|sn|gecos): {_SOME_WORDS}(?=\r?$)"), ("cn: ", "sn: ", "gecos: "), _read_directory_entry),
     Shape(
-        Lazy(rf"(?:cn|CN)=(?=[^\n,]{{1,40}} ){_SOME_WORDS}(?=, ?(?i:ou|dc|cn)=)"), ("cn=", "CN="), _read_directory_entry
+        UnicodeLazy(rf"(?<!\S)(?:cn|sn|gecos): {_SOME_WORDS}(?=\r?$)"),
+        ("cn: ", "sn: ", "gecos: "),
+        _read_directory_entry,
     ),
-    Shape(Lazy(rf"(?<=(?P<before>[\u4e00-\u9fff]{{1,4}})){either(_HONORIFICS)}"), _HONORIFICS, _read_honoured),
+    Shape(
+        UnicodeLazy(rf"(?:cn|CN)=(?=[^\n,]{{1,40}} ){_SOME_WORDS}(?=, ?(?i:ou|dc|cn)=)"),
+        ("cn=", "CN="),
+        _read_directory_entry,
+    ),
+    Shape(UnicodeLazy(rf"(?<=(?P<before>[\u4e00-\u9fff]{{1,4}})){either(_HONORIFICS)}"), _HONORIFICS, _read_honoured),
     # The match takes the first word alone, so that `Call Sarah` does not hide `Sarah Thompson`.
     Shape(
-        Lazy(
-            rf"{_START}(?P<given>{_CAPITALISED})(?= (?:[A-Z]\.? )?(?:{PARTICLE} ){{0,2}}(?P<second>{_CAPITALISED})"
-            rf"{_END}{_THING_AFTER}(?: (?P<third>{_CAPITALISED}){_END})?)"
+        UnicodeLazy(
+            rf"{_START}(?P<given>{_CAPITALISED})(?= (?:[A-Z]\.? )?(?:{PARTICLE} ){{0,2}}(?!{_THING})(?P<second>{_CAPITALISED})"
+            rf"{_END}(?! {_THING})(?: (?P<third>{_CAPITALISED}){_END})?)"
         ),
         read=_read_listed,
         sieve=rf"[A-Z?][A-Za-z?'-]*[a-z?] (?:[A-Z]\.? )?(?:{PARTICLE} ){{0,2}}[A-Z?]['?]?[A-Z]?[a-z?]",

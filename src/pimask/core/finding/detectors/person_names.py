@@ -7,25 +7,29 @@ from functools import lru_cache
 from pimask.core.finding.detectors.headings import NAME_STEMS, Topic, means_people, topic_of
 from pimask.core.finding.detectors.votes import QUORUM, ballot, is_cell, is_nothing, topic_at, voters
 from pimask.core.finding.labels.labelled import Judge, Labelled, Setting
-from pimask.core.finding.lazy import Lazy, Spans
+from pimask.core.finding.lazy import Spans, UnicodeLazy
 from pimask.core.text.people import is_common_word, is_given_name, is_place, is_surname
 
 PARTICLE = r"(?:van|von|de[lnr]?|della|d[aiou]s?|l[ae]|los|bin|ibn|al|el|te[nr]|zu|y)"
 # Matches one capitalised word of a name, such as `O'Neil`, `Adeyinka-Blythe` or `J.`.
-NAME_WORD = r"(?u:(?:[dl]['’])?\p{Lu}(?:\.|[\p{L}\p{M}]{0,30}+(?:(?:-|''|\\?['’])(?!s\b)[\p{L}\p{M}]{1,30}+){0,3}+))"
-_UNCASED = r"(?u:\p{Lo}[\p{Lo}\p{Lm}\p{M}·・]{0,15}+(?:[ \u3000][\p{Lo}\p{Lm}\p{M}]{1,15}+){0,3}+)"
-_NAME = Lazy(rf"(?:{PARTICLE} ){{0,2}}{NAME_WORD}(?:,? (?:{PARTICLE} ){{0,2}}{NAME_WORD}){{0,7}}\.?|{_UNCASED}")
-# Matches a name that no quote ends, as long as no code follows it.
-_BARE_NAME = Lazy(
-    rf"(?:{NAME_WORD}(?: (?:{PARTICLE} ){{0,2}}{NAME_WORD}(?![:=])){{0,4}}+|{_UNCASED})(?![\w(\[<:=/]|\.\w)"
+_CASED = r"[\p{Lu}\p{Ll}\p{M}]"
+NAME_WORD = rf"(?:[dl]['’])?\p{{Lu}}(?:\.|{_CASED}{{0,30}}+(?:(?:-|''|\\?['’])(?!s\b){_CASED}{{1,30}}+){{0,3}}+)"
+_UNCASED = r"(?:\p{Lo}[\p{Lo}\p{Lm}\p{M}·・]{0,15}+(?:[ \u3000][\p{Lo}\p{Lm}\p{M}]{1,15}+){0,3}+)"
+_NAME = UnicodeLazy(
+    rf"(?:{PARTICLE} ){{0,2}}{NAME_WORD}(?:\.?,? (?:{PARTICLE} ){{0,2}}{NAME_WORD}){{0,7}}\.?|{_UNCASED}"
 )
-_WORDS = Lazy(r"(?u:\p{L}[\p{L}\p{M}'’]*+)")
-_ANY_CASE = Lazy(r"(?u:\p{L}[\p{L}\p{M}'’.-]*+(?: [\p{L}\p{M}'’.-]++){0,3})")
-_CAMEL_CASE = Lazy(r"[a-z]{3}[A-Z]|[A-Z]{2}[a-z]{2}")
-_TYPES = Lazy(
+# Matches a name that no quote ends, as long as no code follows it.
+_BARE_NAME = UnicodeLazy(
+    rf"(?:{NAME_WORD}(?:(?:(?<!\w{{5}})\.)? (?:{PARTICLE} ){{0,2}}{NAME_WORD}(?![:=])){{0,4}}+|{_UNCASED})(?![\w(\[<:=/]|\.\w)"
+)
+_WORDS = UnicodeLazy(r"(?:\p{L}[\p{L}\p{M}'’]*+)")
+_ANY_CASE = UnicodeLazy(r"(?:\p{L}[\p{L}\p{M}'’.-]*+(?: [\p{L}\p{M}'’.-]++){0,3})")
+_CAMEL_CASE = UnicodeLazy(r"[a-z]{3}[A-Z]|[A-Z]{2}[a-z]{2}")
+_TYPES = UnicodeLazy(
     r"(?i)(?:str|string|text|n?(?:var)?char\w*|character varying|bool(?:ean)?|int(?:eger)?|any|object|optional"
     r"|required|true|false|yes|not null|asc|desc|name|number|date|value|test)"
 )
+_SHORT_TITLES = frozenset({"Mr", "Mrs", "Ms", "Dr", "Prof", "Ing", "Jr", "Sr", "Sra", "II", "III", "MD", "PhD"})
 _FLOOR = 0.15  # A smaller share is enough in a long column of words that are neither English nor places.
 _NAMES = (Topic.NAME, Topic.LIKELY_NAME, Topic.VAGUE_NAME, Topic.UNKNOWN)
 _OF_A_PERSON = (Topic.NAME, Topic.BIRTH, Topic.EMAIL, Topic.PHONE, Topic.SSN, Topic.STREET)
@@ -44,7 +48,7 @@ def _is_han_name(value: str) -> bool:
 
 def is_full_name(value: str) -> bool:
     """Whether the lists alone show a name: a listed given name and a surname, which are not both common words."""
-    words = [word for word in _words(value) if len(word) > 1]
+    words = [word for word in _words(value) if len(word) > 1 and word not in _SHORT_TITLES]
     if len(words) < 2 or is_place(value) or _CAMEL_CASE.search(value):
         return False
     given, surname = (words[1], words[0]) if f"{words[0]}," in value else (words[0], words[-1])
@@ -88,7 +92,14 @@ def _are_mostly_words(cells: tuple[str, ...]) -> bool:
 
 def _reads_as_thing(value: str) -> bool:
     words = _words(value)
-    unlisted = [word for word in words if len(word) > 1 and not (is_given_name(word) or is_surname(word))]
+    unlisted = [
+        word
+        for word in words
+        if len(word) > 1
+        and word not in _SHORT_TITLES
+        and not word.islower()
+        and not (is_given_name(word) or is_surname(word))
+    ]
     return any(map(is_common_word, unlisted)) or _CAMEL_CASE.search(value) is not None
 
 
@@ -129,7 +140,8 @@ def _field_is_name(labelled: Labelled, value: str, topic: Topic | None) -> bool:
         return False
     if is_full_name(value):
         return True
-    if labelled.setting is Setting.GUESS or (labelled.setting is Setting.CODE and " " not in value):
+    ends_line = labelled.text.startswith(("\n", "\r"), labelled.start + len(value))
+    if labelled.setting is Setting.GUESS or (labelled.setting is Setting.CODE and " " not in value and not ends_line):
         return topic is Topic.NAME and _is_listed(value)
     if topic is Topic.NAME:
         return (is_literal and " " not in value) or not _reads_as_thing(value)

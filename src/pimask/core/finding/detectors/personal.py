@@ -29,7 +29,10 @@ _FILE_ENDINGS = frozenset(
     | {"slice", "scope", "mount", "target", "mod", "html"}
 )
 _LETTER = r"[A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u024f\u0300-\u052f\u1e00-\u1eff]"  # Latin, Greek and Cyrillic
-_DECIMAL = Lazy(r"\+\d{4,}\.\d+")
+# Matches a signed decimal number or a US postal code.
+_NO_PHONE = Lazy(r"\+\d{4,}\.\d+|\d{5}-\d{4}")
+# Matches among the bytes of a hexadecimal dump.
+_AMONG_BYTES = r"(?<=\b[0-9a-f]{2} (?<!\bde )|Buffer )\d\d |(?:\d\d ){5}[0-9a-f]{2}\b"
 _VERSION = Lazy(r"v?\d+\.\d+[.-]")
 _TOLD_END = r"(?![\w(]|[.:/-]\w)"
 _TOLD_NUMBER = Lazy(
@@ -82,7 +85,7 @@ def _digits(value: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _is_phone(value: str) -> bool:
-    if len(_digits(value)) < 8 or _DECIMAL.fullmatch(value):
+    if len(_digits(value)) < 8 or _NO_PHONE.fullmatch(value):
         return False
     import phonenumbers
 
@@ -277,7 +280,8 @@ PERSONAL = (
             r"[\d(+]",
             rf"\(?\+[1-9](?:[{_SPACES}{DASHES}.()]{{0,2}}\d){{6,16}}|1[3-9]\d(?:\d{{8}}|{_GAP}\d{{4}}{_GAP}\d{{4}})"
             rf"|(?:1{_PHONE_GAP})?(?:\([2-9]\d\d\){_SPACE}?|[2-9]\d\d{_PHONE_GAP})\d{{3}}{_PHONE_GAP}\d{{4}}"
-            rf"|(?:\(0[1-9]\d{{0,3}}\){_SPACE}?|0[1-9]\d{{0,3}}{_GAP})(?!\d\d[{DASHES}]\d{{4}}\b)"
+            rf"|(?!{_AMONG_BYTES})"
+            rf"(?:\(0[1-9]\d{{0,3}}\){_SPACE}?|0[1-9]\d{{0,3}}{_GAP})(?!\d\d[{DASHES}]\d{{4}}\b)"
             rf"\d{{2,8}}(?:{_GAP}\d{{2,6}}){{0,3}}",
             _is_phone,
             r"\(?\+[1-9](?:[ ?.()-]{0,2}\d){6}|\b1[3-9]\d(?:\d{8}\b|[ ?-]\d{4}[ ?-]\d{4})"
@@ -300,6 +304,8 @@ PERSONAL = (
             "192.168.100.2001",
             "phone: 10",
             "+35236450.6",
+            "MA 02110-1301",
+            "<Buffer 01 02 03 04 05>",
         ),
         judges=_under(Topic.PHONE, PHONE_STEMS, _TOLD_NUMBER, range(7, 18)),
         personal=True,

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from pimask.core.finding.detectors.detector import Lazy, Shape, Spans
+from pimask.core.finding.detectors.detector import Shape, Spans
 from pimask.core.finding.detectors.headings import ADDRESS_STEMS, Topic, topic_of
 from pimask.core.finding.detectors.votes import QUORUM, ballot, is_cell, is_nothing, topic_at, voters
 from pimask.core.finding.labels.labelled import Judge, Labelled, Setting
+from pimask.core.finding.lazy import UnicodeLazy
 from pimask.core.text.people import is_common_word
 
 _AFTER_NAME = (
@@ -19,17 +20,19 @@ _BEFORE_NAME = (
     "|alameda|estrada|via|viale|piazza|ul|ул|улица|проспект|пр|пер|переулок"
 )
 # Finds what only a street address has: a number with a word for a street, in one of several languages.
-_STREET = Lazy(
-    rf"(?iu:^\d{{1,6}}\w?,? (?:[\w.'’-]{{1,30}}+ ){{1,5}}(?:{_AFTER_NAME})\b"
+_STREET = UnicodeLazy(
+    rf"(?i:^\d{{1,6}}\w?,? (?:[\w.'’-]{{1,30}}+ ){{1,5}}(?:{_AFTER_NAME})\b"
     rf"|^(?=.*\d)(?:\d{{1,6}}\w?,? |.{{1,40}}, )?(?:{_BEFORE_NAME})\.? \w"
+    rf"|^(?:{_BEFORE_NAME})\.? (?:d[aeou]s? )?(?-i:\p{{Lu}})"
     r"|(?:stra(?:ß|ss)e|str\.|weg|platz|gasse|allee|straat|laan|gatan|vägen|vej|veien) ?\d"
-    r"|^p\.? ?o\.? box \d|[路街道巷弄].{0,12}\d+[号號]|\d丁目|[区市町村].{0,12}\d+(?:-\d|番))"
+    r"|^(?:p\.? ?o\.? box|apt\.?|apartment|suite|flat) #?\d|, д\. ?\d"
+    r"|[路街道巷弄].{0,12}\d+[号號]|\d丁目|[区市町村].{0,12}\d+(?:-\d|番))"
 )
 # Finds what no postal address has.
-_TECHNICAL = Lazy(r"://|[@{}<>=$%*|\[\]_]|\b0x|::|\w:\d|\d\.\d+\.\d|^[\w.:/+-]*+$")
-_CAPITALISED = Lazy(r"(?u:\p{Lu}\p{L}|\p{Lo}{2})")
-_ONE_WORD = Lazy(r"(?u:\p{Lu}\p{Ll}{3,30})")
-_REST = Lazy(r"""(?:(?! \w{1,30}[=:]|, ?\w{1,30}[=:]| # )[^\r\n"<>{};|\t]){1,160}(?<![\s,])""")
+_TECHNICAL = UnicodeLazy(r"://|[@{}<>=$%*|\[\]_]|\b0x|::|\w:\d|\d\.\d+\.\d|^[A-Za-z0-9.:/+-]*+$")
+_CAPITALISED = UnicodeLazy(r"(?:\p{Lu}\p{L}|\p{Lo}{2})")
+_ONE_WORD = UnicodeLazy(r"(?:\p{Lu}\p{Ll}{3,30})")
+_REST = UnicodeLazy(r"""(?:(?! \w{1,30}[=:]|, ?\w{1,30}[=:]| # )[^\r\n"<>{};|\t]){1,160}(?<![\s,])""")
 _TOPICS = (Topic.STREET, Topic.ADDRESS, Topic.ADDRESS_LINE, Topic.UNKNOWN)
 _LONGEST = 200
 
@@ -60,17 +63,18 @@ def _field_is_address(labelled: Labelled, value: str, topic: Topic | None) -> bo
         return False
     if _is_street(value):
         return True
-    may_be_code = labelled.setting is Setting.CODE and not any(map(str.isdigit, value))
-    if labelled.setting is Setting.GUESS or may_be_code or not _CAPITALISED.search(value) or "(" in value:
+    if labelled.setting is Setting.GUESS or not _CAPITALISED.search(value) or "(" in value:
         return False
-    if topic_of(value) or topic is Topic.UNKNOWN:
+    if topic_of(value) in (Topic.STREET, Topic.ADDRESS, Topic.ADDRESS_LINE) or topic is Topic.UNKNOWN:
         return False  # A caption, such as `Address line 2`, has a topic of its own.
     if topic is Topic.ADDRESS_LINE:
         return any(topic_of(parent) in (Topic.STREET, Topic.ADDRESS) for parent in labelled.around.parents()[-1:])
     words = value.replace(",", " ").split()
     if sum(word.islower() and is_common_word(word) for word in words) > len(words) / 3:
         return False
-    return topic is Topic.STREET or any(map(str.isdigit, value)) or (labelled.quoted and "," in value)
+    if topic is Topic.STREET or any(map(str.isdigit, value)) or (labelled.quoted and "," in value):
+        return True
+    return not (value.isascii() and labelled.label.lower().endswith(("addr", "address")))  # Code is in English.
 
 
 def _judge(labelled: Labelled) -> Spans:
@@ -86,4 +90,6 @@ def _judge(labelled: Labelled) -> Spans:
 
 BY_LABEL = Judge(ADDRESS_STEMS, lambda label: topic_of(label) in _TOPICS, _judge, elects=_are_streets)
 # In vCard's `ADR`, the street is the third part.
-IN_VCARD = Shape(Lazy(r"\bADR(?:;[^\n:]{1,200})?:(?:[^\n;]{0,80};){2}(?P<value>[^\r\n;]{3,160});"), ("ADR:", "ADR;"))
+IN_VCARD = Shape(
+    UnicodeLazy(r"\bADR(?:;[^\n:]{1,200})?:(?:[^\n;]{0,80};){2}(?P<value>[^\r\n;]{3,160});"), ("ADR:", "ADR;")
+)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from pimask.core.finding.detectors.headings import Topic, topic_of
 from pimask.core.finding.labels.labelled import Labelled
-from pimask.core.finding.lazy import Lazy
+from pimask.core.finding.lazy import UnicodeLazy
 
 QUORUM = 0.4  # The lists know only about half of all real names, so this share of a column speaks for all of it.
 _SAMPLE = 48
 _NOTHING = frozenset({"", "null", "none", "nil", "nan", "n/a", "na", "\\n", "-", "unknown", "undefined", "(null)"})
 # Captures the words before a label, such as `First ` in `First name:`.
-_EARLIER_WORDS = Lazy(r"(?<=(?P<words>(?:(?u:[^\W\d_]){1,14}+ ){1,2}))")
+_EARLIER_WORDS = UnicodeLazy(r"(?<=(?P<words>(?:(?:[^\W\d_]){1,14}+ ){1,2}))")
 
 
 def is_nothing(value: str) -> bool:

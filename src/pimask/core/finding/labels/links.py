@@ -272,7 +272,7 @@ _LINKS: tuple[tuple[str, str, Reader], ...] = (
     (
         "\"'> ",
         r"""["']?(?: [\w:-]{1,30}+="[^"<>]{0,80}+"){0,4}>"""
-        rf"(?:<!\[CDATA\[|{_SPACE}(?:<value>)?)(?=[^<\n]{{4,400}}+{_SPACE}</|[^<\s]{{400}})",
+        rf"(?:<!\[CDATA\[|{_SPACE}(?:<value>)?)(?=[^<\n]{{2,400}}+{_SPACE}</|[^<\s]{{400}})",
         _read_element,
     ),
     # A shell default: `${name:-…}`.
@@ -300,7 +300,8 @@ _LINKS: tuple[tuple[str, str, Reader], ...] = (
         rf"(?:{_Q}[\])]?|\*\*|\]| \d\d?(?=:))?(?:{_TYPE}(?= ?= ?{_OPENS}))?{_GAP}"
         rf"(?P<operator>=>|:{{1,3}}=|\?=|\|\|=|=(?!=)|:(?!:|//)(?:\*\*)?|<-|：){_GAP}"
         rf"(?:[\w.]{{1,60}}+{_OR}{_OPENS}|(?:Bearer|Basic|Token) (?:token=)?|&\w+ |!!(?:str|binary) )?"
-        r"(?=[^\s,;)]{2}[^\n,;)]{2}|[\"'`]|\S{8}|(?u:[\p{Lu}\p{Lo}]\p{L}{1,2})\r?$)",
+        # A value has some length, unless it is a short name or a house number.
+        r"(?=[^\s,;)]{2}[^\n,;)]{2}|[\"'`]|\S{8}|[^\s!-/:-@\[-~][^\s,;)]{0,2}(?:,? [^\s\d!-/:-@]|\r?$)(?<!\d\r?))",
         _read_assigned,
     ),
     # A comparison: `name == "…"`.
