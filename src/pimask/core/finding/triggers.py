@@ -10,6 +10,12 @@ from pimask.core.text.automaton import bytes_search, occurrences
 
 Owner = TypeVar("Owner")
 
+_ASCII = bytes(range(128))
+
+
+def _without_ascii(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass").translate(None, _ASCII)
+
 
 class Triggers(Generic[Owner]):
     """The trigger words of some owners, such as shapes."""
@@ -19,7 +25,9 @@ class Triggers(Generic[Owner]):
         for owner, triggers in triggers_by_owner:
             for trigger in triggers:
                 owners[trigger].append(owner)
-        self._wide = [(trigger, owners.pop(trigger)) for trigger in list(owners) if not trigger.isascii()]
+        self._wide = [
+            (trigger, _without_ascii(trigger), owners.pop(trigger)) for trigger in list(owners) if not trigger.isascii()
+        ]
         self._owners = list(owners.values())
         self._search = bytes_search([trigger.encode() for trigger in owners])
 
@@ -32,7 +40,9 @@ class Triggers(Generic[Owner]):
         if not self._wide or text.isascii():
             return
         # The automaton reads ASCII only, so the few triggers in other scripts are looked for one by one.
-        for trigger, wide_owners in self._wide:
-            for start in occurrences(trigger, text):
+        # Most texts have few such characters, which rule out nearly all of them.
+        rare = _without_ascii(text)
+        for trigger, its_rare, wide_owners in self._wide:
+            for start in occurrences(trigger, text) if its_rare in rare else ():
                 for owner in wide_owners:
                     starts[owner].append(start)

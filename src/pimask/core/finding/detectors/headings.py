@@ -33,11 +33,25 @@ class Topic(Enum):
 NAME_STEMS = (
     *("name", "_nm", "nom", "apellido", "author", "autor", "owner", "customer", "contact", "assignee", "employee"),
     *("patient", "recipient", "holder", "person", "kunde", "cliente", "first", "last", "given", "family"),
-    *("姓", "名", "联系人", "聯絡人", "收件人", "收货人", "担当者", "フリガナ", "имя", "фамилия", "отчество", "фио"),
+    *(
+        "姓",
+        "名",
+        "氏名",
+        "联系人",
+        "聯絡人",
+        "收件人",
+        "收货人",
+        "担当者",
+        "フリガナ",
+        "имя",
+        "фамилия",
+        "отчество",
+        "фио",
+    ),
 )
 ADDRESS_STEMS = (
     *("addr", "adres", "street", "stra", "anschrift", "direcci", "domicil", "calle", "endere", "morada", "logradouro"),
-    *("line1", "line2", "line_1", "line_2", "址", "住所", "街道", "番地", "адрес", "улица"),
+    *("line1", "line2", "line_1", "line_2", "地址", "住址", "住所", "街道", "番地", "адрес", "улица"),
 )
 BIRTH_STEMS = ("birth", "dob", "bday", "born", "geb", "naci", "naiss", "nasc", "生日", "出生", "生年", "誕生", "рожден")
 PHONE_STEMS = (

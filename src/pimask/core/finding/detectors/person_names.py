@@ -145,6 +145,9 @@ def _field_is_name(labelled: Labelled, value: str, topic: Topic | None) -> bool:
         return topic is Topic.NAME and _is_listed(value)
     if topic is Topic.NAME:
         return (is_literal and " " not in value) or not _reads_as_thing(value)
+    if labelled.label.lower() in ("nombre", "nom", "nome", "имя") and not _reads_as_thing(value):
+        # Beside a surname, `nombre` and `имя` mean the given name.
+        topic = Topic.LIKELY_NAME if Topic.NAME in map(topic_of, labelled.around.siblings()) else topic
     if _reads_as_thing(value) or not (
         _is_listed(value) or " " in value or not value.isascii() or topic is Topic.LIKELY_NAME
     ):
@@ -154,15 +157,21 @@ def _field_is_name(labelled: Labelled, value: str, topic: Topic | None) -> bool:
     return _is_among_personal_data(labelled) or _are_names(ballot(labelled))
 
 
+def _needs_capital(label: str) -> bool:
+    return topic_of(label) is not Topic.NAME
+
+
 def _judge(labelled: Labelled) -> Spans:
     if is_cell(labelled):
         return labelled.spans() if _cell_is_name(labelled, topic_of(labelled.label)) else ()
     value, start = labelled.value, labelled.start
-    if value[:1].islower() and topic_of(labelled.label) is not Topic.NAME:
+    if value[:1].islower() and _needs_capital(labelled.label):
         return ()
     if not labelled.quoted and labelled.layout != "element" and (bare := _BARE_NAME.match(labelled.text, start)):
         value = bare[0]
     return ((start, start + len(value)),) if _field_is_name(labelled, value, topic_at(labelled)) else ()
 
 
-BY_LABEL = Judge(NAME_STEMS, lambda label: topic_of(label) in _NAMES, _judge, elects=_are_names)
+BY_LABEL = Judge(
+    NAME_STEMS, lambda label: topic_of(label) in _NAMES, _judge, elects=_are_names, needs_capital=_needs_capital
+)

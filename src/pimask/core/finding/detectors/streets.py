@@ -38,7 +38,8 @@ _LONGEST = 200
 
 
 def _is_street(value: str) -> bool:
-    return len(value) <= _LONGEST and _STREET.search(value) is not None
+    has_words = " " in value or not value.isascii()
+    return has_words and len(value) <= _LONGEST and _STREET.search(value) is not None
 
 
 @lru_cache(maxsize=256)

@@ -23,6 +23,7 @@ _NAME = Lazy(
     r"|\((?![bBuUrRL@]?[\\\"'`]|\s)|:\r?\n\s{0,80}+\w{1,40}+[ (.]|\r?\n"
     r"(?!\s{0,80}+[\"']?(?i:value))(?<!(?i:name|key): \S{1,200}\r?\n))"
 )
+_SMALL_VALUE = Lazy(r"""["']? ?[:=] ?["']?[a-z]""")
 
 
 def _read(page: Page) -> Iterator[Labelled]:
@@ -32,7 +33,7 @@ def _read(page: Page) -> Iterator[Labelled]:
             continue
         start, resume = match.start("head"), match.end()
         label = text[start:resume]
-        if not page.wants(label):
+        if not page.wants(label) or (page.needs_capital(label) and _SMALL_VALUE.anchored.match(text, resume)):
             continue
         for link, read in LINKS.get(text[resume : resume + 1], ()):
             if linked := link.anchored.match(text, resume):

@@ -83,6 +83,9 @@ class Judge:
 
     A judge that wants the empty label says in `elects` whether a sample of a column without a heading is of interest.
     Many logs look like such tables, and are passed over without reading each cell.
+
+    `needs_capital` says of a wanted label that a value which starts with a small ASCII letter is of no interest under
+    it. Code and logs have a `name` in most records, and a layout may then pass over it.
     """
 
     stems: tuple[str, ...]
@@ -90,3 +93,4 @@ class Judge:
     read: Callable[[Labelled], Spans]
     signs: tuple[str, ...] = ()
     elects: Callable[[tuple[str, ...]], bool] = lambda cells: True
+    needs_capital: Callable[[str], bool] = lambda label: False

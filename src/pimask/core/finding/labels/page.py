@@ -21,6 +21,7 @@ class Page:
     wants: Callable[[str], bool]  # whether any judge wants a label
     headings: Headings  # those of the tables in the texts so far
     elects: Callable[[tuple[str, ...]], bool]  # whether any judge wants a column without a heading, by a sample of it
+    needs_capital: Callable[[str], bool]  # whether every judge that wants a label leaves a value in lower case
     taken: int = 0  # the end of the furthest value of this layout that a judge took, which need not be read again
 
     @cached_property

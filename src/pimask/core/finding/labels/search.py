@@ -30,6 +30,7 @@ class LabelSearch:
             ]
         )
         self._judges_of = lru_cache(maxsize=4096)(self._wanting)
+        self._needs_capital = lru_cache(maxsize=4096)(self._all_need_capital)
         self.headings = Headings(self._wants)
 
     def _wanting(self, label: str) -> list[Judge]:
@@ -37,6 +38,9 @@ class LabelSearch:
 
     def _wants(self, label: str) -> bool:
         return bool(self._judges_of(label))
+
+    def _all_need_capital(self, label: str) -> bool:
+        return all(judge.needs_capital(label) for judge in self._judges_of(label))
 
     def _elects(self, cells: tuple[str, ...]) -> bool:
         return any(judge.elects(cells) for judge in self._judges_of(""))
@@ -58,7 +62,15 @@ class LabelSearch:
         for layout in LAYOUTS:
             if not (stems or starts[layout] or layout.always):
                 continue
-            page = Page(bare.text, stems, sorted(set(starts[layout])), self._wants, self.headings, self._elects)
+            page = Page(
+                bare.text,
+                stems,
+                sorted(set(starts[layout])),
+                self._wants,
+                self.headings,
+                self._elects,
+                self._needs_capital,
+            )
             for labelled in layout.read(page):
                 for judge in self._judges_of(labelled.label):
                     for start, end in judge.read(labelled):

@@ -41,6 +41,8 @@ def _candidates(text: str, separator: str, fewest: int) -> Iterator[tuple[int, s
     """Give the lines that may be rows, each after its start."""
     for match in _line_pattern(separator).finditer("\n" + text) if separator in text else ():
         line = match[1]
+        if line.startswith('{"'):  # A log in JSON is read as records.
+            continue
         if len(line) > LONGEST_LINE or (separator != "(" and line.count(separator) < fewest):
             continue
         if separator in BARS or separator == "  ":
@@ -63,18 +65,22 @@ def _row(text: str, start: int, line: str, separator: str, widths: Mapping[int, 
 
 
 def _promising(text: str, lines: list[tuple[int, str]], separator: str, elects: Elects) -> list[tuple[int, str]]:
-    """Drop the long runs of lines with one number of separators in which a sample shows no column of interest."""
+    """Group the lines by their number of separators, and drop the groups in whose sample no column is of interest.
+
+    A short group may be the rows with a separator inside a value, so it stays if any group is of interest.
+    """
     groups: dict[int, list[tuple[int, str]]] = {}
     for start, line in lines:
-        groups.setdefault(line.count(separator), []).append((start, line))
-    dull = set()
+        groups.setdefault(line.rstrip(separator).count(separator), []).append((start, line))
+    elected = set()
     for count, group in groups.items():
-        if len(group) > _SAMPLE:
+        if count and len(group) >= _FEWEST_UNNAMED:
             sample = group[:: len(group) // _SAMPLE + 1]
             rows = (values_of(text, _row(text, start, line, separator, {})) for start, line in sample)
-            if not any(map(elects, zip_longest(*rows, fillvalue=""))):
-                dull.add(count)
-    return [(start, line) for start, line in lines if line.count(separator) not in dull]
+            if any(map(elects, zip_longest(*rows, fillvalue=""))):
+                elected.add(count)
+    kept = (group for count, group in groups.items() if count in elected or (elected and len(group) <= _SAMPLE))
+    return sorted(line for group in kept for line in group)
 
 
 def _may_fit(text: str, lines: int, separator: str, widths: Mapping[int, Sequence[Heading]]) -> bool:
@@ -103,6 +109,8 @@ def loose_tables(text: str, read: Sequence[Span], seen: Headings, unnamed: Elect
             continue
         fitting: dict[Heading, list[tuple[Row, int]]] = {}
         others: dict[int, list[Row]] = {}
+        if not widths and rest.count(separator) < _FEWEST_UNNAMED:
+            continue
         candidates = list(_candidates(rest, separator, 1 if unnamed else min(widths) - 1))
         if unnamed and not widths:
             candidates = _promising(text, candidates, separator, unnamed)
