@@ -102,6 +102,7 @@ def compile_rules(masking: Masking, case_sensitive: bool, disclosure: Disclosure
                 literal=(env.get(rule.real_from_env) or None) if rule.real_from_env else rule.real,
                 variable=rule.real_from_env,
                 ignore_case=is_literal and ignore_case,
+                spellings=is_literal and rule.spellings,
                 pattern=rule.pattern,
                 flags=(implied_flags if rule.flags is None else plain_flags(rule.flags)) if rule.pattern else "",
                 detector=rule.preset,
@@ -148,16 +149,16 @@ def _check_rule(document: Document, rule: MaskingRule, raw: dict[str, Any], path
     if rule.restore_scope and rule.restore_scope.destinations:
         _check_destinations(document, rule.restore_scope.destinations, (*path, "restoreScope", "destinations"))
     if rule.preset is not None:
-        warn_of_unused(document, raw, path, ("placeholder", "flags"))
+        warn_of_unused(document, raw, path, ("placeholder", "spellings", "flags"))
         return check_detector(document, rule.preset, (*path, "preset"), "preset")
     if rule.fields is not None:
-        warn_of_unused(document, raw, path, ("placeholder", "flags"))
+        warn_of_unused(document, raw, path, ("placeholder", "spellings", "flags"))
         return all(check_field(document, name, (*path, "fields", index)) for index, name in enumerate(rule.fields))
     if rule.files is not None:
-        warn_of_unused(document, raw, path, ("placeholder", "flags"))
+        warn_of_unused(document, raw, path, ("placeholder", "spellings", "flags"))
         return all(check_glob(document, glob, (*path, "files", index)) for index, glob in enumerate(rule.files))
     if rule.pattern is not None:
-        warn_of_unused(document, raw, path, ("placeholder",))
+        warn_of_unused(document, raw, path, ("placeholder", "spellings"))
         return check_pattern(document, rule.pattern, plain_flags(rule.flags or ""), path)
     warn_of_unused(document, raw, path, ("flags",))
     return rule.real is None or check_literal(document, rule.real, path, "real")

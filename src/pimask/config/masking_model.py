@@ -74,6 +74,9 @@ class MaskingRule(Model):
         default=None, description="JavaScript regex flags. If absent, caseSensitive decides on i."
     )
     case_sensitive: bool | None = Field(default=None, description="Overrides the option of the same name.")
+    spellings: bool = Field(
+        default=False, description="Mask a literal name also inside identifiers, and by its distinctive word alone."
+    )
     placeholder: str | None = Field(default=None, description='What the model sees for a literal. "auto" generates it.')
     disclose_placeholder: bool = Field(default=False, description='Counts when disclosePlaceholders is "per-rule".')
     preserve_structure: PreserveStructure | None = None

@@ -40,6 +40,9 @@ def _excess(rule: Rule, settings: Settings) -> Iterator[tuple[str, dict[str, obj
         yield "placeholder", {"placeholder": None}
     if rule.keep_prefix or rule.keep_suffix or rule.keep_octets:
         yield "preserveStructure", {"keep_prefix": False, "keep_suffix": 0, "keep_octets": 0}
+    if rule.spellings and rule.variable:
+        # A name's placeholder shows its legal form and its single letters, and a variable may hold a secret instead.
+        yield "spellings", {"spellings": False}
     if rule.disclose:
         # With realFromEnv, that would hand the model a working placeholder for any variable.
         yield "disclosePlaceholder" if settings.system_prompt_guidance else "", {"disclose": False}

@@ -46,6 +46,7 @@ class Rule:
     literal: str | None = field(default=None, repr=False)
     variable: str | None = None
     ignore_case: bool = False  # This applies to a literal. A pattern has flags instead.
+    spellings: bool = False  # The literal is a name, which is also masked in every style of identifier.
 
     pattern: str | None = field(default=None, repr=False)  # JavaScript source, known to compile
     flags: str = ""

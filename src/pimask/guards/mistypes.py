@@ -16,10 +16,13 @@ from functools import lru_cache
 from math import factorial, prod
 
 from pimask.core.edits import Edit, Pair, apply
+from pimask.core.placeholders.believable import is_coined
 from pimask.core.placeholders.odds import LONGEST_WORD, beyond_chance, shape
 from pimask.core.placeholders.references import MARKER_START
 from pimask.core.placeholders.shapes.parts import parts
+from pimask.core.placeholders.shapes.syllables import CHOICES_A_LETTER
 from pimask.core.restoring.restorer import Restorer
+from pimask.core.text.dates import readings
 from pimask.core.values import HEX, IPV4, fold, in_common
 
 _GRAM = 4
@@ -53,7 +56,8 @@ class _Indexed:
 
 
 def _indexed(pair: Pair) -> _Indexed:
-    return _Indexed(pair, fold(pair.placeholder), _drawn(pair), 6 if HEX.fullmatch(pair.placeholder) else 26)
+    letters = 6 if HEX.fullmatch(pair.placeholder) else CHOICES_A_LETTER if is_coined(pair) else 26
+    return _Indexed(pair, fold(pair.placeholder), _drawn(pair), letters)
 
 
 class _Grams:
@@ -101,6 +105,9 @@ class Mistypes:
                 continue
             # The parts of a URL are indexed one by one. Its frame is ordinary text.
             if "://" in text and parts(pair.value):
+                continue
+            # So are coined words. And a slip in a date gives another date, which the model may well mean.
+            if (not text.isalpha() and is_coined(pair)) or readings(text):
                 continue
             folded, drawn = fold(text), _drawn(pair)
             self._by_length[len(text)] += 1

@@ -120,8 +120,15 @@ def test_a_part_of_a_name_is_restored_or_refused(name, spell):
 
 
 def test_a_short_word_is_refused_when_the_rest_of_its_name_restores():
+    session = session_of("Vx Lindqvist")
+    assert written(session, "first={} last={}".format(*session.mask("Vx Lindqvist").split())) is None
+
+
+def test_a_short_word_of_a_name_that_is_coined_restores_alone():
     session = session_of("Bo Lindqvist")
-    assert written(session, "first={} last={}".format(*session.mask("Bo Lindqvist").split())) is None
+    assert (
+        written(session, "first={} last={}".format(*session.mask("Bo Lindqvist").split())) == "first=Bo last=Lindqvist"
+    )
 
 
 @pytest.mark.parametrize("value", [CARD, IBAN])

@@ -14,10 +14,14 @@ from pimask.core.edits import Pair
 from pimask.core.finding.detectors import DETECTORS
 from pimask.core.masking.allowlist import Allowlist
 from pimask.core.masking.ranking import Ranking
+from pimask.core.placeholders.believable import is_always_followed
 from pimask.core.placeholders.ledger import Ledger, plain
 from pimask.core.placeholders.shapes.parts import pieces
 from pimask.core.text.lexicon import Lexicon
 from pimask.core.text.spellings import Known
+from pimask.core.text.spellings.clients import Clients
+from pimask.core.text.spellings.people import People
+from pimask.core.text.words import NAME
 from pimask.core.values import IPV4, fold, followable, random_looking
 
 # What the lexicon keeps for a value: its rule's key, and the value that it is a piece or a spelling of, or else "".
@@ -46,6 +50,8 @@ class FollowedValues:
         ledger.fixed = {value: rule for value, rule in reversed(literals) if plain(rule) is not rule}
         ledger.reserve(value for value, _ in literals)
         for value, rule in literals:
+            if rule.spellings:
+                self.lexicon.add_spellings(Known(value, value, search=Clients), (rule.key, value))
             self._add([self.lexicon], value, rule.key, rule.ignore_case)
         self._catch_up([self.lexicon])  # Nothing has been rewritten yet, so the values so far are not news.
 
@@ -73,8 +79,14 @@ class FollowedValues:
                     lexicon.add_verbatim(pair.value, (PHRASE, ""))
             elif IPV4.fullmatch(pair.value) and pair.value not in self._literals:
                 addresses[pair.value] = (rule_key, "")
-            else:
-                ignore_case = self._ranking.rule(rule_key).ignore_case and self._is_literal(rule_key, pair.value)
+            elif is_always_followed(pair.value, rule := self._ranking.rule(rule_key)):
+                # Such a value counts only as a whole word or a whole date, which the search for its spellings sees to.
+                known = Known(pair.value, pair.value, search=People if rule_key == NAME else None)
+                for lexicon in lexicons:
+                    lexicon.add_spellings(known, (rule_key, pair.value))
+                self.lexicon.add_triggers(pair.value)
+            elif not (rule.spellings and pair.value.isalnum() and len(pair.rules) == 1):  # `Clients` finds such a word.
+                ignore_case = rule.ignore_case and self._is_literal(rule_key, pair.value)
                 self._add(lexicons, pair.value, rule_key, ignore_case)
         for lexicon in lexicons:
             lexicon.add_addresses(addresses)

@@ -28,6 +28,7 @@ from pimask.core.restoring.restorer import Restorer, leftmost_longest, stands_al
 from pimask.core.text.automaton import occurrences
 from pimask.core.text.forms import Layer, unfold
 from pimask.core.text.spellings.addresses import dotted
+from pimask.core.text.words import BIRTH_DATE
 from pimask.core.values import followable
 
 # The detectors of secrets guess, whereas a user's rule says what is to be masked.
@@ -201,6 +202,7 @@ class Masker:
                 found.setdefault(rule_key, []).append(text[start:end])
             names |= names_in_code(text, {text[start:end] for start, end, rule_key in spans if rule_key in _GUESSING})
         self.ledger.reserve(value for values in found.values() for value in values)
+        self.ledger.believable.days.expect(found.get(BIRTH_DATE, ()))
         issue, by_value = self.ledger.issue, self.ledger.by_value
         for rule_key in sorted(found, key=self.ranking.rank):
             rule = self.rule(rule_key)

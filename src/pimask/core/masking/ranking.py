@@ -6,6 +6,7 @@ Pairs name rules by key, and outlive config files. So a key may also belong to a
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from pimask.core.placeholders.ledger import Ledger
 from pimask.core.policy import Rule
@@ -21,6 +22,9 @@ class Ranking:
             if rule.enabled and (rule.literal or rule.pattern or rule.detector or rule.fields or rule.files):
                 self._twins.setdefault(rule.key, []).append(rule)
         self.active = {rule_key: twins[0] for rule_key, twins in self._twins.items()}
+        for rule_key, twins in self._twins.items():
+            if any(twin.spellings for twin in twins[1:]):  # A later twin may ask for more to be masked.
+                self.active[rule_key] = replace(twins[0], spellings=True)
         self._ranks = {rule_key: rank for rank, rule_key in enumerate(self.active)}
 
     def rule(self, rule_key: str) -> Rule:

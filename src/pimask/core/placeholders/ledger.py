@@ -16,6 +16,7 @@ from pimask.core.edits import Pair
 from pimask.core.hosts import is_host
 from pimask.core.placeholders import references
 from pimask.core.placeholders.alike import Alike
+from pimask.core.placeholders.believable import Believable, is_always_followed, is_spelled_alike
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.placeholders.odds import Odds
 from pimask.core.placeholders.sent import Sent
@@ -86,6 +87,7 @@ class Ledger:
         self.followed: list[Pair] = []
         self.issued: list[Pair] = []
         self._alike = Alike(self.issued, self.by_value)
+        self.believable = Believable(self, self._free)
         self._reserved: set[str] = set()
         self._changes = Changes()
         self._saved_subnets = 0
@@ -103,6 +105,7 @@ class Ledger:
         """
         if self.rules.get(rule.key) is not rule:
             self._remember(rule)
+        follow = follow or is_always_followed(value, rule)
         pair = self.by_value.get(value)
         if pair is None:
             pair = self._invent(value, rule, role)
@@ -260,8 +263,11 @@ class Ledger:
                     return Pair(value, text, (rule.key,), alone=True)
         if rule.detector in ("private-ipv4", "public-ipv4") and (address := dotted(value)):
             self.issue(address, rule, follow=True)
-        if (alike := self._alike.pair(value, rule.key)) and self._free(alike.placeholder, value):
+        may_be_alike = self.fixed or not is_spelled_alike(value, rule)
+        if may_be_alike and (alike := self._alike.pair(value, rule.key)) and self._free(alike.placeholder, value):
             return alike
+        if role is None and (believable := self.believable.pair(value, rule)):
+            return believable
         text = self._compose(value, rule)
         if self._free(text, value):
             pair = self.drawn_pair(value, text, _only(rule.key))

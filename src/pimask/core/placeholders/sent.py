@@ -1,7 +1,7 @@
 """This module remembers what the conversation's texts hold, so that no new placeholder is drawn that stands in one.
 
 The model could not tell such a placeholder from the earlier text, and changing that text would break the prompt cache.
-Most placeholders are too long for this to matter, so a text is read only when a short one or a network is drawn.
+Most placeholders are too long for this to matter, so a text is read only for a short one, a day or a network.
 """
 
 from __future__ import annotations
@@ -9,6 +9,9 @@ from __future__ import annotations
 import re
 from collections import deque
 from collections.abc import Callable, Iterable
+from datetime import date
+
+from pimask.core.text.dates import dates_in
 
 _MOST_WAITING = 64 << 20  # No request has more characters than this, so older texts have left the conversation.
 _TELLING = 5  # Shorter words are so few that a long conversation may hold them all.
@@ -18,6 +21,10 @@ _NETWORK = re.compile(r"10\.[0-9]{1,3}\.[0-9]{1,3}")
 
 def _words(text: str) -> list[bytes]:
     return text.lower().encode(errors="replace").translate(_WORDS_ONLY).split()
+
+
+def _days(text: str) -> list[date]:
+    return [day for _, _, readings in dates_in(text) for day, _ in readings]
 
 
 class _Index:
@@ -43,14 +50,16 @@ class _Index:
 
 
 class Sent:
-    """The words, and the /24 networks under 10.0.0.0/8, of the texts that have been masked or are about to be."""
+    """The words, days and /24 networks under 10.0.0.0/8 of the texts that have been masked or are about to be."""
 
     def __init__(self) -> None:
         self._words, self.networks = _Index(_words), _Index(_NETWORK.findall)
+        self.days = _Index(_days)
 
     def add(self, text: str) -> None:
         self._words.add(text)
         self.networks.add(text)
+        self.days.add(text)
 
     def may_hold(self, placeholder: str, value: str) -> bool:
         """Whether every word that was drawn for this placeholder stands in some text."""

@@ -14,13 +14,18 @@ from itertools import groupby
 from operator import attrgetter
 
 from pimask.core.edits import Edit, Pair, apply
+from pimask.core.placeholders.believable import is_coined, keeps_words
 from pimask.core.placeholders.ledger import SHORT_FIXED, Ledger, fixed_pair
 from pimask.core.policy import Rule
+from pimask.core.text.dates import readings
 from pimask.core.text.forms import Layer, View, unfold
 from pimask.core.text.forms.blocks import BlockView
 from pimask.core.text.lexicon import Lexicon
 from pimask.core.text.spellings import Known, Spellings, respell
 from pimask.core.text.spellings.addresses import dashed_addresses
+from pimask.core.text.spellings.coined import CoinedWords
+from pimask.core.text.spellings.people import is_spared
+from pimask.core.text.words import NAME
 from pimask.core.values import ADDRESS, IPV4, caseless, followable, recase
 
 _NAME = re.compile(r"(?:[^\W\d_]|[ .,'&-]){1,80}")
@@ -29,6 +34,7 @@ _NETWORK = re.compile(r"(1(?<![0-9.]1)[0-9]{1,2}\.[0-9]{1,3}\.[0-9]{1,3})(\.?)(?
 _VERSION_MARK = re.compile(r"(?:[\^~<>@a-zA-Z-]|[=<>~!]=)\Z")
 _NETWORK_LABEL = re.compile(r"(?:net|network|prefix|range|cidr|ip|lan|base)[\"']?[=:][\"']?\Z", re.IGNORECASE)
 _LAST_OCTET = re.compile(r"\.[*$%{\[(<\"'`xX]|/[0-9]")
+_TIME = re.compile("(?<=[0-9])T[0-9]{2}")  # This joins a time to a date, which still stands alone.
 _HIGHEST_PATCH = 31  # A version's third number is seldom higher.
 _ATTACHED_FLAGS = ("-p", "-u", "-h")  # Database clients take a password, a user and a host with no space between.
 
@@ -40,6 +46,8 @@ def stands_alone(text: str, start: int, end: int) -> bool:
         return (match := ADDRESS.match(text, start)) is not None and match.end() == end
     if text.endswith(_ATTACHED_FLAGS, 0, start):
         before = ""
+    if after == "T" and _TIME.match(text, end) and readings(text[start:end]):
+        after = ""
     return not (before.isascii() and before.isalnum()) and not (after.isascii() and after.isalnum())
 
 
@@ -111,7 +119,8 @@ class Restorer:
         A summary or a file comes back as plain text, in which no rule would find a short value again.
         """
         by_value = self.ledger.by_value
-        if any(not by_value.get(pair.value, pair).follow for edit in edits for pair in edit.pairs):
+        pairs = (by_value.get(pair.value, pair) for edit in edits for pair in edit.pairs)
+        if any(not pair.follow or (NAME in pair.rules and is_spared(pair.value)) for pair in pairs):
             restored = apply(text, edits).strip()
             if followable(restored):
                 self.ledger.enter(Pair(restored, text.strip(), edits[0].pairs[0].rules, follow=True, phrase=True))
@@ -145,10 +154,15 @@ class Restorer:
             self._addresses = True
             return
         # The model may rightly write a name in another case. In a token, another case is a mistake and is not restored.
-        is_name = not pair.fixed and _NAME.fullmatch(pair.value)
+        coined = is_coined(pair)
+        is_name = coined or (not pair.fixed and _NAME.fullmatch(pair.value))
         ignore_case = bool(is_name) or caseless(pair.value) or not self._caseless_rules.isdisjoint(pair.rules)
         self._lexicon.add(pair.placeholder, pair.placeholder, ignore_case=ignore_case)
-        self._lexicon.add_spellings(Known(pair.placeholder, pair.value, ignore_case, not pair.fixed), pair.placeholder)
+        if coined and pair.alone:
+            self._lexicon.spellings.add(Known(pair.placeholder, pair.value, search=CoinedWords))
+        if not (coined and pair.value.isalpha()):  # One word has no other spelling than its case.
+            drawn = not pair.fixed and not (coined and keeps_words(pair))
+            self._lexicon.add_spellings(Known(pair.placeholder, pair.value, ignore_case, drawn), pair.placeholder)
 
     def _pair(self, placeholder: str) -> Pair | None:
         return self.ledger.by_placeholder.get(placeholder) or self.fixed.get(placeholder)

@@ -74,7 +74,7 @@ class Lexicon(Generic[T]):
         self._spelled: dict[str, T] = {}
 
     def __bool__(self) -> bool:
-        return bool(self._exact or self._addresses)
+        return bool(self._exact or self._addresses or self._spelled)
 
     def __contains__(self, text: str) -> bool:
         return text in self._exact or text in self._addresses
@@ -111,15 +111,19 @@ class Lexicon(Generic[T]):
         self._exact[text] = entry
         if rare := _RARE.findall(text):
             self._rare.update(rare)
-        if its_triggers := triggers(text):
-            for symbols in its_triggers:
-                self._add_needle(symbols)
-            self._triggers.update(its_triggers)
+        self.add_triggers(text)
         if fragments:
             for offset in range(0, len(text) - _GRAM + 1, _STRIDE):
                 gram = text[offset : offset + _GRAM]
                 self._add_needle(gram)
                 self._grams.setdefault(gram, []).append((text, offset, entry))
+
+    def add_triggers(self, text: str) -> None:
+        """Have even a short run of base64 or hex decoded where it holds this string."""
+        if its_triggers := triggers(text):
+            for symbols in its_triggers:
+                self._add_needle(symbols)
+            self._triggers.update(its_triggers)
 
     def add_cuts(self, text: str) -> None:
         """Find a string that has been added also where it is wrapped, and where a shell reports a piece of it."""

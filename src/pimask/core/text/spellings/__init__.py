@@ -1,10 +1,12 @@
 """This package knows that a value is one value in any spelling.
 
-A number is its significant characters, a name is its words, and an address is its octets. Masking and restoring do the
-same two things with that, in opposite directions: `Spellings` finds a known text however it is spelled, and `respell`
-spells its counterpart alike. Nothing is stored, so this holds for every pair, whenever it was issued.
+A number is its significant characters, a name is its words, a date is its day, and an address is its octets. Masking
+and restoring do the same two things with that, in opposite directions: `Spellings` finds a known text however it is
+spelled, and `respell` spells its counterpart alike. Nothing is stored, so this holds for every pair, whenever it was
+issued.
 
-A new kind of value is a subclass of `Kind` and one entry in `_KINDS`.
+A new kind of value is a subclass of `Kind` and one entry in `_KINDS`. Where only its rule can tell what a value is, as
+with one word of a person's name, the caller names a `Search` for it.
 """
 
 from __future__ import annotations
@@ -12,13 +14,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from pimask.core.text.spellings.addresses import Addresses
-from pimask.core.text.spellings.kind import Kind, Known, Sighting
+from pimask.core.text.spellings.dates import Dates
+from pimask.core.text.spellings.kind import Kind, Known, Search, Sighting
 from pimask.core.text.spellings.names import Names
 from pimask.core.text.spellings.numbers import Numbers
 
 __all__ = ["Known", "Spellings", "has_spellings", "respell"]
 
-_KINDS: tuple[type[Kind], ...] = (Addresses, Numbers, Names)  # A value is of the first kind that claims it.
+_KINDS: tuple[type[Kind], ...] = (Addresses, Dates, Numbers, Names)  # A value is of the first kind that claims it.
 _LONGEST = 100
 
 
@@ -45,14 +48,14 @@ class Spellings:
     """A growing set of values, or of placeholders, that are found in any spelling."""
 
     def __init__(self) -> None:
-        self._kinds: dict[type[Kind], Kind] = {}
+        self._kinds: dict[type[Search], Search] = {}
 
     def __bool__(self) -> bool:
         return bool(self._kinds)
 
     def add(self, known: Known) -> bool:
         """Add a text, and say whether it has other spellings."""
-        kind = _kind_of(known.value)
+        kind = known.search or _kind_of(known.value)
         if kind is None:
             return False
         if kind not in self._kinds:
@@ -67,7 +70,7 @@ class Spellings:
 
     def source_of(self, written: str) -> str | None:
         """Return the known text of which all of this one is a spelling."""
-        sources = (kind.source_of(written) for kind in self._kinds.values())
+        sources = (kind.source_of(written) for kind in self._kinds.values() if isinstance(kind, Kind))
         return next(filter(None, sources), None) if len(written) <= _LONGEST else None
 
     def goes_on(self, behind: str) -> bool:

@@ -17,9 +17,30 @@ class Known:
     value: str = field(repr=False)  # The value decides the kind, also when `text` is its placeholder.
     ignore_case: bool = False  # This is for kinds in which case can matter.
     drawn: bool = False  # The text is random, so that even a part of it cannot be there by chance.
+    search: type[Search] | None = None  # This is for a text whose rule, and not its looks, says how it is spelled.
 
 
-class Kind(ABC):
+class Search(ABC):
+    """Holds known texts, and finds their spellings."""
+
+    @abstractmethod
+    def add(self, known: Known) -> None:
+        """Begin to look for a text. Of two spellings of the same text, the first stays."""
+
+    @abstractmethod
+    def find(self, text: str) -> Iterator[Sighting]:
+        """Yield each spelling of a known text."""
+
+    def goes_on(self, behind: str) -> bool:
+        """Whether a spelling may continue after this text, which ends in white space."""
+        return False
+
+    def remnant(self, rest: str, written: str) -> str | None:
+        """Return a known text of which `rest` holds a part that cannot be restored."""
+        return None
+
+
+class Kind(Search):
     """The rules for spelling one kind of value. An instance holds the known texts of that kind."""
 
     @staticmethod
@@ -38,21 +59,5 @@ class Kind(ABC):
         """Spell `target` in the way that `written` spells `source`, if that can be done."""
 
     @abstractmethod
-    def add(self, known: Known) -> None:
-        """Begin to look for a text. Of two spellings of the same text, the first stays."""
-
-    @abstractmethod
-    def find(self, text: str) -> Iterator[Sighting]:
-        """Yield each spelling of a known text."""
-
-    @abstractmethod
     def source_of(self, written: str) -> str | None:
         """Return the known text of which all of this one is a spelling. This is called between adds, and often."""
-
-    def goes_on(self, behind: str) -> bool:
-        """Whether a spelling may continue after this text, which ends in white space."""
-        return False
-
-    def remnant(self, rest: str, written: str) -> str | None:
-        """Return a known text of which `rest` holds a part that cannot be restored."""
-        return None

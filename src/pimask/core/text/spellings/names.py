@@ -13,6 +13,7 @@ from itertools import combinations
 
 from pimask.core.text.automaton import Automaton
 from pimask.core.text.spellings.kind import Kind, Known, Sighting
+from pimask.core.text.words import STREET_WORDS
 from pimask.core.values import SPACES, fold, recase
 
 _MOST_WORDS = 8
@@ -68,6 +69,10 @@ def _is_initial(text: str, start: int, known: Known, leads: bool) -> bool:
     letter, after = text[start], text[start + 1 : start + 2]
     if not known.drawn:
         return letter.isupper() and after == "."
+    if leads and (before := _beside(text, start, start, forwards=False)):
+        word = text[before[0] : before[1]]
+        if before[2] == " " and word[0] == letter and word in _words(known.text):
+            return False  # The word itself stands before it, so this is a middle initial.
     if leads:
         return after in "._" or letter not in "aAiI"
     return text[start - 1] not in "'’" and (letter.isupper() or text[start - 1] in "._")
@@ -128,10 +133,11 @@ class Names(Kind):
                 self._by_word[word] = known
                 self._lengths[len(word)] += 1
                 self._needles.add(word)
-        # A small word such as "of" stands everywhere, and a spelling that holds it holds another word too.
-        longest = max(words, key=len)
+        # A small word such as "of" or "Road" stands everywhere, and a spelling that holds it holds another too.
+        longest = max(words, key=lambda word: (word not in STREET_WORDS, len(word)))
         for word, cased in zip(words, _words(known.text), strict=False):
-            is_small = cased.islower() and len(word) < _SHORTEST_REMNANT and word != longest
+            is_small = word in STREET_WORDS or (cased.islower() and len(word) < _SHORTEST_REMNANT)
+            is_small = is_small and word != longest
             if word in self._by_word and word not in self._anchors and not is_small:
                 self._anchors.add(word)
                 self._anchor_needles.add(word)

@@ -1,0 +1,208 @@
+"""This module makes the placeholders that read like real data: for a name, a street, a client and a date.
+
+A name is replaced word by word, and each word has a pair of its own. So a person is one person everywhere, and any of
+their words restores alone.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from string import ascii_uppercase
+from typing import Protocol
+
+from pimask.core.edits import Pair
+from pimask.core.placeholders.coiner import Coiner
+from pimask.core.placeholders.days import Days
+from pimask.core.placeholders.keys import ConversationKey
+from pimask.core.placeholders.odds import Odds
+from pimask.core.placeholders.sent import Sent
+from pimask.core.placeholders.shapes.scramble import framed, scramble
+from pimask.core.placeholders.shapes.syllables import looks_coined
+from pimask.core.policy import Rule
+from pimask.core.text import words
+from pimask.core.text.dates import readings, without_time
+from pimask.core.text.people import is_common_word, is_given_name, is_surname
+from pimask.core.text.words import ADDRESS, BIRTH_DATE, IS_UNSPACED, NAME, WORD
+
+_TOKEN = re.compile(rf"{WORD.pattern}|\d+")
+_ESCAPE = re.compile(r"\\|%[0-9A-Fa-f]{2}|&#?\w+;|\x1b|@|://")  # Such a value keeps its structure in the general shape.
+# The first release's placeholders for listed names in other letters are pinned, so these are ASCII.
+_LISTED_NAME = re.compile(r"[A-Z][a-z]+(?: [A-Z]\.)?(?:[ -][A-Z][a-z]+){1,2}")
+_INITIAL = re.compile(r"\b[^\W\d_]\b")
+_LONGEST = 200
+
+
+class Pairs(Protocol):
+    """What is needed of the ledger."""
+
+    key: ConversationKey
+    issued: list[Pair]
+    by_value: dict[str, Pair]
+    by_placeholder: dict[str, Pair]
+    fixed: dict[str, Rule]
+    odds: Odds
+    sent: Sent
+
+    def enter(self, pair: Pair) -> Pair: ...
+
+    def issue(self, value: str, rule: Rule, *, follow: bool) -> Pair: ...
+
+
+def is_always_followed(value: str, rule: Rule) -> bool:
+    """Whether the value is one word of a name or a birth date, whose spellings decide where it is masked."""
+    if rule.detector == NAME:
+        return WORD.fullmatch(value) is not None
+    return rule.detector == BIRTH_DATE and bool(readings(value))
+
+
+def is_spelled_alike(value: str, rule: Rule) -> bool:
+    """Whether the value gets the placeholder of its other spellings by itself, which saves a search for them."""
+    if rule.detector == NAME:
+        return not _INITIAL.search(value)
+    return rule.detector in (ADDRESS, BIRTH_DATE)
+
+
+def is_coined(pair: Pair) -> bool:
+    """Whether the placeholder is a coined word, or is made of such words."""
+    if pair.fixed or len(pair.value) > _LONGEST:
+        return False
+    if NAME in pair.rules or ADDRESS in pair.rules:
+        return WORD.search(pair.placeholder) is not None
+    return any(map(looks_coined, pair.placeholder.split()))
+
+
+def keeps_words(pair: Pair) -> bool:
+    """Whether a coined placeholder has ordinary words in it, such as "Road", "Dr" or "Corp"."""
+    return ADDRESS in pair.rules or not set(WORD.findall(pair.value)).isdisjoint(WORD.findall(pair.placeholder))
+
+
+def _is_plainly_a_name(value: str) -> bool:
+    if not _LISTED_NAME.fullmatch(value):
+        return False
+    first, *_, last = WORD.findall(value)
+    return is_given_name(first) and (is_surname(last) or not is_common_word(last))
+
+
+class Believable:
+    def __init__(self, ledger: Pairs, is_free: Callable[[str, str], bool]) -> None:
+        self._ledger, self._is_free = ledger, is_free
+        self._coiner = Coiner(ledger.key, ledger.issued, ledger.odds)
+        self.days = Days(ledger.key, ledger.issued, ledger.sent.days)
+
+    def pair(self, value: str, rule: Rule) -> Pair | None:
+        """Make the pair for a value that has a believable placeholder. Those of its words are entered."""
+        if rule.keep_prefix or rule.keep_suffix or len(value) > _LONGEST:
+            return None
+        is_listed = not rule.detector and rule.origin not in ("built-in", "environment")
+        if (rule.detector == BIRTH_DATE or (is_listed and not value.isdigit())) and readings(value):
+            return self._date(value, rule)
+        if rule.spellings and rule.literal:
+            return self._client(value, rule)
+        if _ESCAPE.search(value):
+            return None
+        if rule.detector == ADDRESS:
+            return self._street(value, rule)
+        if rule.detector == NAME or (is_listed and _is_plainly_a_name(value)):
+            return self._name(value, rule)
+        return None
+
+    def _date(self, value: str, rule: Rule) -> Pair:
+        """Make the pair for a date. Its placeholder may equal a real date, since there are only so many days."""
+        day = without_time(value)
+        if day != value:
+            text = self._ledger.issue(day, rule, follow=False).placeholder + value[len(day) :]
+        if day == value or text in self._ledger.by_placeholder:
+            text = next(text for text in self.days.candidates(value) if text not in self._ledger.by_placeholder)
+        return Pair(value, text, (rule.key,), alone=True)
+
+    def _new_word(self, word: str, rule: Rule) -> Pair:
+        def is_free(text: str) -> bool:
+            return self._is_free(text, word) and not self._ledger.sent.may_hold(text, word)
+
+        ending = words.STREET_ENDING.search(word) if rule.detector == ADDRESS else None
+        text = self._coiner.coin(word, is_free, ending[0].lower() if ending else "", inside_words=rule.spellings)
+        return Pair(word, text, (rule.key,), alone=not rule.spellings)
+
+    def _word(self, word: str, rule: Rule) -> str:
+        """Return the placeholder for one word of a longer value, and enter its pair."""
+        if own_rule := self._ledger.fixed.get(word):
+            self._ledger.issue(word, own_rule, follow=True)
+        pair = self._ledger.by_value.get(word)
+        if pair is None:
+            pair = self._ledger.enter(self._new_word(word, rule))
+        elif pair.fixed:  # A marker or a fixed placeholder may not fit into a name.
+            return self._ledger.enter(self._new_word(word, rule)).placeholder
+        return self._ledger.issue(word, rule, follow=False).placeholder
+
+    def _whole(self, value: str, text: str, rule: Rule) -> Pair | None:
+        return Pair(value, text, (rule.key,), alone=not rule.spellings) if self._is_free(text, value) else None
+
+    def _name(self, value: str, rule: Rule) -> Pair | None:
+        if WORD.fullmatch(value):
+            return self._new_word(value, rule)
+
+        def is_coinable(word: str) -> bool:
+            return (len(word) > 1 or bool(IS_UNSPACED.match(word))) and not words.frames_a_name(word)
+
+        def replace(token: re.Match[str]) -> str:
+            word = token[0]
+            if word.isdigit():
+                return scramble(self._ledger.key, word, value)
+            if is_coinable(word):
+                return self._word(word, rule)
+            # The letter of O'Brien stays with its apostrophe, which the model has to see in order to quote it.
+            is_initial = len(word) == 1 and not value.startswith(("'", "’"), token.end())
+            return self._initial(word, value) if is_initial else word
+
+        if not any(map(is_coinable, WORD.findall(value))):
+            return None
+        return self._whole(value, _TOKEN.sub(replace, value), rule)
+
+    def _initial(self, letter: str, name: str) -> str:
+        if letter not in ascii_uppercase:
+            return scramble(self._ledger.key, letter, name)
+        others = ascii_uppercase.replace(letter, "")
+        return others[self._ledger.key.draw(f"initial:{name}", 1)[0] % len(others)]
+
+    def _street(self, value: str, rule: Rule) -> Pair | None:
+        """Coin the words that name the street, and draw its numbers. Words such as "Road" and "Flat" stay."""
+        coined = False
+        street = " ".join(sorted(_TOKEN.findall(value.lower())))  # Every spelling draws the same numbers.
+
+        def replace(token: re.Match[str]) -> str:
+            nonlocal coined
+            word = token[0]
+            if word.lower() in words.STREET_WORDS:
+                return word
+            if IS_UNSPACED.match(word):
+                pieces = words.STREET_SIGNS.split(word)  # Every second piece is a sign such as that for a road.
+                coined = coined or any(pieces[::2])
+                pieces[::2] = (piece and self._word(piece, rule) for piece in pieces[::2])
+                return "".join(pieces)
+            if word.isdigit() or len(word) <= 2:
+                return scramble(self._ledger.key, word, f"{word}:{street}")
+            coined = True
+            return self._word(word, rule)
+
+        if WORD.fullmatch(value) and not words.STREET_SIGNS.search(value):
+            return self._new_word(value, rule)
+        text = _TOKEN.sub(replace, value)
+        if not coined:
+            # Only numbers tell "PO Box 12" from another, so the last one grows until the whole may be restored.
+            numbers = list(re.finditer("[0-9]+", text))
+            if not numbers or words.STREET_WORDS.isdisjoint(WORD.findall(value.lower())):
+                return None
+            before, after = text[: numbers[-1].start()], text[numbers[-1].end() :]
+            enough = framed(self._ledger.odds.long_enough, before, after)
+            text = before + scramble(self._ledger.key, numbers[-1][0], street, grow=True, enough=enough) + after
+        return self._whole(value, text, rule)
+
+    def _client(self, value: str, rule: Rule) -> Pair | None:
+        """Coin each word of a client's name so that it restores inside any identifier. The legal form stays."""
+        telling = [word for word in words.client_words(rule.literal or "") if not words.frames_a_client(word)]
+        if words.word_key(value) in map(words.word_key, telling):
+            return self._new_word(value, rule)
+        pattern = "|".join(map(re.escape, sorted(telling, key=len, reverse=True)))
+        text = re.sub(pattern, lambda word: self._word(word[0], rule), value, flags=re.IGNORECASE) if telling else value
+        return self._whole(value, text, rule)

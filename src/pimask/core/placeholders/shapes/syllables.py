@@ -1,0 +1,104 @@
+"""This module coins words that can be pronounced, in the script of a given word.
+
+Every word of a length is as likely as any other, and their number is known, so the odds can say which length will do.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from functools import cache
+
+from pimask.core.placeholders.odds import LONGEST_WORD
+from pimask.core.text.people import surnames
+
+CHOICES_A_LETTER = 9  # A letter of a coined word is worth at least so many choices, where a random one is worth 26.
+
+# No cluster begins with a closing consonant, so that a word splits into syllables in only one way.
+_LATIN = ("bcdfghjklmnprstv", "br dr tr gr fr pr cl bl", "aeiou", "lnrs")
+_CYRILLIC = ("бвгдзклмнпрстфхш", "бр др тр гр кр пр вл гл", "аеиоу", "лнрс")
+_GREEK = ("βγδζθκλμνπρστφχ", "βρ δρ τρ γρ κρ πρ κλ πλ", "αειοη", "λνρ")
+_HIRAGANA = (
+    "あいうえおかきくけこさしすせそたちつてとなにのはひふほまみむめもやゆよらりるれろわがぎぐげござじずだでどばびぶべぼ"
+)
+_SHORTEST_SPELLED = 8  # A shorter run of syllables is too often a word.
+_LATIN_WORD = re.compile(
+    f"(?:[{_LATIN[0]}][{_LATIN[2]}][{_LATIN[3]}]?|(?:{_LATIN[1].replace(' ', '|')})[{_LATIN[2]}])+", re.IGNORECASE
+)
+
+
+class Script:
+    """The syllables of one script, and the words that they make."""
+
+    def __init__(self, syllables: list[str], shortest: int, places: int = 1, first: list[str] | None = None) -> None:
+        sizes = sorted({len(syllable) for syllable in syllables})
+        self._by_size = [(size, [each for each in syllables if len(each) == size]) for size in sizes]
+        self._first = first or [""]
+        self._counts = [1]
+        self._places = places  # In a script without spaces, a word could stand at so many places in a longer one.
+        self.shortest = shortest
+        self.letter = syllables[0][0]
+
+    def _count(self, length: int) -> int:
+        counts = self._counts
+        while len(counts) <= length:
+            counts.append(sum(len(pool) * counts[-size] for size, pool in self._by_size if size <= len(counts)))
+        return counts[length]
+
+    def choices(self, length: int) -> int:
+        return len(self._first) * self._count(length - len(self._first[0])) // self._places
+
+    def word(self, length: int, number: int) -> str:
+        """Return the word of this length that a large random number picks."""
+        number, first = divmod(number, len(self._first))
+        word, counts = self._first[first], self._counts
+        length -= len(word)
+        number %= self._count(length)
+        while length:
+            for size, pool in self._by_size:
+                if number < (words := len(pool) * counts[length - size]):
+                    number, at = divmod(number, len(pool))
+                    word, length = word + pool[at], length - size
+                    break
+                number -= words
+        return word
+
+
+def _spelled(consonants: str, clusters: str, vowels: str, closing: str) -> Script:
+    short = [consonant + vowel for consonant in consonants for vowel in vowels]
+    long = [syllable + last for syllable in short for last in closing]
+    return Script([*short, *long, *(c + vowel for c in clusters.split() for vowel in vowels)], _SHORTEST_SPELLED)
+
+
+def _everyday(codec: str, first_row: int, last_row: int) -> list[str]:
+    """List the characters in some rows of a national character set, which puts the everyday ones together."""
+    cells = (bytes((row, cell)) for row in range(first_row, last_row + 1) for cell in range(0xA1, 0xFF))
+    return [character for cell in cells if len(character := cell.decode(codec, "ignore")) == 1]
+
+
+def _han() -> Script:
+    """Take the characters that Chinese and Japanese share, and begin with one that is a surname."""
+    shared = sorted(set(_everyday("gb2312", 0xB0, 0xD6)) & set(_everyday("euc_jp", 0xB0, 0xF3)))
+    return Script(shared, 3, LONGEST_WORD, [character for character in shared if character in surnames()])
+
+
+@cache
+def _script(name: str) -> Script | None:
+    if alphabet := {"LATIN": _LATIN, "CYRILLIC": _CYRILLIC, "GREEK": _GREEK}.get(name):
+        return _spelled(*alphabet)
+    if name in ("HIRAGANA", "KATAKANA"):
+        shift = ord("ア") - ord("あ") if name == "KATAKANA" else 0
+        return Script([chr(ord(kana) + shift) for kana in _HIRAGANA], 4, LONGEST_WORD)
+    if name == "HANGUL":
+        return Script(_everyday("euc_kr", 0xB0, 0xC8), 3, LONGEST_WORD)
+    return _han() if name == "CJK" else None
+
+
+def script_of(word: str) -> Script | None:
+    """Return the script in which a word begins, or None if its syllables are not known here."""
+    return _script("LATIN" if word[0].isascii() else unicodedata.name(word[0], "").partition(" ")[0])
+
+
+def looks_coined(word: str) -> bool:
+    """Whether a word in Latin letters could have been coined here. Few words of random letters could."""
+    return len(word) >= _SHORTEST_SPELLED and _LATIN_WORD.fullmatch(word) is not None

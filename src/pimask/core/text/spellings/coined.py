@@ -1,0 +1,84 @@
+"""A coined word restores by itself, so this module looks for what that can leave behind, which would be half real.
+
+That is an invented initial or house number beside the word, a slip in the word next to it, or the word run together
+with another.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from pimask.core.text.spellings.kind import Known, Search, Sighting
+from pimask.core.text.words import WORD
+from pimask.core.values import fold
+
+_NUMBER = re.compile("[0-9]+")
+_PIECE = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_INITIAL_BEFORE = re.compile(r"(?<![\w'’\\%$-])(?:([A-ZА-Я])\. ?|([a-z])[._])\Z")
+_INITIAL_AFTER = re.compile(r",? ([A-ZА-Я])\.")
+_REACH = 40
+_SHORTEST = 8
+_SLIPS = 2
+_SAME_RECORD = 2  # The words of one person are issued within so many places of each other.
+
+
+class CoinedWords(Search):
+    def __init__(self) -> None:
+        self._places: dict[str, int] = {}  # where each folded word stands in `_words`
+        self._words: list[str] = []
+        self._streets: dict[str, list[str]] = {}  # the placeholders with a number in which a folded word stands
+
+    def add(self, known: Known) -> None:
+        """Add a coined word, or a placeholder that is made of such words."""
+        if WORD.fullmatch(known.text):
+            if self._places.setdefault(fold(known.text), len(self._words)) == len(self._words):
+                self._words.append(known.text)
+        elif _NUMBER.search(known.text):
+            for word in self._places.keys() & WORD.findall(fold(known.text)):
+                self._streets.setdefault(word, []).append(known.text)
+
+    def find(self, text: str) -> Iterator[Sighting]:
+        return iter(())  # The words are found like any other placeholder.
+
+    def remnant(self, rest: str, written: str) -> str | None:
+        for match in WORD.finditer(written):
+            start, end = match.span()
+            if rest[start] != "\0":
+                left = self._run_together(match[0]) if end - start > _SHORTEST else None
+            elif (word := fold(match[0])) in self._places:
+                before, after = rest[max(0, start - _REACH) : start], rest[end : end + _REACH]
+                left = self._left_beside(word, before, after)
+            else:
+                continue
+            if left:
+                return left
+        return None
+
+    def _run_together(self, written: str) -> str | None:
+        """Return a word that stands in an identifier, after an initial, or directly before another."""
+        places = self._places
+        for piece in map(str.lower, _PIECE.findall(written)):
+            halves = (piece[:cut] for cut in range(_SHORTEST, len(piece) - _SHORTEST + 1) if piece[cut:] in places)
+            if word := next((word for word in (piece, piece[1:], *halves) if word in places), None):
+                return self._words[places[word]]
+        return None
+
+    def _left_beside(self, word: str, before: str, after: str) -> str | None:
+        """Return the placeholder of which something invented stands beside one of its restored words."""
+        from rapidfuzz.distance import OSA
+
+        numbers = set(_NUMBER.findall(f"{before} {after}"))
+        for street in self._streets.get(word, ()):
+            if not numbers.isdisjoint(_NUMBER.findall(street)):
+                return street
+        place = self._places[word]
+        others = self._words[max(0, place - _SAME_RECORD) : place + _SAME_RECORD + 1]
+        others.remove(self._words[place])
+        marks = filter(None, (_INITIAL_BEFORE.search(before), _INITIAL_AFTER.match(after)))
+        initials = {fold(mark[mark.lastindex or 0]) for mark in marks}
+        beside = [near for near in WORD.findall(fold(f"{before} {after}")) if len(near) >= _SHORTEST - 1]
+        for other in others:
+            if fold(other[0]) in initials or any(OSA.distance(near, fold(other)) <= _SLIPS for near in beside):
+                return other
+        return None

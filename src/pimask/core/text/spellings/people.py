@@ -1,0 +1,101 @@
+"""A person is each word of their name, as a whole word and in any case.
+
+A word that is very short, or is also a common one, is spared unless it stands after a title or beside another word of
+a name. So "Ms Page" and "Mark Page" are people, and `class Page` is not.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from pimask.core.text.automaton import Automaton
+from pimask.core.text.people import is_common_word
+from pimask.core.text.spellings.kind import Known, Search, Sighting
+from pimask.core.text.words import IS_UNSPACED, TITLES, UNSPACED, WORD, word_key
+from pimask.core.values import fold
+
+_SHORTEST = 3
+_SHORTEST_UNSPACED = 2  # Each character of these scripts is a syllable.
+_SHORTEST_TOUCHING = 5  # A shorter word turns up by chance beside a digit, or with an ending.
+_LONGEST_ENDING = 3
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_CYRILLIC = re.compile("[а-яё]")
+_TITLE = re.compile(rf"\b(?:{'|'.join(sorted(TITLES))}|dear)\.? \Z", re.IGNORECASE)
+_INITIALS = re.compile(r"(?<![\w.])(?:[A-ZÀ-ÞА-Я]\. ?){1,3}\Z")
+_BETWEEN = re.compile(r",?[ \xa0](?:[A-Z]\.? )?|-")
+_NON_LETTERS = bytes(byte if byte > 127 or chr(byte).isalpha() else ord(" ") for byte in range(256))
+_BEHIND = 12
+
+
+def is_spared(word: str) -> bool:
+    """Whether this word of a name would catch ordinary text if it were masked wherever it stands."""
+    return len(word) < (_SHORTEST_UNSPACED if IS_UNSPACED.match(word) else _SHORTEST) or is_common_word(word)
+
+
+class People(Search):
+    def __init__(self) -> None:
+        self._words: dict[str, str] = {}  # by folded word
+        self._unspaced = Automaton()
+        self._inflected = False
+
+    def add(self, known: Known) -> None:
+        word = known.text
+        forms = {word.lower()} if word.isascii() else _forms(word)
+        for form in forms - self._words.keys():
+            self._words[form] = word
+            if IS_UNSPACED.match(form) and not is_spared(word):
+                self._unspaced.add(form)
+        self._inflected = self._inflected or _CYRILLIC.match(word_key(word)) is not None
+
+    def find(self, text: str) -> Iterator[Sighting]:
+        folded = fold(text)
+        if text.isascii():
+            if self._words.keys().isdisjoint(folded.encode().translate(_NON_LETTERS).decode().split()):
+                return
+        else:
+            yield from ((start, end, self._words[word]) for start, end, word in self._unspaced.find(folded))
+            folded = _UNSPACED.sub(" ", folded)
+        found = list(self._whole_words(folded))
+        for at, (start, end, word) in enumerate(found):
+            behind = max(0, start - _BEHIND)
+            if is_spared(word) and not (text[start].isupper() and _in_company(text, found, at)):
+                continue
+            initials = _INITIALS.search(text, behind, start) if "." in text[max(0, start - 2) : start] else None
+            follows_a_word = at > 0 and found[at - 1][1] == (initials.start() if initials else start) - 1
+            yield initials.start() if initials and not follows_a_word else start, end, word
+
+    def _whole_words(self, folded: str) -> Iterator[Sighting]:
+        words = self._words
+        for match in WORD.finditer(folded):
+            if word := words.get(match[0]):
+                start, end = match.span()
+                beside = folded[max(0, start - 1) : start] + folded[end : end + 1]
+                if end - start >= _SHORTEST_TOUCHING or not any(map(str.isdigit, beside)):
+                    yield start, end, word
+            elif self._inflected and _CYRILLIC.match(match[0]):
+                # Russian adds an ending to a name for each case.
+                stems = (match[0][:-cut] for cut in range(1, _LONGEST_ENDING + 1))
+                if stem := next((stem for stem in stems if len(stem) >= _SHORTEST_TOUCHING and stem in words), None):
+                    yield match.start(), match.start() + len(stem), words[stem]
+
+
+def _forms(word: str) -> set[str]:
+    """List the folded forms of a word with accents: in capitals, composed, decomposed, and without the accents."""
+    decomposed = unicodedata.normalize("NFD", word)
+    bare = re.sub("[\u0300-\u036f]", "", decomposed)
+    forms = {word, word.upper(), unicodedata.normalize("NFC", word), decomposed}
+    return set(map(fold, forms | {bare} if bare.isascii() and not is_spared(bare) else forms))
+
+
+def _in_company(text: str, found: list[Sighting], at: int) -> bool:
+    """Whether one of the words that were found stands after a title, or beside another that has a capital."""
+    start, end, word = found[at]
+    if _TITLE.search(text, max(0, start - _BEHIND), start):
+        return True
+    for other_start, other_end, other in found[max(0, at - 1) : at + 2]:
+        gap = (other_end, start) if other_start < start else (end, other_start)
+        if other != word and text[other_start].isupper() and _BETWEEN.fullmatch(text, *gap):
+            return True
+    return False

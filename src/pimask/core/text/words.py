@@ -1,0 +1,59 @@
+"""This module says what the words of a person's name, a street or a client's name are, and which of them tell nothing.
+
+A word that tells nothing, such as "Dr", "Street" or "Corp", is part of the frame and stays in the placeholder.
+"""
+
+from __future__ import annotations
+
+import re
+
+from pimask.core.values import fold
+
+NAME, ADDRESS, BIRTH_DATE = "name", "address", "birth-date"  # the detectors, and so the keys of their rules
+
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"  # scripts in which a name touches the next word
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0971-\u0de3\u0e31-\u0e3a\u0e47-\u0e4e\u3099\u309a"
+WORD = re.compile(rf"[^\W\d_]+(?:[{_MARKS}]+[^\W\d_]*)*")
+IS_UNSPACED = re.compile(f"[{UNSPACED}]")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\W_]+")
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+TITLES = _set("mr mrs ms miss mx dr prof sir dame herr frau mme mlle sr sra srta dott")
+_SUFFIXES = _set("jr sr ii iii iv phd md dds dvm esq")
+_PARTICLES = _set("van von der den de del della di da dos das du la le el al bin ibn ter ten zu")
+_LEGAL_FORMS = _set("corp corporation inc incorporated ltd limited llc llp plc gmbh ag sa bv co company the and of")
+STREET_WORDS = _set(
+    """street st road rd avenue ave av lane ln drive dr way court ct place pl terrace ter boulevard blvd parkway pkwy
+    highway hwy square sq circle cir crescent close mews row loop trail alley plaza walk gardens route apt apartment
+    flat suite ste unit floor fl building bldg room box po north south east west ne nw se sw nd th of the
+    straße strasse str weg platz allee gasse ring damm am an im der den postfach rue chemin impasse quai bis de du des
+    la le les calle avenida avda paseo carrera camino del rua travessa praça da das do dos via viale piazza corso
+    straat laan ul ulica улица ул проспект пр переулок пер дом кв"""
+)
+STREET_ENDING = re.compile(r"(?<=...)(?:straße|strasse|str|weg|platz|allee|gasse|straat|laan|gatan|vägen|vej)\Z", re.I)
+STREET_SIGNS = re.compile("(丁目|番地|单元|[省市区县県都府町镇乡村路街道巷弄号號楼栋室])")
+
+
+def word_key(word: str) -> str:
+    """Give what a word has in common with itself in any case, even where capitals change it, as they do "ß"."""
+    return word.lower() if word.isascii() else fold(word.upper())
+
+
+def frames_a_name(word: str) -> bool:
+    """Whether a word that stands among the others of a name is a title, a suffix or a particle."""
+    return word in _PARTICLES or word.lower() in TITLES or word.lower() in _SUFFIXES
+
+
+def client_words(name: str) -> list[str]:
+    """List the words of a client's name without its legal form, also where only capitals part them."""
+    words = [word for word in _HUMP.split(name) if word]
+    telling = [at for at, word in enumerate(words) if word.lower() not in _LEGAL_FORMS]
+    return words[telling[0] : telling[-1] + 1] if telling else words
+
+
+def frames_a_client(word: str) -> bool:
+    return word.lower() in _LEGAL_FORMS or (len(word) == 1 and word.isascii())

@@ -1,0 +1,199 @@
+"""Names, streets, birth dates and clients get placeholders that read like real data, and all of them are exact."""
+
+import random
+import re
+import unicodedata
+from datetime import date, timedelta
+
+import pytest
+
+from pimask.core.placeholders.keys import ConversationKey
+from pimask.core.policy import Policy
+from pimask.core.text.people import is_common_word
+from pimask.session import Session
+from tests.core.making import MACHINE_KEY, SALT, copy_of, literal, masker, pattern, preset
+
+NAME, ADDRESS, BIRTH_DATE = preset("name"), preset("address"), preset("birth-date")
+BORN = date(1981, 5, 3)
+FORMATS = [
+    *("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%m/%d/%y", "%Y%m%d", "%d-%b-%Y", "%d-%b-%y"),
+    *("%d %B %Y", "%B %d, %Y", "%Y-%m-%dT08:00:00Z", "%Y-%m-%d 00:00:00"),
+]
+
+
+def session_with(*rules, names=(), streets=(), dates=()):
+    session = Session(Policy(rules), ConversationKey(MACHINE_KEY, SALT))
+    for rule, values in ((NAME, names), (ADDRESS, streets), (BIRTH_DATE, dates)):
+        session.follow({value: [rule] for value in values})
+    return session
+
+
+def restore(session, text):
+    return session.preview_call("", text).arguments
+
+
+def refused(session, text):
+    return session.near_copy(text, session.placeholders_in(text)) is not None
+
+
+def exactly(session, text):
+    seen = session.mask(text)
+    assert restore(session, seen) == text and not refused(session, seen)
+    return seen
+
+
+@pytest.mark.parametrize(
+    "name", ["Ng", "Großkreutz", "Грач", "Ζήσης", "王秀英", "さくら", "サクラ", "김하늘", "الكندي"]
+)
+def test_a_name_is_coined_in_its_script_and_restores_alone(name):
+    session = session_with(names=[name])
+    coined = session.ledger.by_value[name].placeholder
+    assert {unicodedata.name(letter).split()[0] for letter in coined} == {unicodedata.name(name[0]).split()[0]}
+    assert name not in coined and restore(session, f"to {coined}.") == f"to {name}."
+
+
+def test_a_person_is_one_person_everywhere():
+    session = session_with(names=["Marisol", "Großkreutz", "Dr. Marisol van Großkreutz"])
+    first, last = (session.mask(word) for word in ("Marisol", "Großkreutz"))
+    seen = exactly(session, "Ms Großkreutz; GROSSKREUTZ, MARISOL; marisol_92; Dr. Marisol van Großkreutz; Marisols")
+    assert seen == f"Ms {last}; {last.upper()}, {first.upper()}; {first.lower()}_92; Dr. {first} van {last}; Marisols"
+
+
+def test_a_word_keeps_its_placeholder_in_another_case_after_a_resume():
+    first = masker(NAME)
+    first.follow({"Marisol": [NAME]})
+    assert masker(NAME, ledger=copy_of(first.ledger)).mask("MARISOL") == first.mask("Marisol").upper()
+
+
+def test_a_name_that_is_a_word_is_masked_only_as_a_person():
+    session = session_with(names=["Mark", "Page", "Ng"])
+    code = "class Page:\n    def mark(self, ng: Ng): ..."
+    assert session.mask(code) == code
+    assert not re.search("Mark|Page|Ng", exactly(session, "Mark Page met Ms Ng. PAGE, MARK"))
+
+
+def test_a_common_word_that_the_model_wrote_as_a_name_is_masked_in_that_line():
+    session = session_with(names=["Page"])
+    line = f"rows = find('{session.ledger.by_value['Page'].placeholder}')"
+    assert session.mask(session.restore(line, "write").arguments) == line
+
+
+def test_a_name_is_masked_with_an_ending_an_initial_or_an_encoding():
+    session = session_with(names=["Иванов", "王秀英", "Marisol", "O'Brien"])
+    seen = exactly(session, "письмо Иванову, 请王秀英来, Q. Marisol, TWFyaXNvbA==, 'O''Brien'")
+    assert not re.search("Иванов|王秀英|Q. |Marisol|TWFyaXNvb|Brien", seen) and "'O''" in seen
+
+
+def test_a_person_is_never_half_restored():
+    session = session_with(names=["Marisol", "Quintavalle"])
+    first, last = session.mask("Marisol"), session.mask("Quintavalle")
+    for half in (f"{first[0]}. {last}", first + last, f"{first[0]}{last}".lower(), f"{first} {last[:-1]}q"):
+        assert refused(session, half)
+
+
+@pytest.mark.parametrize(
+    ("street", "shape"),
+    [
+        ("418 Larkspur Terrace, Flat 2", r"\d{3} [A-Z][a-z]+ Terrace, Flat \d"),
+        ("Am Weidenbach 17a", r"Am [A-Z][a-z]+ \d\d[a-z]"),
+        ("Lindenstraße 4", r"[A-Z][a-z]+straße \d"),
+        ("杭州市梧桐路88号", r"\w+市\w+路\d\d号"),
+        ("PO Box 12", r"PO Box \d{7}"),
+    ],
+)
+def test_a_street_stays_a_street(street, shape):
+    session = session_with(streets=[street])
+    seen = exactly(session, street)
+    assert re.fullmatch(shape, seen) and seen != street
+    assert not refused(session, "The Terrace, Flat 2 and a PO Box")
+
+
+def test_a_street_is_never_restored_beside_an_invented_number():
+    session = session_with(streets=["418 Larkspur Terrace"])
+    number, word, _ = session.mask("418 Larkspur Terrace").split()
+    assert restore(session, f"LIKE '%{word}%'") == "LIKE '%Larkspur%'" and not refused(session, word)
+    assert refused(session, f"{number} {word} Ter.")
+
+
+@pytest.mark.parametrize("born", [BORN, date(1975, 11, 22)])
+@pytest.mark.parametrize("form", FORMATS)
+def test_a_birth_date_is_one_day_in_every_format(born, form):
+    session = session_with(dates=[born.isoformat()])
+    day = date.fromisoformat(session.mask(born.isoformat()))
+    assert timedelta(0) < born - day < timedelta(731)
+    written, real = f"on {day:{form}}.", f"on {born:{form}}."
+    assert restore(session, written).replace(" 0", " ") == real.replace(" 0", " ")
+    assert exactly(session, real).replace(" 0", " ") == written.replace(" 0", " ")
+    stream = session.stream()
+    assert "".join(map(stream.feed, written)) + stream.flush() == restore(session, written)
+
+
+@pytest.mark.parametrize(
+    "written", ["3rd of May 1981", "3. Mai 1981", "3 de mayo de 1981", "1981年5月3日", "3 мая 1981"]
+)
+def test_a_birth_date_in_words_is_the_same_day(written):
+    session = session_with(dates=[written])
+    assert "1980" in exactly(session, written) and exactly(session, "1981-05-03").startswith("1980-")
+
+
+def test_a_date_that_can_be_read_in_two_ways_restores_in_both():
+    session = session_with(dates=["03/05/1981"])
+    first, second, year = session.mask("03/05/1981").split("/")
+    assert restore(session, f"{year}-{second}-{first} {year}-{first}-{second}") == "1981-05-03 1981-03-05"
+
+
+def test_two_spellings_that_would_share_a_placeholder_stay_apart():
+    days = [date(1981, month, day) for month in range(1, 13) for day in range(2, 10)]
+    spelled = [text for day in days for text in (f"{day:%d/%m/%Y}", f"{day.day}/{day.month}/{day.year}")]
+    exactly(session_with(dates=spelled), " ; ".join(spelled))
+
+
+def test_a_table_that_uses_up_the_days_is_still_exact():
+    days = [(date(1980, 1, 1) + timedelta(n)).isoformat() for n in range(1500)]
+    random.Random(0).shuffle(days)
+    session = session_with(dates=days)
+    others = [(date(1977, 1, 1) + timedelta(n)).strftime("%d.%m.%Y") for n in range(0, 1000, 7)]
+    seen = [date.fromisoformat(text) for text in exactly(session, " ".join(days + others)).split()[: len(days)]]
+    assert len(set(seen)) == len(days) and min(seen).year > 1970
+    assert not [day for day in seen if day.day == 1 or (day + timedelta(1)).day == 1]
+    for real, day in list(zip(days, seen, strict=True))[::10]:
+        assert restore(session, f"{day:%d.%m.%Y}") == f"{date.fromisoformat(real):%d.%m.%Y}"
+
+
+def test_many_people_keep_the_odds_and_come_back():
+    chance = random.Random(0)
+    words = ["".join(chance.choices("abcdefghijklmnopqrstuvwxyz", k=chance.randint(5, 9))).title() for _ in range(900)]
+    names = [f"{first} {last}" for first, last in zip(words[:300], words[300:600], strict=True)]
+    streets = [f"{number} {word} Street" for number, word in enumerate(words[600:], 1)]
+    session = session_with(names=names, streets=streets)
+    coined = [session.ledger.by_value[word].placeholder for word in words]
+    assert not [word for word in coined if is_common_word(word) or re.search("[^aeiou]{4}", word.lower())]
+    assert len(set(coined)) == len(words) and len(coined[-1]) > len(coined[0])
+    seen = exactly(session, "\n".join([*names, *streets, *map(str.upper, names), *coined[::9]]))
+    assert set(words).isdisjoint(seen.title().split())
+
+
+def test_a_listed_name_or_date_is_believable_too():
+    session = session_with(literal("Maria Gonzalez"), pattern(r"born (\S+)"))
+    first, last, _, day = exactly(session, "Maria Gonzalez born 1981-05-03").split()
+    assert date.fromisoformat(day).year == 1980 and not re.search("[^aeiou]{4}", f"{first}a{last}".lower())
+    assert restore(session, f"Ms {last}") == "Ms Gonzalez"
+
+
+@pytest.mark.parametrize("client", ["Heronfield Corp", "Blue River Ltd", "HeronField", "Smith & Varga"])
+def test_a_client_is_masked_and_restored_in_every_style(client):
+    def styles(name):
+        words = re.findall("[A-Z][a-z]+", name)
+        joined = [joint.join(words) for joint in ("", "_", "-")]
+        return f"Async{joined[0]}Client {joined[1].lower()}_id {joined[2].upper()} git:my{joined[0].lower()}api"
+
+    session = session_with(literal(client, spellings=True))
+    placeholder = session.mask(client)
+    assert restore(session, styles(placeholder)) == styles(client)
+    assert exactly(session, styles(client)) == styles(placeholder)
+
+
+def test_only_a_distinctive_word_of_a_client_is_masked_alone():
+    session = session_with(literal("Blue Heronfield Corp", spellings=True))
+    exactly(session, "blue_heronfield")
+    assert re.fullmatch(r"(?!Heronfield)\w+'s blue Corp", exactly(session, "Heronfield's blue Corp"))
