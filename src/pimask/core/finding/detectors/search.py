@@ -15,6 +15,7 @@ from pimask.core.finding.detectors.detector import Match, Shape
 from pimask.core.finding.detectors.presets import PRESET_SHAPES
 from pimask.core.finding.labels.labelled import Judge
 from pimask.core.finding.labels.search import LabelSearch
+from pimask.core.finding.patterns import FAST_PATH
 from pimask.core.finding.triggers import Triggers
 
 Finding = tuple[int, int, str]
@@ -49,9 +50,12 @@ class DetectorSet:
             {judge: detector.name for detector in detectors for judge in detector.judges} | dict(judges or {})
         )
         self.headings = self._labels.headings
-        self._searched = [shape for shape in self._names if not (fast and (shape.triggers or shape.sieve))]
-        self._sieves = [(shape, _compile_sieve(shape.sieve)) for shape in self._names if fast and shape.sieve]
-        triggered = [shape for shape in self._names if fast and shape.triggers]
+        # A sieve needs RE2. Where that is missing, the shape's pattern reads the whole text.
+        sieved = [shape for shape in self._names if fast and shape.sieve and FAST_PATH]
+        triggered = [shape for shape in self._names if fast and shape.triggers and (FAST_PATH or not shape.sieve)]
+        located = {*sieved, *triggered}
+        self._searched = [shape for shape in self._names if shape not in located]
+        self._sieves = [(shape, _compile_sieve(shape.sieve)) for shape in sieved]
         self._exact = Triggers((shape, shape.triggers) for shape in triggered if not shape.any_case)
         self._any_case = Triggers((shape, shape.triggers) for shape in triggered if shape.any_case)
 
