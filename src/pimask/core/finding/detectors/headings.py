@@ -131,7 +131,7 @@ _HEADINGS = (
         rf"|(?:nino|dni|nif|cpf|curp|insee|aadhaar|pasaporte|passeport|passaporte){_NUMBER}|idnumber|steuernummer"
         r"|证件号码?|护照号?码?|マイナンバー|個人番号|паспорта?|снилс|инн",
     ),
-    (Topic.UNKNOWN, "|c|f|col|column|field|value|unnamed"),
+    (Topic.UNKNOWN, "|col|column|unnamed"),
 )
 _LONGEST = 80
 

@@ -91,6 +91,16 @@ def _may_fit(text: str, lines: int, separator: str, widths: Mapping[int, Sequenc
     return found >= lines * _SMALL_SHARE
 
 
+def _may_be_rows(text: str, lines: int, separator: str) -> bool:
+    """Whether a fair part of a text could be rows, going by the separators that code and prose would not have."""
+    found = text.count(separator)
+    if found and separator in ",;":
+        found -= text.count(separator + " ") + text.count(separator + "\n")
+    elif found and separator == "\t":
+        found -= text.count("\n\t") + text.count("\t\t")
+    return found >= max(_FEWEST_UNNAMED, lines * _SMALL_SHARE)
+
+
 def loose_tables(text: str, read: Sequence[Span], seen: Headings, unnamed: Elects | None) -> Iterator[Table]:
     """The tables among the lines outside the stretches that were `read`.
 
@@ -105,15 +115,16 @@ def loose_tables(text: str, read: Sequence[Span], seen: Headings, unnamed: Elect
     lines = rest.strip().count("\n") - rest.count("\n\n") + 1
     for separator in dict.fromkeys((*shapes, *(_USUAL if unnamed else ()))):
         widths = shapes.get(separator, {})
-        if not (unnamed or _may_fit(rest, lines, separator, widths)):
+        if widths and not _may_fit(rest, lines, separator, widths):
+            widths = {}
+        votes = unnamed if unnamed and separator in _USUAL and _may_be_rows(rest, lines, separator) else None
+        if not (widths or votes):
             continue
         fitting: dict[Heading, list[tuple[Row, int]]] = {}
         others: dict[int, list[Row]] = {}
-        if not widths and rest.count(separator) < _FEWEST_UNNAMED:
-            continue
-        candidates = list(_candidates(rest, separator, 1 if unnamed else min(widths) - 1))
-        if unnamed and not widths:
-            candidates = _promising(text, candidates, separator, unnamed)
+        candidates = list(_candidates(rest, separator, 1 if votes else min(widths) - 1))
+        if votes and not widths:
+            candidates = _promising(text, candidates, separator, votes)
         for start, line in candidates:
             row = _row(text, start, line, separator, widths)
             values = values_of(text, row) if len(row) in widths else ()
@@ -121,7 +132,7 @@ def loose_tables(text: str, read: Sequence[Span], seen: Headings, unnamed: Elect
             score, best = max(fits, key=lambda fit: fit[0], default=(-1, None))
             if best and score >= 0:
                 fitting.setdefault(best, []).append((row, score))
-            elif unnamed and len(row) > 1:
+            elif votes and len(row) > 1:
                 others.setdefault(len(row), []).append(row)
         share = sum(map(len, fitting.values())) / max(1, lines)
         for heading, scored in fitting.items():
