@@ -16,7 +16,18 @@ from tests.core.making import MACHINE_KEY, SALT, copy_of, literal, masker, patte
 NAME, ADDRESS, BIRTH_DATE = preset("name"), preset("address"), preset("birth-date")
 BORN = date(1981, 5, 3)
 FORMATS = [
-    *("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%m/%d/%y", "%Y%m%d", "%d-%b-%Y", "%d-%b-%y"),
+    *(
+        "%Y-%m-%d",
+        "%Y/%m/%d",
+        "%d.%m.%Y",
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%m/%d/%y",
+        "%d.%m.%y",
+        "%Y%m%d",
+        "%d-%b-%Y",
+        "%d-%b-%y",
+    ),
     *("%d %B %Y", "%B %d, %Y", "%Y-%m-%dT08:00:00Z", "%Y-%m-%d 00:00:00"),
 ]
 
@@ -57,6 +68,21 @@ def test_a_person_is_one_person_everywhere():
     first, last = (session.mask(word) for word in ("Marisol", "Großkreutz"))
     seen = exactly(session, "Ms Großkreutz; GROSSKREUTZ, MARISOL; marisol_92; Dr. Marisol van Großkreutz; Marisols")
     assert seen == f"Ms {last}; {last.upper()}, {first.upper()}; {first.lower()}_92; Dr. {first} van {last}; Marisols"
+
+
+def test_a_word_keeps_its_placeholder_in_another_case_after_the_model_has_written_it():
+    session = session_with(names=["Marisol"])
+    coined = session.mask("Marisol")
+    session.note_made_up(f"Dear {coined},")
+    assert session.mask("MARISOL") == coined.upper()
+
+
+def test_a_street_is_masked_in_capitals_and_without_its_number():
+    session = session_with(streets=["418 Larkspur Terrace"])
+    street = session.mask("418 Larkspur Terrace")
+    assert exactly(session, "418 LARKSPUR TERRACE; on Larkspur Terrace") == f"{street.upper()}; on {street[4:]}"
+    assert exactly(session, "418 Larkspur Ter.") == street.replace("Terrace", "Ter.")
+    assert not refused(session, f"{street[:3]},{street}")
 
 
 def test_a_word_keeps_its_placeholder_in_another_case_after_a_resume():
@@ -191,6 +217,12 @@ def test_a_client_is_masked_and_restored_in_every_style(client):
     placeholder = session.mask(client)
     assert restore(session, styles(placeholder)) == styles(client)
     assert exactly(session, styles(client)) == styles(placeholder)
+
+
+def test_a_client_with_a_fixed_placeholder_is_restored_in_every_style():
+    session = session_with(literal("Heronfield Corp", spellings=True, placeholder="Plover Works"))
+    assert "eronfield" not in exactly(session, "Heronfield Corp, heronfield_corp, Heronfield's")
+    assert restore(session, "AsyncPloverWorks PLOVER_WORKS") == "AsyncHeronfieldCorp HERONFIELD_CORP"
 
 
 def test_only_a_distinctive_word_of_a_client_is_masked_alone():

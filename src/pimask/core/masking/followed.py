@@ -21,7 +21,8 @@ from pimask.core.text.lexicon import Lexicon
 from pimask.core.text.spellings import Known
 from pimask.core.text.spellings.clients import Clients
 from pimask.core.text.spellings.people import People
-from pimask.core.text.words import NAME
+from pimask.core.text.spellings.streets import Streets
+from pimask.core.text.words import ADDRESS, NAME
 from pimask.core.values import IPV4, fold, followable, random_looking
 
 # What the lexicon keeps for a value: its rule's key, and the value that it is a piece or a spelling of, or else "".
@@ -50,8 +51,6 @@ class FollowedValues:
         ledger.fixed = {value: rule for value, rule in reversed(literals) if plain(rule) is not rule}
         ledger.reserve(value for value, _ in literals)
         for value, rule in literals:
-            if rule.spellings:
-                self.lexicon.add_spellings(Known(value, value, search=Clients), (rule.key, value))
             self._add([self.lexicon], value, rule.key, rule.ignore_case)
         self._catch_up([self.lexicon])  # Nothing has been rewritten yet, so the values so far are not news.
 
@@ -87,7 +86,7 @@ class FollowedValues:
                 self.lexicon.add_triggers(pair.value)
             elif not (rule.spellings and pair.value.isalnum() and len(pair.rules) == 1):  # `Clients` finds such a word.
                 ignore_case = rule.ignore_case and self._is_literal(rule_key, pair.value)
-                self._add(lexicons, pair.value, rule_key, ignore_case)
+                self._add(lexicons, pair.value, rule_key, ignore_case or rule_key == ADDRESS)
         for lexicon in lexicons:
             lexicon.add_addresses(addresses)
         return bool(gained)
@@ -105,15 +104,22 @@ class FollowedValues:
         """Whether the value is the rule's literal, and not just a part of it."""
         return fold(self._ranking.rule(rule_key).literal or "") == fold(value)
 
+    def _is_client(self, rule_key: str, value: str) -> bool:
+        rule = self._ranking.active.get(rule_key)
+        return rule is not None and rule.spellings and rule.literal == value
+
     def _add(self, lexicons: Iterable[Lexicon[Entry]], value: str, rule_key: str, ignore_case: bool = False) -> None:
         """Add the value to the lexicons, along with its normalized form and those of its pieces that are secret."""
         personal = rule_key in DETECTORS and DETECTORS[rule_key].personal
         fragments = not personal and random_looking(value) and not self._allowlist.holds(value, rule_key)
         by_line = "\n" in value.strip()  # Some lines are harmless, so only the others are searched for in fragments.
+        search = Streets if rule_key == ADDRESS else Clients if self._is_client(rule_key, value) else None
         entry, known, its_pieces = _entry(rule_key), Known(value, value, ignore_case), pieces(value)
         for lexicon in lexicons:
             lexicon.add(value, entry, ignore_case=ignore_case, fragments=fragments and not by_line)
             lexicon.add_spellings(known, (rule_key, value))
+            if search:
+                lexicon.add_spellings(Known(value, value, search=search), (rule_key, value))
             if not personal and not self._allowlist.holds(value, rule_key):
                 lexicon.add_cuts(value)
             if not value.isascii():

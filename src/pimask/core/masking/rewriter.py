@@ -92,7 +92,7 @@ class Rewriter:
         found = self._followed.lexicon.find(layer)
         if found.whole and "@" in text:
             edits = self._without_cut_passwords(text, edits, found.whole)
-        spans = set(layer.spans) if found.whole else set()
+        spans = set(layer.spans) if found.whole or found.spelled else set()
         allowed = self._allowlist.ranges(text)
         more: list[Edit] = []  # These edits have yet to be checked against the allowlist.
         for start, end, (rule_key, whole) in (*found.whole, *found.spelled):

@@ -7,12 +7,12 @@ their words restores alone.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
 from string import ascii_uppercase
 from typing import Protocol
 
 from pimask.core.edits import Pair
-from pimask.core.placeholders.coiner import Coiner
+from pimask.core.placeholders.coiner import Coiner, IsFree
 from pimask.core.placeholders.days import Days
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.placeholders.odds import Odds
@@ -29,6 +29,7 @@ _TOKEN = re.compile(rf"{WORD.pattern}|\d+")
 _ESCAPE = re.compile(r"\\|%[0-9A-Fa-f]{2}|&#?\w+;|\x1b|@|://")  # Such a value keeps its structure in the general shape.
 # The first release's placeholders for listed names in other letters are pinned, so these are ASCII.
 _LISTED_NAME = re.compile(r"[A-Z][a-z]+(?: [A-Z]\.)?(?:[ -][A-Z][a-z]+){1,2}")
+_CLIENT_WORD = re.compile(r"[^\W_]+")
 _INITIAL = re.compile(r"\b[^\W\d_]\b")
 _LONGEST = 200
 
@@ -77,6 +78,15 @@ def keeps_words(pair: Pair) -> bool:
     return ADDRESS in pair.rules or not set(WORD.findall(pair.value)).isdisjoint(WORD.findall(pair.placeholder))
 
 
+def identifier_styles(name: str, placeholder: str) -> Iterator[tuple[str, str]]:
+    """Yield a client's name and its fixed placeholder in each style of identifier, which the model may write."""
+    both = [_CLIENT_WORD.findall(text) for text in (name, placeholder)]
+    for joint in ("", "_", "-") if len(both[1]) > 1 else ():
+        real, fixed = (joint.join(each) for each in both)
+        yield from ((real, fixed), (real.lower(), fixed.lower()), (real.upper(), fixed.upper()))
+        yield real[:1].lower() + real[1:], fixed[:1].lower() + fixed[1:]
+
+
 def _is_plainly_a_name(value: str) -> bool:
     if not _LISTED_NAME.fullmatch(value):
         return False
@@ -85,9 +95,9 @@ def _is_plainly_a_name(value: str) -> bool:
 
 
 class Believable:
-    def __init__(self, ledger: Pairs, is_free: Callable[[str, str], bool]) -> None:
+    def __init__(self, ledger: Pairs, is_free: IsFree) -> None:
         self._ledger, self._is_free = ledger, is_free
-        self._coiner = Coiner(ledger.key, ledger.issued, ledger.odds)
+        self._coiner = Coiner(ledger.key, ledger.issued, ledger.odds, ledger.sent, is_free)
         self.days = Days(ledger.key, ledger.issued, ledger.sent.days)
 
     def pair(self, value: str, rule: Rule) -> Pair | None:
@@ -117,11 +127,8 @@ class Believable:
         return Pair(value, text, (rule.key,), alone=True)
 
     def _new_word(self, word: str, rule: Rule) -> Pair:
-        def is_free(text: str) -> bool:
-            return self._is_free(text, word) and not self._ledger.sent.may_hold(text, word)
-
         ending = words.STREET_ENDING.search(word) if rule.detector == ADDRESS else None
-        text = self._coiner.coin(word, is_free, ending[0].lower() if ending else "", inside_words=rule.spellings)
+        text = self._coiner.coin(word, ending[0].lower() if ending else "", inside_words=rule.spellings)
         return Pair(word, text, (rule.key,), alone=not rule.spellings)
 
     def _word(self, word: str, rule: Rule) -> str:
@@ -168,7 +175,8 @@ class Believable:
     def _street(self, value: str, rule: Rule) -> Pair | None:
         """Coin the words that name the street, and draw its numbers. Words such as "Road" and "Flat" stay."""
         coined = False
-        street = " ".join(sorted(_TOKEN.findall(value.lower())))  # Every spelling draws the same numbers.
+        # Every spelling of a street, and every part of it, draws the same numbers.
+        street = " ".join(sorted(set(WORD.findall(value.lower())) - words.STREET_WORDS))
 
         def replace(token: re.Match[str]) -> str:
             nonlocal coined
@@ -180,6 +188,10 @@ class Believable:
                 coined = coined or any(pieces[::2])
                 pieces[::2] = (piece and self._word(piece, rule) for piece in pieces[::2])
                 return "".join(pieces)
+            if word.isdigit() and word.isascii() and word[0] != "0":
+                lowest = 10 ** (len(word) - 1)
+                drawn = int.from_bytes(self._ledger.key.draw(f"{word}:{street}", 8), "big")
+                return str(lowest + drawn % (9 * lowest))
             if word.isdigit() or len(word) <= 2:
                 return scramble(self._ledger.key, word, f"{word}:{street}")
             coined = True
@@ -195,7 +207,7 @@ class Believable:
                 return None
             before, after = text[: numbers[-1].start()], text[numbers[-1].end() :]
             enough = framed(self._ledger.odds.long_enough, before, after)
-            text = before + scramble(self._ledger.key, numbers[-1][0], street, grow=True, enough=enough) + after
+            text = before + scramble(self._ledger.key, numbers[-1][0], value, grow=True, enough=enough) + after
         return self._whole(value, text, rule)
 
     def _client(self, value: str, rule: Rule) -> Pair | None:

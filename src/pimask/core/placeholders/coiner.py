@@ -7,14 +7,16 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Callable, Sequence
-from itertools import count
 
 from pimask.core.edits import Pair
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.placeholders.odds import Odds
+from pimask.core.placeholders.sent import Sent
 from pimask.core.placeholders.shapes.scramble import scramble
 from pimask.core.placeholders.shapes.syllables import Script, script_of
 from pimask.core.text.words import WORD, word_key
+
+IsFree = Callable[[str, str], bool]  # This tells whether a placeholder may be issued for a value.
 
 
 def _cased(coined: str, like: str) -> str:
@@ -28,27 +30,32 @@ def _key(word: str) -> str:
 
 
 class Coiner:
-    def __init__(self, key: ConversationKey, issued: Sequence[Pair], odds: Odds) -> None:
-        self._key, self._issued, self._odds = key, issued, odds
+    def __init__(self, key: ConversationKey, issued: Sequence[Pair], odds: Odds, sent: Sent, is_free: IsFree) -> None:
+        self._key, self._issued, self._odds, self._sent, self._is_free = key, issued, odds, sent, is_free
         self._read = 0
         self._by_word: dict[str, str] = {}
         self._taken: set[str] = set()  # A coined word restores in any case, so it has to be free in every case.
         self._lengths: dict[tuple[Script, str, bool], int] = {}  # No shorter word will do again.
 
-    def coin(self, word: str, is_free: Callable[[str], bool], ending: str = "", inside_words: bool = False) -> str:
+    def coin(self, word: str, ending: str = "", inside_words: bool = False) -> str:
         """Return the placeholder for a word. It keeps `ending`, and may have to be fit to restore inside words."""
         self._catch_up()
         key = _key(word)
-        if (known := self._by_word.get(key)) and is_free(text := _cased(known, word)):
+        if (known := self._by_word.get(key)) and self._is_free(text := _cased(known, word), word):
             return text
-        texts = (_cased(self._draw(word, f"word:{n}:{key}", ending, inside_words), word) for n in count())
-        return next(text for text in texts if word_key(text) not in self._taken and is_free(text))
+        attempt = 0
+        while True:
+            drawn = self._draw(word, f"word:{attempt}:{key}", ending, inside_words)
+            text = _cased(drawn, word)
+            if word_key(drawn) not in self._taken and self._is_free(text, word) and not self._sent.holds_word(drawn):
+                return text
+            attempt += 1
 
     def _catch_up(self) -> None:
         for pair in self._issued[self._read :]:
             if not pair.fixed and (pair.value.isalnum() or WORD.fullmatch(pair.value)):
                 self._taken.add(word_key(pair.placeholder))
-                if WORD.fullmatch(pair.placeholder):
+                if pair.placeholder.isalpha() or WORD.fullmatch(pair.placeholder):
                     self._by_word.setdefault(_key(pair.value), pair.placeholder)
         self._read = len(self._issued)
 

@@ -16,7 +16,7 @@ from pimask.core.edits import Pair
 from pimask.core.hosts import is_host
 from pimask.core.placeholders import references
 from pimask.core.placeholders.alike import Alike
-from pimask.core.placeholders.believable import Believable, is_always_followed, is_spelled_alike
+from pimask.core.placeholders.believable import Believable, identifier_styles, is_always_followed, is_spelled_alike
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.placeholders.odds import Odds
 from pimask.core.placeholders.sent import Sent
@@ -254,6 +254,9 @@ class Ledger:
                 if value[-1] == text[-1] == "." and len(text) > SHORT_FIXED:
                     # The model may drop the final dot of a name such as "Acme Inc.".
                     self.enter(replace(fixed_pair(value[:-1], text[:-1], rule), alone=True))
+                for real, fixed in identifier_styles(value, text) if rule.spellings else ():
+                    if fixed != text and self._free(fixed, real):
+                        self.enter(fixed_pair(real, fixed, rule))
                 return fixed_pair(value, text, rule)
         if IPV4.fullmatch(value):
             # A look-alike gets no network, since the addresses in that would be look-alikes in turn.

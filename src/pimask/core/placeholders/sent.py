@@ -61,6 +61,9 @@ class Sent:
         self.networks.add(text)
         self.days.add(text)
 
+    def holds_word(self, word: str) -> bool:
+        return word.lower().encode(errors="replace") in self._words
+
     def may_hold(self, placeholder: str, value: str) -> bool:
         """Whether every word that was drawn for this placeholder stands in some text."""
         drawn = set(_words(placeholder)).difference(_words(value))

@@ -36,6 +36,8 @@ _FORMATS = (
     rf"(?P<y>{_YEAR})(?P<gap>[-/._])(?P<m>{_SMALL})(?P=gap)(?P<d>{_SMALL})",
     rf"(?P<d>{_SMALL})(?P<either>[-/.]|\. )(?P<m>{_SMALL})(?P=either)(?P<y>{_YEAR})",
     rf"(?<!/)(?P<d>{_SMALL})(?P<either>/)(?P<m>{_SMALL})/(?P<y>[0-9]{{2}})(?!/)",
+    # Padding, and a year that no patch number is likely to be, tell this format from a version.
+    r"(?<![0-9][-.])(?P<d>[0-9]{2})(?P<either>[-.])(?P<m>[0-9]{2})(?P=either)(?P<y>[03-9][0-9])(?![-.][0-9])",
     rf"(?<![a-z])(?P<y>{_YEAR})(?P<m>[0-9]{{2}})(?P<d>[0-9]{{2}})(?![a-su-z])",
     rf"(?P<y>{_YEAR}) ?[年년] ?(?P<m>{_SMALL}) ?[月월] ?(?P<d>{_SMALL})(?: ?[日일])?",
     rf"{_DAY}\.?{_GAP}(?:of |de )?{_MONTH}\.?,?{_GAP}(?:de )?(?P<y>{_YEAR})",
@@ -45,7 +47,11 @@ _FORMATS = (
 )
 _TIME = re.compile(r"(?:[T ][0-9]{1,2}:[0-9]{2}[0-9:.]*(?: ?[AP]M)?(?: ?(?:Z|UTC|[+-][0-9:]{2,5}))?)?")
 # Every date holds one of these, and a text is searched in full only around them.
-_CLUE = re.compile(r"[0-9](?:(?<=1)[6-9][0-9]{2}|(?<=2)0[0-9]{2}|/[0-9]{1,2}/[0-9]|[-/][A-Za-z]{3,9}[-/][0-9])")
+_CLUE = re.compile(
+    r"[0-9](?:(?<=1)[6-9][0-9]{2}|(?<=2)0[0-9]{2}|/[0-9]{1,2}/[0-9]|[-/][A-Za-z]{3,9}[-/][0-9]"
+    r"|[-.][0-9]{2}[-.][03-9][0-9](?![-.]?[0-9]))"
+)
+_ISO = re.compile(rf"{_YEAR}-[0-9]{{2}}-[0-9]{{2}}")
 _REACH = 26
 _LONGEST = 64
 
@@ -84,14 +90,24 @@ def _readings(match: re.Match[str]) -> tuple[Reading, ...]:
     return tuple(found)
 
 
+@lru_cache(maxsize=8192)
+def _iso_readings(text: str) -> tuple[Reading, ...]:
+    try:
+        return (Reading(date.fromisoformat(text), swapped=False),)
+    except ValueError:
+        return ()
+
+
 def readings(text: str) -> tuple[Reading, ...]:
     """List the days that the text can mean, if it is a date, perhaps with a time after it."""
+    if _ISO.fullmatch(text):
+        return _iso_readings(text)
     parsed = _parse(text) if len(text) <= _LONGEST and _CLUE.search(text) else None
     return parsed[1] if parsed else ()
 
 
 def without_time(text: str) -> str:
-    parsed = _parse(text)
+    parsed = _parse(text) if ":" in text else None
     return parsed[0][0] if parsed else text
 
 
@@ -117,7 +133,7 @@ def dates_in(text: str) -> Iterator[tuple[int, int, tuple[Reading, ...]]]:
 
 def written_like(day: date, like: str, swapped: bool = False) -> str:
     """Write a day in the format of the date `like`, when that is read with or without a swap."""
-    parsed = _parse(like)
+    parsed = None if _ISO.fullmatch(like) else _parse(like)
     if parsed is None:
         return day.isoformat()
     match = parsed[0]

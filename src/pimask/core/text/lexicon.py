@@ -139,8 +139,8 @@ class Lexicon(Generic[T]):
 
     def add_spellings(self, known: Known, entry: T) -> None:
         """Find a string in its other spellings too, if it has any."""
-        if known.text not in self._spelled and self.spellings.add(known):
-            self._spelled[known.text] = entry
+        if (known.search or known.text not in self._spelled) and self.spellings.add(known):
+            self._spelled.setdefault(known.text, entry)
 
     def _add_needle(self, needle: str) -> None:
         if needle in self._grams or needle in self._triggers or needle in self._ends:

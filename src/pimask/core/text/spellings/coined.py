@@ -7,6 +7,7 @@ with another.
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from pimask.core.text.spellings.kind import Known, Search, Sighting
@@ -35,7 +36,7 @@ class CoinedWords(Search):
             if self._places.setdefault(fold(known.text), len(self._words)) == len(self._words):
                 self._words.append(known.text)
         elif _NUMBER.search(known.text):
-            for word in self._places.keys() & WORD.findall(fold(known.text)):
+            for word in filter(self._places.__contains__, WORD.findall(fold(known.text))):
                 self._streets.setdefault(word, []).append(known.text)
 
     def find(self, text: str) -> Iterator[Sighting]:
@@ -47,8 +48,9 @@ class CoinedWords(Search):
             if rest[start] != "\0":
                 left = self._run_together(match[0]) if end - start > _SHORTEST else None
             elif (word := fold(match[0])) in self._places:
-                before, after = rest[max(0, start - _REACH) : start], rest[end : end + _REACH]
-                left = self._left_beside(word, before, after)
+                near = slice(max(0, start - _REACH), end + _REACH)
+                left = self._number_left(word, rest[near], written[near])
+                left = left or self._left_beside(word, rest[near.start : start], rest[end : near.stop])
             else:
                 continue
             if left:
@@ -64,14 +66,21 @@ class CoinedWords(Search):
                 return self._words[places[word]]
         return None
 
+    def _number_left(self, word: str, rest: str, written: str) -> str | None:
+        """Return a street of which this word was restored, and a number nearby was not."""
+        if word not in self._streets:
+            return None
+        left = Counter(_NUMBER.findall(rest))
+        restored = Counter(_NUMBER.findall(written)) - left
+        numbers = {street: set(_NUMBER.findall(street)) for street in self._streets[word]}
+        if any(its <= restored.keys() for its in numbers.values()):
+            return None  # A street was restored whole, so the numbers that are left belong to something else.
+        return next((street for street, its in numbers.items() if its & left.keys()), None)
+
     def _left_beside(self, word: str, before: str, after: str) -> str | None:
-        """Return the placeholder of which something invented stands beside one of its restored words."""
+        """Return a word of the same person that stands beside this restored one as an initial, or with a slip."""
         from rapidfuzz.distance import OSA
 
-        numbers = set(_NUMBER.findall(f"{before} {after}"))
-        for street in self._streets.get(word, ()):
-            if not numbers.isdisjoint(_NUMBER.findall(street)):
-                return street
         place = self._places[word]
         others = self._words[max(0, place - _SAME_RECORD) : place + _SAME_RECORD + 1]
         others.remove(self._words[place])
