@@ -51,7 +51,7 @@ def provide(extra: str, progress: Progress, checkpoint: Callable[[], None]) -> l
             target = Path(partial, "packages")
             for installer in _installers():
                 shutil.rmtree(target, ignore_errors=True)
-                arguments = [*installer, "--target", str(target), "-r", str(requirements)]
+                arguments = [*installer, "--no-deps", "--target", str(target), "-r", str(requirements)]
                 if _run(arguments, home, progress, checkpoint):
                     target.rename(folder)  # This fails if another Pi was faster, whose folder serves as well.
                     break
