@@ -36,7 +36,10 @@ from pimask.core.policy import Source
 
 Call = Callable[..., Any]
 
-_SERVE = f"import sys; sys.path.insert(0, {str(CHECKOUT / 'src')!r}); from pimask.rpc import serve; serve()"
+_SERVE = (
+    f"import gc, sys; gc.disable(); sys.path.insert(0, {str(CHECKOUT / 'src')!r});"
+    "from pimask.rpc import serve; serve()"
+)
 _DEPENDENCIES = (
     "import ahocorasick_rs, orjson, re2, regex, watchfiles;"
     "import pydantic; pydantic.BaseModel, pydantic.Field, pydantic.TypeAdapter(int);"  # which it imports on first use

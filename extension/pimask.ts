@@ -1,10 +1,10 @@
 // This is the entry point that Pi loads. It installs the gate, registers the hooks and slash commands, and keeps one
 // Conversation for the current session. Every rule and policy lives in the Python engine, to which the shim forwards.
 
+import "./engine/early.ts";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Conversation } from "./conversation/conversation.ts";
 import { hookInput, hookSummaries, hookTools } from "./conversation/hooks.ts";
-import { startEarly } from "./engine/link.ts";
 import { wrapPi } from "./gate/copies.ts";
 import { gateHolds } from "./gate/gate.ts";
 import { shared } from "./gate/shared.ts";
@@ -33,7 +33,6 @@ export default function pimask(pi: ExtensionAPI): void {
   wrapFetch();
   let gate: Promise<boolean> | undefined;
   let conversation: Conversation | undefined;
-  startEarly();
 
   // Every hook calls this to get the session's conversation, which is made on first use. Waiting for session_start
   // would not do, because a session made through Pi's SDK may never fire it.

@@ -28,13 +28,6 @@ export interface Started {
   remembersAll: boolean;
 }
 
-/** Starts an engine while Pi is still loading, for the first session to take over. */
-export function startEarly(): void {
-  const python = shared.spare || shared.startedEarly ? undefined : readyPython();
-  if (python) shared.spare = new Engine(python);
-  shared.startedEarly = true;
-}
-
 export class Link {
   readonly display: Display;
   /** The last payload that went to a provider, which /masking-sent shows. */

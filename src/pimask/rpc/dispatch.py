@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator
-from functools import cache
 from operator import attrgetter
 from typing import Any
-
-from pydantic import TypeAdapter
 
 from pimask.app import calls
 from pimask.app.conversation import Conversation
 from pimask.core.fault import Fault, internal
+from pimask.rpc.parameters import reader_of
 from pimask.ui import diagnostics
 from pimask.ui.screen import Flow, Screen
 
@@ -37,12 +35,6 @@ _HANDLERS: dict[str, tuple[type, str]] = {
 
 class Cancelled(Exception):
     """The shim no longer wants the answer."""
-
-
-@cache
-def _handler(method: str) -> tuple[TypeAdapter[Any], Callable[[Conversation], Any]]:
-    kind, name = _HANDLERS[method]
-    return TypeAdapter(kind), attrgetter(name)
 
 
 class Dispatcher:
@@ -89,7 +81,7 @@ class Dispatcher:
 
     def _call(self, number: Any, method: str, params: Message) -> Message:
         if method == "session_start":
-            start = TypeAdapter(calls.SessionStart).validate_python(params)
+            start = reader_of(calls.SessionStart)(params)
             self.conversation = Conversation(start, self._emit, self._checkpoint)
             return {"value": self.conversation.lifecycle.begin()}
         if self.conversation:
@@ -98,8 +90,8 @@ class Dispatcher:
             return self._advance(number, self._parked.pop(params["to"]), params.get("answer"))
         if self.conversation is None:
             raise RuntimeError
-        adapter, handler = _handler(method)
-        result = handler(self.conversation)(adapter.validate_python(params))
+        kind, handler = _HANDLERS[method]
+        result = attrgetter(handler)(self.conversation)(reader_of(kind)(params))
         return self._advance(number, result, None) if isinstance(result, Generator) else {"value": result}
 
     def _advance(self, number: int, flow: Flow[Any], answer: Any) -> Message:

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 
 import orjson
 
-from pimask.disk.watcher import watch
+from pimask.disk.places import Places
 from pimask.rpc.dispatch import Cancelled, Dispatcher, Message
 
 _BEAT_SECONDS = 1
@@ -22,6 +22,7 @@ _BEAT_SECONDS = 1
 _PATIENCE_SECONDS = 30
 _IDLE_CPU_SECONDS = 0.002  # less than this in one beat means that the call is waiting for something
 _GRACE_SECONDS = 1
+_WATCH_AFTER_SECONDS = 1  # The watcher's imports would otherwise compete with the first request.
 _GARBAGE = 20_000
 _CONFIG_CHANGED, _END = object(), object()
 
@@ -60,8 +61,13 @@ class Process:
             self._busy, self._rested = False, time.monotonic()
             if not watching and (conversation := self._dispatcher.conversation):
                 watching = True
-                arguments = (conversation.places, lambda: self._inbox.put(_CONFIG_CHANGED), threading.Event())
-                threading.Thread(target=watch, args=arguments, daemon=True).start()
+                threading.Thread(target=self._watch, args=(conversation.places,), daemon=True).start()
+
+    def _watch(self, places: Places) -> None:
+        time.sleep(_WATCH_AFTER_SECONDS)
+        from pimask.disk.watcher import watch
+
+        watch(places, lambda: self._inbox.put(_CONFIG_CHANGED), threading.Event())
 
     def _read(self) -> None:
         for line in self._source:

@@ -1,0 +1,39 @@
+"""Tests that a call's parameters are built with their types, and refused with any others."""
+
+from dataclasses import is_dataclass
+
+import pytest
+
+from pimask.app import calls
+from pimask.rpc.parameters import InvalidParameters, reader_of
+
+
+def test_every_call_has_a_reader():
+    kinds = [kind for kind in vars(calls).values() if is_dataclass(kind)]
+    assert calls.Context in kinds
+    assert all(callable(reader_of(kind)) for kind in kinds)
+
+
+def test_nested_parameters_are_built_and_unknown_ones_ignored():
+    context = reader_of(calls.Context)({"new": [[1, "text", False]], "ungated": None, "later": 1})
+    assert context == calls.Context(new=[(1, "text", False)])
+    assert reader_of(calls.MessageEnd)({"blocks": [{"content": {"a": 1}}]}).blocks == [calls.Block({"a": 1})]
+
+
+@pytest.mark.parametrize(
+    ("kind", "data"),
+    [
+        (calls.Context, []),
+        (calls.Context, {"new": [[1, ["hidden"], False]]}),
+        (calls.Context, {"new": [[1, "hidden"]]}),
+        (calls.Context, {"ungated": "hidden"}),
+        (calls.Context, {"size": True}),
+        (calls.Host, {"env": {"NAME": ["hidden"]}}),
+        (calls.Summary, {"kind": "hidden"}),
+        (calls.Input, {"source": "hidden"}),
+    ],
+)
+def test_wrong_parameters_are_refused_without_being_quoted(kind, data):
+    with pytest.raises((InvalidParameters, TypeError, ValueError)) as refusal:
+        reader_of(kind)(data)
+    assert "hidden" not in str(refusal.value)
