@@ -47,13 +47,12 @@ export function mapContext(context: object, visitor: Visitor): Fields {
     return mapData(value, walk.change);
   });
   if (!Array.isArray(mapped.messages)) return { ...mapped };
-  const messages = exchanges(mapped.messages).flatMap((exchange) => {
-    const map = () => {
-      const history = new History(visitor);
-      return exchange.map((message) => history.map(message));
-    };
-    return visitor.part ? visitor.part(map) : map();
-  });
+  const history = new History(visitor);
+  const messages: Fields[] = [];
+  for (const exchange of exchanges(mapped.messages)) {
+    const map = () => history.mapExchange(exchange);
+    for (const message of visitor.part ? visitor.part(map) : map()) messages.push(message);
+  }
   return { ...mapped, messages };
 }
 
@@ -88,6 +87,17 @@ export class History {
     this.visitor = visitor;
     this.given = walkOf(visitor, false);
     this.spoken = walkOf(visitor, true);
+  }
+
+  /** Maps a reply and the messages up to the next one, which depend on nothing that came before. */
+  mapExchange(messages: Fields[]): Fields[] {
+    this.forgetCalls();
+    return messages.map((message) => this.map(message));
+  }
+
+  private forgetCalls(): void {
+    if (this.renamed.size) this.renamed.clear();
+    if (this.errors.size) this.errors.clear();
   }
 
   map(message: Fields): Fields {
@@ -138,8 +148,7 @@ export class History {
       if (isFields(block) && isFields(block.arguments) && typeof block.arguments.command === "string")
         this.commands.push([block.id, block.arguments.command]);
     }
-    if (this.renamed.size) this.renamed.clear();
-    if (this.errors.size) this.errors.clear();
+    this.forgetCalls();
     const changed = new Set<unknown>();
     const mapped = blocks.map((block) => {
       const shape = isFields(block) && listed(REPLY_BLOCKS, block.type);
