@@ -165,6 +165,7 @@ class Ledger:
                 self.odds.count(pair.placeholder)
             self._changes.pairs[pair.placeholder] = pair
             first = self.by_value.setdefault(pair.value, pair)
+            self._reserved.discard(pair.value)  # `by_value` keeps placeholders off it from now on.
             if pair.follow:
                 self._follow(first)
         return entered
