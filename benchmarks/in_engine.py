@@ -11,6 +11,7 @@ import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,18 @@ import orjson
 import psutil
 import regex
 
-from benchmarks.workloads import EMAIL_RULES, RULES, VALUE, Row, customers, mail_addresses, secret, source
+from benchmarks.workloads import (
+    EMAIL_RULES,
+    RULES,
+    VALUE,
+    Row,
+    customers,
+    mail_addresses,
+    query_result,
+    secret,
+    server_log,
+    source,
+)
 from harness import CHECKOUT
 
 sys.path.insert(0, str(CHECKOUT / "src"))
@@ -83,6 +95,19 @@ def first_scan() -> Iterator[Row]:
     slow = 0.5 / _seconds(lambda: (_send(plain, sample), [literal.findall(p) for literal in literals for p in sample]))
     figures = f"{fast:.1f} MB/s, one regex pass each {slow:.2f} MB/s = {fast / slow:.0f}x"
     yield Row("First scan of source", figures, "20x, aim 50 MB/s", fast >= 20 * slow)
+
+
+def personal() -> Iterator[Row]:
+    rules = [{"preset": "personal"}]
+    _send(_cache(rules), [query_result(0)])  # patterns are compiled and lists are loaded at their first use
+    results = [query_result(seed) for seed in (1, 2, 3)]
+    took = min(_seconds(partial(_send, _cache(rules), [result])) for result in results)
+    yield Row("A query result of 50 KB, all new", f"{took * 1000:.0f} ms", "100 ms", took <= 0.1)
+    log = server_log(2_000_000)
+    logs = [log[start : start + 50_000] for start in range(0, len(log), 50_000)]
+    for name, pages in (("source", source(2_000_000, 50_000)), ("logs", logs)):
+        speed = sum(map(len, pages)) / 1e6 / min(_seconds(partial(_send, _cache(rules), pages)) for _ in range(2))
+        yield Row(f"First scan of {name} with personal", f"{speed:.1f} MB/s", "5 MB/s", speed >= 5)
 
 
 def new_secret() -> Iterator[Row]:
@@ -217,6 +242,7 @@ def growth() -> Iterator[Row]:
 
 PARTS: dict[str, Callable[[], Iterator[Row]]] = {
     "scan": first_scan,
+    "personal": personal,
     "secret": new_secret,
     "delta": delta,
     "start": start,

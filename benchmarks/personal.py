@@ -11,29 +11,13 @@ from pathlib import Path
 from random import Random
 from time import process_time
 
-from benchmarks.workloads import source
+from benchmarks.workloads import server_log, source
 from pimask.core.finding.detectors import DETECTORS, GROUPS, DetectorSet
 
 SIZE = 3_000_000
 PAGE = 50_000  # the most that one of Pi's tools returns
 SECRETS = [name for name, detector in DETECTORS.items() if not detector.personal]
 _SUFFIXES = {".py", ".js", ".ts", ".go", ".rs", ".c", ".h", ".java", ".rb", ".pm", ".log"}
-
-
-def server_log() -> str:
-    """Invented lines in the styles of a web server, a cluster's file system, sshd and a JSON logger."""
-    random, lines = Random(1), []
-    for number in range(SIZE // 120):
-        time = f"2024-03-{number % 28 + 1:02} {number % 24:02}:{number % 60:02}:{number * 7 % 60:02}"
-        host = f"10.{number % 200}.{number % 97}.{number % 250}"
-        styles = (
-            f'{host} - - [{time}] "GET /orders/{number} HTTP/1.1" 200 {number % 9000} "Mozilla/5.0 Chrome/120.0.0.0"',
-            f"{time},{number % 1000:03} INFO DataNode: Received block blk_{random.randint(-(2**63), 2**63)} from /{host}",
-            f"{time} web sshd[{number}]: Connection closed by {host} port {random.randrange(65536)} [preauth]",
-            f'{{"time":"{time}","level":"info","name":"worker","trace":"{random.getrandbits(128):032x}","ms":{number}}}',
-        )
-        lines.append(styles[number // 1000 % len(styles)])
-    return "\n".join(lines)
 
 
 def _pages(text: str) -> list[str]:
@@ -71,7 +55,7 @@ def _changed(pages: Sequence[str]) -> Iterator[str]:
 
 def main(arguments: Sequence[str]) -> None:
     corpora = {path: _sample(Path(path)) for path in arguments if path != "--show"}
-    for name, pages in (corpora or {"Python": source(SIZE, PAGE), "Invented logs": _pages(server_log())}).items():
+    for name, pages in (corpora or {"Python": source(SIZE, PAGE), "Invented logs": _pages(server_log(SIZE))}).items():
         changed = list(_changed(pages))
         share = 10_000 * len(changed) / sum(page.count("\n") for page in pages)
         with_personal, without = _speed([*SECRETS, *GROUPS["personal"]], pages), _speed(SECRETS, pages)

@@ -8,7 +8,7 @@ from random import Random
 
 import pytest
 
-from benchmarks.personal import server_log
+from benchmarks.workloads import server_log
 from pimask.core.finding.detectors import DETECTORS, GROUPS, DetectorSet
 from pimask.core.finding.detectors.headings import Topic, topic_of
 
@@ -102,7 +102,7 @@ def test_what_a_heading_announces(label, topic):
 
 
 def test_a_log_keeps_its_ids_times_and_versions():
-    assert found("\n".join(server_log().splitlines()[:4000:40])) == set()
+    assert found("\n".join(server_log(500_000).splitlines()[:4000:40])) == set()
 
 
 def test_the_sieves_lose_nothing():
@@ -112,3 +112,16 @@ def test_the_sieves_lose_nothing():
     for _ in range(20):
         text = "".join(piece + random.choice(" \n,-(é") for piece in random.sample(pieces, 30))
         assert found(text, names) == found(text, names, fast=False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "INSERT [dbo].[Staff] ([LastName], [BirthDate]) VALUES (N'«Vrabec»', CAST(N'«1969-01-29»T00:00:00' AS Date))",
+        "INSERT INTO staff (last_name, plan) VALUES ('«O'Hara»','gold'),('«May»',NULL);",
+        "-[ RECORD 1 ]-+---\ncontact_name | «Laura Jensen»\ncontact_role | Sales Agent\nship_name    | «Mateo Rossi»\n",
+    ],
+)
+def test_other_clients_and_dumps(text):
+    expected = {piece.partition("»")[0] for piece in text.split("«")[1:]}
+    assert {value for value, _ in found(text.replace("«", "").replace("»", ""))} == expected

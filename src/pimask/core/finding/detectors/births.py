@@ -20,8 +20,8 @@ _DATE = (
     # `stat` prints when a file was born, to the nanosecond.
     r"(?!\d| \d\d:\d\d:\d\d\.\d{9})"
 )
-# Matches a date, which may stand in a constructor such as `ISODate("…")`.
-_VALUE = UnicodeLazy(rf"""(?:(?:new )?(?i:\w{{0,8}}date\w{{0,4}}|cast)[( ]N?["'])?{_DATE}""")
+# Matches a date, which may stand in a constructor such as `ISODate("…")` or in MongoDB's `{"$date": "…"}`.
+_VALUE = UnicodeLazy(rf"""(?:(?:new )?(?i:\w{{0,8}}date\w{{0,4}}|cast)[( ]N?["']|\$date" ?: ?")?{_DATE}""")
 # A column without a heading holds birth dates if a quarter of it lies before this year. Few other records are so old.
 _OLD = 1985
 _LEAST_YEARS = 3

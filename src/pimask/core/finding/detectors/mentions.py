@@ -142,7 +142,8 @@ MENTIONS = (
     # The match takes the first word alone, so that `Call Sarah` does not hide `Sarah Thompson`.
     Shape(
         UnicodeLazy(
-            rf"{_START}(?P<given>{_CAPITALISED})(?= (?:[A-Z]\.? )?(?:{PARTICLE} ){{0,2}}(?!{_THING})(?P<second>{_CAPITALISED})"
+            rf"{_START}(?P<given>{_CAPITALISED})(?= (?:[A-Z]\.? )?(?:{PARTICLE} ){{0,2}}(?!{_THING})"
+            rf"(?P<second>{_CAPITALISED})"
             rf"{_END}(?! {_THING})(?: (?P<third>{_CAPITALISED}){_END})?)"
         ),
         read=_read_listed,

@@ -76,6 +76,7 @@ PEOPLE = (
             "Date of birth: «19 July 1984»",
             "Geburtsdatum: «19.07.1984»",
             "She was born on «July 19, 1984».",
+            'dob: {"$date": "«1977-03-04»T00:00:00Z"}',
             "BDAY:«19840719»",
         ),
         near_misses=("dob: date", "hired: 1984-07-19", " Birth: 2024-03-15 10:00:00.123456789 +0000"),

@@ -20,7 +20,8 @@ _NAME = UnicodeLazy(
 )
 # Matches a name that no quote ends, as long as no code follows it.
 _BARE_NAME = UnicodeLazy(
-    rf"(?:{NAME_WORD}(?:(?:(?<!\w{{5}})\.)? (?:{PARTICLE} ){{0,2}}{NAME_WORD}(?![:=])){{0,4}}+|{_UNCASED})(?![\w(\[<:=/]|\.\w)"
+    rf"(?:{NAME_WORD}(?:(?:(?<!\w{{5}})\.)? (?:{PARTICLE} ){{0,2}}{NAME_WORD}(?![:=])){{0,4}}+|{_UNCASED})"
+    r"(?![\w(\[<:=/]|\.\w)"
 )
 _WORDS = UnicodeLazy(r"(?:\p{L}[\p{L}\p{M}'’]*+)")
 _ANY_CASE = UnicodeLazy(r"(?:\p{L}[\p{L}\p{M}'’.-]*+(?: [\p{L}\p{M}'’.-]++){0,3})")

@@ -41,6 +41,7 @@ def _in_lines(page: Page, text: str, read: list[Span]) -> Iterator[Table]:
         if field and not (table and table.rows and table.sure and not among_records(text, start)):
             yield field
             if field.sure:
+                read.append((start, resume))
                 continue
         if table:
             resume = table.end

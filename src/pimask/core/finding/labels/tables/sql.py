@@ -10,21 +10,23 @@ from pimask.core.finding.labels.tables.separated import rows_from
 from pimask.core.finding.labels.tables.table import Row, Span, Table
 from pimask.core.finding.lazy import Lazy
 
-KEYWORDS = ("into ", "create table", "create temp", "create unlogged", "copy ", "select ")
+KEYWORDS = ("into ", "insert ", "create table", "create temp", "create unlogged", "copy ", "select ")
 
 _WORD = r"""(?:[\w$]{1,128}+|"[^"\n]{1,128}+"|`[^`\n]{1,128}+`|\[[^\]\n]{1,128}+\]|'[^'\n]{1,128}+')"""
 _TABLE = rf"(?:{_WORD}\.){{0,2}}(?P<table>{_WORD})\s{{0,80}}+"
 _COLUMNS = r"(?:\((?P<columns>[^()]{1,8000}+)\)\s{0,80}+)?"
 _STATEMENT = Lazy(
-    rf"(?iu:into {_TABLE}{_COLUMNS}(?:overriding \w+ value )?(?P<insert>values?)\s{{0,80}}+(?=\()"
+    rf"(?iu:(?:into|insert(?! into)) {_TABLE}{_COLUMNS}(?:overriding \w+ value )?(?P<insert>values?)\s{{0,80}}+(?=\()"
     rf"|copy {_TABLE}{_COLUMNS}from stdin(?P<copy>[^\n]{{0,200}}+)\n"
     rf"|create (?:\w{{4,9}} )?table (?:if not exists )?{_TABLE}(?P<create>)(?=\()"
     r"""|select (?:distinct )?(?P<select>[\w\s.,"`]{3,600}?)\sfrom\s)"""
 )
 # Matches a string, a comment or the punctuation of a list. Only MySQL escapes a quote with a backslash, so a string
-# is first read that way, and that reading counts if what follows can end a value.
+# is first read that way, and that reading counts if what follows can end a value. A quote between two letters is
+# part of the string, as in the decoded form of MySQL's `'O\'Hara'`.
 _TOKEN = Lazy(
-    r"""'(?:[^'\\]++|''|\\(?s:.))*+'(?=\s*+[,):|])|'(?:[^']++|'')*+(?:'|\Z)|"(?:[^"\\\n]++|""|\\.)*+"|--[ \t][^\n]*+"""
+    r"""'(?:[^'\\]++|''|\\(?s:.)|'(?=[^\x00-@\[-`{-~])(?<=[^\x00-@\[-`{-~]'))*+'(?=\s*+[,):|])"""
+    r"""|'(?:[^']++|'')*+(?:'|\Z)|"(?:[^"\\\n]++|""|\\.)*+"|--[ \t][^\n]*+"""
     r"|[(),;]"
 )
 _NEXT_ROW = Lazy(r"\s*+,(?:\s++|--[^\n]*+)*+(?=\()")
@@ -35,7 +37,7 @@ _CONSTRAINT = re.compile(
     re.IGNORECASE,
 )
 _QUOTES = "\"`[]' \t\r\n\\"
-_CALL = re.compile(r"\s*(?!unistr)[\w.]+\(\s*('[^']*')?")
+_CALL = re.compile(r"\s*(?!unistr)[\w.]+\(\s*N?('[^']*')?")
 
 
 def _items(text: str, start: int) -> tuple[list[Span], int]:
