@@ -121,3 +121,10 @@ def test_a_label_needs_no_confirmation():
 def test_its_literal_cannot_invalidate_the_users_placeholder():
     users = masking({"real": VALUE, "placeholder": "larkmoor.example"})
     assert load(users, project({"real": "larkmoor"}), confirmed=False).rules[0].placeholder == "larkmoor.example"
+
+
+def test_spellings_wait_for_confirmation_only_with_a_variable():
+    file = project({"real": "Heronfield Corp", "spellings": True}, {"realFromEnv": "DSN", "spellings": True})
+    policy = load(file, env=ENV, confirmed=False)
+    assert [rule.spellings for rule in policy.rules if rule.origin == "project"] == [True, False]
+    assert [each.asks for each in policy.unconfirmed] == [("spellings",)]

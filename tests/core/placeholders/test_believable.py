@@ -70,6 +70,13 @@ def test_a_person_is_one_person_everywhere():
     assert seen == f"Ms {last}; {last.upper()}, {first.upper()}; {first.lower()}_92; Dr. {first} van {last}; Marisols"
 
 
+@pytest.mark.parametrize("written", ["MCLEOD Inès", "McLeod INÈS", "Ine\u0300s, McLeod", "MCLEOD Corp", "mcleod CORP"])
+def test_each_word_of_a_name_comes_back_as_it_was_written(written):
+    session = session_with(literal("McLeod Corp", spellings=True), names=["McLeod Inès"])
+    session.mask("McLeod Corp")
+    assert "leod" not in exactly(session, written).lower()
+
+
 def test_a_word_keeps_its_placeholder_in_another_case_after_the_model_has_written_it():
     session = session_with(names=["Marisol"])
     coined = session.mask("Marisol")

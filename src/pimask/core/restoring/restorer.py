@@ -25,7 +25,7 @@ from pimask.core.text.spellings import Known, Spellings, respell
 from pimask.core.text.spellings.addresses import dashed_addresses
 from pimask.core.text.spellings.coined import CoinedWords
 from pimask.core.text.spellings.people import is_spared
-from pimask.core.text.words import NAME
+from pimask.core.text.words import NAME, WORD
 from pimask.core.values import ADDRESS, IPV4, caseless, followable, recase
 
 _NAME = re.compile(r"(?:[^\W\d_]|[ .,'&-]){1,80}")
@@ -177,7 +177,10 @@ class Restorer:
             pair = self._pair(written)
             if pair is None and (issued := self._pair(placeholder)):
                 # The placeholder was written in another case, so the value gets that case too.
-                value = recase(issued.value, placeholder, written)
+                if self._restores_by_words(issued, written):
+                    continue
+                by_words = respell(written, placeholder, issued.value) if is_coined(issued) else None
+                value = by_words or recase(issued.value, placeholder, written)
                 alone = issued.alone or len(written) < SHORT_FIXED
                 pair = replace(issued, value=value, placeholder=written, follow=False, alone=alone)
             if pair and (not pair.alone or stands_alone(text, start, end)):
@@ -207,12 +210,21 @@ class Restorer:
         for start, end, placeholder in spelled:
             written = text[start:end]
             issued = self._pair(placeholder) or (self._inferred(placeholder) if IPV4.fullmatch(placeholder) else None)
+            if issued and not self._pair(written) and self._restores_by_words(issued, written):
+                continue
             if issued and (value := respell(written, placeholder, issued.value)):
                 pair = self._pair(written) or replace(
                     issued, value=value, placeholder=written, follow=False, alone=True
                 )
                 if not issued.alone or stands_alone(text, start, end):
                     yield Edit(start, end, pair.value, (pair,))
+
+    def _restores_by_words(self, issued: Pair, written: str) -> bool:
+        """Whether each coined word in this spelling has a pair of its own, which knows best how it was written."""
+        if written.isalpha() or any(map(str.isdigit, written)) or not is_coined(issued):
+            return False
+        words = WORD.findall(written)
+        return len(words) > 1 and all(word in self.ledger.by_placeholder for word in words)
 
     def _agrees(self, text: str, encoded: Edit, exact: list[Edit], view: View) -> bool:
         """Whether an edit from a decoded view may replace the `exact` edits that it overlaps.
