@@ -4,9 +4,17 @@
 
 import { type Fields, isFields, isTooDeep, mapData, mapFields } from "./json.ts";
 import { isNames, listed, mapBlock, mapContent, mapKey, messageShape, type Walk } from "./protocol.ts";
+import { withNotes } from "./repainted.ts";
 import { contentField, SAID, wordsOf } from "./said.ts";
 import { ATTACHMENTS, REPLY_BLOCKS, type Shape, TEXT, UNKNOWN_BLOCK } from "./shapes.ts";
 import { signatureField, signatureOf, textsInSignature, withoutSignatures } from "./signatures.ts";
+
+/** The copy of an image that may be sent, and what the model is told about it, which may be nothing. */
+export interface Repainted {
+  data: string;
+  mimeType: string;
+  note: string;
+}
 
 /**
  * Decides what becomes of each part of a request. A request is walked twice, with one visitor that collects its texts
@@ -19,8 +27,8 @@ export interface Visitor {
   off?: boolean;
   /** Returns the text to send in place of this one. */
   text(text: string, mayHoldPlaceholders: boolean): string;
-  /** Returns the text to send in place of an attachment, or undefined if it may go. `name` is a hash of its bytes. */
-  attachment(name: string): string | undefined;
+  /** Returns the text or image to send for an attachment, or undefined if it may go. `name` is a hash of its bytes. */
+  attachment(name: string, bytes: unknown): string | Repainted | undefined;
   /** Is called right after `text`, if that text is what this command has printed. */
   printed?(command: string): void;
   /** Is called after each reply of the model. All the texts up to there have been sent before. */
@@ -41,7 +49,7 @@ export function mapContext(context: object, visitor: Visitor): Fields {
     if (key === "messages" && Array.isArray(value)) return value;
     if (key === "tools") return mapContent(value, "tools", walk);
     if ((key === "input" || key === "images") && Array.isArray(value))
-      return value.map((block) => mapGivenBlock(block, walk));
+      return withNotes(value.map((block) => mapGivenBlock(block, walk)));
     if (key === "questions" && isFields(value))
       return mapFields(value, (question) => mapContent(question, UNKNOWN_BLOCK, walk), walk.change);
     return mapData(value, walk.change);
@@ -110,7 +118,7 @@ export class History {
       if (shape[key] === "name" && isNames(value)) mapped[key] = value;
       else if (LOCAL.has(key)) continue;
       else if (key === "content" && Array.isArray(value))
-        mapped[key] = isReply ? this.mapReply(value) : value.map((block) => mapGivenBlock(block, walk));
+        mapped[key] = isReply ? this.mapReply(value) : withNotes(value.map((block) => mapGivenBlock(block, walk)));
       else if (key === "sections" && isFields(value))
         mapped[key] = mapFields(value, (text) => mapData(text, walk.change));
       else mapped[mapKey(key, shape, walk)] = mapContent(value, key === "content" ? key : listed(shape, key), walk);
@@ -193,7 +201,10 @@ export class History {
 }
 
 function walkOf(visitor: Visitor, mayHoldPlaceholders: boolean): Walk {
-  return { change: (text) => visitor.text(text, mayHoldPlaceholders), attachment: (name) => visitor.attachment(name) };
+  return {
+    change: (text) => visitor.text(text, mayHoldPlaceholders),
+    attachment: (name, bytes) => visitor.attachment(name, bytes),
+  };
 }
 
 /** Maps a block that is not the model's own words. Only its type and an attachment's bytes are protocol. */

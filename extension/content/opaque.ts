@@ -39,6 +39,18 @@ export function isFile(text: string): boolean {
   return (DATA_URL.test(text) || IMAGE_START.test(text)) && looksOpaque(text);
 }
 
+/** An attachment's data as bare base64. It is empty for a URL, a file's id or anything else that holds no bytes. */
+export function base64Of(bytes: unknown): string {
+  if (bytes instanceof Uint8Array) return Buffer.from(bytes).toString("base64");
+  return typeof bytes === "string" && looksOpaque(bytes) ? bytes.replace(DATA_URL, "") : "";
+}
+
+/** Puts another image in the form that an attachment's data has: bare base64, a data URL or an array. */
+export function inFormOf(bytes: unknown, { data, mimeType }: { data: string; mimeType: string }): unknown {
+  if (bytes instanceof Uint8Array) return Buffer.from(data, "base64");
+  return DATA_URL.test(String(bytes)) ? `data:${mimeType};base64,${data}` : data;
+}
+
 /** Hashes an attachment. The same bytes give the same hash as base64, in a data URL and in an array. */
 export function hashOf(bytes: unknown): string {
   if (bytes instanceof Uint8Array) return hashOf(Buffer.from(bytes).toString("base64"));

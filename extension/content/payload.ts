@@ -2,7 +2,7 @@
 // extension has added to a masked request, and when a request did not pass the gate at all.
 
 import type { Visitor } from "./context.ts";
-import { hashOf, isFile } from "./opaque.ts";
+import { hashOf, inFormOf, isFile } from "./opaque.ts";
 import { mapContent } from "./protocol.ts";
 import { PAYLOAD } from "./shapes.ts";
 
@@ -15,8 +15,10 @@ export function mapPayload(payload: unknown, visitor: Visitor, alreadyMasked = n
   return mapContent(payload, PAYLOAD, {
     change(text) {
       if (alreadyMasked.has(text)) return text;
-      return isFile(text) ? (visitor.attachment(hashOf(text)) ?? text) : visitor.text(text, false);
+      if (!isFile(text)) return visitor.text(text, false);
+      const replacement = visitor.attachment(hashOf(text), text) ?? text;
+      return typeof replacement === "string" ? replacement : String(inFormOf(text, replacement));
     },
-    attachment: (name) => visitor.attachment(name),
+    attachment: (name, bytes) => visitor.attachment(name, bytes),
   });
 }

@@ -16,6 +16,7 @@ import {
   TooDeep,
 } from "./json.ts";
 import { hashOf, looksOpaque } from "./opaque.ts";
+import { repaint, withNotes } from "./repainted.ts";
 import {
   ATTACHMENT_FIELDS,
   ATTACHMENTS,
@@ -61,7 +62,7 @@ export function mapContent(value: unknown, holds: Holds | undefined, walk: Walk,
   if (holds === "signature" && typeof value === "string") return mapSignature(value, walk, depth);
   if (holds === "bytes") return mapBytes(value, walk, depth);
   if (holds === "items" || holds === "tools" || typeof holds === "object") {
-    if (Array.isArray(value)) return mapItems(value, (item) => mapContent(item, holds, walk, depth + 1));
+    if (Array.isArray(value)) return withNotes(mapItems(value, (item) => mapContent(item, holds, walk, depth + 1)));
     if (isFields(value) && typeof value.toJSON !== "function") {
       if (holds === "items") return mapBlock(value, payloadShape(value, UNTYPED_BLOCK), walk, depth);
       return holds === "tools" ? mapTool(value, walk, depth) : mapShape(value, holds, walk, depth);
@@ -85,8 +86,14 @@ export function mapBlock(block: Fields, shape: Shape, walk: Walk, depth = 0): Fi
   const bytes: unknown[] = [];
   // A refused attachment is walked as well, since both walks of a request have to meet the same texts.
   const mapped = mapShape(block, shape, { ...walk, bytes }, depth);
-  const text = walk.attachment((bytes.length ? bytes : [block]).map(hashOf).join());
-  if (text === undefined) return mapped;
+  const name = (bytes.length ? bytes : [block]).map(hashOf).join();
+  const replacement = walk.attachment(name, bytes.length === 1 ? bytes[0] : undefined);
+  if (replacement === undefined) return mapped;
+  if (typeof replacement === "string") return textBlock(block, shape, replacement);
+  return repaint(mapped, bytes[0], replacement, textBlock(block, shape, replacement.note));
+}
+
+function textBlock(block: Fields, shape: Shape, text: string): Fields {
   if (shape === UNTYPED_BLOCK) return { text };
   return { type: block.type === "input_image" || block.type === "input_file" ? "input_text" : "text", text };
 }

@@ -6,6 +6,7 @@ import { MAX_DEPTH, TooDeep } from "../content/json.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Link, Started } from "../engine/link.ts";
 import { type Text, TextCache } from "./cache.ts";
+import { ScannedImages } from "./images.ts";
 import { batchesOf } from "./relearning.ts";
 
 // The engine refuses a request above this size, so the texts of such a request are not sent to it.
@@ -25,6 +26,8 @@ interface Verdict {
   /** The attachments that may not go. `leftOut` is the text to send in their place. */
   refused?: string[];
   leftOut?: string;
+  /** The other attachments have to be scanned. */
+  scan?: boolean;
   guidance?: string;
 }
 
@@ -75,6 +78,7 @@ export interface Masked<T> {
 export class Masking {
   private readonly link: Link;
   private readonly caches = new WeakMap<Engine, TextCache>();
+  private readonly images = new WeakMap<Engine, ScannedImages>();
   /** The audit log names a value again when the history goes to another provider. */
   private lastProvider: string | undefined;
   private queue: Promise<unknown> = Promise.resolve();
@@ -100,6 +104,7 @@ export class Masking {
     this.caches.set(engine, cache);
     const used: Text[] = [];
     const attachments: string[] = [];
+    const attached = new Map<string, unknown>();
     const printed: [Text, string][] = [];
     const first: FirstWalk = { used, given: [], parts: [] };
     let historyLength = 0;
@@ -120,8 +125,9 @@ export class Masking {
             const text = used.at(-1);
             if (text && !text.commands?.has(command)) printed.push([text, command]);
           },
-          attachment(name) {
+          attachment(name, bytes) {
             attachments.push(name);
+            attached.set(name, bytes);
             return undefined;
           },
           part(walk) {
@@ -157,6 +163,12 @@ export class Masking {
       cache.update(verdict.masked ?? []);
       for (const [text, command] of printed) text.commands = (text.commands ?? new Set<string>()).add(command);
       this.lastProvider = job.provider ?? this.lastProvider;
+      const images = this.images.get(engine) ?? new ScannedImages();
+      if (verdict.scan) {
+        this.images.set(engine, images);
+        for (const name of verdict.refused ?? []) attached.delete(name);
+        await images.update(attached, job.turn, (params) => this.link.converse(engine, "images", params, job.signal));
+      }
       const masked = verdict.enabled && !verdict.spared;
       const sent = {
         masked,
@@ -164,7 +176,7 @@ export class Masking {
         idle: verdict.idle,
         spared: verdict.spared,
       };
-      const result = job.walk(masked ? replacer(keyId, first, verdict) : untouched(keyId, sent));
+      const result = job.walk(masked ? replacer(keyId, first, verdict, images) : untouched(keyId, sent));
       return { result, guidance: verdict.guidance ?? "", sent };
     } finally {
       cache.settle(used, size);
@@ -182,7 +194,7 @@ interface FirstWalk {
 }
 
 /** The visitor for the second walk, which puts each text's masked form in its place. */
-function replacer(keyId: string, { used, given, parts }: FirstWalk, verdict: Verdict): Visitor {
+function replacer(keyId: string, { used, given, parts }: FirstWalk, verdict: Verdict, images: ScannedImages): Visitor {
   let next = 0;
   let nextPart = 0;
   return {
@@ -190,7 +202,7 @@ function replacer(keyId: string, { used, given, parts }: FirstWalk, verdict: Ver
     // Most of a history is as it was for the last request, and walking it again would cost a tenth of a turn.
     part<T>(walk: () => T): T {
       const part = parts[nextPart++];
-      if (!part || (part.hasAttachment && verdict.refused?.length)) return walk();
+      if (!part || (part.hasAttachment && (verdict.scan || verdict.refused?.length))) return walk();
       for (let index = next; index < part.end; index++) if (used[index]?.masked !== given[index]) return walk();
       next = part.end;
       return part.result as T;
@@ -201,7 +213,10 @@ function replacer(keyId: string, { used, given, parts }: FirstWalk, verdict: Ver
       if (text?.source !== source || text.masked === undefined) throw new Error();
       return text.masked;
     },
-    attachment: (name) => (verdict.refused?.includes(name) ? verdict.leftOut : undefined),
+    attachment(name) {
+      if (verdict.refused?.includes(name)) return verdict.leftOut;
+      return verdict.scan ? images.replacement(name) : undefined;
+    },
   };
 }
 

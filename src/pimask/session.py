@@ -20,6 +20,7 @@ from pimask.core.finding.detectors.printed import PRINTED, printed_secrets
 from pimask.core.finding.detectors.stored import stored_secrets
 from pimask.core.finding.scan import Checkpoint, Unscannable
 from pimask.core.masking.cache import Text, TextCache
+from pimask.core.masking.followed import PHRASE
 from pimask.core.masking.masker import Masker
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.placeholders.ledger import Changes, Ledger
@@ -177,6 +178,14 @@ class Session:
     def stored(self) -> Mapping[str, tuple[str, ...]]:
         """The values that files and secret stores have held, each with the keys of its rules. It only grows."""
         return self._masker.followed.stored
+
+    @property
+    def followed(self) -> dict[str, str]:
+        """The values that are masked wherever they appear, each with the key of its rule. Phrases are not values."""
+        followed = self._masker.followed
+        followed.catch_up()
+        entries = ((value, followed.lexicon.entry(value)) for value in followed.lexicon.strings)
+        return {value: entry[0] for value, entry in entries if entry and entry[0] != PHRASE and not self.allows(value)}
 
     def follow_stored(self, file: StoredText) -> None:
         """Follow the secrets in a file. Only those held texts that have one of them are masked again."""

@@ -62,6 +62,15 @@ class Context:
 
 
 @dataclass(frozen=True)
+class Images:
+    """The attachments of a request, by name. Only those that the engine has not answered for come with their data."""
+
+    names: list[str]
+    new: list[tuple[str, str | None]] = field(default_factory=list, repr=False)  # base64, or None if it is too long
+    drop: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Learn:
     """Texts that no request brings to be masked: those that a summary has replaced, or an unmasked provider's reply."""
 

@@ -32,6 +32,7 @@ from pimask.ui.wording import language
 
 if TYPE_CHECKING:
     from pimask.app.commands import Commands
+    from pimask.app.images import ImageScans
     from pimask.app.replies import Replies
     from pimask.app.requests import Requests
     from pimask.app.tools import Tools
@@ -65,10 +66,16 @@ class Conversation:
         from pimask.app.requests import Requests
 
         notice = PersonalNotice(self._session, self._choices, self._reporter)
-        permissions = Permissions(self._config, self._choices, self._reporter)
+        permissions = Permissions(self._config, self._choices, self._reporter, self._finders.results)
         return Requests(
             self._session, permissions, self._switch, self._storage, self._activity, self._reporter, self._files, notice
         )
+
+    @cached_property
+    def image_scans(self) -> ImageScans:
+        from pimask.app.images import ImageScans
+
+        return ImageScans(self._session, self._finders, self._reporter)
 
     @cached_property
     def replies(self) -> Replies:

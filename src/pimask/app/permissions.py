@@ -6,15 +6,18 @@ from pimask.app.choices import Choices
 from pimask.app.config_files import ConfigFiles
 from pimask.app.reporter import Reporter
 from pimask.core.policy import Policy
+from pimask.extras.finder import Results
 from pimask.ui.protecter_wording import say
 from pimask.ui.screen import Flow, choose
 from pimask.ui.text import short_path
 
 _ONCE, _FOR_THE_SESSION = 0, 1
+_TOLD_OF_IMAGES = "images:unread"
 
 
 class Permissions:
-    def __init__(self, config: ConfigFiles, choices: Choices, reporter: Reporter) -> None:
+    def __init__(self, config: ConfigFiles, choices: Choices, reporter: Reporter, saved: Results) -> None:
+        self._saved = saved
         self._config, self._choices, self._reporter = config, choices, reporter
 
     def policy(self) -> Flow[Policy]:
@@ -38,8 +41,16 @@ class Permissions:
         return self._config.policy()
 
     def refused_attachments(self, names: list[str]) -> Flow[list[str]]:
-        setting, choices = self._config.policy().attachments, self._choices
-        if setting == "allow" or (setting == "ask" and choices.all_attachments):
+        policy, choices = self._config.policy(), self._choices
+        setting = policy.attachments
+        if (
+            names
+            and (setting, policy.attachments_set_by) == ("allow", "default")
+            and _TOLD_OF_IMAGES not in self._saved
+        ):
+            self._saved[_TOLD_OF_IMAGES] = True
+            self._reporter.screen.notify(say("unread", self._reporter.language), "warning")
+        if setting in ("allow", "scan") or (setting == "ask" and choices.all_attachments):
             return []
         if new := [name for name in dict.fromkeys(names) if name not in choices.attachments]:
             answer = (yield from self._ask("attach?", len(new))) if setting == "ask" else None

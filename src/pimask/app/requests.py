@@ -59,7 +59,10 @@ class Requests:
             answer |= {"spared": True, "masked": self._deliver(self._session.mask_held())}
         elif answer["enabled"]:
             answer["refused"] = yield from self._permissions.refused_attachments(call.attachments)
-            if answer["refused"] and call.ungated is not None:
+            policy = self._session.policy
+            if call.attachments and (policy.attachments == "scan" or policy.still_scans):
+                answer["scan"] = True  # The shim goes on with the call `images`.
+            if (answer["refused"] or "scan" in answer) and call.ungated is not None:
                 raise Fault(_UNGATED)
             answer |= self._mask(call)
         self._reporter.blocked = False

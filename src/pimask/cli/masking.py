@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import io
 import os
+import re
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -33,13 +35,16 @@ from pimask.session import MAX_MIB, Session
 from pimask.ui.text import count, harmless
 
 _MAX_SESSION_MIB = 512
+# The signatures of GIF and BMP could start a text, so a zero byte of their headers is asked for too.
+_IMAGE_START = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a.{6}\0|RIFF.{4}WEBP|BM.{4}\0{4}", re.DOTALL)
 
 
 @click.command()
 @click.argument("file", type=click.File("rb"), default="-")
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Where to write an image's copy.")
 @json_option
-def mask(file: IO[bytes], as_json: bool) -> None:
-    """Print FILE, or standard input, as a model would see it.
+def mask(file: IO[bytes], output: Path | None, as_json: bool) -> None:
+    """Print FILE, or standard input, as a model would see it. It may be a text or an image.
 
     Each run has placeholders of its own, as each session has.
     """
@@ -52,7 +57,17 @@ def mask(file: IO[bytes], as_json: bool) -> None:
         say(UNCONFIRMED, "yellow", err=True)
     if file.isatty():
         say(f"Type or paste a text, and end it with {'Ctrl-Z' if os.name == 'nt' else 'Ctrl-D'}.", err=True)
-    text = read_text(file, MAX_MIB)
+    content = file.read((MAX_MIB << 20) + 1)
+    if output and output.exists():
+        raise Failure(f"{output} exists. Choose another name.")
+    if _IMAGE_START.match(content):
+        from pimask.cli.images import mask_image
+
+        mask_image(content, policy, output, as_json)
+        return
+    if output:
+        raise Failure("--output is for an image, and the input is not a PNG, JPEG, GIF, WebP or BMP file.")
+    text = read_text(io.BytesIO(content), MAX_MIB)
     with progress("Masking", len(text)) as checkpoint:
         session = Session(policy, checkpoint=checkpoint)
         files = FileValues(session, Path.cwd())

@@ -43,6 +43,8 @@ def held_up(users: Policy, floor: Policy, path: str) -> Policy:
         unmasked_providers=(),
         audit_log=users.audit_log or floor.audit_log,
         attachments=max(users.attachments, floor.attachments, key=STRICTNESS["attachments"].index),
+        attachments_set_by="user" if floor.attachments == "scan" else users.attachments_set_by,
+        still_scans=users.still_scans or "scan" in (users.attachments, floor.attachments),
         compaction=max(users.compaction, floor.compaction, key=STRICTNESS["compaction"].index),
         floors=(*users.floors, path),
         held=users.held | held,

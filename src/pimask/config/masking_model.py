@@ -125,7 +125,9 @@ class Options(Model):
         default=[], description="Providers, by their id in Pi, that get real values. Only in the global config."
     )
     audit_log: bool = Field(default=False, description="Keep an encrypted log of what was masked.")
-    attachments: Attachments = Field(default="allow", description="What to do with images, which cannot be scanned.")
+    attachments: Attachments = Field(
+        default="allow", description="What to do with images. `scan` covers their secrets."
+    )
     compaction: Compaction = Field(default="protected", description="Whether Pi may summarise the conversation.")
 
 

@@ -94,6 +94,8 @@ class _Merge:
             references=settings.references,
             audit_log=self._audit_log(),
             attachments=settings.attachments,
+            attachments_set_by=settings.attachments_set_by,
+            still_scans=settings.still_scans,
             compaction=settings.compaction,
             unmasked_providers=tuple(settings.unmasked_providers),
             unconfirmed=tuple(self._unconfirmed),

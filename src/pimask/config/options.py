@@ -25,6 +25,8 @@ def apply(settings: Settings, masking: Masking) -> None:
     given = options.model_fields_set
     for name, value in _scalars(masking).items():
         setattr(settings, name, value)
+    if "attachments" in given:
+        settings.attachments_set_by, settings.still_scans = "user", False
     settings.allowlist += _allowlist(options)
     settings.trusted_destinations += options.trusted_destinations
     settings.detector_destinations += _detector_destinations(options)
@@ -46,6 +48,7 @@ def tighten(settings: Settings, masking: Masking) -> list[str]:
     options = masking.file.options
     given = options.model_fields_set
     asks = []
+    attachments = settings.attachments
     for name, value in _scalars(masking).items():
         current = getattr(settings, name)
         order = STRICTNESS.get(name)
@@ -53,6 +56,10 @@ def tighten(settings: Settings, masking: Masking) -> list[str]:
             setattr(settings, name, value)
         elif value != current and name != "case_sensitive":
             asks.append(to_camel(name))
+    if attachments == "scan":
+        settings.still_scans = True
+    elif settings.attachments == "scan":
+        settings.attachments_set_by = "project"  # It applies at once, but its download needs the user's yes.
     if not set(_allowlist(options)) <= set(settings.allowlist):
         asks.append("allowlist")
     if not set(options.trusted_destinations) <= set(settings.trusted_destinations):

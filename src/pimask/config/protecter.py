@@ -44,6 +44,10 @@ def read(document: Document, settings: Settings) -> list[Rule]:
     file = salvage(document, ProtecterFile, document.settings)
     compaction: Compaction = "ask" if isinstance(file.compaction, SummaryModel) else file.compaction
     settings.audit_log = True
+    is_projects_scan = document.source.level == "project" and file.attachments == "scan"
+    if settings.attachments == "allow":
+        settings.attachments_set_by = "project" if is_projects_scan else "user"
+    settings.still_scans |= "scan" in (settings.attachments, file.attachments)
     settings.attachments = max(settings.attachments, file.attachments, key=STRICTNESS["attachments"].index)
     settings.compaction = max(settings.compaction, compaction, key=STRICTNESS["compaction"].index)
     return [rule for path, raw in document.entries() if (rule := _compile(document, raw, path))]

@@ -10,7 +10,7 @@ from pimask.core.policy import Allowed
 if TYPE_CHECKING:
     from pimask.config.envguard import Layer
 
-Attachments = Literal["allow", "ask", "deny"]
+Attachments = Literal["allow", "scan", "ask", "deny"]
 Compaction = Literal["protected", "ask", "off"]
 Disclosure = bool | Literal["per-rule"]
 
@@ -23,7 +23,7 @@ STRICTNESS: dict[str, tuple[object, ...]] = {
     "show_status_bar": (False, True),
     "references": (False, True),
     "audit_log": (False, True),
-    "attachments": ("allow", "ask", "deny"),
+    "attachments": ("allow", "scan", "ask", "deny"),
     "compaction": ("protected", "ask", "off"),
     "disclose_placeholders": (True, "per-rule", False),
 }
@@ -40,6 +40,8 @@ class Settings:
     references: bool = False
     audit_log: bool = False
     attachments: Attachments = "allow"
+    attachments_set_by: Literal["default", "user", "project"] = "default"
+    still_scans: bool = False
     compaction: Compaction = "protected"
     unmasked_providers: list[str] = field(default_factory=list)
     allowlist: list[Allowed] = field(default_factory=list)

@@ -161,7 +161,10 @@ class Policy:
     envguard: EnvGuard | None = None
     references: bool = False
     audit_log: str | None = None  # a file name in Pi's agent directory
-    attachments: Literal["allow", "ask", "deny"] = "allow"
+    attachments: Literal["allow", "scan", "ask", "deny"] = "allow"
+    attachments_set_by: Literal["default", "user", "project"] = "default"  # "project" is an unconfirmed one
+    # "ask" has overruled the "scan" of the user or of their team, so an image that the user lets go is scanned too.
+    still_scans: bool = False
     compaction: Literal["protected", "ask", "off"] = "protected"
     unmasked_providers: tuple[str, ...] = ()
     floors: tuple[str, ...] = ()  # the paths of the team's policy files

@@ -34,6 +34,9 @@ class Results:
     def __getitem__(self, key: str) -> Any:
         return self._all[key]
 
+    def get(self, key: str) -> Any:
+        return self._all.get(key)
+
     def __setitem__(self, key: str, result: Any) -> None:
         if key not in self._all or self._all[key] != result:
             self._all[key] = self._unsaved[key] = result

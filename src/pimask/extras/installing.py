@@ -40,12 +40,17 @@ def command(extra: str) -> str:
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
+def is_pending(extra: str) -> bool:
+    """Whether `provide` would start a download."""
+    folder = _folder(extra)
+    return folder is not None and not folder.exists()
+
+
 def provide(extra: str, progress: Progress, checkpoint: Callable[[], None]) -> list[Path]:
     """Returns the folders that a finder's process has to import from, after installing the extra if need be."""
-    home, requirements = Path(sys.prefix).parent, _requirements(extra)
-    if not (home / _MARKER).exists() or not requirements.exists():
+    if (folder := _folder(extra)) is None:
         return []
-    folder = home / f"{extra}-{hashlib.sha256(requirements.read_bytes()).hexdigest()[:12]}"
+    home, requirements = folder.parent, _requirements(extra)
     if not folder.exists():
         with suppress(OSError), tempfile.TemporaryDirectory(prefix="partial-", dir=home) as partial:
             target = Path(partial, "packages")
@@ -58,6 +63,14 @@ def provide(extra: str, progress: Progress, checkpoint: Callable[[], None]) -> l
     if not folder.exists():
         raise Fault(Problem("FINDER_INSTALL", "worker", field=extra))
     return [folder]
+
+
+def _folder(extra: str) -> Path | None:
+    """Where the extra belongs, or None if the environment is the user's own."""
+    home, requirements = Path(sys.prefix).parent, _requirements(extra)
+    if not (home / _MARKER).exists() or not requirements.exists():
+        return None
+    return home / f"{extra}-{hashlib.sha256(requirements.read_bytes()).hexdigest()[:12]}"
 
 
 def _requirements(extra: str) -> Path:

@@ -23,6 +23,7 @@ _HANDLERS: dict[str, tuple[type, str]] = {
     "model": (calls.Model, "lifecycle.model"),
     "input": (calls.Input, "lifecycle.user_input"),
     "context": (calls.Context, "requests.context"),
+    "images": (calls.Images, "image_scans.images"),
     "learn": (calls.Learn, "requests.learn"),
     "summary": (calls.Summary, "requests.summary"),
     "message_update": (calls.MessageUpdate, "replies.message_update"),

@@ -185,6 +185,7 @@ HEADINGS = {
     "blocked": ("pimask blocked this request", "pimask 已拦截此请求"),
     "invalid": ("pimask blocks requests until this is mended", "修复以下问题之前，pimask 将拦截所有请求"),
     "withheld": ("pimask withheld a text from the model", "pimask 未将一段文本发给模型"),
+    "image": ("pimask withheld an attachment from the model", "pimask 未将一个附件发给模型"),
     "failed": ("pimask could not do that", "pimask 无法完成该操作"),
     "files": ("pimask has not read every file of secrets", "pimask 未读完所有存有机密的文件"),
     "warning": ("pimask", "pimask"),

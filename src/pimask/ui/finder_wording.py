@@ -35,6 +35,30 @@ FINDER_WORDING = {
         "用于 {field} 的模型在 {hint} 秒内没有响应",
         "请减少单次发送的内容，或执行 /reload 重试",
     ),
+    "FINDER_UNCONFIRMED": Wording(
+        "Only this project's config asks for pimask[{field}], and its download has not been confirmed",
+        "Set the option in your global config, or run /reload to be asked again",
+        "只有此项目的配置要求使用 pimask[{field}]，且其下载尚未得到确认",
+        "请在全局配置中设置该选项，或执行 /reload 重新询问",
+    ),
+    "IMAGE_UNREADABLE": Wording(
+        "The attachment is damaged, or is not the bytes of a PNG, JPEG, GIF, WebP or BMP image",
+        "Send it as a PNG or as text",
+        "附件已损坏，或不是 PNG、JPEG、GIF、WebP、BMP 图片的数据",
+        "请以 PNG 或文本形式发送",
+    ),
+    "IMAGE_PIXELS": Wording(
+        "The image has more than {hint} million pixels",
+        "Crop it, or scale it down",
+        "图片超过 {hint} 百万像素",
+        "请裁剪或缩小图片",
+    ),
+    "IMAGE_SIZE": Wording(
+        "The image is larger than {hint} MiB",
+        "Crop it, or scale it down",
+        "图片超过 {hint} MiB",
+        "请裁剪或缩小图片",
+    ),
     "FINDER_MEMORY": Wording(
         "The model for {field} needed more than {hint} MiB of memory",
         "Send less at once",

@@ -40,6 +40,24 @@ _PHRASES = {
         "pimask left out {count} attachment(s): it cannot mask what is in an image or a file.",
         "pimask 已略去 {count} 个附件：图片和文件的内容无法脱敏。",
     ),
+    "unread": (
+        "pimask sends images unread, with any secret that they show. To have secrets painted over, set "
+        '"attachments": "scan" under "options" in masking.config.json. "ask" and "deny" hold images back, and '
+        '"allow" ends this notice.',
+        'pimask 不读取图片就将其发送，其中的机密也会一并发出。在 masking.config.json 的 "options" 中设置 '
+        '"attachments": "scan" 可遮盖机密；"ask" 和 "deny" 会拦下图片；"allow" 可关闭此提示。',
+    ),
+    "download?": (
+        "This project's config has images scanned for secrets. Install the packages for that, about 400 MB?",
+        "此项目的配置要求扫描图片中的机密。要安装所需的包（约 400 MB）吗？",
+    ),
+    "download": ("Install them", "安装"),
+    "covered": ("pimask covered these in an image: {list}", "pimask 已在图片中遮盖：{list}"),
+    "nothing covered": (
+        "pimask found nothing to cover in an image. A scan can miss.",
+        "pimask 未在图片中发现需要遮盖的内容。扫描可能有遗漏。",
+    ),
+    "first frame": ("The image is animated, and only its first frame is sent.", "该图片是动图，只发送第一帧。"),
     "compact?": (
         "Compaction sends the whole conversation, masked, to the model. Go on?",
         "压缩会把脱敏后的整段对话发给模型。要继续吗？",

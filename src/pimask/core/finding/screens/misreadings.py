@@ -1,0 +1,174 @@
+"""This module allows for what a reader of images gets wrong: look-alike characters, spaces and a token's length.
+
+Detectors want exact text. So they are also shown what the text may have been, and a find in any such guess counts.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from pimask.core.values import MIN_FOLLOWED, fold, opaque, random_looking
+
+Range = tuple[int, int]
+
+_TOKEN = re.compile(r"[A-Za-z0-9_+/.-]{16,}")
+_RUN = re.compile(r"[A-Za-z0-9_+/-]*")
+_AS_CAPITALS, _AS_SMALL = str.maketrans("0158l", "OISBI"), str.maketrans("015I", "olsl")
+_AS_DIGITS = str.maketrans("OoIlSB", "001158")
+_ALIKE = str.maketrans("0i1|!582", "ollllsbz", " \n_")
+_LIKENESS = 82  # in percent. Readings of a value are seldom under 88.
+_GRAM = 3
+
+
+@dataclass(frozen=True)
+class Guess:
+    """What a text may have been. `origins` has the position, in the text as it was read, of each character."""
+
+    text: str = field(repr=False)
+    origins: Sequence[int]
+
+    def sub(self, pattern: str, change: str | Callable[[re.Match[str]], str]) -> Guess:
+        pieces: list[str] = []
+        origins: list[int] = []
+        position = 0
+        for match in re.finditer(pattern, self.text):
+            start, end = match.span()
+            new = change if isinstance(change, str) else change(match)
+            pieces += (self.text[position:start], new)
+            origins += self.origins[position:start]
+            origins += (self.origins[min(start + index, end - 1)] for index in range(len(new)))
+            position = end
+        return Guess("".join(pieces) + self.text[position:], [*origins, *self.origins[position:]])
+
+    def origin(self, start: int, end: int) -> Range:
+        origins = self.origins[start:end]
+        return min(origins), max(origins) + 1
+
+
+def guesses(text: str, wraps: Collection[int]) -> list[Guess]:
+    """The text as it was read, and each other way to read it. `wraps` are the line breaks that may cut a word."""
+    read = Guess(text, range(len(text)))
+    plain = read.sub(r"[^\x00-\x7f]", lambda match: unicodedata.normalize("NFKC", match[0]))
+    plain = plain.sub(r"[“”]", '"').sub(r"[‘’]", "'").sub(r"[-–—]+ ?(?=BEGIN|END)|(?<=KEY) ?[-–—]+", "-----")
+    # A word such as PASSW0RD or t0ken. One with several digits is more likely a value.
+    worded = plain.sub(r"(?<![A-Za-z0-9])(?=[A-Z]*[0158l][A-Z])[A-Z0158l]{3,}(?![A-Za-z0-9])", _mended(_AS_CAPITALS))
+    worded = worded.sub(r"(?<![A-Za-z0-9])[A-Za-z][a-z]*[015I][a-z]+(?![A-Za-z0-9])", _mended(_AS_SMALL))
+    numbered = plain.sub(r"(?<![A-Za-z0-9])(?=[OoIlSB]?\d)[\dOoIlSB]+(?![A-Za-z0-9])", _mended(_AS_DIGITS))
+    # An underscore is easily read as a space, and a space is easily made up beside punctuation or inside a token.
+    joined = worded.sub(r"(?<=[A-Z]{2}) (?=[A-Z]{2}[A-Z_ ]*=)| ?_ ?", "_").sub(r"(?<=\S) ?= ?(?=\S)", "=")
+    joined = joined.sub(r"(?<=\w) ?: ?/ ?/ ?", "://").sub(r"(?<=\w) ?@ ?(?=\w)", "@")
+    joined = joined.sub(r"(?<=://)\S+(?: \S+){1,2}(?=@)", lambda match: match[0].replace(" ", "_"))
+    cuts = {at for at, character in enumerate(text) if character in " \n" and _cuts_a_token(text, at, wraps)}
+    whole = joined.sub(r"\n *| ", lambda match: "" if joined.origins[match.start()] in cuts else match[0])
+    unwrapped = joined.sub(r"\n *", lambda match: "" if joined.origins[match.start()] in wraps else match[0])
+    candidates = (read, worded, numbered, joined, whole, unwrapped, _tokens(whole))
+    return list({guess.text: guess for guess in reversed(candidates) if guess.text}.values())[::-1]
+
+
+def _mended(table: dict[int, int]) -> Callable[[re.Match[str]], str]:
+    def mend(match: re.Match[str]) -> str:
+        word = match[0][0] + match[0][1:].translate(table) if table is _AS_SMALL else match[0].translate(table)
+        return word if sum(a != b for a, b in zip(word, match[0], strict=True)) <= 2 else match[0]
+
+    return mend
+
+
+def _run_at(text: str, start: int) -> str:
+    match = _RUN.match(text, start)
+    return match[0] if match else ""
+
+
+def _cuts_a_token(text: str, at: int, wraps: Collection[int]) -> bool:
+    """Whether the space or line break at this position lies between two pieces of one random token."""
+    if text[at] == "\n" and at not in wraps:
+        return False
+    start = len(text) - len(text[at + 1 :].lstrip(" ")) if text[at] == "\n" else at + 1
+    before, after = _run_at(text[max(0, at - 200) : at][::-1], 0)[::-1], _run_at(text, start)
+    if not before or not after or not (_is_random(before) or before[-1] in "_-"):
+        return False
+    is_word = re.fullmatch(r"[A-Z]?[a-z]+|[A-Z_]{4,}|-.*", after) or text[start + len(after) :][:1] in ("=", ":")
+    return _is_random(after) or (_is_random(before) and len(after) < 8 and not is_word)
+
+
+def _is_random(word: str) -> bool:
+    return opaque(word) or random_looking(word)
+
+
+def _tokens(guess: Guess) -> Guess:
+    """A line for each thing that a long random word may have been, with its alphabet or its length mended."""
+    lines: list[str] = []
+    origins: list[int] = []
+    for match in _TOKEN.finditer(guess.text):
+        word, (start, end) = match[0].rstrip("."), match.span()
+        if not _is_random(word):
+            continue
+        prefix = re.search(
+            r"(?<![A-Za-z0-9])[a-z]{2,10}(?: (?:live|test|pat))? $", guess.text[max(0, start - 20) : start]
+        )
+        head = re.match(r"(?:[A-Za-z0-9]{1,10}[_-]){0,3}", word)
+        cut = head.end() if head else 0
+        spellings = {
+            word,
+            word.upper().translate(str.maketrans("0189", "OIBG")),
+            word[:cut] + word[cut:].translate(_AS_DIGITS),
+            word[:cut].translate(_AS_SMALL).lower() + re.sub(r"[_+/.-]", "x", word[cut:]),
+            re.sub(r"^A[l1]za", "AIza", re.sub(r"^A([KS])[l1]A", r"A\1IA", word)),
+        }
+        if prefix:
+            spellings.add(prefix[0].replace(" ", "_") + word)
+        for spelling in sorted(spellings):
+            for line in (spelling, spelling[:-1], spelling[:-2], spelling + spelling[-3], spelling + spelling[-4:-2]):
+                lines.append(line + "\n")
+                # Any find of two characters or more stands for the whole word.
+                origins += ((guess.origins[start], guess.origins[end - 1])[at % 2] for at in range(len(line) + 1))
+    return Guess("".join(lines), origins)
+
+
+def widened(text: str, wraps: Collection[int], start: int, end: int) -> Range:
+    """A find with the rest of its token. A misread character or a made-up space may have stopped its detector."""
+    if not _is_random(text[start:end]):
+        return start, end
+    end += len(_run_at(text, end))
+    while end < len(text):
+        is_stray = not text[end].isspace() and text[end] not in "\"'`,;@&" and _is_random(_run_at(text, end + 1))
+        if not is_stray and not (text[end] in " \n" and _cuts_a_token(text, end, wraps)):
+            break
+        end = len(text) - len(text[end + 1 :].lstrip(" "))
+        end += len(_run_at(text, end))
+    return start, end
+
+
+class Blurred:
+    """A text with look-alike characters made one and spaces gone, in which known values are found approximately."""
+
+    def __init__(self, text: str) -> None:
+        folded = fold(text)
+        self._origins = [at for at, character in enumerate(folded) if character.translate(_ALIKE)]
+        self._text = folded.translate(_ALIKE)
+        self._grams = set(_grams(self._text))
+
+    def find(self, value: str) -> Iterator[Range]:
+        from rapidfuzz import fuzz
+
+        needle, text = fold(value).translate(_ALIKE), self._text
+        if len(needle) < MIN_FOLLOWED - 1 or 2 * len(self._grams.intersection(_grams(needle))) < len(
+            set(_grams(needle))
+        ):
+            return
+        # Many numbers are nearly alike, and digits are read well.
+        likeness = 100 if sum(map(str.isalpha, value)) < 3 else _LIKENESS
+        padding = "\0" * len(needle)  # Without it, a mere piece of the value at an end of the text would match.
+        text = padding + text + padding
+        while found := fuzz.partial_ratio_alignment(needle, text, score_cutoff=likeness):
+            start, end = found.dest_start, found.dest_end
+            slack = 0 if found.score == 100 else 1
+            first, last = max(0, start - len(padding)), min(len(self._origins), end - len(padding)) - 1
+            yield max(0, self._origins[first] - slack), self._origins[last] + 1 + slack
+            text = text[:start] + "\0" * (end - start) + text[end:]
+
+
+def _grams(text: str) -> Iterable[str]:
+    return (text[at : at + _GRAM] for at in range(len(text) - _GRAM + 1))

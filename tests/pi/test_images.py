@@ -1,0 +1,91 @@
+"""Sends rendered screenshots through real Pi and the real model, and looks at the images that the provider gets."""
+
+import base64
+import io
+import json
+import re
+
+from PIL import Image, PngImagePlugin
+
+from harness.invented import CODENAME, GITHUB_TOKEN, PASSWORD, PIXEL
+from harness.replies import ToolCall
+from harness.screenshots import Screenshot
+
+HARMLESS = "Build finished with two warnings"
+LATER = "Osprey-Garnet-9035"
+SCREEN = Screenshot(
+    [f"export GH={GITHUB_TOKEN}", f"DB_PASSWORD={PASSWORD}", f"deploying {CODENAME} now", HARMLESS, f"next is {LATER}"]
+)
+SCAN = {"attachments": "scan"}
+
+
+def attached(content, media_type="image/png"):
+    return {"type": "image", "mimeType": media_type, "data": base64.b64encode(content).decode()}
+
+
+def images_in(request):
+    return [base64.b64decode(data) for data in re.findall(r"(?:iVBORw0KGgo|/9j/|R0lGOD)[\w+/=]+", request.text)]
+
+
+def test_a_screenshot_is_covered_once_and_the_session_keeps_the_original(pi, home, provider):
+    home.protect(CODENAME, options=SCAN)
+    comment = PngImagePlugin.PngInfo()
+    comment.add_text("Comment", "taken on the build server")
+    original = attached(SCREEN.encoded(pnginfo=comment))
+
+    turn = pi.say("What went wrong?", images=[original])
+
+    [copy] = images_in(turn.request)
+    assert [SCREEN.left_of(value, copy) for value in (GITHUB_TOKEN, PASSWORD, CODENAME)] == [0, 0, 0]
+    assert [SCREEN.left_of(text, copy) for text in (HARMLESS, "DB_PASSWOR", "deploying", LATER)] == [1, 1, 1, 1]
+    assert b"build server" not in copy
+    assert "are covered" in turn.request.newest
+    assert "covered these" in turn.shown and "GitHub" in turn.shown and GITHUB_TOKEN not in turn.shown
+    session = pi.session_file
+    assert original["data"] in session.read_text() and PASSWORD not in session.read_text()
+
+    # A resumed session sends the same bytes, even though the rule for the codename is gone.
+    pi.stop()
+    home.protect(options=SCAN)
+    pi.start("--session", str(session))
+    resumed = pi.say("Go on.")
+    assert images_in(resumed.request) == [copy]
+    assert "covered these" not in resumed.shown
+
+    home.protect(LATER, options=SCAN)
+    [stricter] = images_in(pi.say("And now?").request)
+    assert [SCREEN.left_of(value, stricter) for value in (LATER, CODENAME)] == [0, 0]
+    assert not provider.leaks(original["data"])
+
+
+def test_an_image_from_a_tool_is_covered_and_odd_ones_get_an_answer(pi, home):
+    home.settings(defaultProvider="local-anthropic")
+    home.protect(options=SCAN)
+    home.write("screen.png", SCREEN.encoded())
+
+    read = pi.say("Look at it.", ToolCall("read", {"path": "screen.png"}), "Seen.")
+
+    [copy] = images_in(read.requests[-1])
+    assert (SCREEN.left_of(GITHUB_TOKEN, copy), SCREEN.left_of(HARMLESS, copy)) == (0, 1)
+    assert "are covered" in read.requests[-1].text
+
+    blank = Image.new("RGB", SCREEN.image.size, "white")
+    blank.save(animation := io.BytesIO(), "GIF", save_all=True, append_images=[SCREEN.image])
+    odd = pi.say("And these?", images=[attached(animation.getvalue(), "image/gif"), attached(SCREEN.encoded()[:900])])
+
+    _, frame = images_in(odd.request)
+    assert Image.open(io.BytesIO(frame)).tobytes() == blank.tobytes()
+    assert "image/gif" not in json.dumps(odd.request.body)
+    assert "first frame" in odd.request.text and "first frame" in odd.shown
+
+
+def test_the_first_unread_image_gets_a_notice(pi, home):
+    image = {"type": "image", "mimeType": "image/png", "data": PIXEL}
+    assert "unread" not in pi.say("Hello.").shown
+    first = pi.say("Look.", images=[image])
+    assert PIXEL in first.request and "unread" in first.shown and "scan" in first.shown
+    assert "unread" not in pi.say("Again.", images=[image]).shown
+
+    home.protect(options={"attachments": "allow"})
+    pi.do("new_session")
+    assert "unread" not in pi.say("Look.", images=[image]).shown
