@@ -24,6 +24,7 @@ T = TypeVar("T")
 
 # Fragments are found by their grams: short pieces of a string, taken at regular steps. With this length and step,
 # any stretch of MIN_FRAGMENT characters holds at least one whole gram.
+_FEW_LINES = 32
 _GRAM = 7
 _STRIDE = MIN_FRAGMENT - _GRAM + 1
 # A wrapped string is noticed by its first or last characters. Only so many strings are tried for the same ones.
@@ -69,6 +70,7 @@ class Lexicon(Generic[T]):
         self._triggers: dict[str, tuple[Block, int]] = {}
         self._needles, self._folded_needles = Automaton(), Automaton()
         self._rare: set[str] = set()  # the characters of RARE_ESCAPES that any of the strings holds
+        self._lines: set[str] = set()  # the longer lines, folded, of the strings that have several
         self._addresses: dict[str, T] = {}
         self.spellings = Spellings()
         self._spelled: dict[str, T] = {}
@@ -111,6 +113,9 @@ class Lexicon(Generic[T]):
         self._exact[text] = entry
         if rare := _RARE.findall(text):
             self._rare.update(rare)
+            if "\n" in rare:
+                lines = [line.strip() for line in fold(text).split("\n")]
+                self._lines.update([line for line in lines if len(line) >= MIN_FOLLOWED] or [max(lines, key=len)])
         self.add_triggers(text)
         if fragments:
             for offset in range(0, len(text) - _GRAM + 1, _STRIDE):
@@ -183,7 +188,7 @@ class Lexicon(Generic[T]):
         if self._shell_pieces:
             found.cut += self._reported(text)
         if decode and layer.depth < MAX_DEPTH and (blocks or self._rare):
-            found.layers += self._layers(layer, blocks, bool(found))
+            found.layers += self._layers(layer, blocks, bool(found) and self._may_hold_a_line(text))
         return found
 
     def _wrapped(self, text: str, ends: list[tuple[int, str]], whole: list[tuple[int, int, T]]) -> list[Fragment[T]]:
@@ -239,6 +244,10 @@ class Lexicon(Generic[T]):
             if longest.end - longest.start >= MIN_FRAGMENT:
                 covered = longest.end
                 yield longest
+
+    def _may_hold_a_line(self, text: str) -> bool:
+        """Whether a line of one of the strings that have several may be in the text. Many lines are not looked for."""
+        return bool(self._lines) and (len(self._lines) > _FEW_LINES or any(map(fold(text).__contains__, self._lines)))
 
     def _layers(self, layer: Layer, blocks: list[tuple[int, Block]], sighted: bool) -> Iterator[Layer]:
         """Decode the forms that `unfold` leaves alone, but that could hide one of these strings."""

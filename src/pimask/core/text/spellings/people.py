@@ -10,7 +10,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from pimask.core.text.automaton import Automaton
+from pimask.core.text.automaton import Automaton, occurrences
 from pimask.core.text.people import is_common_word
 from pimask.core.text.spellings.kind import Known, Search, Sighting
 from pimask.core.text.words import IS_UNSPACED, TITLES, UNSPACED, WORD, word_key
@@ -26,6 +26,7 @@ _TITLE = re.compile(rf"\b(?:{'|'.join(sorted(TITLES))}|dear)\.? \Z", re.IGNORECA
 _INITIALS = re.compile(r"(?<![\w.])(?:[A-ZÀ-ÞА-Я]\. ?){1,3}\Z")
 _BETWEEN = re.compile(r",?[ \xa0](?:[A-Z]\.? )?|-")
 _NON_LETTERS = bytes(byte if byte > 127 or chr(byte).isalpha() else ord(" ") for byte in range(256))
+_FEW = 50  # Looking for so many words one by one is faster than reading every word of a text.
 _BEHIND = 12
 
 
@@ -50,14 +51,19 @@ class People(Search):
         self._inflected = self._inflected or _CYRILLIC.match(word_key(word)) is not None
 
     def find(self, text: str) -> Iterator[Sighting]:
-        folded = fold(text)
+        folded, starts = fold(text), None
         if text.isascii():
-            if self._words.keys().isdisjoint(folded.encode().translate(_NON_LETTERS).decode().split()):
+            letters = folded.encode().translate(_NON_LETTERS).decode()
+            present = self._words.keys() & set(letters.split())
+            if not present:
                 return
+            if len(present) <= _FEW:
+                padded = f" {letters} "
+                starts = sorted(start for word in present for start in occurrences(f" {word} ", padded))
         else:
             yield from ((start, end, self._words[word]) for start, end, word in self._unspaced.find(folded))
             folded = _UNSPACED.sub(" ", folded)
-        found = list(self._whole_words(folded))
+        found = list(self._whole_words(folded, starts))
         for at, (start, end, word) in enumerate(found):
             behind = max(0, start - _BEHIND)
             if is_spared(word) and not (text[start].isupper() and _in_company(text, found, at)):
@@ -66,9 +72,10 @@ class People(Search):
             follows_a_word = at > 0 and found[at - 1][1] == (initials.start() if initials else start) - 1
             yield initials.start() if initials and not follows_a_word else start, end, word
 
-    def _whole_words(self, folded: str) -> Iterator[Sighting]:
+    def _whole_words(self, folded: str, starts: list[int] | None) -> Iterator[Sighting]:
         words = self._words
-        for match in WORD.finditer(folded):
+        matches = WORD.finditer(folded) if starts is None else filter(None, (WORD.match(folded, at) for at in starts))
+        for match in matches:
             if word := words.get(match[0]):
                 start, end = match.span()
                 beside = folded[max(0, start - 1) : start] + folded[end : end + 1]
