@@ -1,6 +1,7 @@
 import pytest
 
 from pimask.core.policy import EnvGuard
+from pimask.session import Session
 from tests.config.files import OTHER, VALUE, load, masking, only_rule, problems, source, switched_on, written
 
 LIST = "protectedEnvironmentVariables"
@@ -119,3 +120,9 @@ def test_the_strictest_protecter_setting_wins(files, expected):
     policy = load(*(source("protecter", file, name=f"protecter.{n}") for n, file in enumerate(files)))
     assert (policy.compaction, policy.attachments) == expected
     assert policy.audit_log == "protecter.0.jsonl" and not policy.warnings
+
+
+def test_no_word_of_a_url_that_a_protecter_config_lists_is_kept():
+    url = "postgres://app:Dp5wRt82Yc@db.orchard-labs.net/payroll?schema=merger"
+    masked = Session(load(source("protecter", {"sensitiveWords": [url]}))).mask(url)
+    assert not any(word in masked for word in ("Dp5wRt82Yc", "orchard", "payroll", "schema", "merger"))

@@ -24,6 +24,9 @@ def masker():
         ("authorization: bearer {}", "qwertyuiopasdfghjk"),
         ("Token {}", "abcdefghijklmnopqrs"),
         ("/cb?state={}&x=1", "California"),
+        ("/cb?code={}&x=1", "4/0Ab!Zq81Lm4Xv9"),
+        ("/cb?state={} next", "abc:Zq81Lm4Xv8Kq"),
+        ('{{"password": "{}"}}', "$kestrelrain9"),
         ("{}", "-----BEGIN PRIVATE" + " KEY-----\nabc\n-----END PRIVATE" + " KEY-----"),
         ("use {}", "sk-" + "short1key2abc"),
         ("Authorization: Basic {}", base64.b64encode(b"alice:Zq81kLm0pW2x").decode()),
@@ -49,6 +52,8 @@ def test_a_match_becomes_one_readable_marker(masker, context, value):
         "the Basic request-and-response cycle",
         "npm_package_version hf_model_cache_folder",
         '{"password": "<fill this in>"}',
+        '{"password": "$DB_PASSWORD", "secret": "${APP_SECRET}"}',
+        "/cb?code=${authorizationCode}&state={state_value}",
         "Pass ${secret:psm_mask_example} to a tool",
     ],
 )

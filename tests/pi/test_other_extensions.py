@@ -1,6 +1,7 @@
 """What other extensions send through Pi passes the same gate."""
 
 import json
+import re
 
 import pytest
 
@@ -104,3 +105,16 @@ def test_an_extension_that_pimask_replaces_is_warned_of(pi, home):
     pi.say("Hello.")
 
     assert any("pi-envguard" in notice["message"] for notice in pi.so_far.ui("notify"))
+
+
+@pytest.mark.parametrize("flags", [[], ["-l"]])
+def test_the_warning_about_a_predecessor_gives_a_command_that_removes_it(pi, home, flags):
+    folder = home.write(home.root / "some where/pi-envguard/index.ts", "export default function () {}").parent
+    assert home.run("pi", "install", *flags, folder).returncode == 0
+    pi.say("Hello.")
+    (command,) = re.findall(r"`(pi remove .+)`", pi.so_far.shown)
+    pi.stop()
+
+    assert home.run("sh", "-c", f"{command} {'--approve' if flags else ''}").returncode == 0
+    settings = (home.project / ".pi" if flags else home.agent) / "settings.json"
+    assert "pi-envguard" not in settings.read_text()

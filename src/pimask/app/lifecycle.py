@@ -12,7 +12,7 @@ from pimask.app.reporter import Reporter
 from pimask.app.storage import StoredSession
 from pimask.app.switch import Switch
 from pimask.core.fault import Problem
-from pimask.disk.predecessors import predecessors_beside
+from pimask.disk.predecessors import how_to_remove, predecessors_beside
 from pimask.guards.envguard import Bypass, split_header
 from pimask.ui.screen import Emit
 
@@ -93,7 +93,7 @@ class Lifecycle:
         for name in predecessors_beside(self._config.places, start.extensions, () if twice else start.commands):
             screen.notify(
                 f"{name} is loaded beside pimask, which does its work and reads its config. "
-                "Remove it with `pi remove`.",
+                + how_to_remove(self._config.places, name),
                 "warning",
             )
 

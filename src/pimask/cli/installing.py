@@ -11,7 +11,7 @@ from pimask.cli import fast_path
 from pimask.cli.terminal import Failure, places_here, say
 from pimask.disk import private
 from pimask.disk.loader import is_loader, loader_path, loader_text
-from pimask.disk.predecessors import installed_as_package, predecessors_beside
+from pimask.disk.predecessors import how_to_remove, installed_as_package, predecessors_beside
 from pimask.ui.text import short_path
 
 
@@ -33,7 +33,7 @@ def install() -> None:
     if advice := fast_path.advice():
         say(advice, "yellow")
     for name in predecessors_beside(places, (), ()):
-        say(f"{name} is installed too. pimask reads its config, so you can take it out with `pi remove`.", "yellow")
+        say(f"{name} is installed too. pimask reads its config. {how_to_remove(places, name)}", "yellow")
 
 
 @click.command()

@@ -16,6 +16,8 @@ _CREDENTIAL = r"[\w.~+/-]{16,}=*"
 # These two keep a rule from matching plain code: a name, a number, an attribute, a call, a path or a template.
 _LETTERS_AND_DIGITS = r"(?=[^\s\"',;]{0,64}\d)(?=[^\s\"',;]{0,64}[a-z])"
 _NOT_CODE = r"(?![$<{%~./]|[\w.]{1,64}(?:[(\[<]|://)|[a-z_]+\d?(?:\.[a-z_]+\d?){1,8}(?![\w.]))"
+# A field that holds a template, or the name of a variable, has no value of its own.
+_TEMPLATE = r"[<{]|\$[{(]|\$[a-z]+(?:_[a-z\d]+)+[\"']|\$(?:password|token|secret)[\"']"
 
 _RULES = (
     (
@@ -31,7 +33,12 @@ _RULES = (
         rf"|\b(?:bearer|basic|token) +(?![a-z]+(?:[-_./][a-z]+)+(?![\w+/-]))({_CREDENTIAL})",
         "i",
     ),
-    ("sensitive-query-param", "Sensitive query parameter", rf"[?&](?:{_PARAMETERS})=([\w.~%+/-]{{8,}}=*)", "i"),
+    (
+        "sensitive-query-param",
+        "Sensitive query parameter",
+        rf"[?&](?:{_PARAMETERS})=(?![$<{{]|%\(|%7B)([^\s&#\"'`<>\\)\]}},;]{{8,}})",
+        "i",
+    ),
     (
         "secret-assignment",
         "Value of a sensitive key",
@@ -41,7 +48,8 @@ _RULES = (
     (
         "json-secret-field",
         "Sensitive JSON field",
-        rf"[\"'](?:{_FIELDS})[\"'] *: *[\"'](?:(?:bearer|basic|token) )?(?![$<{{]|bearer |basic )([^\"'\n]{{8,}})[\"']",
+        rf"[\"'](?:{_FIELDS})[\"'] *: *[\"'](?:(?:bearer|basic|token) )?"
+        rf"(?!{_TEMPLATE}|bearer |basic )([^\"'\n]{{8,}})[\"']",
         "i",
     ),
     (

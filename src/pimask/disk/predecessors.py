@@ -5,9 +5,12 @@ One that runs beside pimask would mask the same text again. The module also tell
 
 from __future__ import annotations
 
+import os
 import re
+import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from pathlib import Path
 
 import orjson
 
@@ -34,6 +37,18 @@ def predecessors_beside(places: Places, sources: Iterable[str], commands: Iterab
     return sorted(named | twice)
 
 
+def how_to_remove(places: Places, name: str) -> str:
+    """Say how to take a predecessor out, as a sentence. `pi remove` wants the very source that Pi's settings have."""
+    for folder, option in ((places.agent, ""), (places.cwd / ".pi", "-l ")):
+        for source in _listed(folder, "packages"):
+            if name in _NAME.findall(source):
+                # Pi keeps a local package's path relative to its settings, and takes one relative to the shell.
+                is_local = not re.match(r"\w{2,}:|git@", source)
+                target = os.path.normpath(folder / os.path.expanduser(source)) if is_local else source
+                return f"Remove it with `pi remove {option}{shlex.quote(target)}`."
+    return "Take it out of Pi's `extensions` folder or setting, or off the command line."
+
+
 def installed_as_package(places: Places) -> bool:
     """Say whether pimask came by `pi install`. A local folder may have any name, so its manifest is read."""
     for source in _installed(places):
@@ -48,11 +63,14 @@ def installed_as_package(places: Places) -> bool:
 def _installed(places: Places) -> Iterator[str]:
     """Yield the packages and extensions that Pi's global and project settings switch on."""
     for folder in (places.agent, places.cwd / ".pi"):
-        with suppress(OSError, ValueError, TypeError, AttributeError, KeyError):
-            settings = orjson.loads((folder / "settings.json").read_bytes())
-            for entry in (*settings.get("packages", ()), *settings.get("extensions", ())):
-                if isinstance(entry, str) and entry[:1] not in "!-":
-                    yield entry
-                elif isinstance(entry, dict) and entry.get("extensions") != []:
-                    yield str(entry["source"])
+        yield from (*_listed(folder, "packages"), *_listed(folder, "extensions"))
         yield from (path.name for path in folder.glob("extensions/pi-*"))
+
+
+def _listed(folder: Path, setting: str) -> Iterator[str]:
+    with suppress(OSError, ValueError, TypeError, AttributeError, KeyError):
+        for entry in orjson.loads((folder / "settings.json").read_bytes()).get(setting, ()):
+            if isinstance(entry, str) and entry[:1] not in "!-":
+                yield entry
+            elif isinstance(entry, dict) and entry.get("extensions") != []:
+                yield str(entry["source"])

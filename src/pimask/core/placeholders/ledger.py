@@ -308,6 +308,8 @@ class Ledger:
         """
         if rule.keep_prefix or rule.keep_suffix or not ("@" in value or "://" in value):
             return value
+        if rule.origin == "protecter" and "://" in value:
+            return value  # Users of pi-information-protecter expect every letter of a word to be replaced.
         text, position = "", 0
         for start, end, role in parts(value):
             part, lead = value[start:end], value[position:start]
