@@ -279,6 +279,13 @@ class Session:
     def allows(self, value: str) -> bool:
         return self._masker.allowlist.holds(value)
 
+    def locate(self, text: str) -> list[tuple[int, Rule]]:
+        """Where the rules match a text that belongs to no conversation. Raises a Fault if it cannot be scanned."""
+        try:
+            return [(start, self.rule(rule_key)) for start, rule_key in self._masker.locate(text, self.checkpoint)]
+        except Unscannable as failure:
+            raise Fault(failure.problem) from None
+
     def may_allow(self, value: str) -> bool:
         """Whether the allowlist could exempt a value that has been masked. A team's policy may rule that out."""
         return self._masker.allowlist.reaches(value)

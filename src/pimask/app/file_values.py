@@ -15,6 +15,7 @@ from pimask.session import Session
 _WORD = re.compile(r"[^\s'\"`;|&<>()=]+")
 _CHANGE_OF_FOLDER = re.compile(r"\bcd +[\"']?([^\s'\";|&)]+)")
 _PATHS = 8
+_SEARCH_ROUNDS = 10
 _COMMAND_CHARACTERS = 2000
 
 
@@ -28,6 +29,13 @@ class FileValues:
         self._files.use(self._session.policy.rules)
         for stored in self._files.changed():
             self._session.follow_stored(stored)
+
+    def read_all(self) -> list[str]:
+        """Reads without a request's limit on the search, and gives the paths of the files."""
+        for _ in range(_SEARCH_ROUNDS):
+            self.look_around()
+        self.refresh()
+        return self._files.paths
 
     def take_notices(self) -> list[Problem]:
         """Gives a notice for each limit that has been met since the last call."""

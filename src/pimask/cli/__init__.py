@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from pimask import __version__
-from pimask.cli import audit, configs, doctor, installing, masking
+from pimask.cli import audit, configs, doctor, installing, masking, scan
 from pimask.cli.terminal import Failure, report
 from pimask.core.fault import Fault, Problem, internal
 
@@ -43,6 +43,7 @@ def main() -> None:
 for _command in (
     masking.mask,
     masking.scrub,
+    scan.scan,
     audit.audit,
     configs.check,
     configs.trust,

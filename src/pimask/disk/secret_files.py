@@ -91,6 +91,11 @@ class SecretFiles:
                     yield StoredText(rule, name, _decoded(data))
                 source.read[name] = stamp
 
+    @property
+    def paths(self) -> list[str]:
+        """The files that have been read."""
+        return [source.search.top + name for source in self._sources for name in source.read]
+
     def take_notices(self) -> list[Problem]:
         """Return the limits that were met since the last call. Each is given once."""
         new = [problem for problem, taken in self._notices.items() if not taken]

@@ -255,6 +255,36 @@ class Masker:
 
     # For the guards
 
+    def locate(self, text: str, checkpoint: Checkpoint = lambda: None) -> list[tuple[int, str]]:
+        """Return where each find begins in the text, with its rule's key. Nothing is learned, and none is issued."""
+        self.headings.forget()
+        found, end = [], 0
+        for edit in sorted(self._located(self.scan(text, checkpoint=checkpoint)), key=lambda e: (e.start, e.rank)):
+            if edit.start >= end:
+                found.append((edit.start, edit.pairs[0].rule))
+            end = max(end, edit.end)
+        return found
+
+    def _located(self, layer: Layer) -> list[Edit]:
+        """Make edits that blank each find out, since only an edit can be traced from a decoded layer to its source."""
+        text, found = layer.text, self.followed.lexicon.find(layer)
+        allowed = self.allowlist.ranges(text)
+        listed = (
+            (start, end, rule_key)
+            for start, end, (rule_key, _) in (*found.whole, *found.spelled)
+            if not (allowed.cover(start, end) and self.allowlist.reaches(text[start:end], rule_key))
+        )
+        edits = [
+            Edit(
+                start, end, "#" * (end - start), (Pair(text[start:end], "", (rule_key,)),), self.ranking.rank(rule_key)
+            )
+            for start, end, rule_key in (*layer.spans, *listed)
+        ]
+        for inner in (*layer.inner, *found.layers):
+            if inner.view and (within := leftmost_longest(self._located(inner))):
+                edits += inner.view.encode(within)
+        return edits
+
     def protected_in(self, text: str) -> dict[str, set[str]]:
         """Find the followed values in a text, in any encoding, each with the keys of all rules that match it."""
         self.followed.catch_up()

@@ -74,6 +74,10 @@ class Headings:
         self._headings: dict[tuple[str, tuple[str, ...]], Heading] = {}
         self._schemas: dict[str, tuple[str, ...]] = {}
 
+    def forget(self) -> None:
+        self._headings.clear()
+        self._schemas.clear()
+
     def note(self, table: Table) -> None:
         if table.separator and table.sure and (heading := self._add(table.separator, tuple(table.headings), True)):
             for row in table.rows[:_SAMPLE]:
