@@ -49,8 +49,7 @@ from pimask.core.policy import Source
 Call = Callable[..., Any]
 
 _SERVE = (
-    f"import gc, sys; gc.disable(); sys.path.insert(0, {str(CHECKOUT / 'src')!r});"
-    "from pimask.rpc import serve; serve()"
+    f"import gc, sys; gc.disable(); sys.path.insert(0, {str(CHECKOUT / 'src')!r});from pimask.rpc import serve; serve()"
 )
 _DEPENDENCIES = (
     "import ahocorasick_rs, orjson, re2, regex, watchfiles;"

@@ -63,7 +63,7 @@ FILES = (
         (
             Shape(
                 Lazy(
-                    r"(?<=(?:^|[>\"'])(?:[\w.-]{1,200}+|\*)):(?:[56]43\d|5439|[12]543\d|2506\d|26257|\*):"
+                    r"(?<=(?:^|[>\"'])(?!arn:)(?:[\w.-]{1,200}+|\*)):(?:[56]43\d|5439|[12]543\d|2506\d|26257|\*):"
                     r"(?:[\w-]{1,64}+|\*):(?:[A-Za-z_][\w.@-]{0,63}+|\*):"
                     r"""(?P<value>(?:(?!</)[^\s"']){1,400}+)"""
                 ),
@@ -72,7 +72,11 @@ FILES = (
             ),
         ),
         hits=("db.example.org:5432:shop:ida:«<a12>»", "*:*:*:postgres:«marigold»"),
-        near_misses=("daemon:*:1:1:System:/var/root:/usr/bin/false", "host:5432:database:username:password"),
+        near_misses=(
+            "daemon:*:1:1:System:/var/root:/usr/bin/false",
+            "host:5432:database:username:password",
+            '"arn:*:ssm:*:*:opsitem/*"',
+        ),
     ),
     Detector(
         "aws-secret-access-key",
