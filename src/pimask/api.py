@@ -20,6 +20,7 @@ from pimask.core.data import map_texts, texts
 from pimask.core.fault import Fault, Problem, internal
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.policy import Policy, Source
+from pimask.core.text.forms import Layer, unfold
 from pimask.disk.places import Config as ConfigPlace
 from pimask.disk.places import read_source
 from pimask.disk.secret_files import SecretFiles
@@ -138,12 +139,13 @@ class Session:
                 warnings.warn(diagnostics.report("files", notices), stacklevel=7)
         # A conversation is sent again with each turn, and what was real text the last time still is.
         before = self._last_texts
+        current = dict.fromkeys(texts(copy))
+        forms = {text: unfold(text) for text in current if text not in before}
         self._last_texts = {
-            text: before[text] if text in before else self._may_hold_placeholders(text)
-            for text in dict.fromkeys(texts(copy))
+            text: before[text] if text in before else self._may_hold_placeholders(forms[text]) for text in current
         }
         results = {}
-        for (text, _), held in self._session.mask_all(self._last_texts.items()).items():
+        for (text, _), held in self._session.mask_all(self._last_texts.items(), forms.values()).items():
             if held.withheld:
                 raise Fault(held.withheld)
             results[text] = held.masked
@@ -151,12 +153,13 @@ class Session:
                 self._snapshot.masked_texts.add(_hash(results[text]))
         return cast(T, map_texts(copy, results.__getitem__))
 
-    def _may_hold_placeholders(self, text: str) -> bool:
+    def _may_hold_placeholders(self, forms: Layer) -> bool:
         """Whether a text has been masked already, or is the model's own.
 
         Real text can equal a short or a fixed placeholder by chance, so such a one is no proof.
         """
-        pairs = [pair for edit in self._session.placeholders_in(text) for pair in edit.pairs]
+        text = forms.text
+        pairs = [pair for edit in self._session.placeholders_in(text, forms) for pair in edit.pairs]
         if any(not pair.alone and not pair.fixed for pair in pairs):
             return True
         return bool(pairs) and _hash(text) in self._snapshot.masked_texts

@@ -26,6 +26,7 @@ from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.placeholders.ledger import Changes, Ledger
 from pimask.core.policy import Policy, Rule, StoredText
 from pimask.core.restoring.stream import Cuts, Stream
+from pimask.core.text.forms import Layer
 from pimask.core.values import followable
 from pimask.guards.arguments import SHELLS, RestoredCall, restore_call
 from pimask.guards.encoded import unsound_encoding
@@ -47,6 +48,14 @@ def check_limits(size: int, depth: int) -> None:
         raise Fault(Problem("REQUEST_SIZE", "request", hint=str(MAX_MIB)))
     if depth > MAX_DEPTH:
         raise Fault(Problem("REQUEST_DEPTH", "request", hint=str(MAX_DEPTH)))
+
+
+def _without_surrogates(text: str) -> str:
+    try:
+        text.encode()  # This fails on a surrogate, and is much quicker than a search for one.
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("", text)
+    return text
 
 
 class Session:
@@ -128,10 +137,11 @@ class Session:
         except Unscannable as failure:
             raise Fault(failure.problem) from None
 
-    def mask_all(self, texts: Iterable[tuple[str, bool]]) -> dict[tuple[str, bool], Text]:
+    def mask_all(self, texts: Iterable[tuple[str, bool]], forms: Iterable[Layer] = ()) -> dict[tuple[str, bool], Text]:
         """Masks the texts of one request, each given with whether it may hold placeholders.
 
         All are scanned before any is rewritten. Those that the next request has again are not scanned again.
+        `forms` are those of the texts that the caller has unfolded already.
         """
         before, self._numbers = self._numbers, {}
         new = {}
@@ -139,9 +149,12 @@ class Session:
             if (number := before.pop(entry, None)) is None:
                 number = next(self._next_number)
                 # Providers drop a lone surrogate, which could join the halves of a value.
-                new[number] = (_SURROGATE.sub("", entry[0]), entry[1])
+                new[number] = (_without_surrogates(entry[0]), entry[1])
             self._numbers[entry] = number
         self.hold(new, before.values())
+        unfolded = {root.text: root for root in forms}
+        for number, (source, _) in new.items():
+            self.held[number].forms = unfolded.get(source)
         self.delivered(self.mask_held())
         return {entry: self.held[number] for entry, number in self._numbers.items()}
 
@@ -234,9 +247,9 @@ class Session:
         """Whether there is no placeholder, and so nothing to restore."""
         return self._masker.restorer.idle
 
-    def placeholders_in(self, text: str) -> list[Edit]:
+    def placeholders_in(self, text: str, forms: Layer | None = None) -> list[Edit]:
         """The edits that would restore a text. The session learns nothing from them."""
-        return self._masker.restorer.edits(text)
+        return self._masker.restorer.edits(text, forms)
 
     def preview_call(self, tool: str, arguments: object) -> RestoredCall:
         """A tool call as `restore` would give it. The session learns nothing from it."""

@@ -53,12 +53,15 @@ class Scanner:
         )
         self.headings = self._detectors.headings
 
-    def scan(self, text: str, checkpoint: Checkpoint = lambda: None, given: Sequence[Span] = ()) -> Layer:
+    def scan(
+        self, text: str, checkpoint: Checkpoint = lambda: None, given: Sequence[Span] = (), forms: Layer | None = None
+    ) -> Layer:
         """Return the text's tree of decoded layers, with the spans found in each. Raises `Unscannable`.
 
         `given` are detectors' finds that rest on something outside the text, such as the command that printed it.
+        `forms` is what `unfold` gave for the text, if the caller has that already.
         """
-        root = unfold(text)
+        root = forms.fresh() if forms else unfold(text)
         if wraps := wrap_view(text):
             root.inner.append(Layer(wraps.text, wraps, 1))
         budgets: dict[int, float] = {}

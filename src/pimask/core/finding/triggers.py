@@ -6,15 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Generic, TypeVar
 
-from pimask.core.text.automaton import bytes_search, occurrences
+from pimask.core.text.automaton import beyond_ascii, bytes_search, occurrences
 
 Owner = TypeVar("Owner")
-
-_ASCII = bytes(range(128))
-
-
-def _without_ascii(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass").translate(None, _ASCII)
 
 
 class Triggers(Generic[Owner]):
@@ -26,7 +20,7 @@ class Triggers(Generic[Owner]):
             for trigger in triggers:
                 owners[trigger].append(owner)
         self._wide = [
-            (trigger, _without_ascii(trigger), owners.pop(trigger)) for trigger in list(owners) if not trigger.isascii()
+            (trigger, beyond_ascii(trigger), owners.pop(trigger)) for trigger in list(owners) if not trigger.isascii()
         ]
         self._owners = list(owners.values())
         self._search = bytes_search([trigger.encode() for trigger in owners])
@@ -41,7 +35,7 @@ class Triggers(Generic[Owner]):
             return
         # The automaton reads ASCII only, so the few triggers in other scripts are looked for one by one.
         # Most texts have few such characters, which rule out nearly all of them.
-        rare = _without_ascii(text)
+        rare = beyond_ascii(text)
         for trigger, its_rare, wide_owners in self._wide:
             for start in occurrences(trigger, text) if its_rare in rare else ():
                 for owner in wide_owners:

@@ -41,6 +41,7 @@ class Text:
     edits: list[Edit] | None = None  # None until it is rewritten
     delivered: bool = False
     commands: tuple[str, ...] = field(default=(), repr=False)  # those that have printed it, and print secrets
+    forms: Layer | None = None  # the unfolded source, if that was needed before the scan
 
     @property
     def masked(self) -> str:
@@ -146,8 +147,9 @@ class TextCache:
 
     def _scan(self, text: Text, checkpoint: Checkpoint) -> None:
         """Scan the text, or put a notice in its place if a rule runs out of time on it."""
+        forms, text.forms = text.forms, None
         try:
-            text.layer = self.masker.scan(text.source, text.may_hold_placeholders, checkpoint, text.commands)
+            text.layer = self.masker.scan(text.source, text.may_hold_placeholders, checkpoint, text.commands, forms)
         except Unscannable as failure:
             rule = failure.rule
             text.withheld, text.withheld_by = failure.problem, rule.key

@@ -89,6 +89,7 @@ class Masker:
         may_hold_placeholders: bool = False,
         checkpoint: Checkpoint = lambda: None,
         commands: Iterable[str] = (),
+        forms: Layer | None = None,
     ) -> Layer:
         """Find the spans that count, in the text and in its decoded forms.
 
@@ -96,7 +97,7 @@ class Masker:
         so their places are noted and they are not masked again. `commands` are those that have printed the text.
         """
         given = [(*span, PRINTED.name) for command in commands for span in printed_secrets(command, text)]
-        root = self._scanner.scan(text, checkpoint, given)
+        root = self._scanner.scan(text, checkpoint, given, forms)
         root.spans += self._stored_lines(text)
         self.ledger.sent.add(text)
         for layer in root.walk():

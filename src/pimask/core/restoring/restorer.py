@@ -102,10 +102,11 @@ class Restorer:
     def restore(self, text: str) -> str:
         return apply(text, self.edits(text))
 
-    def edits(self, text: str) -> list[Edit]:
+    def edits(self, text: str, forms: Layer | None = None) -> list[Edit]:
+        """The edits that restore a text. `forms` is what `unfold` gave for it, if the caller has that already."""
         if self.idle:
             return []
-        return self._edits(unfold(text))
+        return self._edits(forms or unfold(text))
 
     def commit(self, edits: Iterable[Edit]) -> None:
         """Follow the values that these edits put into a text, so that they are masked when they come back."""

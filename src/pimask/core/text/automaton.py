@@ -25,6 +25,7 @@ Hits = list[tuple[int, int, int]]  # Each hit is the needle's index, its start a
 
 AVAILABLE = ahocorasick_rs is not None
 
+_ASCII = bytes(range(128))
 _FEW, _LONG_TEXT = 100, 2000  # RE2 looks first for at most so many needles, in a text of at least this length.
 _MANY = 8000  # Needles beyond this number begin in a table.
 _HEAD, _LONGEST = 6, 64  # the lengths of the needles that a table takes
@@ -36,6 +37,13 @@ def occurrences(needle: AnyStr, text: AnyStr) -> Iterator[int]:
     start = -1
     while (start := text.find(needle, start + 1)) >= 0:
         yield start
+
+
+def beyond_ascii(text: str) -> str:
+    """The text's characters outside ASCII. Most texts have few, so these are much quicker to search than the text."""
+    if text.isascii():
+        return ""
+    return text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass")
 
 
 def _one_by_one(needles: Sequence[AnyStr], text: AnyStr) -> Hits:

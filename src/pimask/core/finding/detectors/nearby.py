@@ -9,8 +9,11 @@ from pimask.core.finding.detectors.vendors import VENDORS
 # Matches a trigger word and up to five more words (`gap`), then 16 or more characters with a digit (`value`).
 _PATTERN = Lazy(
     r"(?=\D{0,96}+\d)(?:(?<![A-Za-z])|(?=[A-Z])(?<![A-Z]))(?<!arn:)"
+    # This only rules places out quickly: one of the next six words must begin like a value.
+    r"(?=(?:[\w.-]{1,700}+\W{0,700}+){1,6}?(?=[A-Za-z_+/.-]{0,40}+\d)"
+    r"(?:(?<=[\s\"'`=:(>,\[])[\w+/.~-]{16}|(?<=[\s\"'`=:(>,\[][+-][+/.-]{0,40})))"
     # Whole words are skipped at a time. The gap holds one line break at most, after something left open.
-    r"(?P<gap>(?:[\w.-]{1,48}+[^\w\n]{0,12}?(?:(?<=[:=(\[{>,])\r?\n[ \t]{0,40}+[\"'`]?"
+    r"(?P<gap>(?:[\w.-]{1,48}+[^\w\n]{0,12}?(?=[\w.+\r\n-])(?:(?<=[:=(\[{>,])\r?\n[ \t]{0,40}+[\"'`]?"
     # A page that was copied as text has each value alone on the line under its caption.
     r"|(?<=(?i:key|secret|token|password))\r?\n(?=[\w+/=.~-]{16,400}+\r?$))?){1,6}?)"
     r"(?<=[\s\"'`=:(>,\[])(?<!\d:)(?=[A-Za-z_+/.-]{0,40}+\d)(?P<value>[\w+-][\w+/.~-]{15,400}+={0,2})(?![\w(@]|://)"

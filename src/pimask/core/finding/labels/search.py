@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -13,6 +14,9 @@ from pimask.core.finding.labels.page import Layout, Page
 from pimask.core.finding.labels.records import Records
 from pimask.core.finding.labels.tables.headings import Headings
 from pimask.core.finding.triggers import Triggers
+from pimask.core.text.automaton import beyond_ascii
+
+_LETTER = re.compile(r"\w")
 
 
 class LabelSearch:
@@ -80,4 +84,6 @@ class LabelSearch:
 
 def _lowered(text: str) -> str:
     """The text for triggers outside ASCII, in lower case. Only the dotted capital I would grow and shift the rest."""
-    return text if text.isascii() else text.replace("İ", "i").lower()
+    rare = beyond_ascii(text)
+    # Most texts have only signs outside ASCII, such as dashes and arrows, and no trigger is made of those.
+    return text.replace("İ", "i").lower() if _LETTER.search(rare) else text

@@ -85,8 +85,14 @@ class Layer:
 
         That column shows one row at a time, so a pattern would take a piece of a value for the whole.
         """
+        if not self.inner:
+            return self.text
         lines = (line for inner in self.inner if isinstance(inner.view, DumpView) for line in inner.view.lines)
         return _blanked(self.text, ((start + row.echo, end) for start, end, row in lines if row.echo))
+
+    def fresh(self) -> Layer:
+        """A tree of the same forms, in which nothing has been found yet."""
+        return Layer(self.text, self.view, self.depth, [layer.fresh() for layer in self.inner])
 
     def walk(self) -> Iterator[Layer]:
         yield self

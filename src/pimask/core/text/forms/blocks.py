@@ -7,11 +7,13 @@ looks, matches it, or where a trigger shows a particular value.
 from __future__ import annotations
 
 import base64
+import binascii
 import re
 from binascii import b2a_base64
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits, hexdigits
 
 from pimask.core.edits import Edit, apply
@@ -23,7 +25,7 @@ _MIN_TRIGGER_BYTES = 5
 _ALWAYS_SIGNALLED = 11  # This many printable bytes give three whole groups, and so a signal, at any alignment.
 _WRAPPED = 40  # a shorter line is not part of a wrapped block
 _READABLE = "[^\x01-\x08\x0e-\x1a\x1c-\x1f\udc80-\udcff]"  # NUL counts as readable, since UTF-16 is full of it.
-_URL_SAFE, _STANDARD = str.maketrans("+/", "-_"), str.maketrans("-_", "+/")
+_URL_SAFE = str.maketrans("+/", "-_")
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def _group(first: Sequence[int], second: Sequence[int], third: Sequence[int]) ->
 
 def _decode_base64(symbols: str) -> bytes:
     whole = symbols[:-1] if len(symbols) % 4 == 1 else symbols
-    return base64.b64decode(whole.translate(_STANDARD) + "==")
+    return binascii.a2b_base64(whole.replace("-", "+").replace("_", "/") + "==")
 
 
 def _encode_base64(data: bytes, like: str) -> str:
@@ -116,6 +118,15 @@ _LAYOUT = re.compile(r"([\s:]+)")
 _UNFINISHED = re.compile(r"(?:[\w+/-]{40}[ \t]*\r?\n[ \t]*|[\w+/-]{40}\s|(?<![\w])(?:[0-9a-fA-F]{2}){1,2}\s+)\Z")
 
 
+@cache
+def _readable(shortest: int) -> re.Pattern[str]:
+    return re.compile(f"{_READABLE}{{{shortest},}}")
+
+
+def _without_layout(run: str) -> str:
+    return "".join(run.replace(":", "").split())
+
+
 class BlockView:
     """The readable stretches of one encoded run, with a NUL between them. It is `clean` if all of it is text."""
 
@@ -126,9 +137,9 @@ class BlockView:
         self.start, self.end = start, end
         self._source, self._block = source, block
         self._whole = as_text(block.decode(self._symbols))
-        self.clean = re.fullmatch(f"{_READABLE}+", self._whole) is not None and "\0" not in self._whole
-        stretches = list(re.finditer(f"{_READABLE}{{{1 if self.clean else shortest},}}", self._whole))
-        self.text = "\0".join(stretch[0] for stretch in stretches)
+        self.clean = _readable(1).fullmatch(self._whole) is not None and "\0" not in self._whole
+        stretches = list(_readable(1 if self.clean else shortest).finditer(self._whole))
+        self.text = "\0".join([stretch[0] for stretch in stretches])
         self._starts, self._shifts, position = [], [], 0
         for stretch in stretches:
             self._starts.append(position)
@@ -137,7 +148,7 @@ class BlockView:
 
     @property
     def _symbols(self) -> str:
-        return _LAYOUT.sub("", self._source[self.start : self.end])
+        return _without_layout(self._source[self.start : self.end])
 
     def encode(self, edits: Sequence[Edit]) -> list[Edit]:
         if not edits:
@@ -211,7 +222,7 @@ def views_at(text: str, positions: Iterable[int], block: Block, shortest: int = 
             match = block.run.match(text, position)
             end, symbols = match.end() if match else position, 0
             alignments.clear()
-        symbols += len(_LAYOUT.sub("", text[counted:position]))
+        symbols += len(_without_layout(text[counted:position]))
         counted = position
         # Try the alignment that the signal suggests first. Unless that decodes to clean text, the signal may have
         # matched by chance, so try the other alignments too.

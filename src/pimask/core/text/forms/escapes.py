@@ -19,6 +19,7 @@ from urllib.parse import quote, quote_plus, unquote, unquote_plus
 import regex
 
 from pimask.core.edits import Edit
+from pimask.core.text.automaton import beyond_ascii
 from pimask.core.text.forms.common import GAP
 
 _CHUNK = 512
@@ -70,7 +71,9 @@ _PADDED = re.compile(r"(?<![\w+/-])(?:[\w+/-]{4}){4,}[\w+/-]{3}\Z")
 
 
 def _seek_invisible(text: str, position: int) -> int:
-    match = None if text.isascii() else _INVISIBLE.search(text, position)
+    if position == 0 and not _INVISIBLE.search(beyond_ascii(text)):
+        return -1
+    match = _INVISIBLE.search(text, position)
     return match.start() if match else -1
 
 
