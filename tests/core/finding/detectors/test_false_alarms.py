@@ -8,6 +8,9 @@ from tests.core.making import built_ins, masker
     [
         "if token1 == token2:\n    account.password = new_password2\n",
         '{"password": "Wachtwoord", "oldPassword": "Votre ancien mot de passe"}',
+        "password1 = input()\npassword = password1\n",
+        "def save(password1):\n    password = password1\n",
+        "user.password = password2\n",
         "done: pass=2071 fail=0",
         "imagePullSecret: registry-login\nsecret: shop-db-credentials\n",
         "password: ((db-password))\nAUTH=htpasswd\n",
@@ -25,6 +28,19 @@ def test_a_look_alike_stays(text):
 @pytest.mark.parametrize("text", ['password = "password2"', "DB_PASSWORD=password2", "pass=1234", "password = hunter2"])
 def test_a_weak_password_is_still_found(text):
     assert masker(*built_ins()).mask(text) != text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "password = password1",
+        "DB_HOST = db\nDB_PASSWORD = password1 # local\n",
+        "[client]\r\nuser = root\r\n\r\n; local\r\ndb.password = password1\r\n",
+        '[smtp "work"]\n\tuser name = ann\n\tpassword = password1\n',
+    ],
+)
+def test_a_password_like_a_numbered_variable_is_found_in_settings(text):
+    assert "password1" not in masker(*built_ins()).mask(text)
 
 
 def test_a_find_that_is_also_a_name_in_code_is_not_followed():

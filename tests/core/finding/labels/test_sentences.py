@@ -3,6 +3,7 @@
 import pytest
 
 from pimask.core.finding.detectors import DetectorSet
+from tests.core.making import built_ins, masker
 
 DETECTOR = DetectorSet(["secret-assignment"])
 PASSWORDS = ("Maple#2931", "tulip77", "x9!Rk2$vLq")
@@ -167,3 +168,8 @@ def test_words_and_codes_are_taken_whole_and_alone(sentence: str) -> None:
 @pytest.mark.parametrize("sentence", lines(TALK))
 def test_talk_about_secrets_stays(sentence: str) -> None:
     assert not covered(sentence)
+
+
+@pytest.mark.parametrize(("noun", "rest"), [("пароль ", "от базы: "), ("password ", "is "), ("密码", "是")])
+def test_a_value_after_a_long_run_of_nouns_is_found(noun, rest):
+    assert "Tulip-4471" not in masker(*built_ins()).mask(noun * 600 + rest + "Tulip-4471")

@@ -21,15 +21,38 @@ _LOWER_CASE_WORDS = Lazy(r"[a-z]{2,12}+(?: [a-z]{2,12}+){3,23}+")
 # Matches a value that is complete by itself, and then words that are more likely a program and its arguments.
 _VALUE_THEN_COMMAND = Lazy(r"(?=\S*\d)\S{10,}+(?: [a-z][a-z-]*+)+")
 _DOTTED_NUMBER = Lazy(r" v?\d+\.\d")
+_LINE_END = Lazy(r"[ \t]*+(?:\r?$|(?<=[ \t])[#;])")
+_UNINDENTED = Lazy(r"(?<=^(?:export )?)")
+# Matches a name that starts its line under an INI heading, with only settings, comments and blank lines between.
+_IN_SECTION = Lazy(
+    r"""(?<=^\[[\w .:"/@-]{1,80}\][ \t]{0,8}\r?\n"""
+    r"(?:(?=[ \t]{0,16}+(?:[#;\r\n]|[\w.-][\w. -]{0,80}+(?:[=\r\n])))[^\n]{0,400}+\n){0,60}?[ \t]{0,16}+)"
+)
+_REACH = 2000
 _SHORTEST_KEY = 16
 _CHOSEN = (Kind.PASSWORD, Kind.SECRET)
+
+
+def _in_settings(labelled: Labelled) -> bool:
+    """Whether a value that could be a numbered variable stands in a file of settings, and not in source code."""
+    text, start, value = labelled.text, labelled.label_start, labelled.value
+    if labelled.setting is not Setting.LINE or start is None or not value[-1:].isdigit():
+        return False
+    if _link(labelled).strip() != "=" or not _LINE_END.match(text, labelled.end):
+        return False
+    if _IN_SECTION.match(text, start):
+        return True
+    # A script's top level looks like dotenv, but it has given the variable a value before.
+    before = text[max(0, start - _REACH) : start]
+    is_defined = f"{value} =" in before or f"{value}=" in before
+    return "." not in labelled.label and not is_defined and _UNINDENTED.match(text, start) is not None
 
 
 def _secret(labelled: Labelled, kind: Kind, setting: Setting) -> Spans:
     value, skipped = labelled.value, 0
     if labelled.quoted and (scheme := _SCHEME.match(value)):
         value, skipped, kind = value[scheme.end() :], scheme.end(), Kind.TOKEN
-    if not is_secret(kind, value, setting, labelled.label):
+    if not is_secret(kind, value, setting, labelled.label, in_settings=_in_settings(labelled)):
         return ()
     (start, end), *rest = labelled.spans()
     return ((start + skipped, end), *rest)

@@ -76,6 +76,8 @@ def _is_number(told: Labelled, shortest: int) -> bool:
 
 def _is_password(told: Labelled) -> bool:
     value = told.value
+    if told.layout == BESIDE and value.isalpha():
+        return False  # This is the next word of the sentence, which is by far the most common case.
     if (
         _TERM.fullmatch(value)
         or value != value.strip()

@@ -225,8 +225,11 @@ def _is_scrambled(value: str, setting: Setting, shortest: int) -> bool:
     )
 
 
-def is_secret(kind: Kind, value: str, setting: Setting, name: str = "") -> bool:
-    """Judge a value by its label's `kind` and `name`, and by the syntax around it (`setting`)."""
+def is_secret(kind: Kind, value: str, setting: Setting, name: str = "", *, in_settings: bool = False) -> bool:
+    """Judge a value by its label's `kind` and `name`, and by the syntax around it (`setting`).
+
+    `in_settings` says that it stands in an INI or dotenv file, where no value is a variable.
+    """
     if len(value) > _SAMPLE:
         value = value[:_SAMPLE].rstrip(" .:")  # where the cut falls says nothing about how the value ends
     if len(value) < _SHORTEST[kind]:
@@ -240,7 +243,7 @@ def is_secret(kind: Kind, value: str, setting: Setting, name: str = "") -> bool:
         return True
     if kind is Kind.KEY or _is_code(value, setting, kind) or is_dummy(value):
         return False
-    if setting in (Setting.LINE, Setting.CODE) and _is_sibling(value, name):
+    if setting in (Setting.LINE, Setting.CODE) and not in_settings and _is_sibling(value, name):
         return False
     if setting is not Setting.QUOTED and _is_count(value, name):
         return False

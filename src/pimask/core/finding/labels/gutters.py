@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import accumulate
 
 _FILE = r"(?:[\w.@~+-]{0,80}/){0,20}[\w.@+-]{1,80}"
@@ -22,6 +22,9 @@ _NUMBERED = re.compile(
     rf"|(?P<file_alone>(?:[\w.@~+-]{{0,80}}/){{0,20}}[\w.@+-]{{0,80}}\.{_EXTENSION}):"
     r")"
 )
+_COLON_HEADING = re.compile(r"[^\W\d][\w-]{0,60}(?::[\w-]{1,60}){2,60}\r?\n")
+# A row has no indent after its number, and no space after its next colon, as code and YAML do.
+_COLON_ROW = re.compile(r"\d+:(?!\s)[^:\n]{0,200}:(?!\s)")
 _NUMBER_OF_CONTEXT = re.compile(r"\d{1,7}-(?!\d\d-\d\d)")
 # Matches a hunk's heading, in the unified or the plain format, or an added line that is not the rule of a table.
 _IN_DIFF = re.compile(
@@ -68,11 +71,33 @@ def _context(text: str, match: re.Match[str], floor: int) -> Iterator[tuple[int,
         yield found
 
 
-def _numbers(text: str) -> list[tuple[int, int]]:
+def _width(text: str, start: int) -> int:
+    """How many cells a line has, if colons part them."""
+    return text.count(":", start, _line_after(text, start)) + 1
+
+
+def _is_row(text: str, start: int, widths: Collection[int], row_above: int) -> bool:
+    """Whether the number that starts a line is a table's first cell, since the line would be one cell short without it.
+
+    `widths` are those of the tables in earlier texts, and `row_above` is the start of the last line that was a row.
+    """
+    above = _line_before(text, start) if start else None
+    if above is not None and (above == row_above or _COLON_HEADING.match(text, above)):
+        return _width(text, start) >= _width(text, above) or _width(text, start) in widths
+    if not widths or not _COLON_ROW.match(text, start):
+        return False
+    width = _width(text, start)
+    return width in widths and width - 1 not in widths
+
+
+def _numbers(text: str, widths: Collection[int]) -> list[tuple[int, int]]:
     gutters: dict[int, int] = {}
-    floor = 0
+    floor, row_above = 0, -1
     # With a line break in front, a match starts at the offset that its line has in the text.
     for match in _NUMBERED.finditer("\n" + text):
+        if match["number"] and _is_row(text, match.start(), widths, row_above):
+            row_above = match.start()
+            continue
         gutters.update(_context(text, match, floor))
         floor = gutters[match.start()] = match.end() - 1
     return sorted(gutters.items())
@@ -157,9 +182,12 @@ class Bare:
         return spans
 
 
-def bare_texts(text: str) -> list[Bare]:
-    """The text without gutters, or both sides of a diff. Numbers go first, since a diff may itself be numbered."""
-    bare = Bare(text).without(_numbers(text))
+def bare_texts(text: str, widths: Collection[int] = ()) -> list[Bare]:
+    """The text without gutters, or both sides of a diff. Numbers go first, since a diff may itself be numbered.
+
+    `widths` are those of the known tables whose rows start like a line number.
+    """
+    bare = Bare(text).without(_numbers(text, widths))
     text = bare.text
     # A diff of words has no signs, so where a line is marked as added, those marks are only text.
     in_words = "-]{+" in text or ("+}" in text and "@@ -" in text)

@@ -51,7 +51,7 @@ class LabelSearch:
 
     def find(self, text: str) -> Iterator[tuple[int, int, str]]:
         """The start, end and key of each value that a judge takes. Spans may overlap and repeat."""
-        for bare in bare_texts(text) if self._judges else ():
+        for bare in bare_texts(text, self.headings.numbered_widths()) if self._judges else ():
             yield from self._find_in(bare)
 
     def _find_in(self, bare: Bare) -> Iterator[tuple[int, int, str]]:

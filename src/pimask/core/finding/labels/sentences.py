@@ -25,11 +25,12 @@ LATER: Final = "mention"  # it only stands later in the same sentence
 
 _LOOK_BACK = 100
 _LONGEST_NOUN = 32
+_REACH = 1000  # No value stands further than this from its noun, if only nouns come between.
 _AFTER_A_NAME = ("_", "(", ")", "=", " =", "[", "]", '"', ";")
 _ENDING = r"(?:(?<=code)s)?(?![a-z0-9_])(?:\*\*|</\w{1,6}>)?"
 _WIDE = "\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef"
 # Matches one of the words between a noun and its value. A word with a dot or an `@` inside it is an address.
-_WORD = r"""[("'`]?[\w@-]{1,40}(?:[.'’/@][\w-]{1,40}){0,4}[)"'`]?"""
+_WORD = r"""[("'`]?[\w@-]{1,40}(?![\w-])(?:[.'’/@][\w-]{1,40}){0,4}[)"'`]?"""
 _BREAK = r"[ \t]{0,8}\r?\n(?:[ \t]{0,8}(?:```\w{0,12}|[-=]{3,80})?\r?\n){0,3}[ \t>]{0,12}"
 _COLON = r"[ \u00a0]?[:：](?:\*\*)?"
 _SIGN = rf"(?:{_COLON}[ \t]{{0,8}}| (?:[—–-]|-?->|=>|→) )"
@@ -45,7 +46,7 @@ _SET_LINK = rf"(?: {_WORD}){{0,6}}? {wording.TO} (?![a-z]{{1,12}} (?:\w+ ){{0,3}
 _RUSSIAN_LINK = r" (?:от|для|к|на)(?: [\w-]{1,30}){1,3}? (?=[!-~]{6,80}(?:\r?$|(?<=[.,]) ))"
 # Matches the rest of a sentence, up to a word that has a digit and a symbol, as few words but passwords do.
 _LATER_LINK = (
-    r"(?:[^\W\d_]|[ ,'’，、-]){1,60}?(?:[.。:：]?\r?\n\s{0,8})?(?<![!-~])"
+    r"(?=\D{0,120}\d)(?:[^\W\d_]|[ ,'’，、-]){1,60}?(?:[.。:：]?\r?\n\s{0,8})?(?<![!-~])"
     r"(?=[!-~]{0,40}\d)(?=[!-~]{1,40}[!#$%&*@^])"
 )
 _WITH = "with|as|using|con|mit|avec|com"
@@ -246,13 +247,21 @@ def _read_names(page: Page) -> Iterator[Labelled]:
                 yield from value_at(text, match.end(), name, "statement", Setting.GUESS, WORD)
 
 
+def _inside_a_run(text: str, start: int, noun: str) -> bool:
+    """Whether the same noun comes just before, and nothing else for as far as a sentence is read."""
+    end = start + len(noun)
+    unit = text[start : end + text.startswith((" ", ",", "\n"), end)]
+    return text.endswith(unit, 0, start) and text.startswith(unit * (_REACH // len(unit)), start)
+
+
 def _read_nouns(page: Page) -> Iterator[Labelled]:
     text, resume = page.text, 0
     for start in page.marks:
         noun = _noun_at(text, start) if start >= max(resume, page.taken) else None
         if noun and page.wants(wording.LABELS[noun]):
             resume = start + len(noun)
-            yield from filter(None, _told(text, start, noun))
+            if not _inside_a_run(text, start, noun):
+                yield from filter(None, _told(text, start, noun))
 
 
 SENTENCES = Layout(_read_nouns, tuple(wording.LABELS))

@@ -1,11 +1,14 @@
 """Tests that a heading holds for the later texts of a conversation, and for no earlier one."""
 
+import pytest
+
 from pimask.core.finding.detectors import DETECTORS
 from pimask.core.masking.cache import TextCache
 from pimask.core.masking.masker import Masker
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.placeholders.ledger import Ledger
 from pimask.core.policy import Policy, Rule
+from tests.core.making import built_ins, masker
 
 NAME = "secret-assignment"
 POLICY = Policy(rules=(Rule(NAME, DETECTORS[NAME].label, detector=NAME),))
@@ -35,3 +38,21 @@ def test_a_heading_outlives_its_text_and_a_change_of_policy():
     masked = cache.mask()[1]
     assert masked.startswith("7,ann,")
     assert "Larch58" not in masked
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["id:user:password\n7:ann:Tulip-4471\n8:bob:Maple-9032\n"],
+        ["1:id:user:password\n2:7:ann:Tulip-4471\n3:8:bob:Maple-9032\n"],
+        ["id:user:password\n7:ann:Tulip-4471\n", "8:bob:Maple-9032\n"],
+        ["id:user:password\n7:ann:Tulip-4471\n", "3:8:bob:Maple-9032\n"],
+        ["id:user:password\n7:ann:Tulip-4471\n", "3:password: Maple-9032\n"],
+    ],
+)
+def test_a_first_cell_before_a_colon_is_told_from_a_line_number(texts):
+    mask = masker(*built_ins()).mask
+    masked = "".join(map(mask, texts))
+    assert "Tulip-4471" not in masked
+    assert "Maple-9032" not in masked
+    assert "7:ann:" in masked

@@ -117,6 +117,14 @@ class Headings:
             shapes.setdefault(separator, {}).setdefault(len(names), []).append(heading)
         return shapes
 
+    def numbered_widths(self) -> set[int]:
+        """The widths of the tables whose rows start with a number and a colon, as the lines of `grep -n` do."""
+        return {
+            len(names)
+            for (separator, names), heading in self._headings.items()
+            if separator == ":" and "number" in heading.sorts[0]
+        }
+
     def _add(self, separator: str, names: tuple[str, ...], printed: bool) -> Heading | None:
         wanted = [bool(name) and self._wants(name) for name in names]
         if len(names) < 2 or not any(wanted):
