@@ -113,7 +113,7 @@ def test_broken_json(content, cause, line, column):
         (words(VALUE, 13900001111), "SCHEMA number-for-text 2 value "),
         (masking({"real": " "}), "SCHEMA empty 1 real "),
         (words(""), "SCHEMA empty 1 value "),
-        (masking({"id": VALUE}), "SCHEMA nothing-to-match 1  real, realFromEnv, pattern, preset, files"),
+        (masking({"id": VALUE}), "SCHEMA nothing-to-match 1  real, realFromEnv, pattern, preset, fields, files"),
         (masking({"real": VALUE, "pattern": "a"}), "SCHEMA two-matchers 1 pattern real"),
         (masking({"type": "regex", "real": VALUE}), "SCHEMA type-mismatch 1 real literal"),
         (masking({"real": "C:\temp"}), "SCHEMA control-character 1 real "),
