@@ -24,7 +24,7 @@ def _pages(text: str) -> list[str]:
     return [text[start : start + PAGE] for start in range(0, min(len(text), SIZE), PAGE)]
 
 
-def _sample(path: Path) -> list[str]:
+def sample(path: Path) -> list[str]:
     files = [path] if path.is_file() else sorted(file for file in path.rglob("*") if file.suffix in _SUFFIXES)
     Random(1).shuffle(files)
     pages: list[str] = []
@@ -54,7 +54,7 @@ def _changed(pages: Sequence[str]) -> Iterator[str]:
 
 
 def main(arguments: Sequence[str]) -> None:
-    corpora = {path: _sample(Path(path)) for path in arguments if path != "--show"}
+    corpora = {path: sample(Path(path)) for path in arguments if path != "--show"}
     for name, pages in (corpora or {"Python": source(SIZE, PAGE), "Invented logs": _pages(server_log(SIZE))}).items():
         changed = list(_changed(pages))
         share = 10_000 * len(changed) / sum(page.count("\n") for page in pages)

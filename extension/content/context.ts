@@ -16,6 +16,9 @@ export interface Repainted {
   note: string;
 }
 
+/** Who wrote a text, where that is known. The name model reads all of a prompt, and nothing of a reply. */
+export type Author = "user" | "model";
+
 /**
  * Decides what becomes of each part of a request. A request is walked twice, with one visitor that collects its texts
  * and then with one that replaces them.
@@ -26,7 +29,7 @@ export interface Visitor {
   /** Is true when masking is off. Only signed blocks then go back in the model's own words. */
   off?: boolean;
   /** Returns the text to send in place of this one. */
-  text(text: string, mayHoldPlaceholders: boolean): string;
+  text(text: string, mayHoldPlaceholders: boolean, author?: Author): string;
   /** Returns the text or image to send for an attachment, or undefined if it may go. `name` is a hash of its bytes. */
   attachment(name: string, bytes: unknown): string | Repainted | undefined;
   /** Is called right after `text`, if that text is what this command has printed. */
@@ -44,7 +47,7 @@ const LOCAL = new Set(["details", "structuredContent", "nestedCalls", "diagnosti
 
 /** Returns a copy of a context, with its content replaced by the visitor. */
 export function mapContext(context: object, visitor: Visitor): Fields {
-  const walk = walkOf(visitor, false);
+  const walk = walkOf(visitor);
   const mapped = mapFields(context as Fields, (value, key) => {
     if (key === "messages" && Array.isArray(value)) return value;
     if (key === "tools") return mapContent(value, "tools", walk);
@@ -77,7 +80,9 @@ function exchanges(messages: Fields[]): Fields[][] {
 /** Maps the messages of one request. They must come in order, since a tool's result depends on its call. */
 export class History {
   private readonly visitor: Visitor;
-  /** The walk for what the model is given, such as prompts and tool results. */
+  /** The walk for the user's messages. */
+  private readonly typed: Walk;
+  /** The walk for whatever else the model is given, such as tool results. */
   private readonly given: Walk;
   /** The walk for what the model wrote, which may hold placeholders. */
   private readonly spoken: Walk;
@@ -93,8 +98,9 @@ export class History {
 
   constructor(visitor: Visitor) {
     this.visitor = visitor;
-    this.given = walkOf(visitor, false);
-    this.spoken = walkOf(visitor, true);
+    this.typed = walkOf(visitor, "user");
+    this.given = walkOf(visitor);
+    this.spoken = walkOf(visitor, "model");
   }
 
   /** Maps a reply and the messages up to the next one, which depend on nothing that came before. */
@@ -110,7 +116,7 @@ export class History {
 
   map(message: Fields): Fields {
     const isReply = message.role === "assistant";
-    const walk = isReply ? this.spoken : this.walkFor(message.toolCallId);
+    const walk = isReply ? this.spoken : message.role === "user" ? this.typed : this.walkFor(message.toolCallId);
     const shape = messageShape(message);
     const mapped: Fields = {};
     for (const key in message) {
@@ -200,9 +206,9 @@ export class History {
   }
 }
 
-function walkOf(visitor: Visitor, mayHoldPlaceholders: boolean): Walk {
+function walkOf(visitor: Visitor, author?: Author): Walk {
   return {
-    change: (text) => visitor.text(text, mayHoldPlaceholders),
+    change: (text) => visitor.text(text, author === "model", author),
     attachment: (name, bytes) => visitor.attachment(name, bytes),
   };
 }

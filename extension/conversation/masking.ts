@@ -1,7 +1,7 @@
 // This module masks one request. It walks the request to collect its texts, asks the engine about those that are not in
 // the cache, and walks it again to build the masked copy. Only texts go to the engine, never the request itself.
 
-import type { Visitor } from "../content/context.ts";
+import type { Author, Visitor } from "../content/context.ts";
 import { MAX_DEPTH, TooDeep } from "../content/json.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Link, Started } from "../engine/link.ts";
@@ -106,6 +106,7 @@ export class Masking {
     const attachments: string[] = [];
     const attached = new Map<string, unknown>();
     const printed: [Text, string][] = [];
+    const authors: [number, Author][] = [];
     const first: FirstWalk = { used, given: [], parts: [] };
     let historyLength = 0;
     let size = 0;
@@ -114,9 +115,12 @@ export class Masking {
       try {
         job.walk({
           keyId,
-          text(source, mayHoldPlaceholders) {
+          text(source, mayHoldPlaceholders, author) {
             const text = cache.get(source, mayHoldPlaceholders || !job.turn || SUMMARY.test(source), used.length);
             used.push(text);
+            // A summary, and the request for one, stand in a user's message although nobody typed them.
+            if (!text.sent && author && (author === "model" || !text.mayHoldPlaceholders))
+              authors.push([text.id, author]);
             first.given.push(text.masked ?? source);
             size += text.bytes;
             return text.masked ?? source;
@@ -148,6 +152,7 @@ export class Masking {
       const facts = {
         ...cache.unsentChanges(size > MAX_BYTES || depth ? [] : used),
         printed: printed.length ? printed.map(([text, command]) => [text.id, command]) : undefined,
+        authors: authors.length ? authors : undefined,
         fresh,
         masked: used.some((text) => text.masked !== undefined && text.masked !== text.source),
         whole: job.whole ? used.map((text) => text.id) : undefined,

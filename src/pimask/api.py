@@ -24,6 +24,8 @@ from pimask.core.text.forms import Layer, unfold
 from pimask.disk.places import Config as ConfigPlace
 from pimask.disk.places import read_source
 from pimask.disk.secret_files import SecretFiles
+from pimask.extras.finder import Results
+from pimask.extras.shared import SharedFinders
 from pimask.guards.arguments import RestoredCall
 from pimask.saved import journal
 from pimask.saved.snapshot import KEY_SIZE, Snapshot
@@ -102,8 +104,9 @@ class Session:
         """The session with its config, encrypted under a key of at least 32 random bytes."""
 
         def work() -> bytes:
-            if changes := self._session.take_changes():
-                self._snapshot.entries.append(journal.Journal(self._snapshot.secret, _SALT).entry(changes))
+            changes, found = self._session.take_changes(), self._finders.results.take_unsaved()
+            if changes or found:
+                self._snapshot.entries.append(journal.Journal(self._snapshot.secret, _SALT).entry(changes, found=found))
             return self._snapshot.close(key)
 
         return self._locked(work)
@@ -114,8 +117,10 @@ class Session:
     def _open(self, source: Source, snapshot: Snapshot) -> None:
         policy = _policy(source)
         snapshot.config = source.data or b""
-        saved = journal.read(snapshot.secret, snapshot.entries).changes
-        self._session = session.Session(policy, ConversationKey(snapshot.secret, _SALT), saved)
+        saved = journal.read(snapshot.secret, snapshot.entries)
+        self._finders = SharedFinders(Results(saved.found))
+        key = ConversationKey(snapshot.secret, _SALT)
+        self._session = session.Session(policy, key, saved.changes, finders=self._finders)
         # A library has no project, so it reads only the files that a rule names.
         self._files = None
         if naming_files := [rule for rule in policy.rules if rule.files]:

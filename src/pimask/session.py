@@ -18,8 +18,8 @@ from pimask.core.fault import Fault, Problem
 from pimask.core.finding.detectors import DETECTORS
 from pimask.core.finding.detectors.printed import PRINTED, printed_secrets
 from pimask.core.finding.detectors.stored import stored_secrets
-from pimask.core.finding.scan import Checkpoint, Unscannable
-from pimask.core.masking.cache import Text, TextCache
+from pimask.core.finding.scan import Checkpoint, Span, Unscannable
+from pimask.core.masking.cache import Author, Text, TextCache
 from pimask.core.masking.followed import PHRASE
 from pimask.core.masking.masker import Masker
 from pimask.core.placeholders.keys import ConversationKey
@@ -28,6 +28,7 @@ from pimask.core.policy import Policy, Rule, StoredText
 from pimask.core.restoring.stream import Cuts, Stream
 from pimask.core.text.forms import Layer
 from pimask.core.values import followable
+from pimask.extras.finder import Finders
 from pimask.guards.arguments import SHELLS, RestoredCall, restore_call
 from pimask.guards.encoded import unsound_encoding
 from pimask.guards.mistypes import Mistypes
@@ -65,19 +66,22 @@ class Session:
         key: ConversationKey | None = None,
         saved: Iterable[Changes] = (),
         checkpoint: Checkpoint = lambda: None,
+        finders: Finders | None = None,
     ) -> None:
         """Without a key, the session draws one of its own. `checkpoint` is called now and then, and may raise."""
         self.ledger = Ledger(key or ConversationKey(os.urandom(32), b""))
         self.ledger.replay(saved)
         self.policy = policy
         self.checkpoint = checkpoint
+        self._finders = finders or Finders(checkpoint=checkpoint)
         self._numbers: dict[tuple[str, bool], int] = {}
         self._next_number = count()
         self._built: TextCache | None = None
 
     def use(self, policy: Policy) -> None:
         """Go on under another policy. What has been masked stays masked."""
-        rescan = any(getattr(policy, part) != getattr(self.policy, part) for part in ("rules", "allowlist", "held"))
+        parts = ("rules", "allowlist", "held", "name_model")
+        rescan = any(getattr(policy, part) != getattr(self.policy, part) for part in parts)
         self.policy = policy
         if rescan and self._built is None:
             self._built = TextCache(self._new_masker())
@@ -88,7 +92,9 @@ class Session:
 
     def draft(self, policy: Policy | None = None) -> Session:
         """A copy to try things on. It has the same placeholders, and this session learns nothing from it."""
-        draft = Session(policy or self.policy, self.ledger.key, [self.ledger.snapshot()], self.checkpoint)
+        draft = Session(
+            policy or self.policy, self.ledger.key, [self.ledger.snapshot()], self.checkpoint, self._finders
+        )
         draft._take_over(self.stored)
         return draft
 
@@ -133,7 +139,7 @@ class Session:
     def edits(self, text: str) -> list[Edit]:
         """The edits that mask one text, which is not cached. Raises a Fault if it cannot be scanned."""
         try:
-            return self._masker.edits(text, self.checkpoint)
+            return self._masker.edits(text, self.checkpoint, self._names_in(text))
         except Unscannable as failure:
             raise Fault(failure.problem) from None
 
@@ -158,6 +164,14 @@ class Session:
         self.delivered(self.mask_held())
         return {entry: self.held[number] for entry, number in self._numbers.items()}
 
+    def _names_in(self, text: str, author: Author = "other") -> list[Span]:
+        """What the name model finds, if it is on. A name in a reply is the model's own, or is followed already."""
+        if not self.policy.name_model or author == "model" or "name" not in self._masker.ranking.active:
+            return []
+        from pimask.extras.names.asking import find_names
+
+        return find_names(self._finders, self.policy.name_model, text, is_prompt=author == "user")
+
     # Masking for a caller that numbers its texts, and remembers their masked forms
 
     @property
@@ -171,9 +185,14 @@ class Session:
         """Says that a held text is what this command has printed."""
         self._cache.label(number, command)
 
+    def attribute(self, number: int, author: Author) -> None:
+        """Says who wrote a held text, before it is masked."""
+        if text := self.held.get(number):
+            text.author = author
+
     def mask_held(self) -> dict[int, str]:
         """The masked form of each held text that is new or has changed, until `delivered` says that it has arrived."""
-        return self._cache.mask(self.checkpoint)
+        return self._cache.mask(self.checkpoint, self._names_in)
 
     def delivered(self, masked: Mapping[int, str]) -> None:
         self._cache.delivered(masked)
@@ -183,7 +202,7 @@ class Session:
     def learn(self, text: str) -> None:
         """Follow what the rules find in a text that is not sent. Raises a Fault if it cannot be scanned."""
         try:
-            self._masker.learn([self._masker.scan(text, checkpoint=self.checkpoint)])
+            self._masker.learn([self._masker.scan(text, checkpoint=self.checkpoint, found=self._names_in(text))])
         except Unscannable as failure:
             raise Fault(failure.problem) from None
 

@@ -37,6 +37,7 @@ LOOSER = [
     ("envguard", True),
     ("envguard", {"protectedEnvironmentVariables": []}),
     ("auditLog", False),
+    ("nameModel", True),
     ("attachments", "allow"),
     ("compaction", "protected"),
 ]

@@ -70,7 +70,8 @@ def test_every_call_is_served_and_no_value_is_sent_shown_or_saved(replay, name):
 def test_a_recording_holds_nothing_of_the_machine_that_made_it(name):
     text = (RECORDINGS / f"{name}.jsonl").read_text(encoding="utf-8")
     assert all(
-        path.startswith(ROOT) for path in re.findall(r'(?<![\w/+:])/[a-z]+/[^"]*', re.sub('"sealed":"[^"]*', "", text))
+        path.startswith((ROOT, "/dev/null"))
+        for path in re.findall(r'(?<![\w/+:])/[a-z]+/[^"]*', re.sub('"sealed":"[^"]*', "", text))
     )
     assert all(json.loads(env) == VARIABLES for env in re.findall(r'"env":(\{.*?\})', text))
     assert str(CHECKOUT) not in text.replace(f"{ROOT}/pimask", "")

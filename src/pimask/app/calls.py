@@ -48,6 +48,7 @@ class Context:
 
     new: list[tuple[int, str, bool]] = field(default_factory=list, repr=False)  # the flag: it may hold placeholders
     printed: list[tuple[int, str]] = field(default_factory=list, repr=False)  # a text, and the command that printed it
+    authors: list[tuple[int, Literal["user", "model"]]] = field(default_factory=list)  # of new prompts and replies
     drop: list[int] = field(default_factory=list)
     fresh: list[int] = field(default_factory=list)  # the texts since the model last spoke
     whole: list[int] = field(default_factory=list)  # the texts without which the request is worse than none

@@ -48,7 +48,7 @@ class Conversation:
         stored = StoredSession(places, start.entries, reporter, emit)
         self._finders = Finders(stored.results, partial(reporter.screen.status, "pimask-finder"), checkpoint)
         self._choices = choices = start.choices.for_session(start.session, start.cwd, stored.saved.switched_on)
-        self._session = session = Session(Policy(), stored.journal.key, stored.saved.changes, checkpoint)
+        self._session = session = Session(Policy(), stored.journal.key, stored.saved.changes, checkpoint, self._finders)
         self._config = config = ConfigFiles(places, start.host, session, choices, reporter)
         self._files = FileValues(session, places.cwd)
         self._activity = Activity(session, stored.saved.events)

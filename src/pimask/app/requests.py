@@ -46,6 +46,8 @@ class Requests:
         self._session.hold({number: (text, flag) for number, text, flag in call.new}, call.drop)
         for number, command in call.printed:
             self._session.label(number, command)
+        for number, author in call.authors:
+            self._session.attribute(number, author)
         if not self._reporter.has_gate:
             raise Fault(Problem("GUARD_UNAVAILABLE", "initialization"))
         check_limits(call.size, call.depth)

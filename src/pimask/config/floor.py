@@ -33,7 +33,7 @@ def held_up(users: Policy, floor: Policy, path: str) -> Policy:
         *(Problem("CONFIG_WARNING", "configuration", "config-policy-loosens", path, field=name) for name in ignored),
         *(
             Problem("CONFIG_WARNING", "configuration", "config-below-policy", path, field=name)
-            for name in _attempts(users, held)
+            for name in _attempts(users, floor, held)
         ),
     ]
     return replace(
@@ -42,6 +42,7 @@ def held_up(users: Policy, floor: Policy, path: str) -> Policy:
         enabled=True,
         unmasked_providers=(),
         audit_log=users.audit_log or floor.audit_log,
+        name_model=floor.name_model or users.name_model,
         attachments=max(users.attachments, floor.attachments, key=STRICTNESS["attachments"].index),
         attachments_set_by="user" if floor.attachments == "scan" else users.attachments_set_by,
         still_scans=users.still_scans or "scan" in (users.attachments, floor.attachments),
@@ -53,7 +54,7 @@ def held_up(users: Policy, floor: Policy, path: str) -> Policy:
     )
 
 
-def _attempts(users: Policy, held: set[str]) -> Iterator[str]:
+def _attempts(users: Policy, floor: Policy, held: set[str]) -> Iterator[str]:
     """Yield the names of the user's settings that the floor overrules, wholly or in part."""
     in_force = {rule.key for rule in users.rules if rule.enabled}
     dropped = [rule for rule in users.rules if rule.key in held and rule.key not in in_force]
@@ -61,6 +62,8 @@ def _attempts(users: Policy, held: set[str]) -> Iterator[str]:
         yield "enabled"
     if users.unmasked_providers:
         yield "unmaskedProviders"
+    if floor.name_model and users.name_model not in ("", floor.name_model):
+        yield "nameModel"
     if users.allowlist:
         yield "allowlist"
     if any(rule.detector for rule in dropped):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from pydantic.alias_generators import to_camel
 
-from pimask.config import envguard
+from pimask.config import envguard, name_model
 from pimask.config.built_in import issuer_scope
 from pimask.config.document import Document, rule_number
 from pimask.config.masking_model import GLOBAL_ONLY, MaskingFile, MaskingRule, Options, PreserveStructure
@@ -168,6 +168,7 @@ def _check_options(document: Document, options: Options) -> None:
     if document.source.level != "global":
         for name in map(to_camel, sorted(options.model_fields_set & GLOBAL_ONLY)):
             document.warn("config-global-only", ("options", name), field=name)
+    name_model.check(document, options.name_model)
     _check_destinations(document, options.trusted_destinations, ("options", "trustedDestinations"))
     for name, entries in options.detector_destinations.items():
         path = ("options", "detectorDestinations", name)

@@ -125,6 +125,10 @@ class Options(Model):
         default=[], description="Providers, by their id in Pi, that get real values. Only in the global config."
     )
     audit_log: bool = Field(default=False, description="Keep an encrypted log of what was masked.")
+    name_model: bool | Text = Field(
+        default=False,
+        description="Find names in prose with a local model. Only the global config can give a model's name or folder.",
+    )
     attachments: Attachments = Field(
         default="allow", description="What to do with images. `scan` covers their secrets."
     )

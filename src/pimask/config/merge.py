@@ -73,6 +73,8 @@ class _Merge:
         guard, globs = self._resolve_envguard()
         guard = self._tighten_envguard(guard, globs)
         variables, last_variables = self._variable_rules(globs)
+        if settings.name_model:
+            settings.detectors.setdefault("name", True)  # The model's finds are that detector's.
         detectors = detector_rules(settings.detectors, {rule.detector for rule in own}, settings.references)
         if self._of("secret-mask") and settings.references and settings.detectors.get(ALL_DETECTORS, True):
             detectors += default_rules()
@@ -93,6 +95,7 @@ class _Merge:
             envguard=guard,
             references=settings.references,
             audit_log=self._audit_log(),
+            name_model=settings.chosen_name_model if settings.name_model else "",
             attachments=settings.attachments,
             attachments_set_by=settings.attachments_set_by,
             still_scans=settings.still_scans,

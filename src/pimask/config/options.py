@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from pydantic.alias_generators import to_camel
 
+from pimask.config import name_model
 from pimask.config.built_in import is_on
 from pimask.config.envguard import Layer
 from pimask.config.masking import Masking
@@ -16,7 +17,15 @@ from pimask.core.finding.detectors import DETECTORS, GROUPS
 from pimask.core.policy import Allowed
 
 _NO_VARIABLE = "!*"
-_JOINED = {"allowlist", "trusted_destinations", "detector_destinations", "detectors", "environment", "envguard"}
+_JOINED = {
+    "allowlist",
+    "trusted_destinations",
+    "detector_destinations",
+    "detectors",
+    "environment",
+    "envguard",
+    "name_model",
+}
 
 
 def apply(settings: Settings, masking: Masking) -> None:
@@ -32,6 +41,8 @@ def apply(settings: Settings, masking: Masking) -> None:
     settings.detector_destinations += _detector_destinations(options)
     if "detectors" in given:
         settings.detectors = _switches(settings, options)
+    if "name_model" in given:
+        name_model.apply(settings, masking.document, options.name_model)
     if "environment" in given:
         settings.environment = _globs(settings, options)
     if "envguard" in given:
@@ -68,6 +79,8 @@ def tighten(settings: Settings, masking: Masking) -> list[str]:
         asks.append("detectorDestinations")
     if "detectors" in given and not _tighten_detectors(settings, options):
         asks.append("detectors")
+    if "name_model" in given and not name_model.tighten(settings, masking.document, options.name_model):
+        asks.append("nameModel")
     if "environment" in given and not _tighten_environment(settings, options):
         asks.append("environment")
     if "envguard" in given and _changes_envguard(settings, options):

@@ -15,6 +15,7 @@ Compaction = Literal["protected", "ask", "off"]
 Disclosure = bool | Literal["per-rule"]
 
 ALL_DETECTORS = "*"
+DEFAULT_NAME_MODEL = "dslim/distilbert-NER"
 
 # Each setting's values, from the loosest to the strictest. An unconfirmed file may only move a setting towards the
 # strictest, and may not change one that is not listed.
@@ -39,6 +40,8 @@ class Settings:
     persist_history: bool = True
     references: bool = False
     audit_log: bool = False
+    name_model: bool = False
+    chosen_name_model: str = DEFAULT_NAME_MODEL
     attachments: Attachments = "allow"
     attachments_set_by: Literal["default", "user", "project"] = "default"
     still_scans: bool = False

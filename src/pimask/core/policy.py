@@ -161,6 +161,7 @@ class Policy:
     envguard: EnvGuard | None = None
     references: bool = False
     audit_log: str | None = None  # a file name in Pi's agent directory
+    name_model: str = ""  # a hub's name or a folder, if a model looks for names in prose
     attachments: Literal["allow", "scan", "ask", "deny"] = "allow"
     attachments_set_by: Literal["default", "user", "project"] = "default"  # "project" is an unconfirmed one
     # "ask" has overruled the "scan" of the user or of their team, so an image that the user lets go is scanned too.

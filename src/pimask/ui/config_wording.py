@@ -24,6 +24,18 @@ Remove it from this file
 {field} 在此处无效，只有用户的全局配置可以设置它
 请从该文件中删除
 
+config-name-model
+{field} is neither a model's name nor a folder
+Write true, owner/name, owner/name@revision, or a path that starts with /, ~ or ./
+{field} 既不是模型名称，也不是文件夹
+请填写 true、owner/name、owner/name@revision，或以 /、~、./ 开头的路径
+
+config-name-model-choice
+{field} counts as true here, since only the global config or a team's policy can choose a model
+Write true, and name the model in the global config
+{field} 在此处视为 true，只有全局配置或团队策略可以选择模型
+请改为 true，并在全局配置中指定模型
+
 config-below-policy
 This team policy overrules {field} in your config, for everything that it protects
 Remove the setting, or ask whoever keeps the policy

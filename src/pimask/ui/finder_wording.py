@@ -23,6 +23,12 @@ FINDER_WORDING = {
         "用于 {field} 的模型对已知输入给出了错误结果",
         "请重新安装。若仍出错，说明它无法在本机运行，请关闭相应选项",
     ),
+    "NAME_MODEL": Wording(
+        "The model for names cannot be used: {hint}",
+        "Check nameModel in the global config, and the network if this is its first use, then /reload",
+        "无法使用姓名模型：{hint}",
+        "请检查全局配置中的 nameModel；若是首次使用，还请检查网络，然后执行 /reload",
+    ),
     "FINDER_CRASHED": Wording(
         "The model for {field} crashed",
         "Run /reload to try again",

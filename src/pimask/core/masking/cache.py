@@ -7,13 +7,14 @@ hold a value that was found later.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from pimask.core.edits import Edit, apply
-from pimask.core.fault import Problem
+from pimask.core.fault import Fault, Problem
 from pimask.core.finding.detectors.printed import printed_secrets
-from pimask.core.finding.scan import Checkpoint, Unscannable
+from pimask.core.finding.scan import Checkpoint, Span, Unscannable
 from pimask.core.masking.followed import Entry
 from pimask.core.masking.masker import Masker, Reply
 from pimask.core.restoring.restorer import stands_alone
@@ -27,6 +28,12 @@ _REPLIES = 256
 _REPLY_CHARACTERS = 200_000
 _MOST_FINDS = 500  # Texts with more finds than this are logs, and not echoes of what the model wrote.
 _NOTICE = "[pimask withheld this text, because rule {number} ({id}) could not be checked on it in time.]"
+_UNREAD_NOTICE = "[pimask withheld this text, because the local model that looks for names could not read it.]"
+
+# Who wrote a text. "other" stands for tools, the system prompt and whatever is not known.
+Author = Literal["user", "model", "other"]
+# A slow finder takes a text and its author, and raises a Fault if it has no answer.
+SlowFinder = Callable[[str, Author], Sequence[Span]]
 
 
 @dataclass(slots=True)
@@ -42,6 +49,7 @@ class Text:
     delivered: bool = False
     commands: tuple[str, ...] = field(default=(), repr=False)  # those that have printed it, and print secrets
     forms: Layer | None = None  # the unfolded source, if that was needed before the scan
+    author: Author = "other"
 
     @property
     def masked(self) -> str:
@@ -85,14 +93,14 @@ class TextCache:
             text.commands += (command,)
             text.layer = text.edits = None
 
-    def mask(self, checkpoint: Checkpoint = lambda: None) -> dict[int, str]:
+    def mask(self, checkpoint: Checkpoint = lambda: None, finder: SlowFinder = lambda *_: ()) -> dict[int, str]:
         """Return the masked form of each text that the caller does not have yet.
 
         The same texts come again until the caller confirms them with `delivered`.
         """
         for text in self.texts.values():
             if text.layer is None:
-                self._scan(text, checkpoint)
+                self._scan(text, checkpoint, finder)
         new = [text.layer for text in self.texts.values() if text.layer and text.edits is None]
         if made_up := self._made_up(new):
             self.masker.excuse(new, made_up)
@@ -145,11 +153,18 @@ class TextCache:
                     break
         return made_up
 
-    def _scan(self, text: Text, checkpoint: Checkpoint) -> None:
-        """Scan the text, or put a notice in its place if a rule runs out of time on it."""
+    def _scan(self, text: Text, checkpoint: Checkpoint, finder: SlowFinder) -> None:
+        """Scan the text, or put a notice in its place if the finder fails or a rule runs out of time on it."""
         forms, text.forms = text.forms, None
         try:
-            text.layer = self.masker.scan(text.source, text.may_hold_placeholders, checkpoint, text.commands, forms)
+            found = finder(text.source, text.author)
+        except Fault as fault:
+            text.withheld, text.withheld_by, text.layer = fault.problems[0], "", unfold(_UNREAD_NOTICE)
+            return
+        try:
+            text.layer = self.masker.scan(
+                text.source, text.may_hold_placeholders, checkpoint, text.commands, forms, found
+            )
         except Unscannable as failure:
             rule = failure.rule
             text.withheld, text.withheld_by = failure.problem, rule.key

@@ -72,9 +72,9 @@ class Masker:
     def mask(self, text: str) -> str:
         return apply(text, self.edits(text))
 
-    def edits(self, text: str, checkpoint: Checkpoint = lambda: None) -> list[Edit]:
+    def edits(self, text: str, checkpoint: Checkpoint = lambda: None, found: Iterable[Span] = ()) -> list[Edit]:
         """Run all three steps on a text that is a request by itself."""
-        layer = self.scan(text, checkpoint=checkpoint)
+        layer = self.scan(text, checkpoint=checkpoint, found=found)
         self.learn([layer])
         self.followed.catch_up()
         edits = self.rewrite(layer)
@@ -90,14 +90,16 @@ class Masker:
         checkpoint: Checkpoint = lambda: None,
         commands: Iterable[str] = (),
         forms: Layer | None = None,
+        found: Iterable[Span] = (),
     ) -> Layer:
         """Find the spans that count, in the text and in its decoded forms.
 
         A text may hold placeholders if it is the model's own or has been masked before. Placeholders look like secrets,
-        so their places are noted and they are not masked again. `commands` are those that have printed the text.
+        so their places are noted and they are not masked again. `commands` are those that have printed the text, and
+        `found` is what a slow finder has found in it.
         """
         given = [(*span, PRINTED.name) for command in commands for span in printed_secrets(command, text)]
-        root = self._scanner.scan(text, checkpoint, given, forms)
+        root = self._scanner.scan(text, checkpoint, [*given, *found], forms)
         root.spans += self._stored_lines(text)
         self.ledger.sent.add(text)
         for layer in root.walk():

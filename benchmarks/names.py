@@ -1,0 +1,101 @@
+"""Measures the name model: names found in prose, lines of code changed, and the time for a prompt.
+
+Run it as `python -m benchmarks.names [--model NAME] [--development] [--show] [PATH ...]`. Each path is a file or a tree
+of code or logs. The samples of prose are invented and model-labelled, with each name between « and ». The rules were
+tuned on development.txt, and never on held_out.txt.
+"""
+
+from __future__ import annotations
+
+import argparse
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import median
+from time import perf_counter
+
+import psutil
+
+from benchmarks.personal import PAGE, sample
+from benchmarks.workloads import source
+from pimask.config.settings import DEFAULT_NAME_MODEL
+from pimask.core.policy import Policy, Rule
+from pimask.extras.finder import Finders
+from pimask.session import Session
+
+_NAME = re.compile("«(.*?)»")
+_CODE_SIZE = 3_000_000
+_PROMPT_SIZE = 500
+_PROMPTS = 15
+
+
+def _session(model: str, finders: Finders) -> Session:
+    return Session(Policy((Rule("name", "Name", "built-in", detector="name"),), name_model=model), finders=finders)
+
+
+def _unmarked(marked: str) -> str:
+    return _NAME.sub(r"\1", marked)
+
+
+def _missed(marked: str, session: Session) -> Iterator[str]:
+    """The names of which a word is left. Initials and particles such as `van` do not count as words."""
+    masked = session.mask(_unmarked(marked))
+    for name in _NAME.findall(marked):
+        words = [word for word in re.findall(r"\w\w+", name) if name.islower() or not word.islower()]
+        if any(re.search(rf"\b{word}\b", masked) for word in words):
+            yield name
+
+
+def _changed(page: str, session: Session) -> list[str]:
+    lines = {page.rfind("\n", 0, edit.start) + 1 for edit in session.edits(page)}
+    return [page[start : start + 120].partition("\n")[0] for start in sorted(lines)]
+
+
+def _cpu_seconds() -> float:
+    """This counts the model's process too, with all its threads."""
+    return sum(sum(process.cpu_times()[:2]) for process in (psutil.Process(), *psutil.Process().children()))
+
+
+def _time_prompts(prose: str, session: Session) -> tuple[float, float]:
+    """The median seconds on the clock, and the mean seconds of CPU. No two prompts are alike, so none is cached."""
+    seconds, before = [], _cpu_seconds()
+    for number in range(_PROMPTS):
+        session.hold({number: (prose[number * 150 :][:_PROMPT_SIZE], False)})
+        session.attribute(number, "user")
+        start = perf_counter()
+        session.delivered(session.mask_held())
+        seconds.append(perf_counter() - start)
+    return median(seconds), (_cpu_seconds() - before) / _PROMPTS
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("paths", nargs="*", type=Path)
+    parser.add_argument("--model", default=DEFAULT_NAME_MODEL)
+    parser.add_argument("--development", action="store_true", help="use the samples that the rules were tuned on")
+    parser.add_argument("--show", action="store_true", help="list the misses and the changed lines")
+    options = parser.parse_args(arguments)
+    file = Path(__file__).with_name("name_examples") / ("development.txt" if options.development else "held_out.txt")
+    samples = file.read_text("utf-8").split("\n----\n")
+    total = sum(len(_NAME.findall(marked)) for marked in samples)
+    corpora = {str(path): sample(path) for path in options.paths} or {"Python": source(_CODE_SIZE, PAGE)}
+    finders = Finders()
+    for model in ("", options.model):
+        print(f"With {model or 'no model'}")
+        missed = [name for marked in samples for name in _missed(marked, _session(model, finders))]
+        print(f"  Names in prose: {total - len(missed)} of {total} ({1 - len(missed) / total:.0%})")
+        shown = missed
+        for name, pages in corpora.items():
+            changed = [line for page in pages for line in _changed(page, _session(model, finders))]
+            lines = sum(page.count("\n") for page in pages)
+            print(f"  {name}: {10_000 * len(changed) / lines:.1f} lines in 10,000 changed, of {lines:,}")
+            shown += changed
+        if options.show and model:
+            print(*shown, sep="\n")
+    clock, cpu = _time_prompts(_unmarked(" ".join(samples)), _session(options.model, finders))
+    print(f"  A prompt of {_PROMPT_SIZE} characters: {clock * 1000:.0f} ms, and {cpu * 1000:.0f} ms of CPU")
+    finders.stop()
+
+
+if __name__ == "__main__":
+    main()
