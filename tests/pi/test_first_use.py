@@ -11,6 +11,8 @@ import pytest
 
 from harness import CHECKOUT, ECHO, eventually
 from harness.invented import CODENAME, PASSWORD
+from harness.screenshots import Screenshot
+from tests.pi.test_images import attached, images_in
 
 UV = shutil.which("uv", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
 
@@ -157,3 +159,18 @@ def test_it_is_built_again_for_new_requirements_and_for_a_lost_python(pi, home, 
     assert_masks(pi)
     (newest,) = set(sealed(home)) - set(earlier)
     assert not list(newest.parent.rglob("re2"))
+
+
+def test_the_extra_for_images_is_installed_when_the_first_image_comes(pi, home):
+    add_python(home)
+    add_uv(home)
+    home.protect(CODENAME, options={"attachments": "scan"})
+    screen = Screenshot([f"deploying {CODENAME} now"])
+    assert_masks(pi)
+    assert not list((home.user / ".cache/pimask").glob("env-*/images-*"))
+
+    turn = pi.say("Look.", images=[attached(screen.encoded())])
+
+    [copy] = images_in(turn.request)
+    assert screen.left_of(CODENAME, copy) == 0
+    assert "pimask images: installing packages" in json.dumps(turn.ui("setStatus"))

@@ -34,9 +34,9 @@ class Line:
     def right(self) -> float:
         return self.corners[2]
 
-    @property
-    def level(self) -> float:
-        return sum(self.corners[1::2]) / 4
+    def level(self, slope: float) -> float:
+        """The height at which the line's row, if it has this slope, meets the image's left edge."""
+        return (sum(self.corners[1::2]) - slope * sum(self.corners[::2])) / 4
 
     @property
     def height(self) -> float:
@@ -90,9 +90,13 @@ class Layout:
 
     def _rows(self) -> list[list[int]]:
         rows: list[list[int]] = []
-        for number, line in sorted(enumerate(self.lines), key=lambda each: each[1].level):
+        # The rows of a photograph slant, which the longest lines show best.
+        longest = sorted(self.lines, key=lambda line: line.left - line.right)[:5]
+        slopes = [(line.corners[3] - line.corners[1]) / max(1, line.right - line.left) for line in longest]
+        slope = median(slopes or [0])
+        for number, line in sorted(enumerate(self.lines), key=lambda each: each[1].level(slope)):
             first = self.lines[rows[-1][0]] if rows else None
-            if first and line.level - first.level < 0.45 * min(line.height, first.height):
+            if first and line.level(slope) - first.level(slope) < 0.45 * min(line.height, first.height):
                 rows[-1].append(number)
             else:
                 rows.append([number])
