@@ -1,7 +1,7 @@
 """Gives `Cover` readings with the mistakes that a model makes, and looks at which characters it leaves."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from harness.invented import AWS_KEY_ID, GITHUB_TOKEN, PASSWORD
@@ -57,6 +57,7 @@ def test_ordinary_text_is_left():
 
 
 @settings(max_examples=25, deadline=None)
+@example([(6, "rn"), (3, "rn")])
 @given(st.lists(st.tuples(st.integers(0, len(PASSWORD) - 3), st.sampled_from(["", "x", "1 ", "rn"])), max_size=2))
 def test_a_followed_value_is_covered_with_any_two_mistakes(mistakes):
     read = PASSWORD

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import re
+from pathlib import Path
 
 from PIL import Image, PngImagePlugin
 
@@ -77,6 +78,21 @@ def test_an_image_from_a_tool_is_covered_and_odd_ones_get_an_answer(pi, home):
     assert Image.open(io.BytesIO(frame)).tobytes() == blank.tobytes()
     assert "image/gif" not in json.dumps(odd.request.body)
     assert "first frame" in odd.request.text and "first frame" in odd.shown
+
+
+def test_an_image_that_an_extension_adds_is_covered_and_a_copy_is_not_read_again(pi, home):
+    home.protect(options=SCAN)
+    pi.extensions.append(Path(__file__).with_name("adding.ts"))
+    screen = Screenshot([f"DB_PASSWORD={PASSWORD}"])
+    urls = [f"data:image/jpeg;base64,{attached(screen.encoded('JPEG'))['data']}", "https://images.invalid/screen.png"]
+    blocks = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
+    home.write("additions.json", {"payload": {"messages": [{"role": "user", "content": blocks}]}})
+
+    turn = pi.say("Look.", images=[attached(screen.encoded())])
+
+    assert [screen.left_of(PASSWORD, copy) for copy in images_in(turn.request)] == [0, 0]
+    assert turn.request.text.count("are covered") == 2
+    assert "withheld" in turn.request.newest and "images.invalid" not in turn.request
 
 
 def test_the_first_unread_image_gets_a_notice(pi, home):

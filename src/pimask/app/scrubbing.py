@@ -41,7 +41,7 @@ class Scrubbed:
         if self.left_out:
             cautions.append(f"Left out {count(self.left_out, 'part')} that could not be read or scanned.")
         if self.images:
-            cautions.append(f"It holds {count(self.images, 'image')}, which pimask cannot look into.")
+            cautions.append(f"It holds {count(self.images, 'image')}, which the copy keeps unread.")
         return cautions
 
 

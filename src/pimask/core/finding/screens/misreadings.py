@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 
 from pimask.core.values import MIN_FOLLOWED, fold, opaque, random_looking
 
@@ -20,6 +21,7 @@ _AS_CAPITALS, _AS_SMALL = str.maketrans("0158l", "OISBI"), str.maketrans("015I",
 _AS_DIGITS = str.maketrans("OoIlSB", "001158")
 _ALIKE = str.maketrans("0i1|!582", "ollllsbz", " \n_")
 _LIKENESS = 82  # in percent. Readings of a value are seldom under 88.
+_LEEWAY = 10
 _GRAM = 3
 
 
@@ -154,7 +156,7 @@ class Blurred:
         from rapidfuzz import fuzz
 
         needle, text = fold(value).translate(_ALIKE), self._text
-        if len(needle) < MIN_FOLLOWED - 1 or 2 * len(self._grams.intersection(_grams(needle))) < len(
+        if len(needle) < MIN_FOLLOWED - 1 or 3 * len(self._grams.intersection(_grams(needle))) < len(
             set(_grams(needle))
         ):
             return
@@ -162,12 +164,15 @@ class Blurred:
         likeness = 100 if sum(map(str.isalpha, value)) < 3 else _LIKENESS
         padding = "\0" * len(needle)  # Without it, a mere piece of the value at an end of the text would match.
         text = padding + text + padding
-        while found := fuzz.partial_ratio_alignment(needle, text, score_cutoff=likeness):
-            start, end = found.dest_start, found.dest_end
-            slack = 0 if found.score == 100 else 1
-            first, last = max(0, start - len(padding)), min(len(self._origins), end - len(padding)) - 1
-            yield max(0, self._origins[first] - slack), self._origins[last] + 1 + slack
-            text = text[:start] + "\0" * (end - start) + text[end:]
+        # A window of the value's own length fits badly where characters were added or lost, so its ends are moved.
+        while found := fuzz.partial_ratio_alignment(needle, text, score_cutoff=likeness - _LEEWAY):
+            windows = product(*(range(edge - 2, edge + 3) for edge in (found.dest_start, found.dest_end)))
+            score, start, end = max((fuzz.ratio(needle, text[start:end]), start, end) for start, end in windows)
+            if score >= likeness:
+                slack = 0 if score == 100 else 1
+                first, last = max(0, start - len(padding)), min(len(self._origins), end - len(padding)) - 1
+                yield max(0, self._origins[first] - slack), self._origins[last] + 1 + slack
+            text = text[: found.dest_start] + padding + text[found.dest_start + len(padding) :]
 
 
 def _grams(text: str) -> Iterable[str]:
