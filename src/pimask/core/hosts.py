@@ -10,14 +10,16 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
-_LABELS = re.compile(r"(?!.*_)(?:\w[\w-]{0,62}\.)+([^\W\d_]{2,24}|xn--[a-z0-9-]{2,59})", re.IGNORECASE)
+from pimask.core.deferred import deferred
+
+_LABELS = deferred(r"(?!.*_)(?:\w[\w-]{0,62}\.)+([^\W\d_]{2,24}|xn--[a-z0-9-]{2,59})", re.IGNORECASE)
 # No public suffix of several labels ends in one of these. The second line has those that private networks use.
-_PLAIN_ENDINGS = re.compile(
+_PLAIN_ENDINGS = deferred(
     "com|net|org|edu|gov|mil|info|biz|app|dev|cloud|tech|xyz|online|site"
     "|internal|local|lan|corp|home|intra|intranet|test|example|invalid",
     re.IGNORECASE,
 )
-_EMAIL = re.compile(r"([^\s@:/]+)@([^\s@]+)")
+_EMAIL = deferred(r"([^\s@:/]+)@([^\s@]+)")
 
 
 @cache

@@ -7,30 +7,31 @@ from __future__ import annotations
 
 import re
 
+from pimask.core.deferred import deferred
 from pimask.core.hosts import email_parts, is_host
 
 MIN_FOLLOWED = 8  # A shorter value would catch ordinary text if it were masked everywhere.
 MIN_FRAGMENT = 12  # A piece of a random value is masked from this length on.
 
-_WORD = re.compile(r"[A-Z]?[a-z]{1,15}|[A-Z]{1,16}")
+_WORD = deferred(r"[A-Z]?[a-z]{1,15}|[A-Z]{1,16}")
 # Runs of letters that words seldom have.
-_UNSPEAKABLE = re.compile(r"[^aeiouy]{5}|q[^u]|[jxz][^aeiouyzctph]", re.IGNORECASE)
-_PATH = re.compile(r"(?:~|\.{1,2}|[A-Za-z]:)?(?:[/\\][\w.@ -]+)+[/\\]?")
-_FOLDER = re.compile(r"[/\\]\.?[a-z]{3,}[/\\]")
+_UNSPEAKABLE = deferred(r"[^aeiouy]{5}|q[^u]|[jxz][^aeiouyzctph]", re.IGNORECASE)
+_PATH = deferred(r"(?:~|\.{1,2}|[A-Za-z]:)?(?:[/\\][\w.@ -]+)+[/\\]?")
+_FOLDER = deferred(r"[/\\]\.?[a-z]{3,}[/\\]")
 # A change of character class, or a rare symbol. Random tokens have many, and names have few.
-_TURN = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])|[!#$%&*+;<>?^|~'\"\\]")
-_LETTERS = re.compile(r"[A-Za-z]{12,}")
+_TURN = deferred(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])|[!#$%&*+;<>?^|~'\"\\]")
+_LETTERS = deferred(r"[A-Za-z]{12,}")
 
 OCTET = r"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
-IPV4 = re.compile(rf"{OCTET}(?:\.{OCTET}){{3}}")
+IPV4 = deferred(rf"{OCTET}(?:\.{OCTET}){{3}}")
 # Four dotted numbers that are not part of longer ones. The octets may be out of range.
-ADDRESS = re.compile(r"[0-9](?<![0-9][0-9])(?<![0-9]\.[0-9])[0-9]{0,2}\.[0-9]{1,3}\.[0-9]{1,3}\.[0-9]{1,3}(?![0-9])")
+ADDRESS = deferred(r"[0-9](?<![0-9][0-9])(?<![0-9]\.[0-9])[0-9]{0,2}\.[0-9]{1,3}\.[0-9]{1,3}\.[0-9]{1,3}(?![0-9])")
 
 # These go inside a character class. The spaces are those without width, which `\s` lacks.
 DASHES = "\\-\xad\u2010-\u2015\u2212\ufe58\ufe63\uff0d"
 SPACES = "\u200b\u2060\ufeff"
 
-HEX = re.compile(r"(?=[0-9a-fA-F:.-]{8})(?=.*[0-9])(?:(?=.*[a-f])[0-9a-f:.-]{8,}|(?=.*[A-F])[0-9A-F:.-]{8,})")
+HEX = deferred(r"(?=[0-9a-fA-F:.-]{8})(?=.*[0-9])(?:(?=.*[a-f])[0-9a-f:.-]{8,}|(?=.*[A-F])[0-9A-F:.-]{8,})")
 
 
 def addresses(text: str) -> list[tuple[str, int]]:

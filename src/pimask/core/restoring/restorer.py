@@ -13,6 +13,7 @@ from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
 
+from pimask.core.deferred import deferred
 from pimask.core.edits import Edit, Pair, apply
 from pimask.core.placeholders.believable import is_coined, keeps_words
 from pimask.core.placeholders.ledger import SHORT_FIXED, Ledger, fixed_pair
@@ -28,13 +29,13 @@ from pimask.core.text.spellings.people import is_spared
 from pimask.core.text.words import NAME, WORD
 from pimask.core.values import ADDRESS, IPV4, caseless, followable, recase
 
-_NAME = re.compile(r"(?:[^\W\d_]|[ .,'&-]){1,80}")
-_NETWORK = re.compile(r"(1(?<![0-9.]1)[0-9]{1,2}\.[0-9]{1,3}\.[0-9]{1,3})(\.?)(?![0-9.])")
+_NAME = deferred(r"(?:[^\W\d_]|[ .,'&-]){1,80}")
+_NETWORK = deferred(r"(1(?<![0-9.]1)[0-9]{1,2}\.[0-9]{1,3}\.[0-9]{1,3})(\.?)(?![0-9.])")
 # Three dotted numbers are far more often a version than a network, so what stands around them has to tell.
-_VERSION_MARK = re.compile(r"(?:[\^~<>@a-zA-Z-]|[=<>~!]=)\Z")
-_NETWORK_LABEL = re.compile(r"(?:net|network|prefix|range|cidr|ip|lan|base)[\"']?[=:][\"']?\Z", re.IGNORECASE)
-_LAST_OCTET = re.compile(r"\.[*$%{\[(<\"'`xX]|/[0-9]")
-_TIME = re.compile("(?<=[0-9])T[0-9]{2}")  # This joins a time to a date, which still stands alone.
+_VERSION_MARK = deferred(r"(?:[\^~<>@a-zA-Z-]|[=<>~!]=)\Z")
+_NETWORK_LABEL = deferred(r"(?:net|network|prefix|range|cidr|ip|lan|base)[\"']?[=:][\"']?\Z", re.IGNORECASE)
+_LAST_OCTET = deferred(r"\.[*$%{\[(<\"'`xX]|/[0-9]")
+_TIME = deferred("(?<=[0-9])T[0-9]{2}")  # This joins a time to a date, which still stands alone.
 _HIGHEST_PATCH = 31  # A version's third number is seldom higher.
 _ATTACHED_FLAGS = ("-p", "-u", "-h")  # Database clients take a password, a user and a host with no space between.
 

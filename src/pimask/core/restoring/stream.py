@@ -6,9 +6,9 @@ splitting the reply into deltas gives the same text.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
+from pimask.core.deferred import deferred
 from pimask.core.edits import apply, in_json
 from pimask.core.restoring.restorer import Restorer
 from pimask.core.text.forms import goes_on
@@ -18,8 +18,8 @@ from pimask.core.values import fold
 
 # A text may be cut after white space, or after a character of a script that is written without it.
 _WIDE = "\u0e00-\u0eff\u3000-\u303f\u3400-\u9fff\uff0c"
-_CUT = re.compile(rf"[\s{_WIDE}]")
-_TAIL = re.compile(r"([^\W_]{1,4})[\W_]*\Z")
+_CUT = deferred(rf"[\s{_WIDE}]")
+_TAIL = deferred(r"([^\W_]{1,4})[\W_]*\Z")
 
 
 def _tails(placeholder: str) -> Iterator[str]:

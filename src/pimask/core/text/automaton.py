@@ -24,6 +24,7 @@ except ImportError:
 Hits = list[tuple[int, int, int]]  # Each hit is the needle's index, its start and its end. Hits may overlap.
 
 AVAILABLE = ahocorasick_rs is not None
+HAS_RE2 = re2 is not None
 
 _ASCII = bytes(range(128))
 _FEW, _LONG_TEXT = 100, 2000  # RE2 looks first for at most so many needles, in a text of at least this length.

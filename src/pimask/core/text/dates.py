@@ -8,6 +8,7 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
+from pimask.core.deferred import deferred
 from pimask.core.values import fold
 
 # English comes first, and so decides how to write a month whose name several languages share.
@@ -45,13 +46,13 @@ _FORMATS = (
     rf"(?P<y>{_YEAR})(?P<gap>[-/ ]){_MONTH}(?P=gap)(?P<d>{_SMALL})(?!:)",
     rf"(?<![^\W\d_]){_MONTH}\.?{_GAP}{_DAY},?{_GAP}(?P<y>{_YEAR})",
 )
-_TIME = re.compile(r"(?:[T ][0-9]{1,2}:[0-9]{2}[0-9:.]*(?: ?[AP]M)?(?: ?(?:Z|UTC|[+-][0-9:]{2,5}))?)?")
+_TIME = deferred(r"(?:[T ][0-9]{1,2}:[0-9]{2}[0-9:.]*(?: ?[AP]M)?(?: ?(?:Z|UTC|[+-][0-9:]{2,5}))?)?")
 # Every date holds one of these, and a text is searched in full only around them.
-_CLUE = re.compile(
+_CLUE = deferred(
     r"[0-9](?:(?<![0-9]{2})(?:(?<=1)[6-9]|(?<=2)0)[0-9]{2}(?:[01][0-9][0-3][0-9])?(?![0-9])"
     r"|/[0-9]{1,2}/[0-9]|[-/][A-Za-z]{3,9}[-/][0-9]|[-.][0-9]{2}[-.][03-9][0-9](?![-.]?[0-9]))"
 )
-_ISO = re.compile(rf"{_YEAR}-[0-9]{{2}}-[0-9]{{2}}")
+_ISO = deferred(rf"{_YEAR}-[0-9]{{2}}-[0-9]{{2}}")
 _REACH = 26
 _LONGEST = 64
 

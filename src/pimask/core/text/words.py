@@ -7,15 +7,16 @@ from __future__ import annotations
 
 import re
 
+from pimask.core.deferred import deferred
 from pimask.core.values import fold
 
 NAME, ADDRESS, BIRTH_DATE = "name", "address", "birth-date"  # the detectors, and so the keys of their rules
 
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"  # scripts in which a name touches the next word
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0971-\u0de3\u0e31-\u0e3a\u0e47-\u0e4e\u3099\u309a"
-WORD = re.compile(rf"[^\W\d_]+(?:[{_MARKS}]+[^\W\d_]*)*")
-IS_UNSPACED = re.compile(f"[{UNSPACED}]")
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\W_]+")
+WORD = deferred(rf"[^\W\d_]+(?:[{_MARKS}]+[^\W\d_]*)*")
+IS_UNSPACED = deferred(f"[{UNSPACED}]")
+_HUMP = deferred(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\W_]+")
 
 
 def _set(words: str) -> frozenset[str]:
@@ -34,8 +35,8 @@ STREET_WORDS = _set(
     la le les calle avenida avda paseo carrera camino del rua travessa praça da das do dos via viale piazza corso
     straat laan ul ulica улица ул проспект пр переулок пер дом кв"""
 )
-STREET_ENDING = re.compile(r"(?<=...)(?:straße|strasse|str|weg|platz|allee|gasse|straat|laan|gatan|vägen|vej)\Z", re.I)
-STREET_SIGNS = re.compile("(丁目|番地|单元|[省市区县県都府町镇乡村路街道巷弄号號楼栋室])")
+STREET_ENDING = deferred(r"(?<=...)(?:straße|strasse|str|weg|platz|allee|gasse|straat|laan|gatan|vägen|vej)\Z", re.I)
+STREET_SIGNS = deferred("(丁目|番地|单元|[省市区县県都府町镇乡村路街道巷弄号號楼栋室])")
 
 
 def word_key(word: str) -> str:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from enum import Enum, auto
 from functools import lru_cache
+
+from pimask.core.deferred import deferred
 
 
 class Kind(Enum):
@@ -39,32 +40,32 @@ STEMS = (
 )
 
 # Matches one word of a name in camelCase, snake_case or capitals.
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]+")
+_WORD = deferred(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]+")
 # This and the next three match the end of a name, once it is split into lower-case words with spaces between.
-_PASSWORD = re.compile(
+_PASSWORD = deferred(
     r"(?:pass(?:word|wd|wrd|phrase|code)|pwd|pswd|\b(?:pass|pw|psw|psk|pass (?:word|phrase|code)|mot de passe)"
     r"|\b(?:db|pg|sql|mysql|ftp|smtp|ssh|mail|user|admin|root|store|key|proxy|redis|ldap|bind|wifi|app|my)p(?:ass|w)"
     r"|\b(?:mnemonic|(?:seed|recovery|secret|mnemonic) phrase)|contrase ñ"
     rf"|{'|'.join(FOREIGN_PASSWORDS.lower().split())})$"
 )
-_SECRET = re.compile(
+_SECRET = deferred(
     r"(?:secret|(?:api|secret|private|priv|access|auth|master|encryption|signing|license|licence|shared|subscription"
     r"|consumer|app|account|admin|crypto|aes|hmac|jwt|webhook) ?key|secret key base|key material"
     r"|(?:api|access|auth|refresh|bearer|secret|private|oauth|bot|personal|security|admin|deploy|jwt|vault) ?token"
     rf"|{'|'.join(FOREIGN_SECRETS.split())})$"
 )
-_TOKEN = re.compile(r"(?:token|\b(?:o?auth|authorization|authentication|credentials?|creds?|bearer|jwt|pat|secrets))$")
-_KEY = re.compile(
+_TOKEN = deferred(r"(?:token|\b(?:o?auth|authorization|authentication|credentials?|creds?|bearer|jwt|pat|secrets))$")
+_KEY = deferred(
     r"(?:keys?|tokens|passwords|sess(?:ion)? ?id|\b(?:salt|pepper|nonce|sig|signature|session|sess|sid|cookie|hmac"
     r"|licen[cs]e|seed|iv|login|api|sk|dsn|t?otp|csrf|xsrf|ticket|(?:client|api|key|secret|token) ?id|auth code))$"
 )
-_MENTION = re.compile(
+_MENTION = deferred(
     r"password(?!less)|passwd|secret(?!ar|ion|ive)|token(?!i[sz]|omi)"
     r"|(?:api|access|private) ?key|credential|\b(?:auth|pwd)\b"
 )
 
 # Matches the end of a name that points to a secret which is kept elsewhere, as in a Helm chart.
-_POINTER = re.compile(r"\b(?:existing(?: \w+){0,2}|pull|tls|external|sealed) secrets?(?: \w+ key| key)?$")
+_POINTER = deferred(r"\b(?:existing(?: \w+){0,2}|pull|tls|external|sealed) secrets?(?: \w+ key| key)?$")
 # These words only happen to end in a telling one.
 _CHANCE_ENDINGS = vocabulary("monkey monkeys donkey turkey hockey jockey whiskey hotkey hotkeys turnkey betoken")
 

@@ -10,6 +10,8 @@ import re
 from operator import add
 from string import ascii_letters, ascii_lowercase, digits
 
+from pimask.core.deferred import deferred
+
 # For each letter, those that follow it in 98% of the letter pairs in the words of Python's standard library.
 _FOLLOWERS = (
     "bcdfgiklmnprstuvwxy aceijlorsuy acehiklmorstuy adeilorsuy abcdefgiklmnopqrstuvwxy aefilorstuy aeghilnorsu "
@@ -19,14 +21,14 @@ _FOLLOWERS = (
 )
 _SAMPLE = 96
 # Matches a value that is blanked out: only filler characters, or a run such as `xxxxxxxx`, `***` or `...`.
-_FILLER = re.compile(r"(?i)[x0*._ -]*|.*(?:x{8}|\*{3}|\.{3}|…|•{3}).*", re.DOTALL)
-_OPAQUE_ALPHABET = re.compile(r"[\w+/=.~%:|!*$,-]+", re.ASCII)
-_HEX = re.compile(r"(?=.*\d)(?=.*[A-Fa-f])[0-9A-Fa-f-]{16,}")
-_WORD = re.compile(r"[A-Z][a-z]{2,}|[a-z]{4,}")
-_LONG_PART = re.compile(r"[A-Za-z0-9]{16,}")
+_FILLER = deferred(r"(?i)[x0*._ -]*|.*(?:x{8}|\*{3}|\.{3}|…|•{3}).*", re.DOTALL)
+_OPAQUE_ALPHABET = deferred(r"[\w+/=.~%:|!*$,-]+", re.ASCII)
+_HEX = deferred(r"(?=.*\d)(?=.*[A-Fa-f])[0-9A-Fa-f-]{16,}")
+_WORD = deferred(r"[A-Z][a-z]{2,}|[a-z]{4,}")
+_LONG_PART = deferred(r"[A-Za-z0-9]{16,}")
 # Matches three or more short parts joined by punctuation, as in `eu-west-1`.
-_SHORT_PARTS = re.compile(r"(?:[A-Za-z0-9]{1,10}[_.-]){2,}[A-Za-z0-9]{1,10}")
-_PLAIN_PART = re.compile(r"(?<![A-Za-z0-9])[a-z]{3,}(?![A-Za-z0-9])")
+_SHORT_PARTS = deferred(r"(?:[A-Za-z0-9]{1,10}[_.-]){2,}[A-Za-z0-9]{1,10}")
+_PLAIN_PART = deferred(r"(?<![A-Za-z0-9])[a-z]{3,}(?![A-Za-z0-9])")
 _NO_DIGITS = str.maketrans("", "", digits)
 
 

@@ -15,8 +15,8 @@ from pimask.core.finding.detectors.detector import Match, Shape
 from pimask.core.finding.detectors.presets import PRESET_SHAPES
 from pimask.core.finding.labels.labelled import Judge
 from pimask.core.finding.labels.search import LabelSearch
-from pimask.core.finding.patterns import FAST_PATH
 from pimask.core.finding.triggers import Triggers
+from pimask.core.text.automaton import HAS_RE2
 
 Finding = tuple[int, int, str]
 
@@ -51,8 +51,8 @@ class DetectorSet:
         )
         self.headings = self._labels.headings
         # A sieve needs RE2. Where that is missing, the shape's pattern reads the whole text.
-        sieved = [shape for shape in self._names if fast and shape.sieve and FAST_PATH]
-        triggered = [shape for shape in self._names if fast and shape.triggers and (FAST_PATH or not shape.sieve)]
+        sieved = [shape for shape in self._names if fast and shape.sieve and HAS_RE2]
+        triggered = [shape for shape in self._names if fast and shape.triggers and (HAS_RE2 or not shape.sieve)]
         located = {*sieved, *triggered}
         self._searched = [shape for shape in self._names if shape not in located]
         self._sieves = [(shape, _compile_sieve(shape.sieve)) for shape in sieved]

@@ -28,8 +28,13 @@ _PLACES = {
     "ldapsearch ldapadd ldapmodify ldapwhoami": f"-w{_NEXT}",
     "htpasswd": r"-\w{0,3}b\w{0,3} \S{1,200}+ \S{1,64}+ ",
 }
+# Matches if a dash is near, which rules out most mentions of a program far more quickly than reading its arguments.
+_DASH_AHEAD = r"(?=[^-]{0,1000}+-)"
 _ARGUMENTS = {
-    program: Lazy(rf"""{_SAME_COMMAND}(?: |(?<=[ \t,])["']){place}(?!["']?-|["'][,\]])""")
+    program: Lazy(
+        (_DASH_AHEAD if place.startswith("-") else "")
+        + rf"""{_SAME_COMMAND}(?: |(?<=[ \t,])["']){place}(?!["']?-|["'][,\]])"""
+    )
     for programs, place in _PLACES.items()
     for program in programs.split()
 }

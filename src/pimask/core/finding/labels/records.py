@@ -12,12 +12,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
+from pimask.core.deferred import deferred
 from pimask.core.finding.labels.labelled import Labelled, Setting, Surroundings
 from pimask.core.finding.labels.literals import indented_lines
 from pimask.core.finding.lazy import Spans
 
 _STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\n]|'')*'"""
-_TOKEN = re.compile(
+_TOKEN = deferred(
     r"^(?P<document>---|```|diff --git ).*"
     r"|^[ \t]*\[\[?(?P<section>[A-Za-z_][\w.\"' -]{0,200})\]\]?[ \t]*\r?$"
     r"|(?<!\S)#.*"
@@ -31,22 +32,22 @@ _TOKEN = re.compile(
     r'|(?<!\w)"[^"\n{]{0,400}"|\w+',
     re.MULTILINE,
 )
-_OPENING = re.compile(r"""(?:"(?=\{"\w))?(\{(?!\{)|\[)""")
-_BLOCK_SCALAR = re.compile(r"(?:!!?\w+ )?[|>][-+\d]{0,2}[ \t]*\r?$", re.MULTILINE)
-_NOTHING = re.compile(r"(?:&\w+)?[ \t]*(?:#.*)?\r?$", re.MULTILINE)
-_QUOTED = re.compile(rf"(?:!!\w+ )?({_STRING})")
+_OPENING = deferred(r"""(?:"(?=\{"\w))?(\{(?!\{)|\[)""")
+_BLOCK_SCALAR = deferred(r"(?:!!?\w+ )?[|>][-+\d]{0,2}[ \t]*\r?$", re.MULTILINE)
+_NOTHING = deferred(r"(?:&\w+)?[ \t]*(?:#.*)?\r?$", re.MULTILINE)
+_QUOTED = deferred(rf"(?:!!\w+ )?({_STRING})")
 # Matches a quoted value that YAML has folded over several lines.
-_FOLDED = re.compile(
+_FOLDED = deferred(
     r"""(?:'(?:[^'\n]|''|\n(?=[ \r\n])){1,4000}'|"(?:[^"\\\n]|\\[^\n]|\\?\n(?=[ \r\n])){1,4000}")(?=[,}\]]|\r?$)""",
     re.MULTILINE,
 )
-_FOLD = re.compile(r"[^\s\\](?:[^\r\n]*[^\s\\])?")
-_CUT_STRING = re.compile(r"""["']([^\r\n]*)""")
-_TO_LINE_END = re.compile(r"(?:!!\w+ )?((?:(?! #|</\w)[^\r\n])*)")
-_TO_SEPARATOR = re.compile(r"([^\r\n,}\]]*)")
+_FOLD = deferred(r"[^\s\\](?:[^\r\n]*[^\s\\])?")
+_CUT_STRING = deferred(r"""["']([^\r\n]*)""")
+_TO_LINE_END = deferred(r"(?:!!\w+ )?((?:(?! #|</\w)[^\r\n])*)")
+_TO_SEPARATOR = deferred(r"([^\r\n,}\]]*)")
 # Matches a value of JSON whose opening brackets were cut off.
-_JSON_ATOM = re.compile(r'(?:-?[\d.]+|true|false|null)(?:[}\]]|,\s*")')
-_ATTRIBUTE = re.compile(r"""(?<![\w:.-])([\w:.-]+) ?= ?(?:"([^"]*)"|'([^']*)')""")
+_JSON_ATOM = deferred(r'(?:-?[\d.]+|true|false|null)(?:[}\]]|,\s*")')
+_ATTRIBUTE = deferred(r"""(?<![\w:.-])([\w:.-]+) ?= ?(?:"([^"]*)"|'([^']*)')""")
 _CLOSERS = {"{": "}", "[": "]"}
 _DEEPEST = 32
 _BLOCK, _MARGIN = 4096, 1024

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from pimask.core.deferred import deferred
 from pimask.core.finding.detectors import public_prefix
 from pimask.core.finding.detectors.names import kind_of
 from pimask.core.hosts import email_parts, host_labels, is_host
@@ -19,24 +20,24 @@ from pimask.core.values import followable, random_looking
 Role = Literal["name", "password", "host", "segment"]
 
 _HOST_AND_PORT = r"(?:\[([0-9a-f:]+)\]|([^\s:/?#@,\[\]]+))(?::[0-9]+)?"
-_URL = re.compile(
+_URL = deferred(
     r"(?P<scheme>[a-z][a-z0-9+.:-]*)://(?:(?P<user>[^\s:/]*)(?::(?P<password>\S*))?@)?"
     rf"(?P<hosts>{_HOST_AND_PORT}(?:,{_HOST_AND_PORT})*)(?P<path>/[^\s?#]*)?(?P<query>[?#]\S*)?",
     re.IGNORECASE,
 )
-_DATABASE = re.compile("postgres|mysql|mariadb|redis|mongodb|amqp|mssql|sqlserver|oracle|clickhouse|cockroach", re.I)
-_DATABASE_NAME = re.compile(r"/[\w.-]{0,64}")
-_SEGMENT = re.compile(r"[^/]+")
-_PARAMETER = re.compile(r"(?<=[?#&;])(?:(?:[a-z_.-]|[A-Z](?=[a-z]{2})){1,32}=(?![=&;#]|\Z))?([^&;#]+)")
-_LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
-_OPENING = re.compile(r"\"?[A-Za-z_-]+\"?: ?[\[{]?")
-_FIELD = re.compile(r"\"?(?P<name>[A-Za-z_-]+)\"?(?:: | ?= ?|:(?=\"))\"?(?P<value>[^\"]+)\"?,?")
-_ORDINARY = re.compile(r"[A-Za-z_.-]+|v?[0-9]{1,3}|https://[a-z0-9.-]+(?:/[a-z]{1,12}[0-9]?)*|4,ENCRYPTED")
+_DATABASE = deferred("postgres|mysql|mariadb|redis|mongodb|amqp|mssql|sqlserver|oracle|clickhouse|cockroach", re.I)
+_DATABASE_NAME = deferred(r"/[\w.-]{0,64}")
+_SEGMENT = deferred(r"[^/]+")
+_PARAMETER = deferred(r"(?<=[?#&;])(?:(?:[a-z_.-]|[A-Z](?=[a-z]{2})){1,32}=(?![=&;#]|\Z))?([^&;#]+)")
+_LINE = deferred(r"\S(?:[^\r\n]*\S)?")
+_OPENING = deferred(r"\"?[A-Za-z_-]+\"?: ?[\[{]?")
+_FIELD = deferred(r"\"?(?P<name>[A-Za-z_-]+)\"?(?:: | ?= ?|:(?=\"))\"?(?P<value>[^\"]+)\"?,?")
+_ORDINARY = deferred(r"[A-Za-z_.-]+|v?[0-9]{1,3}|https://[a-z0-9.-]+(?:/[a-z]{1,12}[0-9]?)*|4,ENCRYPTED")
 _AROUND = " \t\r\n\"'"
-_INNER = re.compile(f"[^{_AROUND}](?:.*[^{_AROUND}])?", re.DOTALL)
-_WORD = re.compile(r"[^\W\d_]{4,}")
-_RUN = re.compile(r"[\w-]+")
-_IPV6_PREFIX = re.compile(r"((?:[0-9a-f]{1,4}:){3})([0-9a-f]{1,4}:)?", re.IGNORECASE)
+_INNER = deferred(f"[^{_AROUND}](?:.*[^{_AROUND}])?", re.DOTALL)
+_WORD = deferred(r"[^\W\d_]{4,}")
+_RUN = deferred(r"[\w-]+")
+_IPV6_PREFIX = deferred(r"((?:[0-9a-f]{1,4}:){3})([0-9a-f]{1,4}:)?", re.IGNORECASE)
 _SHORTEST_PREFIX = 11
 _MOST_WORDS = 6
 

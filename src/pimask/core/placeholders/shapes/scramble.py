@@ -6,13 +6,13 @@ placeholder fits wherever the value did.
 
 from __future__ import annotations
 
-import re
 import struct
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from string import ascii_lowercase, ascii_uppercase, digits
 
+from pimask.core.deferred import deferred
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.placeholders.odds import Odds
 from pimask.core.text.forms.escapes import BACKSLASH, COLOUR, ENTITY, PERCENT
@@ -27,13 +27,13 @@ _PLENTY = 1 << 80  # No ledger needs more choices than this, so counting stops h
 # The escapes that a placeholder keeps. This list is pinned by the vectors, so a new encoding does not join it.
 _ESCAPES = (BACKSLASH, PERCENT, ENTITY, COLOUR)
 _ARMOUR = r"-{4,5} ?(?:BEGIN|END) [A-Z0-9 ]{1,40}-{4,5}"
-_KEPT = re.compile("|".join([*(f"({escape.pattern.pattern})" for escape in _ESCAPES), _ARMOUR]))
-_MAY_BE_KEPT = re.compile(r"[\\%&\x1b]|----")  # Whatever is kept begins like this.
+_KEPT = deferred("|".join([*(f"({escape.pattern.pattern})" for escape in _ESCAPES), _ARMOUR]))
+_MAY_BE_KEPT = deferred(r"[\\%&\x1b]|----")  # Whatever is kept begins like this.
 # These turn each character into the first of those that have the same pool.
 _CLASSES = bytes.maketrans(f"{ascii_lowercase}{ascii_uppercase}{digits[1:]}".encode(), b"a" * 26 + b"A" * 26 + b"1" * 9)
 _HEX_CLASSES = bytes.maketrans(b"abcdefABCDEF123456789", b"aaaaaaAAAAAA111111111")
 _LONGEST_REMEMBERED = 64
-_FIRST_DIGIT = re.compile(r"[1-9](?<![^\W_].)")
+_FIRST_DIGIT = deferred(r"[1-9](?<![^\W_].)")
 _HEX_POOLS = {letter: pool for pool in ("abcdef", "ABCDEF") for letter in pool}
 _EVERYDAY = ("àáâäåçèéêëíîïñóôöúûü", "абвгдежзиклмнопрстуфхцчшэюя", "αβγδεζηθικλμνξοπρστυφχψω")
 _SCRIPTS = dict(zip(("LATIN", "CYRILLIC", "GREEK"), _EVERYDAY, strict=True))

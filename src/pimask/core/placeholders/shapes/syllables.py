@@ -9,6 +9,7 @@ import re
 import unicodedata
 from functools import cache
 
+from pimask.core.deferred import deferred
 from pimask.core.placeholders.odds import LONGEST_WORD
 from pimask.core.text.people import surnames
 
@@ -22,7 +23,7 @@ _HIRAGANA = (
     "あいうえおかきくけこさしすせそたちつてとなにのはひふほまみむめもやゆよらりるれろわがぎぐげござじずだでどばびぶべぼ"
 )
 _SHORTEST_SPELLED = 8  # A shorter run of syllables is too often a word.
-_LATIN_WORD = re.compile(
+_LATIN_WORD = deferred(
     f"(?:[{_LATIN[0]}][{_LATIN[2]}][{_LATIN[3]}]?|(?:{_LATIN[1].replace(' ', '|')})[{_LATIN[2]}])+", re.IGNORECASE
 )
 

@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, repeat
 
+from pimask.core.deferred import deferred
+
 MARGIN = r"[ \t<>+|-]*"  # indentation, or a diff's mark
 OFFSET = r"(?:0x)?([0-9a-fA-F]{4,16})(?::| -)?"
-_HEAD = re.compile(f"{MARGIN}{OFFSET}(?= )")
+_HEAD = deferred(f"{MARGIN}{OFFSET}(?= )")
 _ROW_BYTES = 16
 
 
@@ -47,7 +49,7 @@ _NAMED = [*f"{_CONTROLS} fs gs rs us sp".split(), *_C[0x21:0x7F], "del", *_C[0x8
 _NAMES = {*_NAMED} - {*_C}
 _BYTES = {cell: bytes([byte]) for table in (_OCTAL, _NAMED, _C) for byte, cell in enumerate(table)}
 _BYTES |= {"\\\\": b"\\", "**": b""}  # BSD prints a multi-byte character once, and stars for the rest of it
-_CELL = re.compile(r"( +)([^ ]+)")
+_CELL = deferred(r"( +)([^ ]+)")
 
 
 def _characters(line: str, start: int, offset: int | None, indent: int) -> Row | None:
@@ -99,7 +101,7 @@ _BITS = _Notation(lambda cell: bytes([int(cell, 2)]), lambda data: f"{data[0]:08
 _OCTAL_WORDS = _Notation(
     lambda cell: int(cell, 8).to_bytes(2, "little"), lambda data: f"{int.from_bytes(data, 'little'):06o}"
 )
-_NUMBER = re.compile(r"( {1,7}|-)((?:[0-9a-fA-F]{2}){1,8})(?![^ -])")
+_NUMBER = deferred(r"( {1,7}|-)((?:[0-9a-fA-F]{2}){1,8})(?![^ -])")
 _ONLY_BITS, _ONLY_OCTAL_WORDS = re.compile(r"(?: +[01]{8})+"), re.compile(r"(?: +[01][0-7]{5})+")
 _ECHOES = [bytes(byte if first <= byte < 0x7F else ord(".") for byte in range(256)) for first in (0x20, 0x21)]
 

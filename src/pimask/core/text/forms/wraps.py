@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from pimask.core.deferred import deferred
 from pimask.core.edits import Edit
 from pimask.core.text.forms.common import GAP
 from pimask.core.values import in_common, random_looking
@@ -67,15 +68,15 @@ def _next_piece(text: str, end: int, rest: str, missing: int) -> Stretch | None:
 
 
 _SYMBOLS = r"[A-Za-z0-9+/_.!#$%&*@~^-]"
-_RUN = re.compile(f"{_SYMBOLS}*")
+_RUN = deferred(f"{_SYMBOLS}*")
 # This captures the start of a line, unless that is a name which is given a value.
-_TAIL = re.compile(rf"{_SYMBOLS}+(?!{_SYMBOLS}|=[^=\s]|[:(])")
-_FULL_LINE = re.compile(
+_TAIL = deferred(rf"{_SYMBOLS}+(?!{_SYMBOLS}|=[^=\s]|[:(])")
+_FULL_LINE = deferred(
     rf"\n(?={_SYMBOLS})(?:(?<=[^\n]{{{_NARROWEST}}}{_SYMBOLS}\n)|(?<=[^\n]{{{_NARROWEST}}}{_SYMBOLS}\r\n))"
 )
-_NEXT_ROW = re.compile(rf"\n(?=[{_BARS}][^\n]{{0,{_WIDEST}}}[{_BARS}]\r?$)", re.MULTILINE)
-_CELL = re.compile(rf"[{_BARS}] ?([^{_BARS}\r\n]*?) ?(?=[{_BARS}])")
-_BASE64_LINE = re.compile(r"[A-Za-z0-9+/]*")
+_NEXT_ROW = deferred(rf"\n(?=[{_BARS}][^\n]{{0,{_WIDEST}}}[{_BARS}]\r?$)", re.MULTILINE)
+_CELL = deferred(rf"[{_BARS}] ?([^{_BARS}\r\n]*?) ?(?=[{_BARS}])")
+_BASE64_LINE = deferred(r"[A-Za-z0-9+/]*")
 
 
 @dataclass(repr=False)

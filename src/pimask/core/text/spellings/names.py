@@ -6,27 +6,27 @@ part too, and with any punctuation between its words, since nothing else looks l
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
 
+from pimask.core.deferred import deferred
 from pimask.core.text.automaton import Automaton
 from pimask.core.text.spellings.kind import Kind, Known, Sighting
 from pimask.core.text.words import STREET_WORDS
 from pimask.core.values import SPACES, fold, recase
 
 _MOST_WORDS = 8
-_WORD = re.compile(r"[^\W_]+")
-_NAME = re.compile(rf"[^\W_]+(?:[\s{SPACES},.'’&-]{{1,20}}[^\W_]+){{1,{_MOST_WORDS - 1}}}\.?")
-_PARTED = re.compile(rf"[\s{SPACES},]")
+_WORD = deferred(r"[^\W_]+")
+_NAME = deferred(rf"[^\W_]+(?:[\s{SPACES},.'’&-]{{1,20}}[^\W_]+){{1,{_MOST_WORDS - 1}}}\.?")
+_PARTED = deferred(rf"[\s{SPACES},]")
 _LONGEST_GAP = 24
-_SPELLING = re.compile(rf"[^\W_]+(?:[\W_]{{1,{_LONGEST_GAP}}}[^\W_]+){{1,{_MOST_WORDS - 1}}}\.?")
-_NEXT = re.compile(rf"([\W_]{{1,{_LONGEST_GAP}}})([^\W_]+)")  # On reversed text, this gives the word before.
+_SPELLING = deferred(rf"[^\W_]+(?:[\W_]{{1,{_LONGEST_GAP}}}[^\W_]+){{1,{_MOST_WORDS - 1}}}\.?")
+_NEXT = deferred(rf"([\W_]{{1,{_LONGEST_GAP}}})([^\W_]+)")  # On reversed text, this gives the word before.
 # Spaces, a comma, or one line break with the mark of a comment or a quotation after it.
 _BLANK = rf"(?:[^\S\n]|[{SPACES}])*"
-_SPACING = re.compile(rf",?{_BLANK}(?:\n{_BLANK}(?:[#>*/]+{_BLANK})?)?")
-_JOINER = re.compile(r"[^\0\n]{1,4}")
+_SPACING = deferred(rf",?{_BLANK}(?:\n{_BLANK}(?:[#>*/]+{_BLANK})?)?")
+_JOINER = deferred(r"[^\0\n]{1,4}")
 _REACH = 120  # No spelling reaches further than this from any of its words.
 _MOST_SHARING = 16  # More names than this that share two words are told apart by their other words.
 _ODDS = 1_000_000

@@ -6,33 +6,33 @@ A text is searched with everything but its letters and digits squeezed out, so o
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
+from pimask.core.deferred import deferred
 from pimask.core.text.automaton import Automaton
 from pimask.core.text.spellings.kind import Kind, Known, Sighting
 from pimask.core.values import DASHES, SPACES, in_common, recase
 
 _GAP = rf"[\s{SPACES}{DASHES}._:/()]"
-_GROUPS = re.compile(rf"[A-Za-z0-9]+(?:(?:{_GAP}{{1,3}}|\r?\n[ \t]{{1,16}})[A-Za-z0-9]+)*")
-_NUMBER = re.compile(rf"\(?\+?{_GROUPS.pattern}")
-_OPEN_GROUPS = re.compile(rf"{_GAP}{{1,18}}(?:[A-Za-z0-9]+{_GAP}{{0,18}})*")  # This is matched on reversed text.
-_GROUP = re.compile("[A-Za-z0-9]+")
+_GROUPS = deferred(rf"[A-Za-z0-9]+(?:(?:{_GAP}{{1,3}}|\r?\n[ \t]{{1,16}})[A-Za-z0-9]+)*")
+_NUMBER = deferred(rf"\(?\+?{_GROUPS.pattern}")
+_OPEN_GROUPS = deferred(rf"{_GAP}{{1,18}}(?:[A-Za-z0-9]+{_GAP}{{0,18}})*")  # This is matched on reversed text.
+_GROUP = deferred("[A-Za-z0-9]+")
 # This matches how a number, an IBAN or a MAC address begins, and turns most other values away at once.
-_OPENING = re.compile(r"[(+0-9]|[A-Za-z]{2}[\W_]*[0-9]|(?:[0-9A-Fa-f][\W_]*){12}")
-_CHARACTER = re.compile("[A-Za-z0-9]")
+_OPENING = deferred(r"[(+0-9]|[A-Za-z]{2}[\W_]*[0-9]|(?:[0-9A-Fa-f][\W_]*){12}")
+_CHARACTER = deferred("[A-Za-z0-9]")
 _INSIGNIFICANT = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
 
-_DIGITS = re.compile("[0-9]{9,34}")
-_IBAN = re.compile("[A-Za-z]{2}[0-9]{2}(?=(?:.*?[0-9]){6})[A-Za-z0-9]{11,30}")
-_MAC = re.compile("[0-9A-Fa-f]{12}")
-_ANY_NUMBER = re.compile(f"[0-9]{{8,}}|{_IBAN.pattern}|{_MAC.pattern}")
-_MAC_GROUPS = re.compile(r"\w\w(?:\W\w\w){5}|\w{4}(?:\W\w{4}){2}")
+_DIGITS = deferred("[0-9]{9,34}")
+_IBAN = deferred("[A-Za-z]{2}[0-9]{2}(?=(?:.*?[0-9]){6})[A-Za-z0-9]{11,30}")
+_MAC = deferred("[0-9A-Fa-f]{12}")
+_ANY_NUMBER = deferred(f"[0-9]{{8,}}|{_IBAN.pattern}|{_MAC.pattern}")
+_MAC_GROUPS = deferred(r"\w\w(?:\W\w\w){5}|\w{4}(?:\W\w{4}){2}")
 # No country code is the beginning of another, so its first digits give its length.
 _COUNTRY = "(?:[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|[2-9][0-9][0-9])"
-_OWN_LEAD = re.compile(rf"(?:\+|00){_COUNTRY}0?(?=[0-9]{{6,12}}\Z)|0(?=[1-9][0-9]{{8,10}}\Z)|1?(?=[0-9]{{10}}\Z)")
-_ANY_LEAD = re.compile(rf"(?:00|011)?{_COUNTRY}?[01]?")
+_OWN_LEAD = deferred(rf"(?:\+|00){_COUNTRY}0?(?=[0-9]{{6,12}}\Z)|0(?=[1-9][0-9]{{8,10}}\Z)|1?(?=[0-9]{{10}}\Z)")
+_ANY_LEAD = deferred(rf"(?:00|011)?{_COUNTRY}?[01]?")
 _LONGEST_LEAD = 7
 _FEWEST_NATIONAL = 8  # Without its lead, a shorter number would stand in ordinary text.
 _TELLING = 12  # So many characters of a longer number do not come together by chance.

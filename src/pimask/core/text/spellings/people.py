@@ -10,6 +10,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from pimask.core.deferred import deferred
 from pimask.core.text.automaton import Automaton, occurrences
 from pimask.core.text.people import is_common_word
 from pimask.core.text.spellings.kind import Known, Search, Sighting
@@ -20,11 +21,11 @@ _SHORTEST = 3
 _SHORTEST_UNSPACED = 2  # Each character of these scripts is a syllable.
 _SHORTEST_TOUCHING = 5  # A shorter word turns up by chance beside a digit, or with an ending.
 _LONGEST_ENDING = 3
-_UNSPACED = re.compile(f"[{UNSPACED}]")
-_CYRILLIC = re.compile("[а-яё]")
-_TITLE = re.compile(rf"\b(?:{'|'.join(sorted(TITLES))}|dear)\.? \Z", re.IGNORECASE)
-_INITIALS = re.compile(r"(?<![\w.])(?:[A-ZÀ-ÞА-Я]\. ?){1,3}\Z")
-_BETWEEN = re.compile(r",?[ \xa0](?:[A-Z]\.? )?|-")
+_UNSPACED = deferred(f"[{UNSPACED}]")
+_CYRILLIC = deferred("[а-яё]")
+_TITLE = deferred(rf"\b(?:{'|'.join(sorted(TITLES))}|dear)\.? \Z", re.IGNORECASE)
+_INITIALS = deferred(r"(?<![\w.])(?:[A-ZÀ-ÞА-Я]\. ?){1,3}\Z")
+_BETWEEN = deferred(r",?[ \xa0](?:[A-Z]\.? )?|-")
 _NON_LETTERS = bytes(byte if byte > 127 or chr(byte).isalpha() else ord(" ") for byte in range(256))
 _FEW = 50  # Looking for so many words one by one is faster than reading every word of a text.
 _BEHIND = 12

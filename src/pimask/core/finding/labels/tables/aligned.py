@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from unicodedata import combining, east_asian_width
 
+from pimask.core.deferred import deferred
 from pimask.core.finding.labels.tables.table import Row, Span, Table, headings_of, line_before, line_end
 
-_DASHES = re.compile(r" {0,80}[-=─]{2,}(?: +[-=─]+)* *\r?$", re.MULTILINE)
-_RUN = re.compile(r"[-=─]+")
-_WORDS = re.compile(r"\S+(?: \S+)*")
-_FOOTER = re.compile(r"\(\d+ rows?\b|\d+ rows? ")
+_DASHES = deferred(r" {0,80}[-=─]{2,}(?: +[-=─]+)* *\r?$", re.MULTILINE)
+_RUN = deferred(r"[-=─]+")
+_WORDS = deferred(r"\S+(?: \S+)*")
+_FOOTER = deferred(r"\(\d+ rows?\b|\d+ rows? ")
 
 
 def _screen_columns(line: str) -> Sequence[int]:

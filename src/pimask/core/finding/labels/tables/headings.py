@@ -6,18 +6,18 @@ kept: of a column's cells, only their sorts are.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from pimask.core.deferred import deferred
 from pimask.core.finding.labels.tables.table import Table, values_of
 
 _MOST_HEADINGS = 64
 _MOST_SCHEMAS = 2000
 _SAMPLE = 20
 # The sorts of cell that tell one table from another. Any other cell is text.
-_SORT = re.compile(
+_SORT = deferred(
     r"(?P<number>[-+]?\d+(?:[.,]\d+)?)|(?P<date>\d{4}-\d\d-\d\d.*)|(?P<email>[^@\s]+@[\w-]+\.[\w.-]+)|(?P<url>\w+://\S+)"
 )
 _TEXT = "text"

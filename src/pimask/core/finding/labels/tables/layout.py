@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
+from pimask.core.deferred import deferred
 from pimask.core.finding.labels.labelled import Labelled
 from pimask.core.finding.labels.page import Layout, Page
 from pimask.core.finding.labels.tables.aligned import aligned_table
@@ -17,9 +17,9 @@ from pimask.core.finding.labels.tables.vertical import among_records, vertical_f
 
 _CELL_TAGS = ("<td", "<TD")
 # Matches what no heading has and most lines of source code do.
-_CODE = re.compile(r"[={}<>\[]|\(\)|:\s*$")
+_CODE = deferred(r"[={}<>\[]|\(\)|:\s*$")
 # Matches a deep indent, a comment, or a first word that an assignment or a call follows. No table starts a line so.
-_STATEMENT = re.compile(r" {13}|[ \t]*(?://|/\*|\* |# [a-zA-Z]+ \w|[\w.]{1,80}(?: =|\((?!\*)|: \S+[,;]$))")
+_STATEMENT = deferred(r" {13}|[ \t]*(?://|/\*|\* |# [a-zA-Z]+ \w|[\w.]{1,80}(?: =|\((?!\*)|: \S+[,;]$))")
 # sqlite3's ascii mode ends its rows with this character.
 _RECORD_SEPARATOR = "\x1e"
 

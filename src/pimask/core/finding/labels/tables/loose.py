@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import zip_longest
 
+from pimask.core.deferred import deferred
 from pimask.core.finding.labels.tables.aligned import split_at_gaps
 from pimask.core.finding.labels.tables.headings import Heading, Headings
 from pimask.core.finding.labels.tables.separated import BARS, RULE, rows_from, split
@@ -20,8 +21,8 @@ _USUAL = ("|", "│", "\t", ",", ";")
 _FEWEST_UNNAMED = 3  # Fewer lines of one width than this are no sign of a table, if no heading fits them.
 # The share of the lines of a text that must be rows. Bars are rarer outside tables, so fewer lines with them will do.
 _SHARE, _SMALL_SHARE = 0.5, 0.25
-_CODE = re.compile(r"""[;{(]\s*$|^\s*(?:#|//|\* |;)| = | \|\| |\w\([^)]*$|\w=['"]|\(\?:""")
-_QUOTED = re.compile(r"""(?<![^,;\t])(?:"[^"]*"|'[^']*')+""")
+_CODE = deferred(r"""[;{(]\s*$|^\s*(?:#|//|\* |;)| = | \|\| |\w\([^)]*$|\w=['"]|\(\?:""")
+_QUOTED = deferred(r"""(?<![^,;\t])(?:"[^"]*"|'[^']*')+""")
 
 
 @cache

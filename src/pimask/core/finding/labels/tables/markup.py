@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from pimask.core.deferred import deferred
 from pimask.core.finding.labels.tables.table import Row, Span, Table, headings_of, values_of
 
-_TAG = re.compile(r"<(/?)(table|tr|td|th)(?:\s([^<>]{0,2000}))?>", re.IGNORECASE)
-_COLSPAN = re.compile(r"""colspan=["']?(\d{1,2})""", re.IGNORECASE)
+_TAG = deferred(r"<(/?)(table|tr|td|th)(?:\s([^<>]{0,2000}))?>", re.IGNORECASE)
+_COLSPAN = deferred(r"""colspan=["']?(\d{1,2})""", re.IGNORECASE)
 # Captures a cell's text between the tags that style it.
-_CONTENT = re.compile(r"(?:\s*<[^<>]{1,2000}>)*([^<]*)")
+_CONTENT = deferred(r"(?:\s*<[^<>]{1,2000}>)*([^<]*)")
 
 
 def _grids(text: str) -> Iterator[list[tuple[list[Span], str]]]:

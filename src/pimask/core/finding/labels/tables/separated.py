@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from functools import cache
 
+from pimask.core.deferred import deferred
 from pimask.core.finding.labels.tables.table import Row, Span, Table, headings_of, line_before, line_end
 
 BARS = "|│┃║"
 SEPARATORS = f"\t{BARS},;\x1f:"
 # Matches a line that is drawn and holds no value.
-RULE = re.compile(r"(?=[ +|:\u2500-\u257f]{0,200}?[-=─━═])[-= +|:\u2500-\u257f]+\r?$", re.MULTILINE)
+RULE = deferred(r"(?=[ +|:\u2500-\u257f]{0,200}?[-=─━═])[-= +|:\u2500-\u257f]+\r?$", re.MULTILINE)
 # Matches a string in quotes that are escaped by doubling or by a backslash. It may run over several lines.
 _STRING = "|".join(
     rf"{quote}[^{quote}]{{0,8000}}(?:{quote}{quote}[^{quote}]{{0,8000}}){{0,400}}{quote}"

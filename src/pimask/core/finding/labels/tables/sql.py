@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from pimask.core.deferred import deferred
 from pimask.core.finding.labels.tables.headings import Headings
 from pimask.core.finding.labels.tables.separated import rows_from
 from pimask.core.finding.labels.tables.table import Row, Span, Table
@@ -31,13 +32,13 @@ _TOKEN = Lazy(
 )
 _NEXT_ROW = Lazy(r"\s*+,(?:\s++|--[^\n]*+)*+(?=\()")
 _COLUMN = Lazy(rf"(?u:(?:\s++|--[^\n]*+)*+(?P<name>{_WORD}))")
-_CONSTRAINT = re.compile(
+_CONSTRAINT = deferred(
     r"\s*(?:constraint\s|(?:primary|foreign)\s+key|(?:unique|check|exclude)\b"
     r"|(?:fulltext |spatial )?(?:key|index)\s+(?!(?:n?var)?char|text)\S*\s*\((?!\d))",
     re.IGNORECASE,
 )
 _QUOTES = "\"`[]' \t\r\n\\"
-_CALL = re.compile(r"\s*(?!unistr)[\w.]+\(\s*N?('[^']*')?")
+_CALL = deferred(r"\s*(?!unistr)[\w.]+\(\s*N?('[^']*')?")
 
 
 def _items(text: str, start: int) -> tuple[list[Span], int]:

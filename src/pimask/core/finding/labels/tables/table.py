@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from pimask.core.deferred import deferred
 from pimask.core.finding.labels.labelled import Labelled, Setting, Surroundings
 
 Span = tuple[int, int]
@@ -16,10 +17,10 @@ Row = Sequence[Span]  # Each cell still has its padding and its quotes. A row th
 LONGEST_LINE = 20_000  # No heading is looked for in a longer line.
 _NULLS = ("", "NULL", "null", "\\N", "(null)", "<null>", "<none>", "None", "NaN", "DEFAULT", "&nbsp;")
 # Captures a string in any quotes, with SQL's prefix or cast, or with Markdown's marks.
-_WRAPPED = re.compile(r"""(?:[NEe]|_\w+ ?|unistr\()?(["'`]|\*\*)(.*)\1(?:\)|::[\w ]+)?""", re.DOTALL)
+_WRAPPED = deferred(r"""(?:[NEe]|_\w+ ?|unistr\()?(["'`]|\*\*)(.*)\1(?:\)|::[\w ]+)?""", re.DOTALL)
 # psql puts one of these in place of the padding when a cell goes on in the next line.
 _GOES_ON = ".+…↵"
-_NAME = re.compile(r"(?:[^\W\d]|[#%@])[\w .()/#?%*'-]{0,63}")
+_NAME = deferred(r"(?:[^\W\d]|[#%@])[\w .()/#?%*'-]{0,63}")
 
 
 class Cell(NamedTuple):

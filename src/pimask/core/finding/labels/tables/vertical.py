@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import re
-
+from pimask.core.deferred import deferred
 from pimask.core.finding.labels.tables.table import Table, line_before, line_end
 
 _NAME = r"(?P<name>[^\W\d][\w.-]{0,63}(?: [\w.-]{1,30}){0,3})"
-_BETWEEN_BARS = re.compile(rf"[|│] +\**{_NAME}:?\** *[|│](?P<value>(?:[^|│]|(?<! )\|(?=.))*)[|│]\s*")
-_AFTER_MARK = re.compile(rf"{_NAME}(?: +[|│] | {{2,}}(?=[^\s=:|])|(?P<tight>[|,\t])(?=\S))(?P<value>.*)")
-_AFTER_SPACE = re.compile(r"(?P<name>\w{1,63}) (?P<value>\S.*)")
+_BETWEEN_BARS = deferred(rf"[|│] +\**{_NAME}:?\** *[|│](?P<value>(?:[^|│]|(?<! )\|(?=.))*)[|│]\s*")
+_AFTER_MARK = deferred(rf"{_NAME}(?: +[|│] | {{2,}}(?=[^\s=:|])|(?P<tight>[|,\t])(?=\S))(?P<value>.*)")
+_AFTER_SPACE = deferred(r"(?P<name>\w{1,63}) (?P<value>\S.*)")
 # Matches what a client prints above such fields.
-_ANNOUNCED = re.compile(r"\[ RECORD \d|\* Record \d|\n--- +-----\r?\n|\n-{2,200}\+-")
-_TIGHT_NAME = re.compile(r"\w{1,63}[|,\t]")
+_ANNOUNCED = deferred(r"\[ RECORD \d|\* Record \d|\n--- +-----\r?\n|\n-{2,200}\+-")
+_TIGHT_NAME = deferred(r"\w{1,63}[|,\t]")
 _REACH = 2000
 
 
