@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
-from pimask.core.values import MIN_FOLLOWED, fold, opaque, random_looking
+from pimask.core.values import fold, opaque, random_looking
 
 Range = tuple[int, int]
 
@@ -19,9 +19,10 @@ _TOKEN = re.compile(r"[A-Za-z0-9_+/.-]{16,}")
 _RUN = re.compile(r"[A-Za-z0-9_+/-]*")
 _AS_CAPITALS, _AS_SMALL = str.maketrans("0158l", "OISBI"), str.maketrans("015I", "olsl")
 _AS_DIGITS = str.maketrans("OoIlSB", "001158")
-_ALIKE = str.maketrans("0i1|!582", "ollllsbz", " \n_")
-_LIKENESS = 82  # in percent. Readings of a value are seldom under 88.
+_ALIKE = str.maketrans("0i1|!582", "ollllsbz", " \n_\0")
+_LIKENESS = 82  # in percent, which allows about one mistake in six characters
 _LEEWAY = 10
+_SHORTEST = 7  # A shorter value is nearly like too many words.
 _GRAM = 3
 
 
@@ -147,7 +148,7 @@ class Blurred:
     """A text with look-alike characters made one and spaces gone, in which known values are found approximately."""
 
     def __init__(self, text: str) -> None:
-        folded = fold(text)
+        self._read, folded = text, fold(text)
         self._origins = [at for at, character in enumerate(folded) if character.translate(_ALIKE)]
         self._text = folded.translate(_ALIKE)
         self._grams = set(_grams(self._text))
@@ -156,9 +157,8 @@ class Blurred:
         from rapidfuzz import fuzz
 
         needle, text = fold(value).translate(_ALIKE), self._text
-        if len(needle) < MIN_FOLLOWED - 1 or 3 * len(self._grams.intersection(_grams(needle))) < len(
-            set(_grams(needle))
-        ):
+        grams = set(_grams(needle))
+        if len(needle) < _SHORTEST or 3 * len(grams & self._grams) < len(grams):
             return
         # Many numbers are nearly alike, and digits are read well.
         likeness = 100 if sum(map(str.isalpha, value)) < 3 else _LIKENESS
@@ -167,12 +167,17 @@ class Blurred:
         # A window of the value's own length fits badly where characters were added or lost, so its ends are moved.
         while found := fuzz.partial_ratio_alignment(needle, text, score_cutoff=likeness - _LEEWAY):
             windows = product(*(range(edge - 2, edge + 3) for edge in (found.dest_start, found.dest_end)))
-            score, start, end = max((fuzz.ratio(needle, text[start:end]), start, end) for start, end in windows)
+            start, end = max(windows, key=lambda window: fuzz.ratio(needle, text[window[0] : window[1]]))
+            score = fuzz.ratio(needle, text[start:end])
             if score >= likeness:
-                slack = 0 if score == 100 else 1
                 first, last = max(0, start - len(padding)), min(len(self._origins), end - len(padding)) - 1
-                yield max(0, self._origins[first] - slack), self._origins[last] + 1 + slack
+                place = self._origins[first], self._origins[last] + 1
+                yield place if score == 100 else self._whole_words(*place)
             text = text[: found.dest_start] + padding + text[found.dest_start + len(padding) :]
+
+    def _whole_words(self, start: int, end: int) -> Range:
+        """The ends of an inexact find are not sure, so it takes in the rest of the words in which they lie."""
+        return start - len(_run_at(self._read[:start][::-1], 0)), end + len(_run_at(self._read, end))
 
 
 def _grams(text: str) -> Iterable[str]:
