@@ -19,15 +19,17 @@ _PEOPLE = ("name", "address", "birth-date")
 class PersonalNotice:
     def __init__(self, session: Session, choices: Choices, reporter: Reporter) -> None:
         self._session, self._choices, self._reporter = session, choices, reporter
+        self._rules: object = None  # those for which `_knows` was worked out
+        self._knows = False
 
     def consider(self, numbers: Iterable[int]) -> None:
         """Looks at some held texts. A user whose config switches these detectors on or off knows of them already."""
-        if self._choices.told_of_personal:
+        if (rules := self._session.policy.rules) is not self._rules:
+            self._rules, self._knows = rules, any(rule.detector in _PEOPLE for rule in rules)
+        if self._knows or self._choices.told_of_personal:
             return
         texts = (self._session.held[number] for number in numbers)
         given = (text for text in texts if not text.may_hold_placeholders and not text.withheld)
-        if any(rule.detector in _PEOPLE for rule in self._session.policy.rules):
-            return
         for text in given:
             for start, end in telling_cells(text.source):
                 if not any(edit.start < end and start < edit.end for edit in text.edits or ()):
