@@ -144,7 +144,7 @@ def _wrapped_lines(text: str) -> Iterator[tuple[Stretch, Stretch]]:
 
 def _wrapped_cells(text: str) -> Iterator[tuple[Stretch, Stretch]]:
     """Yield each full cell with the one below, if that row has an empty cell and so may continue the row above."""
-    if not any(f"\n{bar}" in text for bar in _BARS):
+    if not any(bar in text and f"\n{bar}" in text for bar in _BARS):
         return
     for upper, lower in _line_pairs(text, _NEXT_ROW):
         below = list(_CELL.finditer(text, *lower))

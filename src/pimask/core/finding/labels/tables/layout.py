@@ -15,7 +15,7 @@ from pimask.core.finding.labels.tables.sql import KEYWORDS, sql_tables
 from pimask.core.finding.labels.tables.table import LONGEST_LINE, Span, Table, line_end
 from pimask.core.finding.labels.tables.vertical import among_records, vertical_field
 
-_CELL_TAGS = ("<td", "<TD")
+_CELL_TAG = deferred("<(?:td|TD)")
 # Matches what no heading has and most lines of source code do.
 _CODE = deferred(r"[={}<>\[]|\(\)|:\s*$")
 # Matches a deep indent, a comment, or a first word that an assignment or a call follows. No table starts a line so.
@@ -62,7 +62,7 @@ def _tables(page: Page) -> Iterator[Table]:
     for table in _in_lines(page, text, read):
         seen.note(table)
         yield table
-    if (page.stems or unnamed) and any(tag in text for tag in _CELL_TAGS):
+    if (page.stems or unnamed) and _CELL_TAG.search(text):
         yield from html_tables(text)
     yield from loose_tables(text, read, seen, page.elects if unnamed else None)
 
