@@ -67,7 +67,7 @@ def test_made_up_values_subnets_and_events_come_back_in_order():
 def test_an_entry_shows_nothing_but_its_version_its_salt_and_the_id_of_its_key():
     written = entry(holding(TOKEN), [EVENT])
     sealed = base64.b64decode(written.pop("sealed"))
-    assert written == {"v": 1, "key": "c0dde443930c", "salt": base64.b64encode(SALT).decode()}
+    assert written == {"v": 2, "key": "c0dde443930c", "salt": base64.b64encode(SALT).decode()}
     assert TOKEN.encode() not in sealed
 
 

@@ -21,7 +21,7 @@ from pimask.disk import private
 from pimask.disk.places import Places, errno_name
 from pimask.saved.seal import Seal, Unreadable
 
-VERSION = 1
+VERSION = 2  # A line of version 1 lacks `rules`, and is otherwise the same.
 ROTATE_AT = 8 << 20
 GENERATIONS = 4
 

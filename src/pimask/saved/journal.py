@@ -19,12 +19,12 @@ from pimask.core.policy import Rule, Scope
 from pimask.saved.history import Event, Tally
 from pimask.saved.seal import Seal, Unreadable
 
-VERSION = 1
+# Version 2 added `on`, `found`, and a rule's `fields` and `files`. All are optional, so version 1 is read the same way.
+VERSION = 2
 
 _RULE_FIELDS = ("id", "label", "origin", "literal", "ignore_case", "pattern", "flags", "group", "detector")
 _FLAGS = [tuple(bool(flags >> bit & 1) for bit in range(4)) for flags in range(16)]
-# The first release knows none of these, so each is stored only in a rule that has it.
-_LATER_LISTS = ("fields", "files")
+_OPTIONAL_LISTS = ("fields", "files")
 
 Entry = Mapping[str, Any]
 
@@ -84,19 +84,19 @@ class Journal:
         events = [
             Event(**event | {"tallies": tuple(Tally(**t) for t in event["tallies"])}) for event in record["events"]
         ]
-        subnets = [(real, fake) for real, fake in record["subnets"]]
+        subnets = [(real, placeholder) for real, placeholder in record["subnets"]]
         return Changes(pairs, rules, made_up, subnets), events, record.get("on"), record.get("found", {})
 
 
 def rule_as_data(rule: Rule) -> dict[str, Any]:
     """What a rule matches and where its values may go. How their placeholders look is left out."""
     data = {name: getattr(rule, name) for name in _RULE_FIELDS} | {"scope": rule.scope and asdict(rule.scope)}
-    return data | {name: getattr(rule, name) for name in _LATER_LISTS if getattr(rule, name)}
+    return data | {name: getattr(rule, name) for name in _OPTIONAL_LISTS if getattr(rule, name)}
 
 
 def rule_from_data(data: dict[str, Any]) -> Rule:
     fields: dict[str, Any] = data | {"scope": _scope(data["scope"])}
-    fields |= {name: tuple(data.get(name, ())) for name in _LATER_LISTS}
+    fields |= {name: tuple(data.get(name, ())) for name in _OPTIONAL_LISTS}
     return Rule(**fields)
 
 
