@@ -25,9 +25,19 @@ def search_path() -> str:
     """PATH with the Pi and Node of scripts/test first, or the folder that HARNESS_PI_BIN names for another Pi."""
     toolchain = CHECKOUT / ".toolchain"
     pi = Path(os.environ.get("HARNESS_PI_BIN") or toolchain / "npm/node_modules/.bin")
+    if os.name == "nt":  # The harness cannot drive Pi there, so a home serves only the engine and the command.
+        return os.environ["PATH"]
     if not (pi / "pi").exists():
         raise FileNotFoundError(f"There is no Pi in {pi}. Run scripts/test or scripts/demo once to install it.")
     return os.pathsep.join([str(pi), str(toolchain / "node/bin"), os.environ["PATH"]])
+
+
+def user_variables(user: Path) -> dict[str, str]:
+    """The variables that make this folder a program's home, with those that Windows needs to start one."""
+    if os.name != "nt":
+        return {"HOME": str(user)}
+    system = {name: os.environ[name] for name in ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP")}
+    return system | {"USERPROFILE": str(user)}
 
 
 class Home:
@@ -40,7 +50,7 @@ class Home:
         self.project.mkdir(parents=True)
         self.env = {name: value for name, value in os.environ.items() if _NEEDED_FOR_DOWNLOADS.fullmatch(name)}
         self.env.update(
-            HOME=str(self.user),
+            user_variables(self.user),
             LANG="C.UTF-8",
             NODE_COMPILE_CACHE=str(CHECKOUT / ".toolchain/node-cache"),
             PATH=search_path(),

@@ -1,5 +1,4 @@
 import os
-import pty
 import subprocess
 import sys
 from contextlib import suppress
@@ -31,6 +30,7 @@ def pimask(home):  # noqa: F811
 @pytest.fixture
 def on_terminal(home):  # noqa: F811
     """Gives what the command writes to a terminal."""
+    pty = pytest.importorskip("pty", reason="Windows has no pseudo-terminal", exc_type=ImportError)
 
     def run(*arguments):
         ours, theirs = pty.openpty()

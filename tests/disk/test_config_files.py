@@ -15,7 +15,7 @@ IGNORED = b"/.pi/pi-data-masking/masking.config.json"
     "make",
     [
         os.mkdir,
-        os.mkfifo,
+        lambda path: os.mkfifo(path),
         lambda path: path.symlink_to("gone"),
         lambda path: path.symlink_to(path.name),
         lambda path: (path.parent.rmdir(), path.parent.symlink_to("gone")),

@@ -1,6 +1,5 @@
 """What can go wrong with a disk, and what is then expected."""
 
-import resource
 from contextlib import contextmanager
 
 import pytest
@@ -12,6 +11,7 @@ from pimask.ui.diagnostics import report
 @contextmanager
 def full_at(size):
     """No file grows past `size` bytes. Python ignores the signal that comes with this, so the write fails."""
+    resource = pytest.importorskip("resource", reason="Windows has no limit on the size of a file")
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
     try:

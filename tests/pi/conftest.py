@@ -1,3 +1,4 @@
+import os
 import shutil
 from contextlib import closing
 from pathlib import Path
@@ -22,6 +23,8 @@ def home(tmp_path_factory, provider):
 @pytest.fixture
 def new_pi(home):
     """Makes further Pis on the same home."""
+    if os.name == "nt":
+        pytest.skip("the harness cannot drive Pi on Windows")
     made = []
 
     def make(**options):

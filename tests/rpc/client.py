@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from queue import SimpleQueue
 
 from harness import CHECKOUT, PATIENCE
+from harness.home import user_variables
 from pimask.disk.places import Places
 
 START = "import sys; sys.path.insert(0, sys.argv[1]); from pimask.rpc import serve; serve()"
@@ -48,7 +49,7 @@ class Engine:
         self.heard = []
         self.process = subprocess.Popen(
             [sys.executable, "-I", "-X", "utf8", "-c", f"{limits}\n{START}", CHECKOUT / "src"],
-            env={"HOME": str(root / "user")},
+            env=user_variables(root / "user"),
             cwd=self.places.cwd,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
