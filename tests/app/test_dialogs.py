@@ -7,6 +7,7 @@ import pytest
 
 from harness.invented import CODENAME, GITHUB_TOKEN, HOST, PERSON
 from tests.rpc.client import write_config
+from tests.systems import is_private
 
 CONTROL = "\x1b[2J\x1b]0;title\x07\x9b1m\u202e"
 
@@ -29,7 +30,7 @@ def test_a_value_is_asked_for_unseen_saved_in_private_and_masked_at_once(engine,
     assert engine.choose(asked, value, where).ask is None
 
     path = getattr(engine.places, file)
-    assert (literals(path), path.stat().st_mode & 0o777) == ([value], 0o600)
+    assert (literals(path), is_private(path)) == ([value], True)
     assert value not in engine.mask(f"It is {value}.")
     assert json.dumps(value)[1:-1] not in json.dumps(engine.heard)
 
@@ -173,7 +174,7 @@ def test_an_edit_made_while_a_dialog_is_open_is_kept(engine, name):
     assert config.read_bytes().decode().startswith(first)
     assert change in config.read_text()
     assert literals(config)[:2] == [HOST, CODENAME]
-    assert config.stat().st_mode & 0o777 == 0o600
+    assert is_private(config)
 
 
 @pytest.mark.parametrize("name", FLOWS)

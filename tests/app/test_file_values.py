@@ -11,6 +11,7 @@ from pimask.core.finding.detectors.stored import holds_secrets
 from pimask.disk import file_search, secret_files
 from pimask.disk.file_search import FileSearch
 from tests.rpc.client import write_config
+from tests.systems import make_link, make_pipe
 
 ONE, TWO = "Moss47reedbank19", "heron-quartz-meadow"
 
@@ -73,9 +74,9 @@ def test_a_value_that_the_model_wrote_stays_its_own(engine):
 @pytest.mark.skipif(os.name == "nt", reason="needs links and pipes")
 def test_only_the_users_rule_reads_outside_the_project(engine, tmp_path):
     outside = write(tmp_path / "outside/key.txt", TWO)
-    (engine.places.cwd / ".vault_pass").symlink_to(outside)
-    (engine.places.cwd / "linked").symlink_to(outside.parent)
-    os.mkfifo(engine.places.cwd / ".env")
+    make_link(engine.places.cwd / ".vault_pass", outside)
+    make_link(engine.places.cwd / "linked", outside.parent)
+    make_pipe(engine.places.cwd / ".env")
     write(engine.places.cwd / "vault/a.txt", ONE)
     write_config(engine.places.project_config, {"files": ["linked/*", ".vault_pass", "vault", str(outside)]})
     engine.start()

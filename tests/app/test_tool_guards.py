@@ -13,6 +13,7 @@ from harness.invented import CODENAME, GITHUB_TOKEN, PASSWORD
 from pimask.disk.places import Places
 from pimask.rpc.dispatch import Dispatcher
 from tests.rpc.client import Engine, write_config
+from tests.systems import set_home
 
 SECOND = "Tern-Basalt-9920"
 AWKWARD = "Ann & $on's 7"
@@ -54,7 +55,7 @@ class InProcess(Engine):
 
 @pytest.fixture
 def engine(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    set_home(monkeypatch, tmp_path / "user")
     return InProcess(tmp_path)
 
 

@@ -4,6 +4,7 @@ import shutil
 
 from harness.invented import CODENAME, HOST, PERSON
 from tests.rpc.client import write_config
+from tests.systems import make_link
 
 
 def hears(engine, words):
@@ -32,13 +33,13 @@ def test_a_file_that_an_editor_replaces_stays_watched(engine):
 def test_a_link_is_followed_also_when_it_is_pointed_elsewhere(engine, tmp_path):
     config = engine.places.global_config
     config.parent.mkdir(parents=True)
-    config.symlink_to(write_config(tmp_path / "dotfiles/one.json"))
+    make_link(config, write_config(tmp_path / "dotfiles/one.json"))
     engine.start()
 
     write_config(tmp_path / "dotfiles/one.json", CODENAME)
     assert "reloaded" in hears(engine, "1 rule,")
 
-    (tmp_path / "link").symlink_to(write_config(tmp_path / "elsewhere/two.json", CODENAME, HOST))
+    make_link(tmp_path / "link", write_config(tmp_path / "elsewhere/two.json", CODENAME, HOST))
     (tmp_path / "link").replace(config)
     assert "reloaded" in hears(engine, "2 rules,")
 

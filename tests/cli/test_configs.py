@@ -5,6 +5,7 @@ import json
 import pytest
 
 from harness.invented import CODENAME, GITHUB_TOKEN, PASSWORD
+from tests.systems import not_on_windows
 
 FORMATS = {
     "masking": ("pi-data-masking/masking.config.json", {"rules": [{"real": CODENAME}]}),
@@ -35,7 +36,7 @@ def test_the_format_can_be_named(pimask, home):
     assert "(protecter)" in pimask("check", "--format", "protecter", draft, code=1).stdout
 
 
-@pytest.mark.parametrize("name", ["-", "/dev/stdin"])
+@pytest.mark.parametrize("name", ["-", pytest.param("/dev/stdin", marks=not_on_windows("there is no /dev"))])
 def test_a_pipe_is_read_and_not_taken_for_an_empty_file(pimask, name):
     assert "code=CONFIG_JSON" in pimask("check", name, stdin='{"rules": [', code=1).stdout
 
@@ -124,3 +125,8 @@ def test_check_and_doctor_show_a_teams_policy(pimask, home):
     home.env["PIMASK_POLICY"] = str(home.write("floor.json", {}))
     assert "floor.json (team policy)" in pimask("check").stdout
     assert "Team policy" in pimask("doctor").stdout
+
+
+def test_a_pipe_gets_utf_8_where_the_system_has_a_code_page(pimask, home):
+    home.env["PYTHONIOENCODING"] = "cp1252"
+    assert pimask("check", home.write("草稿.json", {"rules": []}).name).stdout.startswith("草稿.json (masking)\n")

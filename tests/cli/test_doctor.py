@@ -6,6 +6,7 @@ from harness import CHECKOUT
 from harness.invented import CODENAME, HOST, PASSWORD, PERSON
 from pimask.disk.machine_key import machine_key
 from pimask.disk.places import Places
+from tests.systems import not_on_windows
 
 
 @pytest.fixture
@@ -21,6 +22,7 @@ def checks(pimask, home):
     return run
 
 
+@not_on_windows("needs Pi")
 def test_a_sound_installation_passes_a_round_trip_in_pi(pimask, home, provider):
     home.env["PIMASK_HANDOVER"] = "as if the command ran inside a Pi"
     pimask("install")
@@ -52,6 +54,7 @@ def test_the_output_is_safe_to_paste(pimask, home, rule, code):
         assert [text for text in private if text.lower() in shown] == []
 
 
+@not_on_windows("there are no permission bits")
 def test_files_that_others_can_read_are_pointed_out(checks, home):
     home.protect(CODENAME).chmod(0o644)
     machine_key(Places(home.agent, home.project))
@@ -73,6 +76,7 @@ def test_a_registration_of_another_copy_is_pointed_out(checks, pimask, home):
     assert checks()["Registered"].startswith("warn for another copy")
 
 
+@not_on_windows("the stub is a shell script")
 def test_a_pi_that_does_not_start_fails_and_is_not_quoted(checks, home):
     home.program("pi", f"echo {CODENAME} >&2; exit 1")
     found = checks(1)

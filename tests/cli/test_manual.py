@@ -8,12 +8,14 @@ import pytest
 from harness import CHECKOUT
 from pimask.cli import main
 from tests.cli.conftest import COMMAND
+from tests.systems import not_on_windows
 
 MANUAL = (CHECKOUT / "docs/command-line.md").read_text(encoding="utf-8")
 (_, CONFIG), *EXAMPLES = re.findall(r"```(.+)\n([^`]+)```", MANUAL)
 SESSION = '{"type": "session"}\n{"type": "message", "message": {"role": "user", "content": "heronfield.example"}}\n'
 
 
+@not_on_windows("the examples are for sh")
 @pytest.mark.parametrize(
     ("kind", "example"), EXAMPLES, ids=[re.search(r"pimask (\w+)", text)[1] for _, text in EXAMPLES]
 )

@@ -9,6 +9,7 @@ import pytest
 
 from harness import ECHO, Thinking, ToolCall, bash
 from harness.invented import CODENAME, GITHUB_TOKEN, HOST, PASSWORD, PERSON, PIXEL, token
+from tests.systems import is_private
 
 PIN = "739104"
 IN_BASE64 = base64.b64encode(CODENAME.encode()).decode()
@@ -62,7 +63,7 @@ def test_pi_opens_the_copy_of_a_session_and_no_value_is_in_it(pimask, conversati
     assert result == {"output": copy.name, "masked": 6, "images": 0, "leftOut": 0, "savedValuesRead": True}
     assert left_in(entries(copy)) == []
     assert not re.search("sealed|salt|Signature", copy.read_text())
-    assert (session.read_bytes(), copy.stat().st_mode & 0o777) == (original, 0o600)
+    assert (session.read_bytes(), is_private(copy)) == (original, True)
 
     seen = provider.received[0].quoted[-1]
     conversation.extensions.clear()

@@ -6,7 +6,8 @@ from pimask.core.edits import Pair
 from pimask.disk import audit, private
 from pimask.disk.audit import AuditLog
 from tests.core.making import MACHINE_KEY, TOKEN
-from tests.disk.troubles import full_at, mode, put, refused
+from tests.disk.troubles import full_at, put, refused
+from tests.systems import is_private
 
 
 @pytest.fixture
@@ -32,7 +33,7 @@ def test_records_are_sealed_and_come_back_newest_first(log):
     assert (first.provider, first.placeholder) == ("provider-1", f"for {TOKEN}")
     assert first.request == second.request != third.request
     assert read(log, 2) == (["third", "王芳"], 0)
-    assert mode(log.path) == 0o600
+    assert is_private(log.path)
     assert TOKEN not in log.path.read_text() + repr(first)
 
 
@@ -47,7 +48,7 @@ def test_rotation_drops_only_the_oldest_file_and_clearing_drops_all(log, places,
         note(log, value)
 
     assert read(log) == (list("gfedc"), 0)
-    assert [mode(path) for path in places.agent.glob("protecter.jsonl*")] == [0o600] * 5
+    assert [is_private(path) for path in places.agent.glob("protecter.jsonl*")] == [True] * 5
 
     log.clear()
     assert [path.read_bytes() for path in places.agent.glob("protecter.jsonl*")] == [b""]

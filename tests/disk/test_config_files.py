@@ -7,6 +7,7 @@ import pytest
 
 from pimask.disk.saving import git_would_add_config, ignore_config_in_git, save_config
 from tests.disk.troubles import full_at, put, refused
+from tests.systems import make_link, make_pipe
 
 IGNORED = b"/.pi/pi-data-masking/masking.config.json"
 
@@ -15,10 +16,10 @@ IGNORED = b"/.pi/pi-data-masking/masking.config.json"
     "make",
     [
         os.mkdir,
-        lambda path: os.mkfifo(path),
-        lambda path: path.symlink_to("gone"),
-        lambda path: path.symlink_to(path.name),
-        lambda path: (path.parent.rmdir(), path.parent.symlink_to("gone")),
+        make_pipe,
+        lambda path: make_link(path, "gone"),
+        lambda path: make_link(path, path.name),
+        lambda path: (path.parent.rmdir(), make_link(path.parent, "gone")),
     ],
     ids=["a folder", "a pipe", "a dead link", "a loop", "in a dead link"],
 )
@@ -34,7 +35,7 @@ def test_what_is_not_a_file_is_unreadable_and_is_not_saved_over(places, make):
 
 def test_a_linked_folder_with_no_config_in_it_is_no_config(places):
     places.agent.mkdir()
-    places.global_config.parent.symlink_to(places.cwd)
+    make_link(places.global_config.parent, places.cwd)
     assert places.sources(True) == ()
 
 

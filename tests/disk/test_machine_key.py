@@ -4,7 +4,8 @@ import pytest
 
 from pimask.disk.machine_key import key_path, machine_key
 from pimask.disk.places import Places
-from tests.disk.troubles import full_at, mode, put, refused
+from tests.disk.troubles import full_at, put, refused
+from tests.systems import is_private, make_link
 
 DAMAGED = {
     "empty": b"",
@@ -22,7 +23,7 @@ def test_the_key_is_made_once_for_each_home_and_is_private(places, tmp_path):
     key = machine_key(places)
     assert len(key) == 32
     assert machine_key(places) == key != machine_key(Places(tmp_path / "other", places.cwd))
-    assert (mode(key_path(places)), mode(places.state)) == (0o600, 0o700)
+    assert is_private(key_path(places)) and is_private(places.state)
 
 
 def test_processes_that_start_together_get_one_key(places, at_once):
@@ -40,7 +41,7 @@ def test_a_damaged_key_is_named_and_left_alone(places, data):
 
 def test_a_link_to_a_key_that_is_away_does_not_get_a_new_one(places, tmp_path):
     places.state.mkdir(parents=True)
-    key_path(places).symlink_to(tmp_path / "unmounted")
+    make_link(key_path(places), tmp_path / "unmounted")
     with refused("KEY_IO", key_path(places)):
         machine_key(places)
     assert not (tmp_path / "unmounted").exists()

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 from pimask.disk.ownfiles import strip_own_lines, touches_own_file
-
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="makes symbolic links")
+from tests.systems import WINDOWS
 
 CONFIG = "pi-data-masking/masking.config.json"
+THROUGH_A_LINK = re.compile(r"\blin[k*]|dangling|dotfiles|skills/\.\./pimask/key")
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Machine:
         return [*(self.agent / name for name in mine), *(self.cwd / ".pi" / name for name in projects)]
 
     def touches(self, tool: str, **arguments: object) -> bool:
+        if WINDOWS and THROUGH_A_LINK.search(str(arguments)):
+            pytest.skip("needs symbolic links")
         env = {"PI_CODING_AGENT_DIR": str(self.agent)}
         return touches_own_file(tool, arguments, cwd=self.cwd, home=self.home, env=env, own=self.own)
 
@@ -41,10 +44,11 @@ def machine(tmp_path_factory):
     for file in [*files, home / "dotfiles/mask.json"]:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text("{}")
-    (made.cwd / "link").symlink_to(made.agent / CONFIG)
-    (made.cwd / "dangling").symlink_to(made.agent / "pi-secret-mask/config.json")
-    (made.cwd / "skills").symlink_to(made.agent / "skills")
-    (made.agent / "protecter.json").symlink_to(home / "dotfiles/mask.json")
+    if not WINDOWS:
+        (made.cwd / "link").symlink_to(made.agent / CONFIG)
+        (made.cwd / "dangling").symlink_to(made.agent / "pi-secret-mask/config.json")
+        (made.cwd / "skills").symlink_to(made.agent / "skills")
+        (made.agent / "protecter.json").symlink_to(home / "dotfiles/mask.json")
     os.link(made.agent / "pimask/key", made.cwd / "hard")
     return made
 
@@ -210,6 +214,8 @@ def test_commands(machine, command, expected):
         ("apply_patch", {"input": "*** Begin Patch\n*** Update File: .pi/secret-mask.json\n"}, True),
         ("powershell", {"command": "Get-Content $env:USERPROFILE\\.pi\\agent\\pimask\\key"}, True),
         ("powershell", {"command": "Remove-Item -Recurse .pi"}, True),
+        ("powershell", {"command": "pimask.cmd trust"}, True),
+        ("powershell", {"command": "PIMASK.EXE audit --show-values"}, True),
         ("powershell", {"command": "Get-ChildItem -Recurse ."}, False),
     ],
 )

@@ -2,18 +2,20 @@
 
 import errno
 import os
+from contextlib import nullcontext
 
 import pytest
 
 from pimask.disk import private
-from tests.disk.troubles import full_at, mode, put
+from tests.disk.troubles import full_at, put
+from tests.systems import is_private, make_link, make_pipe
 
 
 @pytest.mark.parametrize("save", [private.write, private.create])
 def test_a_new_file_and_its_folder_are_private(tmp_path, save):
     path = tmp_path / "new/file"
     save(path, b"data")
-    assert (path.read_bytes(), mode(path), mode(path.parent)) == (b"data", 0o600, 0o700)
+    assert (path.read_bytes(), is_private(path), is_private(path.parent)) == (b"data", True, True)
     assert list(path.parent.iterdir()) == [path]
 
 
@@ -38,14 +40,14 @@ for _ in range(20):
 
 def test_a_link_stays_a_link(tmp_path):
     target, link = put(tmp_path / "dotfiles/file", b"old"), tmp_path / "link"
-    link.symlink_to(target)
+    make_link(link, target)
     private.write(link, b"new")
     assert link.is_symlink()
     assert target.read_bytes() == b"new"
 
 
 def test_a_pipe_is_not_replaced(tmp_path):
-    os.mkfifo(pipe := tmp_path / "pipe")
+    make_pipe(pipe := tmp_path / "pipe")
     with pytest.raises(OSError, match="Not a regular file"):
         private.write(pipe, b"data")
     assert pipe.is_fifo()
@@ -60,5 +62,21 @@ def test_create_keeps_the_first_file(tmp_path, monkeypatch, hard_links):
         monkeypatch.setattr(os, "link", unsupported)
     private.create(tmp_path / "file", b"first")
     private.create(tmp_path / "file", b"second")
-    assert ((tmp_path / "file").read_bytes(), mode(tmp_path / "file")) == (b"first", 0o600)
+    assert ((tmp_path / "file").read_bytes(), is_private(tmp_path / "file")) == (b"first", True)
     assert not list(tmp_path.glob("*.tmp"))
+
+
+@pytest.mark.parametrize(("refusals", "left"), [(2, b"new"), (3, b"old")])
+def test_a_file_that_another_program_has_open_is_waited_for_but_not_for_ever(tmp_path, monkeypatch, refusals, left):
+    path, busy, replace = put(tmp_path / "file", b"old"), iter(range(refusals)), os.replace
+
+    def as_on_windows(source, target):
+        if next(busy, None) is not None:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        replace(source, target)
+
+    monkeypatch.setattr(private, "_PAUSES_WHILE_BUSY", (0, 0))
+    monkeypatch.setattr(os, "replace", as_on_windows)
+    with nullcontext() if left == b"new" else pytest.raises(PermissionError):
+        private.write(path, b"new")
+    assert (path.read_bytes(), list(tmp_path.iterdir())) == (left, [path])

@@ -9,6 +9,7 @@ from pimask.disk.places import Places
 from pimask.disk.saving import git_would_add_config, ignore_config_in_git, save_config
 from pimask.disk.trust import TrustList
 from tests.disk.troubles import put
+from tests.systems import make_link, set_home
 
 CONFIG = f".pi/{MASKING_FILE}"
 
@@ -16,7 +17,7 @@ CONFIG = f".pi/{MASKING_FILE}"
 @pytest.fixture
 def top(tmp_path, monkeypatch):
     """The folders top/a/b/c, each with a config. None is a repository yet."""
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    set_home(monkeypatch, tmp_path / "home")
     for folder in ("", "a", "a/b", "a/b/c"):
         put(tmp_path / "top" / folder / CONFIG, b"{}")
     return tmp_path / "top"
@@ -48,7 +49,7 @@ def test_files_count_up_to_the_outermost_root_and_no_further(top, roots, expecte
 
 def test_a_linked_working_folder_has_the_parents_of_its_target(top):
     repository(top / "a")
-    (top / "link").symlink_to(top / "a/b/c")
+    make_link(top / "link", top / "a/b/c")
     assert counted(started_in(top / "link")) == ["a", "b", "link"]
 
 
@@ -105,7 +106,7 @@ def test_git_init_above_brings_no_old_confirmation_into_force(top):
 
 
 def test_dotfiles_at_home_add_their_rules_but_are_not_the_project(top, monkeypatch):
-    monkeypatch.setenv("HOME", str(top))
+    set_home(monkeypatch, top)
     repository(top)
     TrustList(started_in(top)).confirm(started_in(top).sources(True)[0])
     places = started_in(top / "new")

@@ -4,7 +4,8 @@ import pytest
 
 from pimask.disk.store import ReferenceStore
 from tests.core.making import AWKWARD, MACHINE_KEY, TOKEN
-from tests.disk.troubles import mode, put, refused
+from tests.disk.troubles import put, refused
+from tests.systems import is_private
 
 ID = "psm_mask_" + "5c" * 12
 
@@ -24,7 +25,7 @@ def test_a_value_is_kept_sealed_and_comes_back_whole(places, store, path, value)
     store.keep(ID, value, "billing-rule")
 
     assert ReferenceStore(places.store, "session-1", MACHINE_KEY).look_up(ID) == value
-    assert (mode(path), mode(path.parent)) == (0o600, 0o700)
+    assert is_private(path) and is_private(path.parent)
     assert not {value, "billing-rule"} & set(json.loads(path.read_bytes()).values())
 
 

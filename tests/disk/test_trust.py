@@ -2,7 +2,8 @@ import pytest
 
 from pimask.core.policy import Source
 from pimask.disk.trust import TrustList
-from tests.disk.troubles import full_at, mode, put, refused
+from tests.disk.troubles import full_at, put, refused
+from tests.systems import is_private
 
 
 def config(project="one", data=b"{}"):
@@ -17,7 +18,7 @@ def test_a_confirmation_is_for_one_path_and_one_content(places):
     assert trust.confirmed(config())
     assert not trust.confirmed(config(data=b"{ }"))
     assert not trust.confirmed(config("two"))
-    assert mode(trust.path) == 0o600
+    assert is_private(trust.path)
 
 
 def test_revoking_one_keeps_the_others(places):

@@ -34,7 +34,3 @@ def put(path, data):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(data)
     return path
-
-
-def mode(path):
-    return path.stat().st_mode & 0o777

@@ -23,6 +23,7 @@ from pimask.disk.store import ReferenceStore
 from pimask.disk.trust import TrustList
 from pimask.saved import journal
 from pimask.saved.session_file import SessionFile
+from tests.systems import not_on_windows
 
 SAMPLES = Path(__file__).with_name("v1")
 KEY = bytes(range(32))
@@ -92,6 +93,7 @@ def test_the_machine_key(places):
     assert machine_key(places) == KEY
 
 
+@not_on_windows("the sample confirms a POSIX path")
 def test_the_trust_list(places):
     path = "/home/marta/shop/.pi/pi-data-masking/masking.config.json"
     assert TrustList(places).confirmed(Source("masking", "project", path, b'{"enabled": false}\n'))

@@ -16,6 +16,7 @@ from pimask.app.refusal import Refusal
 from pimask.core.policy import Policy
 from pimask.session import Session
 from tests.core.making import literal
+from tests.systems import not_on_windows
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -102,6 +103,7 @@ def test_many_places_of_several_kinds_are_all_escaped():
     assert set(yaml.safe_load(restored).values()) == {AWKWARD}
 
 
+@not_on_windows("runs bash")
 @pytest.mark.parametrize(
     ("command", "file", "read"),
     [

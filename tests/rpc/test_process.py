@@ -9,6 +9,7 @@ from harness import PATIENCE
 from harness.invented import CODENAME
 from pimask.rpc.dispatch import BLOCKED, CANCELLED, INVALID, UNKNOWN_METHOD
 from tests.rpc.client import write_config
+from tests.systems import not_on_windows
 
 BAD_LINES = [
     CODENAME.encode(),
@@ -95,6 +96,7 @@ def test_a_malformed_cancel_does_not_stop_the_reading(started, params):
     assert answer.value == {"allowed": True}
 
 
+@not_on_windows("SIGINT cannot be sent to one process")
 def test_ctrl_c_is_left_to_pi(started):
     started.process.send_signal(signal.SIGINT)
     assert still_serves_and_quoted_nothing(started)

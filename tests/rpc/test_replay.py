@@ -33,7 +33,7 @@ def replay(new_engine, tmp_path):
     def run(name):
         seen, engine = Replay(), None
         for line in (RECORDINGS / f"{name}.jsonl").read_bytes().splitlines():
-            call = json.loads(line.replace(ROOT.encode(), bytes(tmp_path)))
+            call = json.loads(line.replace(ROOT.encode(), tmp_path.as_posix().encode()))
             if call["method"] == "session_start":
                 engine, held = new_engine(), {}
                 arrange(name, engine.places)

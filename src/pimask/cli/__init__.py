@@ -8,7 +8,7 @@ import click
 
 from pimask import __version__
 from pimask.cli import audit, configs, doctor, installing, masking, scan
-from pimask.cli.terminal import Failure, report
+from pimask.cli.terminal import Failure, report, speak_utf_8
 from pimask.core.fault import Fault, Problem, internal
 
 
@@ -17,6 +17,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         problems: tuple[Problem, ...]
+        speak_utf_8()
         try:
             return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):

@@ -83,7 +83,15 @@ def through_pi(pi: str) -> str:
         command.append(f"Repeat ({value})")
         try:
             shown = subprocess.run(
-                command, cwd=home, env=env, input="", capture_output=True, text=True, timeout=_SECONDS, check=False
+                command,
+                cwd=home,
+                env=env,
+                input="",
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=_SECONDS,
+                check=False,
             ).stdout
         except (OSError, subprocess.TimeoutExpired):
             return "no answer"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import io
 import json
 import os
 import sys
@@ -49,6 +50,13 @@ def policy_of(places: Places) -> Policy:
 
 def report(heading: str, problems: Sequence[Problem]) -> str:
     return diagnostics.report(heading, problems, language(os.environ), Path.cwd())
+
+
+def speak_utf_8() -> None:
+    """Send pipes and files the same bytes on every system. Windows would use a code page, which lacks most letters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
 def say(text: str, colour: str | None = None, *, err: bool = False) -> None:

@@ -66,7 +66,8 @@ class FamilyFolder:
         except (FileNotFoundError, NotADirectoryError):
             return {}
         members = ((Member.named(entry.name.removesuffix(".jsonl")), entry) for entry in entries)
-        return {member: entry.stat().st_size for member, entry in members if member}
+        # On Windows, the size in a folder's listing can lag behind the file's own.
+        return {member: os.stat(entry.path).st_size for member, entry in members if member}
 
     def first_line(self, member: Member) -> bytes:
         with self.file_of(member).open("rb") as file:

@@ -5,6 +5,7 @@ After `pi install` the command is two long paths, and an upgrade can change both
 
 from __future__ import annotations
 
+import errno
 import os
 import shlex
 import sys
@@ -61,6 +62,19 @@ def refresh_launcher(env: Mapping[str, str]) -> None:
 def _script() -> bytes:
     python, main = command()
     if os.name == "nt":
-        words = f'"{python}" -I "{main}"'.replace("%", "%%")
-        return f"@rem {_MARK}\r\n@{words} %*\r\n".encode("oem")
+        return _batch_file(python, main)
     return os.fsencode(f'#!/bin/sh\n# {_MARK}\nexec {shlex.join([python, "-I", main])} "$@"\n')
+
+
+def _batch_file(python: str, main: str) -> bytes:
+    """cmd reads a script in the console's code page, which may lack the letters of a path, such as the user's name."""
+    home = os.path.join(Path.home(), "")
+
+    def quoted(path: str) -> str:
+        prefix = "%USERPROFILE%\\" if path.startswith(home) else ""
+        return '"' + prefix + path.removeprefix(home).replace("%", "%%") + '"'
+
+    try:
+        return f"@rem {_MARK}\r\n@{quoted(python)} -I {quoted(main)} %*\r\n".encode("oem")
+    except UnicodeEncodeError:
+        raise OSError(errno.EILSEQ, "The console's code page cannot spell pimask's folder") from None

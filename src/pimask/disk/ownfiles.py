@@ -30,7 +30,7 @@ _ODD_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")  # Pi reads 
 _FILE_URL = re.compile(r"(?i)file:(?://(?:localhost)?)?([^?#]*)")
 _DRIVE = re.compile(r"(?i)\A/(?:mnt/|cygdrive/)?([a-z]):?(?:/|\Z)")
 _AFTER_PATH = re.compile(r"(:\d+:|-\d+-)|[:-]")
-_PIMASK = re.compile(r"(?:\A|[/\\])pimask(?:\.exe|[/\\]__main__\.py)?\Z")
+_PIMASK = re.compile(r"(?i)(?:\A|[/\\])pimask(?:\.exe|\.cmd|[/\\]__main__\.py)?\Z")
 _WRITING_VERBS = ("trust", "install", "uninstall")
 _DIFF_SECTION = re.compile(r"(?m)^(?=diff --git |commit [0-9a-f]{40})")
 _DIFF_PATH = re.compile(r"diff --git .* b/(.+)")

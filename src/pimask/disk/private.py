@@ -5,11 +5,14 @@ from __future__ import annotations
 import errno
 import os
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 _LOCK_SECONDS = 5
+# Windows refuses to replace a file while another program has it open, be that a second Pi or a virus scanner.
+_PAUSES_WHILE_BUSY = (0.01,) * 20 + (0.1,) * 20 if os.name == "nt" else ()
 
 
 @contextmanager
@@ -33,7 +36,17 @@ def write(path: Path, data: bytes) -> None:
     if path.exists() and not path.is_file():  # a rename would put a file in the place of a device or a pipe
         raise OSError(errno.EINVAL, "Not a regular file", str(path))
     with _staged(path, data) as name:
-        os.replace(name, path)
+        _replace(name, path)
+
+
+def _replace(name: str, path: Path) -> None:
+    for pause in _PAUSES_WHILE_BUSY:
+        try:
+            os.replace(name, path)
+            return
+        except PermissionError:
+            time.sleep(pause)
+    os.replace(name, path)
 
 
 def create(path: Path, data: bytes) -> None:
