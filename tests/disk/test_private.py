@@ -32,7 +32,7 @@ def test_a_reader_never_meets_half_a_file(places, at_once):
     code = """
 for _ in range(20):
     private.write(places.agent / "file", bytes([number]) * 200_000)
-    data = (places.agent / "file").read_bytes()
+    data = private.read(places.agent / "file")
     print(data == data[:1] * 200_000)
 """
     assert "".join(at_once("from pimask.disk import private", code)).split() == ["True"] * 80

@@ -28,7 +28,7 @@ def machine_key(places: Places) -> bytes:
     if not os.path.lexists(path):
         private.create(path, orjson.dumps({"version": VERSION, "key": os.urandom(SIZE).hex()}))
     try:
-        stored = orjson.loads(path.read_bytes())
+        stored = orjson.loads(private.read(path))
         key = bytes.fromhex(stored["key"]) if stored["version"] == VERSION else b""
     except OSError as error:
         raise Fault(Problem("KEY_IO", "initialization", file=str(path), hint=errno_name(error))) from None

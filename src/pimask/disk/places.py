@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from pimask.config.formats import FORMATS, MASKING_FILE
 from pimask.core.policy import Format, Level, Source
+from pimask.disk import private
 from pimask.disk.project import Project
 
 MAX_READ = 17 << 20  # This is above the limit on a config's size, so a file that is cut short here is refused.
@@ -160,8 +161,7 @@ def read_source(config: Config) -> Source | None:
     """
     path = config.path
     try:
-        # Without O_NONBLOCK, a named pipe in a cloned repository would hang the engine.
-        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))) as file:
+        with open(path, "rb", opener=_open_config) as file:
             status = os.fstat(file.fileno())
             if stat.S_ISFIFO(status.st_mode):  # its size is 0, so it would pass for an empty config
                 return config.source(None, "ESPIPE")
@@ -170,6 +170,11 @@ def read_source(config: Config) -> Source | None:
         if error.errno in (errno.ENOENT, errno.ENOTDIR) and not config.required and not _behind_dead_link(str(path)):
             return None
         return config.source(None, errno_name(error))
+
+
+def _open_config(name: str, flags: int) -> int:
+    # Without O_NONBLOCK, a named pipe in a cloned repository would hang the engine.
+    return private.patiently(lambda: os.open(name, flags | getattr(os, "O_NONBLOCK", 0)))
 
 
 def _behind_dead_link(path: str) -> bool:

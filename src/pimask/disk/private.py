@@ -6,12 +6,16 @@ import errno
 import os
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
+
+_Result = TypeVar("_Result")
 
 _LOCK_SECONDS = 5
-# Windows refuses to replace a file while another program has it open, be that a second Pi or a virus scanner.
+# Windows refuses to replace a file while another program has it open, be that a second Pi or a virus scanner. It also
+# refuses to open a file while that is being replaced.
 _PAUSES_WHILE_BUSY = (0.01,) * 20 + (0.1,) * 20 if os.name == "nt" else ()
 
 
@@ -36,17 +40,22 @@ def write(path: Path, data: bytes) -> None:
     if path.exists() and not path.is_file():  # a rename would put a file in the place of a device or a pipe
         raise OSError(errno.EINVAL, "Not a regular file", str(path))
     with _staged(path, data) as name:
-        _replace(name, path)
+        patiently(lambda: os.replace(name, path))
 
 
-def _replace(name: str, path: Path) -> None:
+def read(path: Path) -> bytes:
+    """Read a file that another process may be replacing."""
+    return patiently(path.read_bytes)
+
+
+def patiently(attempt: Callable[[], _Result]) -> _Result:
+    """Try again for about two seconds while Windows says that a file is busy."""
     for pause in _PAUSES_WHILE_BUSY:
         try:
-            os.replace(name, path)
-            return
+            return attempt()
         except PermissionError:
             time.sleep(pause)
-    os.replace(name, path)
+    return attempt()
 
 
 def create(path: Path, data: bytes) -> None:

@@ -48,7 +48,7 @@ class ReferenceStore:
         own = self._folder / f"{identifier}.json"
         for path in [own] if own.exists() else sorted(self._root.glob(f"*/{own.name}")):
             try:
-                record = orjson.loads(path.read_bytes())
+                record = orjson.loads(private.read(path))
                 if "version" in record and path != own:
                     continue
                 if record.get("version") == VERSION:

@@ -54,7 +54,7 @@ class TrustList:
 
     def _read(self) -> dict[str, str]:
         try:
-            stored = orjson.loads(self.path.read_bytes())
+            stored = orjson.loads(private.read(self.path))
             if stored["version"] == VERSION and isinstance(stored["files"], dict):
                 return dict(stored["files"])
         except (FileNotFoundError, NotADirectoryError):
