@@ -98,7 +98,7 @@ def test_the_wheel_with_pimask_install_and_uninstall(pi, home, run, package_copy
 
 def test_pip_install_from_git_with_pimask_install(pi, home, run, repository):
     run(sys.executable, "-m", "venv", home.root / "venv")
-    run(home.root / "venv/bin/pip", "install", "--no-compile", f"pimask[fast] @ git+{repository.as_uri()}")
+    run(home.root / "venv/bin/pip", "install", "--no-compile", f"pimask[fast] @ git+file://localhost{repository}")
     shutil.rmtree(repository)
 
     assert "slower" not in run(home.root / "venv/bin/pimask", "install")
