@@ -3,7 +3,6 @@ import json
 import pytest
 
 from harness.invented import CODENAME, GITHUB_TOKEN, PASSWORD
-from tests.systems import not_on_windows
 
 
 def test_with_no_config_tokens_and_variables_are_masked_and_nothing_is_written(pimask, home):
@@ -42,7 +41,6 @@ def test_utf_16_that_passes_for_utf_8_is_masked(pimask, home):
     assert (masked[:4], CODENAME in masked) == ("Use ", False)
 
 
-@not_on_windows("64 MiB take over a minute to pass through a pipe of Wine's")
 def test_input_past_the_limit_is_refused(pimask):
     assert "64 MiB" in pimask("mask", stdin=b"a" * ((64 << 20) + 1), code=1).stderr
 
