@@ -43,6 +43,9 @@ def test_a_sentence_is_read_wherever_it_stands(layout):
         '{"name": "Tendai Moyo", "city": "Harare"}',
         "owner: Tendai Moyo\ncity: Harare",
         "Makefile\nDockerfile\nsrc",
+        "/**\n * Walks the tree as Tarjan does.\n */\nint depth;\nint width;",
+        "export declare const toolPrompt: ToolPrompt<Zod>",
+        "Selecting previously unselected package libxcb1:amd64.\nUnpacking libxcb1:amd64 (1.15-1) ...",
         "The tests have passed, and nothing is left to do.",
     ],
 )
@@ -69,3 +72,8 @@ def test_passages_are_in_order_and_keep_their_positions(pieces, is_prompt):
     text = "".join(pieces)
     edges = [0, *(edge for passage in passages(text, is_prompt) for edge in passage), len(text)]
     assert edges == sorted(edges) and len(readable(text)) == len(text)
+
+
+@pytest.mark.parametrize("piece", ["a", "a'", "a-"])
+def test_one_very_long_word_is_no_prose(piece):
+    assert read(piece * 100_000) == []

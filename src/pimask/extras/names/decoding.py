@@ -24,7 +24,7 @@ _PROGRAMS = regex.compile(
     r"|celery|claude|codex|copilot|cypress|darwin|debian|deno|django|docker|drizzle|electron|elixir|emacs|erlang|fedora"
     r"|figma|flask|flutter|gatsby|gemini|git|gradle|grafana|gunicorn|haskell|helm|heroku|hetzner|homebrew|hugo|istio"
     r"|jasmine|java|jekyll|jenkins|jest|jinja|jira|jupyter|kafka|keras|kibana|kotlin|kubernetes|laravel|linux|lodash|lua"
-    r"|makefile|markdown|maven|mocha|mongo|mypy|nginx|node|numpy|nuxt|okta|ollama|pandas|perl|pi|playwright|podman"
+    r"|makefile|markdown|maven|mocha|mongo|mypy|nginx|node|numpy|nuxt|okta|ollama|pandas|perl|pi|playwright|pod|podman"
     r"|postgres|postman|prettier|prisma|prometheus|pulumi|puppeteer|pydantic|pytest|python|rails|react|redis|redux|ruby"
     r"|ruff|rust|scala|selenium|sentry|siri|slack|sphinx|stripe|supabase|svelte|swagger|swift|tailwind|tcl|terraform|tk"
     r"|tokio|tomcat|travis|ubuntu|unicode|unix|vercel|vim|vite|vitest|vue|webpack|zendesk|zod|zustand"
@@ -131,6 +131,8 @@ def _is_name(text: str, run: Sequence[Word]) -> bool:
     if len(run) > 1:
         return True
     alone = parts[0]
+    if len(alone) <= 3 and not _is_listed(alone):
+        return False
     if _TOOL_BEFORE.match(text, start) and not is_given_name(alone):
         return False
     if alone.islower() or alone.isupper() or len(alone) < 3 or is_common_word(alone):

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 import regex
 
-from pimask.core.text.people import is_common_word, is_given_name
+from pimask.core.text.people import is_common_word, is_given_name, is_surname
 
 Range = tuple[int, int]
 
@@ -30,7 +30,8 @@ _STATEMENT = re.compile(
     r"|from \S+ import |return\b|[\w.\[\]]+(?:: \S+)? [-+|:]?= |[\w.]+\(|[})\]]+[,;]?$)"
 )
 _STATEMENT_ENDS = ("{", "(", "[", ");", "):")
-_COMMENT_OR_INDENT = re.compile(r"\s|#|//|/\*|--|;|\"\"\"")
+_C_COMMENT = re.compile(r"\s*(?:/\*|//)|\s+\*|\*\*\s")
+_COMMENT_OR_INDENT = re.compile(r"\s|#|//|/\*|\*\*\s|--|;|\"\"\"")
 _LOG = re.compile(
     r".{0,80}?(?:\b(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|FATAL|CRITICAL|SEVERE)\b|\w\[\d+\]:|\blevel=| kernel:"
     r"|\[(?:debug|info|notice|warn|error)\])"
@@ -46,7 +47,11 @@ _PLAIN_WORD = regex.compile(
 )
 _NEUTRAL = regex.compile(r"[-–—.,;:!?…()\"'“”*>#&%$€£/\d]+|'\p{Ll}+|\S+@\S+|https?://\S+")
 _LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]+")
-_TWO_WORDS = regex.compile(r"\p{L}\S* +\S*\p{L}|\p{Lo}{2}|,\s+\p{L}")
+# Matches a word that is no part of an identifier, a path or a version.
+_FREE_WORD = regex.compile(
+    r"(?<![\w$/]|::|\w\.)(?:(?:Ma?c|D[eiu]|L[ae])?\p{Lu}?[\p{Ll}\p{M}]++|\p{Lu}{2,}+|\p{Lo}++)(?![\w(]|::|[./]\p{Ll})"
+)
+_TWO_WORDS = regex.compile(r"\S ++\S{0,3}\p{L}|\p{Lo}{2}|,\s+\p{L}")
 
 
 def readable(text: str) -> str:
@@ -72,21 +77,21 @@ def passages(text: str, is_prompt: bool = False) -> list[Range]:
 def _prose(text: str) -> Iterator[Range]:
     for start, end in _paragraphs(text):
         passage = readable(text[start:end])
-        if _TWO_WORDS.search(passage) and any(map(_could_be_a_name, _LETTERS.findall(passage))):
+        if _TWO_WORDS.search(passage) and any(map(_could_be_a_name, _FREE_WORD.findall(passage))):
             yield start, end
 
 
 def _could_be_a_name(word: str) -> bool:
     if word.islower() or word.isupper():
         return is_given_name(word) and not is_common_word(word)
-    return is_given_name(word) or not is_common_word(word)
+    is_verb = word.endswith(("ing", "ed")) and is_common_word(word.removesuffix("ing").removesuffix("ed"))
+    return is_given_name(word) or not (is_common_word(word) or (is_verb and not is_surname(word)))
 
 
 def _paragraphs(text: str) -> Iterator[Range]:
     """The runs of lines that are prose, and the sentences inside other lines."""
     lines = list(_LINE.finditer(text))
-    statements = sum(_is_statement(line[1]) for line in lines)
-    is_source = statements >= max(2, _SOURCE_SHARE * len(lines))
+    is_source = _is_source([line[1] for line in lines])
     paragraph: Range | None = None
     for line in lines:
         start, end = line.span(1)
@@ -102,6 +107,13 @@ def _paragraphs(text: str) -> Iterator[Range]:
             yield from ((start + each.start(), start + each.end()) for each in stretches if _is_sentence(each[0]))
     if paragraph:
         yield paragraph
+
+
+def _is_source(lines: list[str]) -> bool:
+    """Comments have no vote, since a header file is mostly made of them."""
+    voters = [line for line in lines if not _C_COMMENT.match(line)]
+    statements = sum(_is_statement(line) or line.endswith(";") for line in voters)
+    return statements >= max(2, _SOURCE_SHARE * len(voters))
 
 
 def _goes_on(text: str, paragraph: Range, start: int) -> bool:
@@ -130,7 +142,7 @@ def _is_mostly_words(tokens: list[str]) -> bool:
 
 
 def _is_sentence(stretch: str) -> bool:
-    tokens = stretch.split()
+    tokens = [] if _is_statement(stretch) else stretch.split()
     return (
         len(tokens) >= 4
         and sum(token.isalpha() and token.islower() for token in tokens) >= 2
