@@ -32,8 +32,9 @@ def test_a_ticket_and_a_prompt_arrive_without_names_and_a_tool_gets_them_back(ne
     assert home.read("driver.txt") == "Tendai\n"
     assert "Alan Turing would have" in sent and "Tendai" not in sent
 
-    request = pi.do("compact", *[f"Summary: {driver} drove."] * 2).request.text
-    assert f"Your driver, {driver}, left" in request and [name for name in NAMES if name in request] == []
+    requests = pi.do("compact", *[f"Summary: {driver} drove."] * 2).requests
+    sent = "\n".join(request.text for request in requests)
+    assert f"Your driver, {driver}, left" in sent and [name for name in NAMES if name in sent] == []
 
 
 def test_without_its_model_prose_is_withheld_and_code_goes_on(new_pi, home):
