@@ -16,7 +16,7 @@ from pimask.core.masking.allowlist import Allowlist
 from pimask.core.masking.ranking import Ranking
 from pimask.core.placeholders.believable import is_always_followed
 from pimask.core.placeholders.ledger import Ledger, plain
-from pimask.core.placeholders.shapes.parts import pieces
+from pimask.core.placeholders.shapes.parts import is_record, pieces
 from pimask.core.text.lexicon import Lexicon
 from pimask.core.text.spellings import Known
 from pimask.core.text.spellings.clients import Clients
@@ -112,7 +112,8 @@ class FollowedValues:
         """Add the value to the lexicons, along with its normalized form and those of its pieces that are secret."""
         personal = rule_key in DETECTORS and DETECTORS[rule_key].personal
         fragments = not personal and random_looking(value) and not self._allowlist.holds(value, rule_key)
-        by_line = "\n" in value.strip()  # Some lines are harmless, so only the others are searched for in fragments.
+        # Some lines or fields are harmless, so only the others are searched for in fragments.
+        by_line = "\n" in value.strip() or is_record(value)
         search = Streets if rule_key == ADDRESS else Clients if self._is_client(rule_key, value) else None
         entry, known, its_pieces = _entry(rule_key), Known(value, value, ignore_case), pieces(value)
         for lexicon in lexicons:

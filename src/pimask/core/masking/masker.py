@@ -204,6 +204,7 @@ class Masker:
             for start, end, rule_key in spans:
                 found.setdefault(rule_key, []).append(text[start:end])
             names |= names_in_code(text, {text[start:end] for start, end, rule_key in spans if rule_key in _GUESSING})
+        self.ledger.code_names |= names
         self.ledger.reserve(value for values in found.values() for value in values)
         self.ledger.believable.days.expect(found.get(BIRTH_DATE, ()))
         issue, by_value = self.ledger.issue, self.ledger.by_value

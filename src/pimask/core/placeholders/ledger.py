@@ -81,6 +81,8 @@ class Ledger:
         self.odds, self.sent = Odds(), Sent()
         self.subnets = Subnets(key, self.sent.networks)
         self.rules: dict[str, Rule] = {}  # each rule that has a pair, as last seen: it may leave the policy
+        # Finds that their own text also uses as names. The model has read them there, so following hides nothing.
+        self.code_names: set[str] = set()
         self.made_up: dict[str, frozenset[str]] = {}  # the model's own values, and the rules in force at the time
         self.fixed: dict[str, Rule] = {}  # the rule of each literal that fixes its placeholder, or a part of it
         # These two lists only grow, so that each reader can catch up from where it last stopped.
@@ -174,7 +176,8 @@ class Ledger:
         """Enter a pair that restoring has used, and follow its value if possible, since files may now hold it."""
         entered = pair if self.by_placeholder.get(pair.placeholder) is pair else self.enter(pair)
         first = self.by_value[entered.value]
-        if not first.follow and followable(first.value) and first.rules != (LOOK_ALIKE.key,):
+        is_harmless = first.rules == (LOOK_ALIKE.key,) or first.value in self.code_names
+        if not first.follow and followable(first.value) and not is_harmless:
             self._follow(first)
 
     def unbind(self, pair: Pair) -> None:

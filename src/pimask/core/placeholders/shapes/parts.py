@@ -33,6 +33,9 @@ _LINE = deferred(r"\S(?:[^\r\n]*\S)?")
 _OPENING = deferred(r"\"?[A-Za-z_-]+\"?: ?[\[{]?")
 _FIELD = deferred(r"\"?(?P<name>[A-Za-z_-]+)\"?(?:: | ?= ?|:(?=\"))\"?(?P<value>[^\"]+)\"?,?")
 _ORDINARY = deferred(r"[A-Za-z_.-]+|v?[0-9]{1,3}|https://[a-z0-9.-]+(?:/[a-z]{1,12}[0-9]?)*|4,ENCRYPTED")
+_RECORD = deferred(r"\{ ?\"[^\r\n]*\}")
+# Matches a string or a bare word of JSON, with the name of its field if it has one.
+_MEMBER = deferred(r"(?:\"[A-Za-z_-]+\": ?)?(?:\"(?P<text>(?:[^\"\\]|\\.)*)\"|[^\s\"{}\[\],:]+)")
 _AROUND = " \t\r\n\"'"
 _INNER = deferred(f"[^{_AROUND}](?:.*[^{_AROUND}])?", re.DOTALL)
 _WORD = deferred(r"[^\W\d_]{4,}")
@@ -86,22 +89,41 @@ def _is_secret_line(line: str) -> bool:
     return not _ORDINARY.fullmatch(field["value"]) or random_looking(field["value"].rpartition("/")[2])
 
 
+def is_record(value: str) -> bool:
+    """Whether the value is a JSON object on one line, whose fields count as the lines of a longer value do."""
+    return value.startswith("{") and _RECORD.fullmatch(value) is not None
+
+
+def _secret_members(record: str) -> Iterator[re.Match[str]]:
+    """Yield what each field that is not harmless holds, or the field with its name if that is too plain to follow."""
+    for member in _MEMBER.finditer(record):
+        is_name = record.startswith(":", member.end())
+        if is_name or random_looking(member[0].partition(":")[0]):  # A table of tokens has them as its names.
+            yield from (run for run in _RUN.finditer(record, *member.span()) if random_looking(run[0]))
+        if not is_name and _is_secret_line(member[0]):
+            text = _LINE.search(record, *member.span("text")) if member["text"] else None
+            yield text if text and followable(text[0]) else member
+
+
 def slices(value: str) -> Iterator[re.Match[str]]:
     """Yield the secret stretches of a value that is replaced character by character.
 
-    These are the value without its quotes, its lines other than the harmless ones, and a webhook URL's token.
+    These are the value without its quotes, its lines or fields but for the harmless ones, and a webhook's token.
     """
     if (inner := _INNER.search(value)) and inner[0] != value and followable(inner[0]):
         yield inner  # a variable's value can come with quotes or spaces, which most programs take off
     if "\n" in value:
         yield from (line for line in _LINE.finditer(value) if _is_secret_line(line[0]))
-    elif "://" in value and not parts(value):
+        return
+    if is_record(value):
+        yield from _secret_members(value)
+    if "://" in value and not parts(value):
         yield from (run for run in _RUN.finditer(value) if random_looking(run[0]))
 
 
 def pieces(value: str) -> list[str]:
     """List the stretches of a value that are as secret as the whole."""
-    if "://" not in value and "\n" not in value and not (value[0] in _AROUND or value[-1] in _AROUND):
+    if "://" not in value and "\n" not in value and not (value[0] in _AROUND + "{" or value[-1] in _AROUND):
         return []
     secret = [value[start:end] for start, end, role in parts(value) if is_secret(value[start:end], role)]
     return secret + [match[0] for match in slices(value)]
