@@ -8,6 +8,8 @@ from tests.core.making import built_ins, masker
     [
         "if token1 == token2:\n    account.password = new_password2\n",
         '{"password": "Wachtwoord", "oldPassword": "Votre ancien mot de passe"}',
+        '{"secret": "Geheimnis", "accessToken": "Zugriffstoken", "apiKey": "API-nyckel"}',
+        '{"confirmPassword": "Confirmar"}',
         "password1 = input()\npassword = password1\n",
         "def save(password1):\n    password = password1\n",
         "user.password = password2\n",
@@ -51,3 +53,27 @@ def test_a_find_that_is_also_a_name_in_code_is_not_followed():
 
 def test_the_same_find_is_followed_in_other_text():
     assert "open_sesame" not in masker(*built_ins()).mask('password = "open_sesame"\nlogin with open_sesame failed')
+
+
+def test_a_word_for_a_secret_is_still_a_password():
+    assert "Geheimnis" not in masker(*built_ins()).mask('{"password": "Geheimnis"}')
+
+
+def test_a_name_in_code_is_not_followed_once_its_placeholder_is_restored():
+    masking, code = masker(*built_ins()), "def open_sesame():\n    pass\n"
+    seen = masking.mask(f'password = "open_sesame"\n{code}')
+    masking.restorer.commit(masking.restorer.edits(seen))
+    assert masking.mask(code) == code
+
+
+def test_only_the_secret_fields_of_a_record_on_one_line_are_masked_alone():
+    password, key, hook = "Zq8vN3kLp0Xw7RtY", "h4Tb8nQ2vK6mX9cR3sL7", "p7Wd2Kx9Lm4Qz8Vb3Nc6"
+    harmless = '"type":"service_account","project_id":"orchard-shop-prod"'
+    record = f'{{{harmless},"password":"{password}","pwd":"tulip","{key}":"ida","urls":["https://acme.io/{hook}"]}}'
+    masking = masker(record)
+    assert masking.mask(harmless) == harmless
+    assert "orchard" not in masking.mask(record)
+    for secret in (password, key, hook, '"pwd":"tulip"'):
+        seen = masking.mask(f"got {secret} back")
+        assert secret not in seen
+        assert masking.restorer.restore(seen) == f"got {secret} back"

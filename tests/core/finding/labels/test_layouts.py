@@ -62,8 +62,47 @@ RECORDS = [
     '  "stringData": {\n    "mail": "«Birch41!cove»"',
     "ZONE=north\nAPI_TOKEN=«birch41cove77» mytool sync",
     "db.password:«12345:birch»",
+    "wrangler secret put API <<< '«tulip7731»'",
+    'gh secret set DEPLOY <<< "«tulip7731»"',
+    "gh secret set DEPLOY <<EOF\n«tulip7731»\nEOF",
+    'echo -n "«tulip7731»" | gh secret set DEPLOY',
+    'echo "«tulip7731»" | npx wrangler secret put API',
+    "echo '«tulip7731»' | vercel env add DB_PASSWORD production",
+    "printf '%s\\n' '«tulip7731»' | docker secret create db -",
+    "echo '«tulip7731»' | pass insert -e shop/db",
+    "docker login -u ci --password-stdin <<< '«tulip7731»'",
+    "sudo -S apt update <<< '«tulip7731»'",
+    "chpasswd <<< 'root:«tulip7731»'",
+    "vault write secret/db value=«tulip7731»",
+    "ansible-vault encrypt_string '«tulip7731»' --name db",
+    "cy.get('[name=password]').type('«tulip7731»')",
+    "cy.get('input[type=\"password\"]').clear().type('«tulip7731»{enter}')",
+    "cy.get('#password')\n  .type('«tulip7731»')",
+    "driver.find_element(By.ID, 'password').send_keys('«tulip7731»')",
+    'driver.findElement(By.name("password")).sendKeys("«tulip7731»");',
+    "await page.type('#password', '«tulip7731»')",
+    "await page.locator('input[name=\"password\"]').fill('«tulip7731»')",
+    "await page.getByLabel('Password', { exact: true }).fill('«tulip7731»')",
+    "await page.getByPlaceholder('Enter your password').pressSequentially('«tulip7731»')",
+    "await $('#password').setValue('«tulip7731»')",
+    'password_field.send_keys("«tulip7731»")',
+    "await userEvent.type(screen.getByLabelText(/password/i), '«tulip7731»')",
+    "fill_in 'Password', with: '«tulip7731»'",
+    "document.getElementById('password').value = '«tulip7731»'",
+    "$('#password').val('«tulip7731»')",
+    "machine api.acme.io\n  login ida\n  password «marigold»",
+    "CREATE USER ida WITH\n  PASSWORD '«marigold»';",
+    "CREATE USER ida\n  IDENTIFIED BY\n  '«marigold»';",
+    "curl https://acme.io\n-u ida:«tulip7731»",
+    'smtp.login(\n    "ida",\n    "«tulip7731»")',
 ]
 HARMLESS = [
+    "cy.get('[name=email]').type('ida77x')",
+    "cy.get('[name=password]').type(password)",
+    "cy.get('[name=password]').type('{enter}')",
+    "find_element(By.ID, 'password').send_keys(Keys.RETURN)",
+    'gh secret set DEPLOY <<< "$TOKEN"',
+    "gh secret set DEPLOY < key.txt",
     "password: see section 4.2\nzone: north",
     "aws ssm put-parameter --name /a --value north-12345 --type String",
     'gh secret set MAIL --body "$MAIL"',
@@ -123,3 +162,9 @@ def test_a_record_that_is_cut_anywhere_can_be_read() -> None:
         for cut in range(len(text)):
             for part in (text[:cut], text[cut:]):
                 assert all(0 <= start < end <= len(part) for start, end, _ in SECRETS.find(part)), part
+
+
+@pytest.mark.parametrize("gutter", ["+", "-", " ", "> ", "+12 ", "     3\t", "3:", "home/.pgpass:3:"])
+def test_a_line_of_pgpass_is_read_behind_a_gutter(gutter: str) -> None:
+    line = f"{gutter}db.acme.io:5432:shop:ida:"
+    assert covered(line + "marigold") == set(range(len(line), len(line) + len("marigold")))

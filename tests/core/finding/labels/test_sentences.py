@@ -53,6 +53,35 @@ entre com a senha {} amanhã
 パスワードを {} に変更しました
 """
 MARKED = f"""
+Your Acme code: «730418»
+Use «730418» to verify your account
+Código: «730418»
+«730418» is your Acme code
+«730418» is your Instagram code. Don't share it.
+Your WhatsApp code is «730-418»
+Enter «730418» to sign in to Acme
+Enter this code to finish signing in:\\n\\n«730418»\\n
+Code: «730418». Do not share it with anyone.
+Dein Acme-Code lautet «730418»
+Код: «730418». Никому не сообщайте
+the code I got by SMS is «730418»
+I reset the password. It is «Maple2931x» now.
+I changed the wifi password yesterday. The new one is «tulip7731».
+Need the password? It's «tulip7731»
+Forgot to give you the password, it's «tulip7731»
+Ich habe das Passwort geändert. Es lautet «tulip7731».
+Cambié la contraseña. Ahora es «tulip7731».
+J'ai changé le mot de passe. C'est «tulip7731».
+Troquei a senha. Agora é «tulip7731».
+Я сменил пароль. Теперь он «tulip7731».
+我改了密码。新的是«tulip7731»
+パスワードを変更しました。新しいのは«tulip7731»です
+the password's «tulip7731»
+The passwords are «tulip7731» and «Maple2931x»
+old password «tulip7731», new password «Maple2931x»
+change the password from «tulip7731» to «Maple2931x»
+password is «tulip7731» or maybe «Maple2931x»
+The admin password, if you need it, is «tulip7731»
 The wifi password is "«quiet amber river stone»"
 the passphrase is «quiet amber river stone».
 the passphrase is «quiet-amber-river-stone»
@@ -95,6 +124,21 @@ Your recovery codes\\nKeep them somewhere safe.\\n\\n«a41f9-07c2e»\\n«bd330-9
 Codes de secours :\\n- «K7QD-92MX»\\n- «P3ZT-81LW»
 """
 TALK = """
+exit code: 730418
+Error code: 100234
+Código: 404
+Código postal: 28013
+Código de error: 100234
+Use 100000 to verify the limit
+Your zip code: 94107
+Your error code is 10023
+Your promo code is SAVE2024
+code: 100234
+Use 65536 to confirm the buffer size
+The password is hashed. It is argon2id now.
+Check the password. It is base64-encoded.
+Enter a password. It is 12 characters long.
+We store the password. It is in config2.yaml
 The password is hashed with bcrypt2 before it is kept in users_v2.
 The password is incorrect.
 The password is Incorrect!

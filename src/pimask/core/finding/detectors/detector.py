@@ -66,4 +66,5 @@ class Detector:
     near_misses: tuple[str, ...] = field(repr=False)
     hosts: tuple[str, ...] | None = None  # where its values may go unasked; `None` sets no limit
     personal: bool = False
+    past_gutters: bool = False  # its shapes are also tried without a diff's signs and line numbers in the way
     judges: tuple[Judge, ...] = field(default=(), repr=False)  # for values that are known by their label

@@ -54,6 +54,7 @@ FILES = (
                 password_follows,
             ),
         ),
+        past_gutters=True,
         hits=("machine api.example.org\n  login ida\n  password «marigold»\n", "machine m password «<a9>» login ida"),
         near_misses=("the default password should change",),
     ),
@@ -63,7 +64,9 @@ FILES = (
         (
             Shape(
                 Lazy(
-                    r"(?<=(?:^|[>\"'])(?!arn:)(?:[\w.-]{1,200}+|\*)):(?:[56]43\d|5439|[12]543\d|2506\d|26257|\*):"
+                    # A host and its port look like grep's file name and line number, so this reads gutters itself.
+                    r"(?<=(?:^(?:[-+ <]? {0,6}(?:\d{1,7}[\t :])?|\S{1,200}:\d{1,7}:)|> |[>\"'])"
+                    r"(?!arn:)(?:[\w.-]{1,200}+|\*)):(?:[56]43\d|5439|[12]543\d|2506\d|26257|\*):"
                     r"(?:[\w-]{1,64}+|\*):(?:[A-Za-z_][\w.@-]{0,63}+|\*):"
                     r"""(?P<value>(?:(?!</)[^\s"']){1,400}+)"""
                 ),

@@ -86,13 +86,18 @@ PRINTED = Detector(
         ),
         # This is a piece of a terminal that the user has pasted.
         Shape(
-            Lazy(r"\$ (?<=^(?:\S{1,80} ?)?\$ )(?P<command>[a-z][^\n]{2,500})\n(?P<output>[^\s$`]{4,4000}+)(?=\r?$)"),
-            ("$ ",),
+            Lazy(
+                r"[$❯] (?<=^(?:\(\S{1,40}\) )?(?:\[[^\]\n]{1,80}\]|\S{1,80} ?)?[$❯] )"
+                r"(?P<command>[a-z][^\n]{2,500})\n(?P<output>[^\s$`]{4,4000}+)(?=\r?$)"
+            ),
+            ("$ ", "❯ "),
             _read_run,
         ),
     ),
     hits=(
         "Ran `pass show shop/db`\n```\n«heron quartz meadow»\n```",
+        "(venv) [ida@box shop]$ pass show db\n«Moss47reedbank»\n",
+        "❯ pass show db\n«Moss47reedbank»\n",
         "$ vault kv get -field=value shop/db\n«Moss47reedbank»\n$ ls",
     ),
     near_misses=(

@@ -6,13 +6,14 @@ There are hundreds of patterns, so one pass finds their trigger words, and each 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any
 
 from pimask.core.finding.detectors.catalogue import DETECTORS
 from pimask.core.finding.detectors.detector import Match, Shape
 from pimask.core.finding.detectors.presets import PRESET_SHAPES
+from pimask.core.finding.labels.gutters import Bare
 from pimask.core.finding.labels.labelled import Judge
 from pimask.core.finding.labels.search import LabelSearch
 from pimask.core.finding.triggers import Triggers
@@ -49,6 +50,7 @@ class DetectorSet:
         self._labels = LabelSearch(
             {judge: detector.name for detector in detectors for judge in detector.judges} | dict(judges or {})
         )
+        self._past_gutters = [shape for detector in detectors if detector.past_gutters for shape in detector.shapes]
         self.headings = self._labels.headings
         # A sieve needs RE2. Where that is missing, the shape's pattern reads the whole text.
         sieved = [shape for shape in self._names if fast and shape.sieve and HAS_RE2]
@@ -61,7 +63,8 @@ class DetectorSet:
 
     def find(self, text: str) -> list[Finding]:
         """The start, end and detector of each value, in no order. Findings may overlap."""
-        findings: set[Finding] = set(self._labels.find(text))
+        bares = self._labels.without_gutters(text) if self._past_gutters else []
+        findings: set[Finding] = set(self._labels.find(text, bares))
         for shape in self._searched:
             search, resume = shape.standalone.floating.search, 0
             while match := search(text, resume):
@@ -79,7 +82,26 @@ class DetectorSet:
             for start in sorted(positions):
                 if start >= resume and (match := attempt(text, start)):
                     resume = self._read(shape, match, findings)
+        for bare in bares:
+            if len(bare.text) < len(text):
+                findings.update(self._find_past_gutters(bare, starts))
         return list(findings)
+
+    def _find_past_gutters(self, bare: Bare, starts: Mapping[Shape, list[int]]) -> Iterator[Finding]:
+        """Try some shapes again in a text without its gutters. `starts` are their triggers in the original text."""
+        findings: set[Finding] = set()
+        for shape in self._past_gutters:
+            if shape in starts:
+                places = bare.places(sorted(starts[shape]))
+            elif shape in self._searched:
+                places = [match.start() for match in shape.standalone.floating.finditer(bare.text, overlapped=True)]
+            else:
+                continue
+            resume = 0
+            for start in places:
+                if start >= resume and (match := shape.pattern.match(bare.text, start)):
+                    resume = self._read(shape, match, findings)
+        return ((*span, name) for start, end, name in findings for span in bare.source(start, end))
 
     def _read(self, shape: Shape, match: Match, findings: set[Finding]) -> int:
         """Record what a match holds, and say where to go on. Never reading a value twice keeps the search linear."""

@@ -80,6 +80,13 @@ _TRANSLATED = Lazy(
     r"(?i)passwort|kennwort|wachtwoord|mot de passe|contrasenya|contrasena|\b(?:senha|clave|heslo|haslo|geslo|parola"
     r"|parool|parole|sandi|laluan|sifre|passord|lozinka|zaporka|pasahitza|contrasinal|wagwoord|nenosiri|cyfrinair)\b"
     r"|palavra.(?:passe|chave)|salasana|adgangskode|kodeord|losenord|pasvorto|lykilord|jeton\b"
+    r"|^(?:confirmar|confirmer|conferma|bevestigen|wiederholen|repetir)$"
+)
+# Matches a translation of a caption such as "Secret" or "API key". People also choose these words as passwords.
+_TRANSLATED_SECRET = Lazy(
+    r"(?i)(?:(?:client|app|api)-?)?(?:geheimnis|hemlighet|hemmelighed|hemmelighet|salaisuus|tajemstvi)"
+    r"|(?:zugriffs|zugangs|aktualisierungs|toegangs|adgangs|tilgangs)-?token"
+    r"|api-(?:schluessel|sleutel|nyckel|avain|kulcs)"
 )
 # Matches syntax that marks the value as a regular expression.
 _PATTERN = Lazy(r"\\[dwsb][*+{]|\\[.(|].*\\[.)|]|\[\^|\[\w-\w|\(\?[:!=<Pi]|\.\*")
@@ -181,6 +188,8 @@ def _is_caption(value: str, name: str) -> bool:
     if not value.isascii() and not numerals:
         return True
     if not numerals and (value[0].isupper() or " " in value) and _TRANSLATED.search(value):
+        return True
+    if value[0].isupper() and "pass" not in name.lower() and _TRANSLATED_SECRET.fullmatch(value):
         return True
     if _STORED_NAME.fullmatch(value):
         return True

@@ -1,4 +1,4 @@
-"""Reads the fields of a form: in a multipart body, in HTML, and as browser tools print and fill them."""
+"""Reads the fields of a form: in a multipart body, in HTML, and as browser tools print them."""
 
 from __future__ import annotations
 
@@ -17,9 +17,6 @@ _FIELD = Lazy(
     # A box in an accessibility tree, with its states in brackets or as words.
     r"""|textbox "(?P<name>[^"\n]{1,120}+)"(?: \[[^\]\n]{1,80}+\]| (?!value=)[a-z]{1,20}+){0,8}+"""
     r"(?:: | value=|:\r?\n(?: {1,80}+- /[^\n]{1,200}+\n){0,3} {1,80}+- text: )"
-    # A script that fills a box, which it finds by a caption or a selector.
-    r"""|\.fill\((?<=["'](?P<name>[^"'\n]{1,80})["'] ?\}?\)\.fill\()(?=["'])"""
-    r"""|\.fill\((?P<quote>["'])(?P<name>[^\n,]{1,80}?)(?P=quote), ?(?=["'])"""
 )
 _INPUT = Lazy(r"""(?i:<input)(?:[^<>"']|"[^"\n]{0,2000}+"|'[^'\n]{0,2000}+'){1,600}+""")
 _ATTRIBUTE = Lazy(r"""(?<=\s)(?P<key>[\w-]{1,40}+)=(?:"(?P<value>[^"]*+)"|'(?P<value>[^']*+)'|(?P<value>[^\s"'{]++))""")
@@ -50,4 +47,4 @@ def _read(page: Page) -> Iterator[Labelled]:
             yield from _read_input(text, *tag.span())
 
 
-FORM_FIELDS = Layout(_read, ("form-data;", 'textbox "', ".fill(", "<input"))
+FORM_FIELDS = Layout(_read, ("form-data;", 'textbox "', "<input"))

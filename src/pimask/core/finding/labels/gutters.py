@@ -153,6 +153,11 @@ class _Cut:
         self._starts = [0, *accumulate(map(len, kept))]
         self.text = "".join(kept)
 
+    def place(self, position: int) -> int | None:
+        index = bisect_right(self._origins, position) - 1
+        place = self._starts[index] + position - self._origins[index]
+        return place if place < self._starts[index + 1] else None
+
     def source(self, start: int, end: int) -> Iterator[tuple[int, int]]:
         index = bisect_right(self._starts, start) - 1
         while start < end:
@@ -173,6 +178,12 @@ class Bare:
             return self
         cut = _Cut(self.text, stretches)
         return Bare(cut.text, (*self._cuts, cut))
+
+    def places(self, positions: list[int]) -> list[int]:
+        """Where these positions of the original text are now. Those that were taken out are left out."""
+        for cut in self._cuts:
+            positions = [place for place in map(cut.place, positions) if place is not None]
+        return positions
 
     def source(self, start: int, end: int) -> list[tuple[int, int]]:
         """Where a span stands in the original text. One that crosses a gutter comes in pieces."""

@@ -49,9 +49,15 @@ class LabelSearch:
     def _elects(self, cells: tuple[str, ...]) -> bool:
         return any(judge.elects(cells) for judge in self._judges_of(""))
 
-    def find(self, text: str) -> Iterator[tuple[int, int, str]]:
-        """The start, end and key of each value that a judge takes. Spans may overlap and repeat."""
-        for bare in bare_texts(text, self.headings.numbered_widths()) if self._judges else ():
+    def without_gutters(self, text: str) -> list[Bare]:
+        return bare_texts(text, self.headings.numbered_widths())
+
+    def find(self, text: str, bares: list[Bare] | None = None) -> Iterator[tuple[int, int, str]]:
+        """The start, end and key of each value that a judge takes. Spans may overlap and repeat.
+
+        `bares` is what `without_gutters` gave for the text, if the caller has that already.
+        """
+        for bare in (bares or self.without_gutters(text)) if self._judges else ():
             yield from self._find_in(bare)
 
     def _find_in(self, bare: Bare) -> Iterator[tuple[int, int, str]]:

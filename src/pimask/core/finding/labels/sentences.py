@@ -27,7 +27,7 @@ _LOOK_BACK = 100
 _LONGEST_NOUN = 32
 _REACH = 1000  # No value stands further than this from its noun, if only nouns come between.
 _AFTER_A_NAME = ("_", "(", ")", "=", " =", "[", "]", '"', ";")
-_ENDING = r"(?:(?<=code)s)?(?![a-z0-9_])(?:\*\*|</\w{1,6}>)?"
+_ENDING = r"(?:(?<=code)s|(?<=password)s(?= are ))?(?![a-z0-9_])(?:\*\*|</\w{1,6}>)?"
 _WIDE = "\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef"
 # Matches one of the words between a noun and its value. A word with a dot or an `@` inside it is an address.
 _WORD = r"""[("'`]?[\w@-]{1,40}(?![\w-])(?:[.'’/@][\w-]{1,40}){0,4}[)"'`]?"""
@@ -46,9 +46,18 @@ _SET_LINK = rf"(?: {_WORD}){{0,6}}? {wording.TO} (?![a-z]{{1,12}} (?:\w+ ){{0,3}
 _RUSSIAN_LINK = r" (?:от|для|к|на)(?: [\w-]{1,30}){1,3}? (?=[!-~]{6,80}(?:\r?$|(?<=[.,]) ))"
 # Matches the rest of a sentence, up to a word that has a digit and a symbol, as few words but passwords do.
 _LATER_LINK = (
-    r"(?=\D{0,120}\d)(?:[^\W\d_]|[ ,'’，、-]){1,60}?(?:[.。:：]?\r?\n\s{0,8})?(?<![!-~])"
+    r"(?:[^\W\d_]|[ ,'’，、-]){1,60}?(?:[.。:：]?\r?\n\s{0,8})?(?<![!-~])"
     r"(?=[!-~]{0,40}\d)(?=[!-~]{1,40}[!#$%&*@^])"
 )
+# Matches the rest of a sentence and the opening of the next, an aside between commas, or a shortened verb.
+_RESUMED_LINK = (
+    rf"(?:[^\W\d_]|[ '’-]){{0,60}}+(?:[.!?,;]\s{{1,4}}|[。，？！])(?:{wording.RESUMING})"
+    r"|, [a-z ]{1,40}, (?:is|was) |['’]s "
+)
+_CHANGED_LINK = r"(?: for \S{1,40})? from (?=\S{6,80} to )"
+# Matches what joins a second value to a first, if the second ends its clause.
+_SECOND = r"""["'`]?,? (?:and|or(?: maybe)?|to|und|oder|y|o|et|ou|e|и|или) (?=\S{6,80}(?:\r?$|(?<=[.,]) ))"""
+_DIGIT_AHEAD = r"\D{0,120}\d"
 _WITH = "with|as|using|con|mit|avec|com"
 _LOGIN_LINK = (
     rf"(?:密码|/密码|/пароль|情報|word)?(?:(?: {_WORD}){{0,4}}?(?:{_SIGN}| (?:{wording.VERB}|{_WITH}) )"
@@ -140,6 +149,12 @@ def _places(text: str, end: int, noun: str, before: str) -> Iterator[Place]:
         yield end + 1, BESIDE
     elif noun[-1] >= "\u3000":
         yield end, BESIDE
+    if not _compiled(_DIGIT_AHEAD).match(text, end):
+        return
+    if link := _compiled(_RESUMED_LINK).match(text, end):
+        yield link.end(), BESIDE
+    if (link := _compiled(_CHANGED_LINK).match(text, end)) and _ends_with(wording.SETTING, before):
+        yield link.end(), BESIDE
     if link := _compiled(_LATER_LINK).match(text, end):
         yield link.end(), LATER
 
@@ -261,7 +276,10 @@ def _read_nouns(page: Page) -> Iterator[Labelled]:
         if noun and page.wants(wording.LABELS[noun]):
             resume = start + len(noun)
             if not _inside_a_run(text, start, noun):
-                yield from filter(None, _told(text, start, noun))
+                for told in filter(None, _told(text, start, noun)):
+                    yield told
+                    if page.taken == told.end and (link := _compiled(_SECOND).match(text, told.end)):
+                        yield from filter(None, [_value(text, (link.end(), BESIDE), told.label)])
 
 
 SENTENCES = Layout(_read_nouns, tuple(wording.LABELS))

@@ -103,6 +103,13 @@ VALUE_FIRST: Final = (
     r"|ton|mon|a|o|seu|sua) ){1,2}(?:[\w-]{1,20} ){0,2}| (?:as|como|als|comme) | [—–-] (?:ваш|твой|это) "
     r"| ?(?:是[您你我]的|作为|があなたの)\w{0,8})$"
 )
+# Matches the opening of a clause that takes the noun up again and gives its value, as in "The new one is".
+RESUMING: Final = (
+    r"(?:(?:now )?it(?:['’]s| is| was)|(?:the (?:new|old|current) one|mine) (?:is|was)|here it is:"
+    r"|(?:es|das neue) (?:ist|lautet)|(?:ahora |la nueva )?es|(?:maintenant,? )?c['’]est|le nouveau est"
+    r"|(?:agora |a nova )?é|теперь(?: он)?|новый)(?: (?:now|jetzt|maintenant))?:? "
+    r"|(?:新的|现在|它)是 ?|(?:新しい(?:もの|の)|今)は ?"
+)
 # Words that make a sentence of a row of words. None of them is in a word list for recovery phrases.
 _FUNCTION_WORDS = (
     "the a an is are was were be been to of for in on at by as it its and or not no with your my our their from if but "
