@@ -95,8 +95,11 @@ RECORDS = [
     "CREATE USER ida\n  IDENTIFIED BY\n  '«marigold»';",
     "curl https://acme.io\n-u ida:«tulip7731»",
     'smtp.login(\n    "ida",\n    "«tulip7731»")',
+    "element(by.id('password')).typeText('«tulip7731»')",
+    "passwordInput.type('«tulip7731»')",
 ]
 HARMLESS = [
+    "schema.password.type('varchar(255)')",
     "cy.get('[name=email]').type('ida77x')",
     "cy.get('[name=password]').type(password)",
     "cy.get('[name=password]').type('{enter}')",

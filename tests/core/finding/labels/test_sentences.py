@@ -53,6 +53,7 @@ entre com a senha {} amanhã
 パスワードを {} に変更しました
 """
 MARKED = f"""
+Password changed. New one is «tulip7731»
 Your Acme code: «730418»
 Use «730418» to verify your account
 Código: «730418»
@@ -124,6 +125,12 @@ Your recovery codes\\nKeep them somewhere safe.\\n\\n«a41f9-07c2e»\\n«bd330-9
 Codes de secours :\\n- «K7QD-92MX»\\n- «P3ZT-81LW»
 """
 TALK = """
+Your HTTP code is 50301
+Your verification failed with code: 100234
+failed to log in, code: 401001
+code: 100234, message: "token expires soon"
+Your code is 1200 lines long
+Fix the password, it's issue1234
 exit code: 730418
 Error code: 100234
 Código: 404

@@ -19,7 +19,7 @@ _VALUE = (
 )
 _END = r"""(?=;?["'`]?,?[ \t]{0,40}+(?:\r?$|\\n|</)|[ \t]{1,40}+[#!])"""
 # Matches the start of a line, also behind a diff's sign, a comment sign, a line number, a file name or a prompt.
-_LINE = r"""(?:^|\\n|[>"']|\)#)(?:[\w./-]{1,80}:)?(?: {0,6}\d{1,7}(?::|(?=\t)))?[ \t#+-]{0,40}+"""
+_LINE = r"""(?:^|\\n|[>"']|\)#)(?:[\w./-]{1,80}:)?(?:\x20{0,6}\d{1,7}(?::|(?=\t)))?[ \t#+-]{0,40}+"""
 # Matches how a network device says in which way the next word is encoded.
 _ENCODING = r"(?:(?:\d{1,2}|ENC|encrypted|cipher|simple|irreversible-cipher|ascii-text|hexadecimal|ascii|hex) ){0,2}+"
 _MORE = r"[^\r\n]{0,200}?"

@@ -15,7 +15,7 @@ _TERM = Lazy(
     r"(?i)(?:[bs]crypt|yescrypt|argon|pbkdf|sha|md|aes|rsa|3?des|hmac|scram|utf|ucs|base|pkcs|rfc|iso|tls|ssl|wpa|ntlm"
     r"|oauth|x\.?509|ed25519|ipv|cve|fido|ascii|unicode|latin|ms-?chap|krb|pbes|rc|win|v)[-#_]?v?\d{0,5}"
     r"(?:[a-z]{0,5}|(?:[-_/][a-z0-9]+)+)|\d+(?:[-–~]\d+)?\+?-?(?:bits?|bytes?|char\w*|digits?|days?|stellig\w*)(?:-\w+)?"
-    r"|\d+[-–~]\d+|2fa\S*"
+    r"|\d+[-–~]\d+|2fa\S*|(?:issue|bug|ticket)-?\d+"
 )
 # Matches code: a call, an index, an assignment, markup, a member, or an identifier with a version such as `auth_v2`.
 _CODE = Lazy(
@@ -35,7 +35,7 @@ _ONE_TIME_CODE = Lazy(
 )
 _YEAR = Lazy(r"(?:19|20)\d\d")
 _UNIT = Lazy(
-    r"(?i) ?(?:seconds?|ms\b|milli|minutes?|bytes?|bits?|char|digits?|times|iterations|rounds|秒|位|个|文字|次)"
+    r"(?i) ?(?:seconds?|ms\b|milli|minutes?|bytes?|bits?|char|digits?|lines|times|iterations|rounds|秒|位|个|文字|次)"
 )
 _SENTENCE_END = Lazy(r"[.,]?[ \t]{0,8}(?:\r?$|</)|[.,] |[。，]| ?です")
 # Matches the start of a sentence that is about one particular password, as "my wifi password" is.

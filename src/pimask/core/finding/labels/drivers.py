@@ -12,16 +12,18 @@ from pimask.core.finding.labels.literals import value_at
 from pimask.core.finding.labels.page import Layout, Page
 from pimask.core.finding.lazy import Lazy, either
 
-_METHODS = (".fill(", ".type(", ".send_keys(", ".sendkeys(", ".presssequentially(", ".setvalue(", ".val(")
+_METHODS = (".fill(", ".type(", ".typetext(", ".send_keys(", ".sendkeys(", ".presssequentially(", ".setvalue(", ".val(")
 _METHOD = f"(?i:{either(_METHODS)})"
 _SELECTOR = r"""(?:"(?P<name>[^"\n]{1,80})"|'(?P<name>[^'\n]{1,80})'|/(?P<name>[^/\n]{1,80})/i?)"""
 # Matches the end of a call that finds a box, from its selector on.
 _FOUND = rf"{_SELECTOR}(?:, ?(?:\{{ ?exact: \w+ ?\}}|exact=\w+))? ?\}}?\){{1,3}}"
 _CHAINED = r"(?:\s{0,40}\.(?:clear|click|focus|first)\(\)){0,3}\s{0,40}"
+# Matches a variable that holds a box. Schemas have a method `type` too, so before that one the name has to say so.
+_VARIABLE = r"\b(?P<name>\w{1,60})(?:(?!\.type\()|(?<=(?i:input|field|box)))"
 # Matches up to the text that is typed.
 _TYPING = Lazy(
     rf"(?:{_METHOD}(?:{_SELECTOR}|[\w.]{{1,60}}+\({_FOUND}), ?"
-    rf"|(?={_METHOD}[\"'])(?<={_FOUND}{_CHAINED}|\b(?P<name>\w{{1,60}})){_METHOD}"
+    rf"|(?={_METHOD}[\"'])(?<={_FOUND}{_CHAINED}|{_VARIABLE}){_METHOD}"
     rf"|\)(?<={_FOUND})\.value = "
     rf"|fill_in {_SELECTOR}, with: "
     r""")(?=["'](?![^"'\n]{0,80}+["'], ?["'\w]))"""

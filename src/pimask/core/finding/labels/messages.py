@@ -19,19 +19,20 @@ _YOUR = r"\b(?:your|dein|ihr|tu|su|votre|ton|seu|ваш|твой)"
 # Matches what makes it a code of another kind, directly before the noun.
 _OTHER_KIND = (
     r"(?:error|exit|status|return|response|zip|postal|post|area|country|promo|discount|coupon|product|order|tracking"
-    r"|booking|sort|bank|tax|source|fehler)[ -]?"
+    r"|booking|sort|bank|tax|source|http|with|fehler)[ -]?"
 )
 _NOUN = rf"(?<!{_OTHER_KIND})\b(?:code|código|codigo|код)"
 _SERVICE = r"(?:[\w.&]{1,24}[ -]){0,3}"
 _IS = r"(?: ?:| (?:is|lautet|ist|est|es|é):?) "
 # Matches what such a message says besides the code.
-_ADVICE = r"(?:\bshare|\bexpires|\bvalid for|\bsms\b|\btexted|\b(?:sign|log)(?:g?ing)?[ -]in\b|\bto verify)"
+_ADVICE = r"\b(?:(?:not|n['’]t|never) share|expires in|valid for|sms\b|texted)"
+_SIGNING_IN = r"\b(?:(?:sign|log)(?:g?ing)?[ -]in|verify|confirm)\b"
 _PURPOSE = r"(?:(?:verify|confirm|reset|activate|access) your|(?:sign|log) ?in\b|authenticate\b)"
 _BEFORE_DIGITS = UnicodeLazy(
     rf"(?i)(?<={_YOUR} {_SERVICE}){_NOUN}{_IS}{_DIGITS}"
     rf"|{_NOUN}(?:(?<={_ADVICE}[^\n]{{1,60}})|(?=[^\n]{{1,60}}{_ADVICE})){_IS}{_SIX_DIGITS}"
     rf"|(?<=^|[.!\]>\"] ?)(?:código|codigo|код): {_SIX_DIGITS}"
-    rf"|(?:this|following) code(?=[^\n]{{0,60}}{_ADVICE})[^\n\d]{{1,80}}\s{{0,12}}{_SIX_DIGITS}"
+    rf"|(?:this|following) code(?=[^\n]{{0,60}}{_SIGNING_IN})[^\n\d]{{1,80}}\s{{0,12}}{_SIX_DIGITS}"
     rf"|(?:sms|app) is (?<=\b{_NOUN} [^\n.]{{1,40}}){_SIX_DIGITS}"
 )
 # Matches from the code's last digit.

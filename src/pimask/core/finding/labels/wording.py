@@ -105,7 +105,7 @@ VALUE_FIRST: Final = (
 )
 # Matches the opening of a clause that takes the noun up again and gives its value, as in "The new one is".
 RESUMING: Final = (
-    r"(?:(?:now )?it(?:['’]s| is| was)|(?:the (?:new|old|current) one|mine) (?:is|was)|here it is:"
+    r"(?:(?:now )?it(?:['’]s| is| was)|(?:(?:the )?(?:new|old|current) one|mine) (?:is|was)|here it is:"
     r"|(?:es|das neue) (?:ist|lautet)|(?:ahora |la nueva )?es|(?:maintenant,? )?c['’]est|le nouveau est"
     r"|(?:agora |a nova )?é|теперь(?: он)?|новый)(?: (?:now|jetzt|maintenant))?:? "
     r"|(?:新的|现在|它)是 ?|(?:新しい(?:もの|の)|今)は ?"
