@@ -83,7 +83,7 @@ class FollowedValues:
                 known = Known(pair.value, pair.value, search=People if rule_key == NAME else None)
                 for lexicon in lexicons:
                     lexicon.add_spellings(known, (rule_key, pair.value))
-                self.lexicon.add_triggers(pair.value)
+                    lexicon.add_triggers(pair.value)
             elif not (rule.spellings and pair.value.isalnum() and len(pair.rules) == 1):  # `Clients` finds such a word.
                 ignore_case = rule.ignore_case and self._is_literal(rule_key, pair.value)
                 self._add(lexicons, pair.value, rule_key, ignore_case or rule_key == ADDRESS)
