@@ -183,6 +183,16 @@ class TextCache:
                     text.edits = None
         if news:
             for text in self.texts.values():
-                if text.layer and text.edits is not None and any(news.find(layer) for layer in text.layer.walk()):
+                if text.layer and text.edits is not None and self._holds(text.layer, news):
                     text.edits = None
         return [(text, text.layer) for text in self.texts.values() if text.layer and text.edits is None]
+
+    def _holds(self, root: Layer, lexicon: Lexicon[Entry]) -> bool:
+        """Whether the text holds one of the lexicon's values, or any followed one in a form that is decoded for them.
+
+        Such a form is no find by itself: a value with a space has every line with a plus sign decoded.
+        """
+        return any(
+            found.any_string or any(self._holds(form, self.masker.followed.lexicon) for form in found.layers)
+            for found in map(lexicon.find, root.walk())
+        )

@@ -22,7 +22,7 @@ from pimask.core.masking.ranking import Ranking
 from pimask.core.masking.rewriter import Rewriter
 from pimask.core.masking.truncation import Stumps
 from pimask.core.placeholders.ledger import Ledger
-from pimask.core.placeholders.references import MENTION
+from pimask.core.placeholders.references import mentions
 from pimask.core.policy import Policy, Rule
 from pimask.core.restoring.restorer import Restorer, leftmost_longest, stands_alone
 from pimask.core.text.automaton import occurrences
@@ -147,7 +147,7 @@ class Masker:
         A rule that has left the policy keeps only the spans whose values it has masked before.
         """
         text, spans = layer.text, layer.spans
-        references = Ranges(match.span() for match in MENTION.finditer(text))
+        references = Ranges(match.span() for match in mentions(text))
         if allowed := self.allowlist.ranges(text):
             spans = [
                 (start, end, rule_key)

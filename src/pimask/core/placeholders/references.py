@@ -7,11 +7,12 @@ call to use the secret without reading it.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from pimask.core.placeholders.keys import ConversationKey
 
 ID = re.compile(r"psm_mask_[0-9a-f]{24}")
-MENTION = re.compile(r"(?:\$\{secret:)?psm_mask_\w{0,24}\}?")  # A reference looks like a secret, but is not one.
+_MENTION = re.compile(r"(?:\$\{secret:)?psm_mask_\w{0,24}\}?")  # A reference looks like a secret, but is not one.
 MARKER_START = "[secret_ref id="
 # This matches any id, since an unknown one has to be refused. It also matches a marker that the model has reworded.
 REFERENCE = re.compile(r"\$\{secret:(psm_mask_\w*)\}|\[secret_ref id=(psm_mask_\w*)[^\]\n]{0,400}\]")
@@ -33,3 +34,8 @@ def id_in(placeholder: str) -> str | None:
     """Return the id in a marker, or None if the placeholder is not a marker."""
     found = ID.match(placeholder, len(MARKER_START)) if placeholder.startswith(MARKER_START) else None
     return found[0] if found else None
+
+
+def mentions(text: str) -> Iterable[re.Match[str]]:
+    """Find each reference or bare id. Few texts hold one, and the pattern is slow without a fixed beginning."""
+    return _MENTION.finditer(text) if "psm_mask_" in text else ()

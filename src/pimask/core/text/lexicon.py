@@ -13,11 +13,12 @@ from typing import Generic, TypeVar
 from pimask.core.text.automaton import Automaton
 from pimask.core.text.forms import MAX_DEPTH, Layer, unfold
 from pimask.core.text.forms.blocks import Block, triggers, views_at
-from pimask.core.text.forms.escapes import RARE_ESCAPES, escape_view
+from pimask.core.text.forms.escapes import RARE_ESCAPES
 from pimask.core.text.forms.splits import reported_words, shell_pieces
 from pimask.core.text.forms.wraps import trace_backwards, trace_forwards
 from pimask.core.text.spellings import Known, Spellings
 from pimask.core.text.spellings.addresses import dashed_addresses
+from pimask.core.text.waiting_triggers import WaitingTriggers
 from pimask.core.values import MIN_FOLLOWED, MIN_FRAGMENT, fold
 
 T = TypeVar("T")
@@ -54,8 +55,10 @@ class Sightings(Generic[T]):
     cut: list[Fragment[T]] = field(default_factory=list)  # pieces, however short, that a wrap or a shell has made
     layers: list[Layer] = field(default_factory=list)  # forms that are worth decoding only for these strings
 
-    def __bool__(self) -> bool:
-        return bool(self.whole or self.spelled or self.fragments or self.cut or self.layers)
+    @property
+    def any_string(self) -> bool:
+        """Whether a string, or a piece of one, was found in this layer itself."""
+        return bool(self.whole or self.spelled or self.fragments or self.cut)
 
 
 class Lexicon(Generic[T]):
@@ -68,6 +71,7 @@ class Lexicon(Generic[T]):
         self._ends: dict[str, list[str]] = {}
         self._shell_pieces: dict[str, str] = {}
         self._triggers: dict[str, tuple[Block, int]] = {}
+        self._waiting = WaitingTriggers()
         self._needles, self._folded_needles = Automaton(), Automaton()
         self._rare: set[str] = set()  # the characters of RARE_ESCAPES that any of the strings holds
         self._lines: set[str] = set()  # the longer lines, folded, of the strings that have several
@@ -125,7 +129,11 @@ class Lexicon(Generic[T]):
 
     def add_triggers(self, text: str) -> None:
         """Have even a short run of base64 or hex decoded where it holds this string."""
-        if its_triggers := triggers(text):
+        self._waiting.add(text)
+
+    def _make_triggers(self, text: str) -> None:
+        """Begin to search for the triggers that this text could hold."""
+        for its_triggers in map(triggers, self._waiting.take(text)):
             for symbols in its_triggers:
                 self._add_needle(symbols)
             self._triggers.update(its_triggers)
@@ -157,6 +165,7 @@ class Lexicon(Generic[T]):
         text = layer.text
         found: Sightings[T] = Sightings()
         grams, blocks, ends = [], [], []
+        self._make_triggers(text)
         for start, end, needle in self._needles.find(text):
             if needle in self._exact:
                 found.whole.append((start, end, self._exact[needle]))
@@ -188,7 +197,7 @@ class Lexicon(Generic[T]):
         if self._shell_pieces:
             found.cut += self._reported(text)
         if decode and layer.depth < MAX_DEPTH and (blocks or self._rare):
-            found.layers += self._layers(layer, blocks, bool(found) and self._may_hold_a_line(text))
+            found.layers += self._layers(layer, blocks, found.any_string and self._may_hold_a_line(text))
         return found
 
     def _wrapped(self, text: str, ends: list[tuple[int, str]], whole: list[tuple[int, int, T]]) -> list[Fragment[T]]:
@@ -255,8 +264,8 @@ class Lexicon(Generic[T]):
         # is noticed by one of its lines.
         characters = sorted(self._rare if sighted else self._rare - {"\n"})
         for escape in dict.fromkeys(RARE_ESCAPES[character] for character in characters):
-            if layer.takes_any_escape and (view := escape_view(layer.text, escape)):
-                yield unfold(view.text, view, layer.depth + 1)
+            if layer.takes_any_escape and (inner := layer.unescaped(escape)):
+                yield inner
         decoded = {(inner.view.kind, inner.text) for inner in layer.inner if inner.view} if blocks else ()
         for block in dict.fromkeys(block for _, block in blocks):
             for run in views_at(layer.text, sorted(at for at, other in blocks if other is block), block, shortest=2):

@@ -16,7 +16,7 @@ from typing import NamedTuple, Protocol
 from pimask.core.edits import Edit, apply
 from pimask.core.text.forms.blocks import block_goes_on, block_views
 from pimask.core.text.forms.dumps import DumpView, dump_goes_on, dump_views
-from pimask.core.text.forms.escapes import ESCAPES, escape_goes_on, escape_view
+from pimask.core.text.forms.escapes import ESCAPES, Escape, escape_goes_on, escape_view
 from pimask.core.text.forms.lists import list_goes_on, list_views
 from pimask.core.values import addresses
 
@@ -57,6 +57,16 @@ class Layer:
     spans: list[tuple[int, int, str]] = field(default_factory=list)  # start, end, the rule's key
     kept: list[tuple[int, int]] = field(default_factory=list)  # where the text holds placeholders already
     _addresses: list[tuple[str, int]] | None = field(default=None, repr=False)
+    _unescaped: dict[str, Layer | None] | None = field(default=None, repr=False, compare=False)
+
+    def unescaped(self, escape: Escape) -> Layer | None:
+        """Decode an escape that `unfold` leaves alone. The result is kept, since each lexicon asks for it."""
+        if self._unescaped is None:
+            self._unescaped = {}
+        if escape.kind not in self._unescaped:
+            view = escape_view(self.text, escape)
+            self._unescaped[escape.kind] = unfold(view.text, view, self.depth + 1) if view else None
+        return self._unescaped[escape.kind]
 
     @property
     def takes_any_escape(self) -> bool:

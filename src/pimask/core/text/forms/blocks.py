@@ -275,16 +275,20 @@ _HEX_START = (HEX, 0)
 _BASE64_STARTS = [(bytes(lead), unsure, (BASE64, -unsure % 4)) for lead, unsure in enumerate((0, 2, 3))]
 
 
+def has_triggers(value: str) -> bool:
+    if value.isascii():
+        return _MIN_TRIGGER_BYTES <= len(value) < _ALWAYS_SIGNALLED
+    return len(value.encode()) >= _MIN_TRIGGER_BYTES
+
+
 def triggers(value: str) -> dict[str, tuple[Block, int]]:
     """Return symbols that show an encoded value which is too short or too foreign for the signals.
 
     Each comes with its encoding, and with how far into the symbols a group starts.
     """
-    if len(value) >= _ALWAYS_SIGNALLED and value.isascii():
+    if not has_triggers(value):
         return {}
     data = value.encode()[:24]
-    if len(data) < _MIN_TRIGGER_BYTES:
-        return {}
     joined, spaced = data.hex(), data.hex(" ")
     found = dict.fromkeys((joined, joined.upper(), spaced, spaced.upper()), _HEX_START)
     for lead, unsure, start in _BASE64_STARTS:

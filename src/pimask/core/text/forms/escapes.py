@@ -232,7 +232,7 @@ RARE_ESCAPES = {
     " ": Escape(
         "escape:form",
         _first("+"),
-        re.compile(r"(?<=\S)\+|" + _utf8("%")),
+        re.compile(r"\+(?<=\S\+)|" + _utf8("%")),
         unquote_plus,
         _spell_percent,
         quote_plus,

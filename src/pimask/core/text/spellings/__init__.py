@@ -26,7 +26,8 @@ _LONGEST = 100
 
 
 def _kind_of(value: str) -> type[Kind] | None:
-    if len(value) <= _LONGEST:
+    # Single words and email addresses are the commonest values, and no kind claims them.
+    if len(value) <= _LONGEST and not value.isalpha() and "@" not in value:
         for kind in _KINDS:
             if kind.claims(value):
                 return kind

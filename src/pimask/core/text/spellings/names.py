@@ -87,6 +87,7 @@ def _joins(gap: str, known: Known, after_initial: bool) -> bool:
 class Names(Kind):
     def __init__(self) -> None:
         self._by_link: dict[str, list[Known]] = {}
+        self._unlinked: list[Known] = []
         self._by_word: dict[str, Known] = {}  # by folded word
         self._initials: set[str] = set()
         self._lengths: Counter[int] = Counter()  # how many of the words have each length
@@ -122,11 +123,7 @@ class Names(Kind):
         words = _words(fold(known.text))
         if not Names.claims(known.text):
             return  # This is a fixed placeholder or a marker, which has one spelling.
-        for first, second in combinations(words, 2):
-            for link in {_link(first, second), _link(first[0], second), _link(first, second[0])}:
-                sharing = self._by_link.setdefault(link, [])
-                if len(sharing) < _MOST_SHARING:
-                    sharing.append(known)
+        self._unlinked.append(known)
         for word in words:
             self._initials.add(word[0])
             if word not in self._by_word and (len(word) > 1 or not word.isascii()):
@@ -142,6 +139,16 @@ class Names(Kind):
                 self._anchors.add(word)
                 self._anchor_needles.add(word)
 
+    def _link_up(self) -> None:
+        """Index the new names by their pairs of words. That can wait until a text holds a word of some name."""
+        for known in self._unlinked:
+            for first, second in combinations(_words(fold(known.text)), 2):
+                for link in {_link(first, second), _link(first[0], second), _link(first, second[0])}:
+                    sharing = self._by_link.setdefault(link, [])
+                    if len(sharing) < _MOST_SHARING:
+                        sharing.append(known)
+        self._unlinked.clear()
+
     def find(self, text: str) -> Iterator[Sighting]:
         reached = 0
         for start, end, _ in sorted(self._anchor_needles.find(fold(text))):
@@ -151,6 +158,7 @@ class Names(Kind):
 
     def _around(self, text: str, start: int, end: int, earliest: int) -> Sighting | None:
         """Return the longest spelling that holds this word and does not begin before `earliest`."""
+        self._link_up()
         word, best = fold(text[start:end]), None
         for forwards in (True, False):
             if neighbour := _beside(text, start, end, forwards):

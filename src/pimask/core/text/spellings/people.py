@@ -11,7 +11,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from pimask.core.deferred import deferred
-from pimask.core.text.automaton import Automaton, occurrences
+from pimask.core.text.automaton import Automaton
 from pimask.core.text.people import is_common_word
 from pimask.core.text.spellings.kind import Known, Search, Sighting
 from pimask.core.text.words import IS_UNSPACED, TITLES, UNSPACED, WORD, word_key
@@ -27,7 +27,6 @@ _TITLE = deferred(rf"\b(?:{'|'.join(sorted(TITLES))}|dear)\.? \Z", re.IGNORECASE
 _INITIALS = deferred(r"(?<![\w.])(?:[A-ZÀ-ÞА-Я]\. ?){1,3}\Z")
 _BETWEEN = deferred(r",?[ \xa0](?:[A-Z]\.? )?|-")
 _NON_LETTERS = bytes(byte if byte > 127 or chr(byte).isalpha() else ord(" ") for byte in range(256))
-_FEW = 50  # Looking for so many words one by one is faster than reading every word of a text.
 _BEHIND = 12
 
 
@@ -39,28 +38,29 @@ def is_spared(word: str) -> bool:
 class People(Search):
     def __init__(self) -> None:
         self._words: dict[str, str] = {}  # by folded word
+        self._between_spaces = Automaton()  # the words in ASCII, each with a space on both sides
         self._unspaced = Automaton()
         self._inflected = False
 
     def add(self, known: Known) -> None:
         word = known.text
         forms = {word.lower()} if word.isascii() else _forms(word)
-        for form in forms - self._words.keys():
+        for form in forms:
+            if form in self._words:
+                continue
             self._words[form] = word
-            if IS_UNSPACED.match(form) and not is_spared(word):
+            if form.isascii():
+                self._between_spaces.add(f" {form} ")
+            elif IS_UNSPACED.match(form) and not is_spared(word):
                 self._unspaced.add(form)
-        self._inflected = self._inflected or _CYRILLIC.match(word_key(word)) is not None
+        if not word.isascii() and _CYRILLIC.match(word_key(word)):
+            self._inflected = True
 
     def find(self, text: str) -> Iterator[Sighting]:
         folded, starts = fold(text), None
         if text.isascii():
             letters = folded.encode().translate(_NON_LETTERS).decode()
-            present = self._words.keys() & set(letters.split())
-            if not present:
-                return
-            if len(present) <= _FEW:
-                padded = f" {letters} "
-                starts = sorted(start for word in present for start in occurrences(f" {word} ", padded))
+            starts = sorted(start for start, _, _ in self._between_spaces.find(f" {letters} "))
         else:
             yield from ((start, end, self._words[word]) for start, end, word in self._unspaced.find(folded))
             folded = _UNSPACED.sub(" ", folded)
