@@ -121,7 +121,7 @@ def test_broken_json(content, cause, line, column):
         (masking({"preset": "ipv4"}), "SCHEMA unknown-detector 1 preset public-ipv4"),
         (masking(detectors={"emails": True}), "SCHEMA unknown-detector 0 detectors email"),
         (masking(detectors={VALUE: 1}), "SCHEMA wrong-type 0 detectors true | false"),
-        (masking(attachments=VALUE), 'SCHEMA wrong-type 0 attachments "allow" | "ask" | "deny"'),
+        (masking(attachments=VALUE), 'SCHEMA wrong-type 0 attachments "allow" | "scan" | "ask" | "deny"'),
         (masking(environment=VALUE), "SCHEMA wrong-type 0 environment true | false | […]"),
         (masking(allowlist=[{}]), "SCHEMA missing 0 text "),
         (masking(trustedDestinations=[f"https://{VALUE}/"]), "SCHEMA destination 0 trustedDestinations "),

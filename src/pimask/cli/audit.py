@@ -61,7 +61,10 @@ def audit(
     form: str,
     show_values: bool,
 ) -> None:
-    """List what was masked, oldest first: one row for each request and rule."""
+    """List what was masked.
+
+    There is one row for each request and rule, oldest first.
+    """
 
     def wanted(record: Record) -> bool:
         time = _parsed(record.time)

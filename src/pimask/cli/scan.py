@@ -21,7 +21,10 @@ from pimask.ui.text import count, one_line
 @click.option("--jobs", type=click.IntRange(1, 61), help="The number of processes. By default, one for each core.")
 @json_option
 def scan(paths: tuple[Path, ...], fail: bool, jobs: int | None, as_json: bool) -> None:
-    """List the file, line and rule of everything that would be masked in PATHS, or in this folder."""
+    """List what would be masked in PATHS, or in this folder.
+
+    Each find is given by its file, line and rule, without its value.
+    """
     from pimask.app.scanning import scan_files, session_for
 
     places = places_here()
