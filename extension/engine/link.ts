@@ -11,7 +11,7 @@ import {
 import { type Ask, Display } from "../display/display.ts";
 import { mainHandler, shared } from "../gate/shared.ts";
 import { Engine, Unavailable } from "./engine.ts";
-import { ensurePython, readyPython } from "./python.ts";
+import { ensurePython } from "./python.ts";
 import { setVariable, takeBackVariables } from "./variables.ts";
 
 const ENTRY = "pimask";
@@ -33,10 +33,10 @@ export class Link {
   /** The last payload that went to a provider, which /masking-sent shows. */
   lastPayload: unknown;
   /**
-   * Whether the engine wants to see each prompt. It starts out false while the Python environment is yet to be built,
-   * so that a prompt waits at the gate and not in the editor.
+   * Whether the engine wants to see each prompt. It is false until the engine has started, so that an early prompt
+   * waits at the gate and not in the editor.
    */
-  wantsInputs = readyPython() !== undefined;
+  wantsInputs = false;
   private readonly pi: ExtensionAPI;
   private readonly ctx: ExtensionContext;
   private readonly gate: Promise<boolean>;

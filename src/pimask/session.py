@@ -7,12 +7,13 @@ file: its caller brings the policy, and saves what `take_changes` gives.
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import count
+from typing import TYPE_CHECKING
 
+from pimask.core.deferred import deferred
 from pimask.core.edits import Edit, Pair, apply
 from pimask.core.fault import Fault, Problem
 from pimask.core.finding.detectors import DETECTORS
@@ -29,15 +30,16 @@ from pimask.core.restoring.stream import Cuts, Stream
 from pimask.core.text.forms import Layer
 from pimask.core.values import followable
 from pimask.extras.finder import Finders
-from pimask.guards.arguments import SHELLS, RestoredCall, restore_call
-from pimask.guards.encoded import unsound_encoding
-from pimask.guards.mistypes import Mistypes
+
+if TYPE_CHECKING:  # Only a reply needs the guards, so the first request does not wait for their import.
+    from pimask.guards.arguments import RestoredCall
+    from pimask.guards.mistypes import Mistypes
 
 MAX_MIB = 64
 MAX_DEPTH = 100
 _MOST_MADE_UP = 500  # Only so many of a file's values are looked for in the model's replies.
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE = deferred("[\ud800-\udfff]")
 _MADE_UP = Rule("made-up", "Value that the model made up")
 
 RulesByValue = Mapping[str, Sequence[Rule]]
@@ -124,6 +126,8 @@ class Session:
 
     @cached_property
     def _mistypes(self) -> Mistypes:
+        from pimask.guards.mistypes import Mistypes
+
         return Mistypes(self._masker.restorer)
 
     def _new_masker(self) -> Masker:
@@ -272,6 +276,8 @@ class Session:
 
     def preview_call(self, tool: str, arguments: object) -> RestoredCall:
         """A tool call as `restore` would give it. The session learns nothing from it."""
+        from pimask.guards.arguments import restore_call
+
         return restore_call(self.placeholders_in, tool, arguments, self.was_sent)
 
     def restore(self, content: object, tool: str = "", *, returns_whole: bool = False) -> RestoredCall:
@@ -280,6 +286,8 @@ class Session:
         A summary comes back whole in a later request, and a file comes back line by line. In both, nothing would find a
         short value again, so the text or the line around it is followed too.
         """
+        from pimask.guards.arguments import SHELLS
+
         restorer = self._masker.restorer
         restored = self.preview_call(tool, content)
         for text, edits in restored.edits:
@@ -353,6 +361,8 @@ class Session:
         return self._near_copy(own, restored)
 
     def _near_copy(self, text: str, restored: list[Edit]) -> Pair | None:
+        from pimask.guards.encoded import unsound_encoding
+
         restorer = self._masker.restorer
         return (
             self._mistypes.find(text, restored)

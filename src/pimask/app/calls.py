@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
 
 from pimask.app.choices import Choices
+from pimask.core.frozen import frozen
 from pimask.guards.envguard import Provenance
 
 
-@dataclass(frozen=True)
+@frozen()
 class Host:
     """What can change in Pi between calls. It is sent when it does."""
 
@@ -17,14 +18,14 @@ class Host:
     trusted: bool = False
 
 
-@dataclass(frozen=True)
+@frozen()
 class Model:
     """The user has selected another model."""
 
     provider: str
 
 
-@dataclass(frozen=True)
+@frozen()
 class SessionStart:
     cwd: str
     agent: str
@@ -42,7 +43,7 @@ class SessionStart:
     commands: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@frozen()
 class Context:
     """A model request. Texts go by number, and only those that the engine does not hold are sent."""
 
@@ -62,7 +63,7 @@ class Context:
     depth: int = 0
 
 
-@dataclass(frozen=True)
+@frozen()
 class Images:
     """The attachments of a request, by name. Only those that the engine has not answered for come with their data."""
 
@@ -71,7 +72,7 @@ class Images:
     drop: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@frozen()
 class Learn:
     """Texts that no request brings to be masked: those that a summary has replaced, or an unmasked provider's reply."""
 
@@ -79,7 +80,7 @@ class Learn:
     summaries: list[str] = field(default_factory=list, repr=False)  # they may hold values without their context
 
 
-@dataclass(frozen=True)
+@frozen()
 class MessageUpdate:
     stream: str
     delta: str = field(default="", repr=False)
@@ -87,13 +88,13 @@ class MessageUpdate:
     end: bool = False
 
 
-@dataclass(frozen=True)
+@frozen()
 class Block:
     content: Any = field(repr=False)
     tool: str | None = None
 
 
-@dataclass(frozen=True)
+@frozen()
 class MessageEnd:
     blocks: list[Block]
     turn: bool = True
@@ -102,7 +103,7 @@ class MessageEnd:
     streams: list[str] = field(default_factory=list)  # those that did not end
 
 
-@dataclass(frozen=True)
+@frozen()
 class ToolCall:
     id: str
     tool: str
@@ -114,7 +115,7 @@ class ToolCall:
     cwd: str = ""  # a sub-agent may work in another folder than this session
 
 
-@dataclass(frozen=True)
+@frozen()
 class ToolResult:
     tool: str
     texts: list[str] = field(repr=False)
@@ -125,19 +126,19 @@ class ToolResult:
     cwd: str = ""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Input:
     text: str = field(repr=False)
     source: str = "interactive"
     steering: bool = False
 
 
-@dataclass(frozen=True)
+@frozen()
 class Summary:
     kind: Literal["compaction", "tree"]
 
 
-@dataclass(frozen=True)
+@frozen()
 class Command:
     name: str
     arguments: str = field(default="", repr=False)

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
+from pimask.core.deferred import deferred
 from pimask.core.fault import Problem
 from pimask.disk.secret_files import SecretFiles
 from pimask.session import Session
 
-_WORD = re.compile(r"[^\s'\"`;|&<>()=]+")
-_CHANGE_OF_FOLDER = re.compile(r"\bcd +[\"']?([^\s'\";|&)]+)")
+_WORD = deferred(r"[^\s'\"`;|&<>()=]+")
+_CHANGE_OF_FOLDER = deferred(r"\bcd +[\"']?([^\s'\";|&)]+)")
 _PATHS = 8
 _SEARCH_ROUNDS = 10
 _COMMAND_CHARACTERS = 2000

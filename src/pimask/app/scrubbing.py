@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from pimask.app.file_values import FileValues
 from pimask.core.fault import Problem
 from pimask.core.finding.scan import Checkpoint
+from pimask.core.frozen import frozen
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.policy import Policy
 from pimask.saved import journal
@@ -18,7 +19,7 @@ from pimask.session import Session
 from pimask.ui.text import count
 
 
-@dataclass(frozen=True)
+@frozen()
 class Scrubbed:
     text: str = field(repr=False)
     masked: int  # distinct values

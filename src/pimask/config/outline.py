@@ -6,12 +6,13 @@ Messages need them for a line and a column, and edits need them to change one pl
 from __future__ import annotations
 
 import json
-import re
 from typing import NamedTuple
+
+from pimask.core.deferred import deferred
 
 Path = tuple[str | int, ...]
 
-_GAP = re.compile(r"[ \t\r\n,:]*")
+_GAP = deferred(r"[ \t\r\n,:]*")
 _DECODER = json.JSONDecoder(parse_int=float)  # The values are not used, and int() refuses very long numbers.
 
 

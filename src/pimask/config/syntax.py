@@ -12,9 +12,10 @@ from typing import Any
 
 from pimask.config.limits import MAX_DEPTH
 from pimask.config.outline import Outline, Part
+from pimask.core.deferred import deferred
 
-_STRING_OR_BRACKET = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|([\[{])|([\]}])')
-_ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f])|.)", re.IGNORECASE)
+_STRING_OR_BRACKET = deferred(r'"[^"\\]*(?:\\.[^"\\]*)*"?|([\[{])|([\]}])')
+_ESCAPE = deferred(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f])|.)", re.IGNORECASE)
 _WRONG_QUOTES = "'‘’“”„«»＂「"
 
 

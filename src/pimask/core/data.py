@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-_EXACT_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]*[1-9])?|-?[1-8][0-9]{15}")
+from pimask.core.deferred import deferred
+
+_EXACT_NUMBER = deferred(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]*[1-9])?|-?[1-8][0-9]{15}")
 
 
 def texts(value: Any) -> Iterator[str]:

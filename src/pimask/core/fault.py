@@ -5,15 +5,15 @@ They are shown and logged, so a problem holds positions and names, and never a v
 
 from __future__ import annotations
 
-import traceback
-from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal
+
+from pimask.core.frozen import frozen
 
 Stage = Literal["initialization", "configuration", "migration", "request", "scan", "worker", "audit", "internal"]
 
 
-@dataclass(frozen=True)
+@frozen()
 class Problem:
     """One reason to refuse. `cause` picks the wording where a code has several causes; otherwise the code does."""
 
@@ -38,6 +38,8 @@ class Fault(Exception):
 
 def internal(error: BaseException) -> Problem:
     """Describe an unexpected exception by its type and its place only, since its text may quote a value."""
+    import traceback  # Few engines ever need it, and it slows the start.
+
     paths = [(PurePath(frame.f_code.co_filename), line) for frame, line in traceback.walk_tb(error.__traceback__)]
     ours = [f" at {path.name}:{line}" for path, line in paths if "pimask" in path.parts[-4:]]
     place = ours[-1] if ours else ""

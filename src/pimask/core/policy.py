@@ -6,19 +6,20 @@ Every config format compiles to them, so that the rest of the engine need not kn
 from __future__ import annotations
 
 import codecs
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from hashlib import blake2s
 from typing import Literal
 
 from pimask.core.fault import Problem
+from pimask.core.frozen import frozen
 
 Origin = Literal["policy", "project", "global", "secret-mask", "protecter", "environment", "built-in"]
 Format = Literal["masking", "envguard", "secret-mask", "protecter"]
 Level = Literal["global", "project", "explicit", "policy"]
 
 
-@dataclass(frozen=True)
+@frozen()
 class Scope:
     """Where a value may be restored. `None` sets no limit."""
 
@@ -28,7 +29,7 @@ class Scope:
     on_refuse: Literal["ask", "block"] = "ask"
 
 
-@dataclass(frozen=True)
+@frozen()
 class Rule:
     """One reason to mask.
 
@@ -85,7 +86,7 @@ class Rule:
         return "#" + blake2s(matches.encode(), digest_size=8).hexdigest()
 
 
-@dataclass(frozen=True)
+@frozen()
 class StoredText:
     """The text of a file that holds secrets, and the rule that has had it read."""
 
@@ -94,7 +95,7 @@ class StoredText:
     text: str = field(repr=False)
 
 
-@dataclass(frozen=True)
+@frozen()
 class Allowed:
     """An allowlist entry."""
 
@@ -102,7 +103,7 @@ class Allowed:
     ignore_case: bool = False
 
 
-@dataclass(frozen=True)
+@frozen()
 class EnvGuard:
     """pi-envguard's settings, resolved against the environment."""
 
@@ -117,7 +118,7 @@ class EnvGuard:
     marker: str = "****"
 
 
-@dataclass(frozen=True)
+@frozen()
 class Source:
     """A config file that exists. `data` is None when it could not be read, and `errno` names the cause."""
 
@@ -138,7 +139,7 @@ class Source:
         return blake2s(self.data or b"").hexdigest()
 
 
-@dataclass(frozen=True)
+@frozen()
 class Unconfirmed:
     """A project's file that asks for more than new rules. What it asks is not in force."""
 
@@ -146,7 +147,7 @@ class Unconfirmed:
     asks: tuple[str, ...]  # field names, such as "enabled" and "allowlist"
 
 
-@dataclass(frozen=True)
+@frozen()
 class Policy:
     """Everything that the config files and the environment decide. Rules are in order of rank."""
 

@@ -14,9 +14,10 @@ from pathlib import Path
 
 import orjson
 
+from pimask.core.deferred import deferred
 from pimask.disk.places import Places
 
-_NAME = re.compile(r"(?<![\w-])pi-(?:data-masking|envguard|secret-mask|information-protecter)(?![\w-])")
+_NAME = deferred(r"(?<![\w-])pi-(?:data-masking|envguard|secret-mask|information-protecter)(?![\w-])")
 _COMMANDS = {
     "masking-status": "pi-data-masking",
     "secret-mask": "pi-secret-mask",

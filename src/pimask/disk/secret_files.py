@@ -14,6 +14,7 @@ from pathlib import Path
 
 import regex
 
+from pimask.core.deferred import deferred
 from pimask.core.fault import Problem
 from pimask.core.finding.detectors.stored import STORED, holds_secrets
 from pimask.core.policy import Rule, StoredText
@@ -24,11 +25,11 @@ MAX_FILES = 200  # for each glob, and for the detector
 MAX_FILE_BYTES = 256 << 10
 MAX_ROUND_BYTES = 1 << 20
 
-_DEPENDENCIES = re.compile(
+_DEPENDENCIES = deferred(
     r"(?:^|/)(node_modules|bower_components|vendor|site-packages|\.?venv|\.env|__pycache__|Pods|target|\.git|\.hg|\.svn"
     r"|\.(?:tox|nox|cache|cargo|rustup|gradle|m2|npm|yarn|pnpm-store|next|nuxt|terraform|\w+_cache))/$"
 )
-_SAMPLES = re.compile(r"(?:^|/)(?:examples?|samples?|fixtures|__fixtures__|testdata)/$")
+_SAMPLES = deferred(r"(?:^|/)(?:examples?|samples?|fixtures|__fixtures__|testdata)/$")
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 

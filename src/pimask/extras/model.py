@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, Protocol
+
+from pimask.core.frozen import frozen
 
 Progress = Callable[[str], None]
 
 
-@dataclass(frozen=True)
+@frozen()
 class Spec:
     """How to run one finder. `module` has a function `load(model: str, progress: Progress) -> Model`."""
 

@@ -9,10 +9,10 @@ from __future__ import annotations
 import io
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from PIL import Image, ImageDraw, ImageOps, ImageStat
 
+from pimask.core.frozen import frozen
 from pimask.extras.model import Refusal
 
 MAX_MEGAPIXELS = 40
@@ -21,7 +21,7 @@ _LARGEST_PNG = 3_500_000  # Providers take about 5 MB of base64 for one image.
 _PAINT = (255, 0, 255)  # This stands out in light and dark themes alike.
 
 
-@dataclass(frozen=True)
+@frozen()
 class Picture:
     pixels: Image.Image
     is_photo: bool

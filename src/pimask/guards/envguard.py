@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from typing import Literal
 
+from pimask.core.deferred import deferred
+from pimask.core.frozen import frozen
 from pimask.core.policy import EnvGuard
 
 Provenance = Literal["bash", "builtin", "third-party"]
 
 # Matches one or more lines such as `<pi-envguard:skip-all!>` at the start of a prompt.
-_HEADER = re.compile(r"\s*((?:[^\S\n]*<pi-envguard:skip-(?:filter|redaction|all)!>[^\S\n]*(?:\n|\Z))+)")
+_HEADER = deferred(r"\s*((?:[^\S\n]*<pi-envguard:skip-(?:filter|redaction|all)!>[^\S\n]*(?:\n|\Z))+)")
 
 
-@dataclass(frozen=True)
+@frozen()
 class Bypass:
     filter: bool = False
     redaction: bool = False

@@ -11,11 +11,12 @@ import re
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import lru_cache
 from math import factorial, prod
 
 from pimask.core.edits import Edit, Pair, apply
+from pimask.core.frozen import frozen
 from pimask.core.placeholders.believable import is_coined
 from pimask.core.placeholders.odds import LONGEST_WORD, beyond_chance, shape
 from pimask.core.placeholders.references import MARKER_START
@@ -43,7 +44,7 @@ def _drawn(pair: Pair) -> str:
     return "".join(c if c.isalnum() and c != real else " " for c, real in zip(placeholder, value, strict=True))
 
 
-@dataclass(frozen=True)
+@frozen()
 class _Indexed:
     pair: Pair
     folded: str = field(repr=False)

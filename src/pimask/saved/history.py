@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from pimask.core.edits import Pair
+from pimask.core.frozen import frozen
 from pimask.core.values import preview
 
 KEPT = 30
 _PREVIEWS = 4
 
 
-@dataclass(frozen=True)
+@frozen()
 class Tally:
     """One rule's share of an event."""
 
@@ -25,7 +26,7 @@ class Tally:
     more: int  # distinct values past those previewed
 
 
-@dataclass(frozen=True)
+@frozen()
 class Event:
     at: float
     kind: Literal["masked", "restored", "refused"]

@@ -9,11 +9,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from pimask.core.deferred import deferred
 from pimask.core.finding.detectors.randomness import digit_count, is_words
 
 _MOST_DIGITS = 2
 # Matches a name that is declared, called, indexed, assigned to, or asked for a member.
-_USE = re.compile(
+_USE = deferred(
     r"\b(?:def|class|function|func|fn|const|let|var|val|import|as) (\w+)|\b(\w+)(?=[(\[]| :?==? |\.\w+\()", re.ASCII
 )
 

@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from pimask.core.edits import Edit, Pair, apply
 from pimask.core.finding.detectors import DETECTORS
 from pimask.core.finding.detectors.printed import PRINTED, printed_secrets
 from pimask.core.finding.detectors.stored import STORED
 from pimask.core.finding.scan import Checkpoint, Scanner, Span
+from pimask.core.frozen import frozen
 from pimask.core.masking.allowlist import Allowlist, Ranges
 from pimask.core.masking.code_names import names_in_code
 from pimask.core.masking.followed import PHRASE, FollowedValues
@@ -38,7 +39,7 @@ _LINE = re.compile(r"\S(?:.*\S)?")
 _PRINTED_FILES = 2000  # A longer text is not taken for the contents of files that are one secret each.
 
 
-@dataclass(frozen=True)
+@frozen()
 class Reply:
     """A reply of the model with its placeholders blanked out, and the keys of the rules that were in force."""
 

@@ -5,10 +5,10 @@ A stump can be too short for any rule to match, so it is recognised by standing 
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator
 
+from pimask.core.deferred import deferred
 from pimask.core.text.automaton import occurrences
 from pimask.core.values import opaque
 
@@ -16,10 +16,10 @@ _SHORTEST, _LONGEST = 3, 512  # the lengths that a stump may have
 _INSIDE_A_WORD = 6  # A stump shorter than this counts only if it is not part of a longer word.
 
 # Pi's notices: the words before "truncated" where it has cut off an end, and the notice that a start is missing.
-_LOST_END = re.compile(r"(?:\.\.\. \[|\n\n\[\.\.\. \d+ more characters |…\d+ \w+ )\Z")
-_LOST_START = re.compile(r"\n\n\[Showing last |```\n\n(?:.+\n\n)?\[Output truncated")
+_LOST_END = deferred(r"(?:\.\.\. \[|\n\n\[\.\.\. \d+ more characters |…\d+ \w+ )\Z")
+_LOST_START = deferred(r"\n\n\[Showing last |```\n\n(?:.+\n\n)?\[Output truncated")
 _FENCE = "\n```\n"
-_WORD = re.compile(r"[A-Za-z0-9+/_-]*")
+_WORD = deferred(r"[A-Za-z0-9+/_-]*")
 
 
 def _edges(text: str) -> Iterator[tuple[int, str]]:

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from string import ascii_uppercase
 from typing import Protocol
 
+from pimask.core.deferred import deferred
 from pimask.core.edits import Pair
 from pimask.core.placeholders.coiner import Coiner, IsFree
 from pimask.core.placeholders.days import Days
@@ -25,12 +26,12 @@ from pimask.core.text.dates import readings, without_time
 from pimask.core.text.people import is_common_word, is_given_name, is_surname
 from pimask.core.text.words import ADDRESS, BIRTH_DATE, IS_UNSPACED, NAME, WORD
 
-_TOKEN = re.compile(rf"{WORD.pattern}|\d+")
-_ESCAPE = re.compile(r"\\|%[0-9A-Fa-f]{2}|&#?\w+;|\x1b|@|://")  # Such a value keeps its structure in the general shape.
+_TOKEN = deferred(rf"{WORD.pattern}|\d+")
+_ESCAPE = deferred(r"\\|%[0-9A-Fa-f]{2}|&#?\w+;|\x1b|@|://")  # Such a value keeps its structure in the general shape.
 # The first release's placeholders for listed names in other letters are pinned, so these are ASCII.
-_LISTED_NAME = re.compile(r"[A-Z][a-z]+(?: [A-Z]\.)?(?:[ -][A-Z][a-z]+){1,2}")
-_CLIENT_WORD = re.compile(r"[^\W_]+")
-_INITIAL = re.compile(r"\b[^\W\d_]\b")
+_LISTED_NAME = deferred(r"[A-Z][a-z]+(?: [A-Z]\.)?(?:[ -][A-Z][a-z]+){1,2}")
+_CLIENT_WORD = deferred(r"[^\W_]+")
+_INITIAL = deferred(r"\b[^\W\d_]\b")
 _LONGEST = 200
 
 

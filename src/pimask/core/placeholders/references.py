@@ -9,13 +9,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from pimask.core.deferred import deferred
 from pimask.core.placeholders.keys import ConversationKey
 
-ID = re.compile(r"psm_mask_[0-9a-f]{24}")
-_MENTION = re.compile(r"(?:\$\{secret:)?psm_mask_\w{0,24}\}?")  # A reference looks like a secret, but is not one.
+ID = deferred(r"psm_mask_[0-9a-f]{24}")
+_MENTION = deferred(r"(?:\$\{secret:)?psm_mask_\w{0,24}\}?")  # A reference looks like a secret, but is not one.
 MARKER_START = "[secret_ref id="
 # This matches any id, since an unknown one has to be refused. It also matches a marker that the model has reworded.
-REFERENCE = re.compile(r"\$\{secret:(psm_mask_\w*)\}|\[secret_ref id=(psm_mask_\w*)[^\]\n]{0,400}\]")
+REFERENCE = deferred(r"\$\{secret:(psm_mask_\w*)\}|\[secret_ref id=(psm_mask_\w*)[^\]\n]{0,400}\]")
 
 
 def reference_id(key: ConversationKey, value: str) -> str:

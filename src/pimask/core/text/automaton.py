@@ -28,6 +28,7 @@ HAS_RE2 = re2 is not None
 
 _ASCII = bytes(range(128))
 _FEW, _LONG_TEXT = 100, 2000  # RE2 looks first for at most so many needles, in a text of at least this length.
+_WORTH_A_DFA = 100_000  # bytes of text
 _MANY = 8000  # Needles beyond this number begin in a table.
 _HEAD, _LONGEST = 6, 64  # the lengths of the needles that a table takes
 _LOOK_UPS_PER_NEEDLE = 200  # So many look-ups in a table cost as much as building one needle into the automata.
@@ -58,11 +59,23 @@ def text_search(needles: list[str]) -> Callable[[str], Hits]:
 
 
 def bytes_search(needles: list[bytes]) -> Callable[[bytes], Hits]:
-    """Build the search that is quickest to run and largest in memory, for a short list that does not change."""
+    """Build the search for a short list that does not change.
+
+    It begins as an automaton that is quick to build. Once it has read much, it becomes one that is quickest to run.
+    """
     if not AVAILABLE:
         return lambda text: _one_by_one(needles, text)
-    automaton = ahocorasick_rs.BytesAhoCorasick(needles, implementation=ahocorasick_rs.Implementation.DFA)
-    return partial(automaton.find_matches_as_indexes, overlapping=True)
+    kinds = ahocorasick_rs.Implementation
+    automaton, read = ahocorasick_rs.BytesAhoCorasick(needles, implementation=kinds.NoncontiguousNFA), 0
+
+    def search(text: bytes) -> Hits:
+        nonlocal automaton, read
+        if read <= _WORTH_A_DFA < read + len(text):
+            automaton = ahocorasick_rs.BytesAhoCorasick(needles, implementation=kinds.DFA)
+        read += len(text)
+        return automaton.find_matches_as_indexes(text, overlapping=True)
+
+    return search
 
 
 class _Tier:

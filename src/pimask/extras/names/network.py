@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
+from pimask.core.frozen import frozen
 from pimask.extras.names.files import WEIGHTS, UnusableModel
 
 Floats = NDArray[np.float32]
@@ -28,7 +28,7 @@ _MOST_THREADS = 4
 _RUNTIMES_OWN = "com.microsoft"
 
 
-@dataclass(frozen=True)
+@frozen()
 class _Family:
     """What one family of models calls its settings and the parts of a layer."""
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from pimask.core.frozen import frozen
 from pimask.guards.destinations.reach import LOCAL, UNCLEAR, Reach, joined, or_unclear
 from pimask.guards.destinations.urls import (
     address_reach,
@@ -22,7 +23,7 @@ from pimask.guards.shell.options import names, operands, split_options
 Reader = Callable[[str], Reach]
 
 
-@dataclass(frozen=True)
+@frozen()
 class Client:
     """How to read one program's arguments.
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
+
+from pimask.core.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen()
 class Reach:
     """The hosts that a call names, and whether it may also reach others (`unclear`). With neither, the call is local.
 

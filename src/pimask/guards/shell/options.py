@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+
+from pimask.core.frozen import frozen
 
 
-@dataclass(frozen=True, repr=False)
+@frozen(repr=False)
 class Argument:
     option: str  # empty for an operand
     value: str

@@ -8,9 +8,10 @@ in the tree are then positions in the source, from which all text is read.
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
+
+from pimask.core.frozen import frozen
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -34,7 +35,7 @@ _MISREAD = re.compile(
 _MOST_GUESSES = 16
 
 
-@dataclass(frozen=True, repr=False)
+@frozen(repr=False)
 class Heredoc:
     body: str
     quoted: bool
@@ -42,7 +43,7 @@ class Heredoc:
     sound: bool
 
 
-@dataclass(frozen=True, repr=False)
+@frozen(repr=False)
 class Outline:
     root: Node
     simplified: str

@@ -5,8 +5,9 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from pimask.core.frozen import frozen
 from pimask.guards.shell.arguments import FILE_TOOLS, is_command_field, shell_of, strings_in
 from pimask.guards.shell.code import STARTS_PROGRAMS
 from pimask.guards.shell.listers import listed_names
@@ -38,7 +39,7 @@ _TEXT_FIELD = re.compile(r"(?:\A|_)(?:content|text|body|message|title|descriptio
 _RECURSIVE_TOOL = re.compile(r"(?i)grep|search|find|glob|copy|move|rename|delete|remove|archive")
 
 
-@dataclass(frozen=True, repr=False)
+@frozen(repr=False)
 class Mention:
     """One path that a call may touch, and how it would be used."""
 

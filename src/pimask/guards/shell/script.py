@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal
+
+from pimask.core.frozen import frozen
 
 UNKNOWN = "\0"  # stands for text that only running the command would tell; no argument can hold it
 
 Quoting = Literal["bare", "single", "double", "ansi", "heredoc", "verbatim", "fallback"]
 
 
-@dataclass(frozen=True, repr=False)
+@frozen(repr=False)
 class Text:
     """Literal text, with its escapes undone. `fallback` is the unquoted text of `"${name:-…}"`."""
 
@@ -18,7 +19,7 @@ class Text:
     quoting: Quoting
 
 
-@dataclass(frozen=True, repr=False)
+@frozen(repr=False)
 class Variable:
     name: str
     quoted: bool
@@ -26,14 +27,14 @@ class Variable:
     fallback: Word | None = None
 
 
-@dataclass(frozen=True, repr=False)
+@frozen(repr=False)
 class Substitution:
     script: Script
     form: Literal["dollar", "process", "backticks", "backticks-in-double"]
     quoted: bool
 
 
-@dataclass(frozen=True, repr=False)
+@frozen(repr=False)
 class Computed:
     """Arithmetic, or an expansion with an operator."""
 
@@ -44,7 +45,7 @@ class Computed:
 Part = Text | Variable | Substitution | Computed
 
 
-@dataclass(frozen=True, repr=False)
+@frozen(repr=False)
 class Word:
     parts: tuple[Part, ...]
 
@@ -53,7 +54,7 @@ class Word:
         return "".join(part.text if isinstance(part, Text) else UNKNOWN for part in self.parts)
 
 
-@dataclass(frozen=True, repr=False)
+@frozen(repr=False)
 class Redirect:
     operator: str
     target: Word  # of a heredoc, its body
@@ -63,7 +64,7 @@ class Redirect:
         return self.operator.startswith("<<")
 
 
-@dataclass(frozen=True, repr=False)
+@frozen(repr=False)
 class Command:
     """One command.
 
@@ -77,7 +78,7 @@ class Command:
     subshell: tuple[int, ...] = ()  # names the parentheses around it
 
 
-@dataclass(frozen=True, repr=False)
+@frozen(repr=False)
 class Script:
     """The commands of a script. It is `sound` if we are sure that the shell would read it the same way."""
 

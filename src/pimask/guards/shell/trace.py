@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import islice, product
 from typing import Literal
 
+from pimask.core.frozen import frozen
 from pimask.guards.shell import bash, powershell
 from pimask.guards.shell.braces import expand_braces
 from pimask.guards.shell.code import Code, Language, code_in, without_option
@@ -34,7 +35,7 @@ _HIDE_BRACES = str.maketrans("{,}", "\ud801\ud802\ud803")
 _SHOW_BRACES = str.maketrans("\ud801\ud802\ud803", "{,}")
 
 
-@dataclass(frozen=True, repr=False)
+@frozen(repr=False)
 class Run:
     """One program. `argv` starts at its name, and is empty when the command only assigns or redirects."""
 
@@ -53,14 +54,14 @@ class Run:
         return program_name(self.argv[0]) if self.argv else ""
 
 
-@dataclass(frozen=True, repr=False)
+@frozen(repr=False)
 class Trace:
     runs: tuple[Run, ...]
     evaluated: tuple[tuple[int, str], ...]  # each text that is read as code, after how many readings
     sound: bool
 
 
-@dataclass(frozen=True, repr=False)
+@frozen(repr=False)
 class _Frame:
     depth: int = 0
     subshell: tuple[int, ...] = ()

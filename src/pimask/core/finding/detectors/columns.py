@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from functools import lru_cache
 
+from pimask.core.deferred import deferred
 from pimask.core.finding.detectors.names import vocabulary, words_of
 from pimask.core.finding.labels.labelled import Labelled
 
 _SAMPLE = 12
 # Matches words, a number or an amount with its unit. Any of them may be a weak password, or say something about one.
-_PLAIN = re.compile(r"[^\W\d]+(?:[ ,./()'-]+[^\W\d]+)*[.)]?|[\d.,%]+|(?:[^\W\d]+ )*\d+(?:[-+%]\d*)?(?: [^\W\d]+)+")
+_PLAIN = deferred(r"[^\W\d]+(?:[ ,./()'-]+[^\W\d]+)*[.)]?|[\d.,%]+|(?:[^\W\d]+ )*\d+(?:[-+%]\d*)?(?: [^\W\d]+)+")
 _ANSWERS = vocabulary("yes no n/a set unset used ok supported unsupported allowed denied valid weak strong medium")
 # A table that has one of these headings describes settings or results, and lists no accounts.
 _DESCRIBING = vocabulary(

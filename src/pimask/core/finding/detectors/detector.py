@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 from pimask.core.finding.labels.labelled import Judge
 from pimask.core.finding.lazy import Lazy, Match, Spans, either
+from pimask.core.frozen import frozen
 
 __all__ = ["Detector", "Lazy", "Match", "Shape", "Spans", "after", "checked", "either", "value_group"]
 
@@ -21,7 +22,7 @@ def checked(accepts: Callable[[str], object]) -> Callable[[Match], Spans]:
     return lambda match: value_group(match) if accepts(match["value"]) else ()
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Shape:
     """One way in which a value appears in text.
 
@@ -52,7 +53,7 @@ def after(words: str, rest: str, read: Callable[[Match], Spans] = value_group, *
     return Shape(Lazy(f"{behind}(?i:{either(triggers)}){rest}"), triggers, read, any_case=True)
 
 
-@dataclass(frozen=True)
+@frozen()
 class Detector:
     """One kind of value, with text that it must find and text that it must leave.
 

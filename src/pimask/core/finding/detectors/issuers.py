@@ -11,8 +11,9 @@ that has nothing but its tenants' hosts has `_ASK` too.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Final
+
+from pimask.core.frozen import frozen
 
 _ASK: Final = None
 AWS_HOSTS: Final = (
@@ -25,7 +26,7 @@ _GOOGLE: Final = (
 _ONEPASSWORD: Final = "=my.1password.com =my.1password.eu =my.1password.ca =events.1password.com"
 
 
-@dataclass(frozen=True)
+@frozen()
 class Issuer:
     name: str
     label: str

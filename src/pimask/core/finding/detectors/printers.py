@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from enum import IntEnum
 
+from pimask.core.deferred import deferred
 from pimask.core.finding.detectors.detector import Lazy
 from pimask.core.finding.detectors.names import vocabulary
 
@@ -73,12 +74,12 @@ _FILTERS = vocabulary("base64 tr head tail cut jq yq cat tee sed awk grep xxd od
 # These print nothing, or only words that stand in the command.
 _QUIET = vocabulary("cd export set unset source . mkdir chmod umask touch true sleep echo printf for done fi }")
 
-_WORD = re.compile(r"[\w-]+")
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_SUBSTITUTION = re.compile(r"\$\(([^()]*)\)|`([^`]*)`")
-_HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:\n\s*\1\b|\Z)", re.DOTALL)
-_COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
-_QUIET_REDIRECT = re.compile(r"\s2>(?:&1|\s*[\w/.-]+)")
+_WORD = deferred(r"[\w-]+")
+_ASSIGNMENT = deferred(r"[A-Za-z_]\w*=")
+_SUBSTITUTION = deferred(r"\$\(([^()]*)\)|`([^`]*)`")
+_HEREDOC = deferred(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:\n\s*\1\b|\Z)", re.DOTALL)
+_COMMENT = deferred(r"^[ \t]*#.*", re.MULTILINE)
+_QUIET_REDIRECT = deferred(r"\s2>(?:&1|\s*[\w/.-]+)")
 _HELP = Lazy(r" (?:--?help|--version) | -h $|^ help ")
 # Matches the choice of a field that is stored beside a secret and is none itself.
 _PUBLIC_FIELD = Lazy(

@@ -11,10 +11,12 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from itertools import accumulate
 
+from pimask.core.deferred import deferred
+
 _FILE = r"(?:[\w.@~+-]{0,80}/){0,20}[\w.@+-]{1,80}"
 _EXTENSION = r"(?:[ct]sv|txt|sql|jsonl?|ya?ml|toml|xml|tf(?:vars|state)?|hcl|env|ini|conf|cfg|properties|md|log|html?)"
 # Matches the start of a line that grep or `cat -n` printed. A time of day and a host with its port are not such lines.
-_NUMBERED = re.compile(
+_NUMBERED = deferred(
     r"\n(?=[^\s:]{1,400}:| {1,5}\d)(?:"
     r"(?P<number>\d{1,7}):(?!\d\d[: ])"
     r"|(?=[ \d]{6}\t) +\d+\t"
@@ -22,18 +24,18 @@ _NUMBERED = re.compile(
     rf"|(?P<file_alone>(?:[\w.@~+-]{{0,80}}/){{0,20}}[\w.@+-]{{0,80}}\.{_EXTENSION}):"
     r")"
 )
-_COLON_HEADING = re.compile(r"[^\W\d][\w-]{0,60}(?::[\w-]{1,60}){2,60}\r?\n")
+_COLON_HEADING = deferred(r"[^\W\d][\w-]{0,60}(?::[\w-]{1,60}){2,60}\r?\n")
 # A row has no indent after its number, and no space after its next colon, as code and YAML do.
-_COLON_ROW = re.compile(r"\d+:(?!\s)[^:\n]{0,200}:(?!\s)")
-_NUMBER_OF_CONTEXT = re.compile(r"\d{1,7}-(?!\d\d-\d\d)")
+_COLON_ROW = deferred(r"\d+:(?!\s)[^:\n]{0,200}:(?!\s)")
+_NUMBER_OF_CONTEXT = deferred(r"\d{1,7}-(?!\d\d-\d\d)")
 # Matches a hunk's heading, in the unified or the plain format, or an added line that is not the rule of a table.
-_IN_DIFF = re.compile(
+_IN_DIFF = deferred(
     r"\n(?:(?P<heading>@@ -\d|(?P<plain>\d{1,7}(?:,\d{1,7})?[acd][\d,]{1,15}\r?\n[<>]))|\+(?![-=+]{2}|\d[\d ()-]{6}))"
 )
-_ADDED = re.compile(r"\n\+(?!\+\+ )")
-_CHANGED_WORDS = re.compile(r"\[-(?P<old>[^\n]{1,400}?)-\]|\{\+(?P<new>[^\n]{1,400}?)\+\}")
+_ADDED = deferred(r"\n\+(?!\+\+ )")
+_CHANGED_WORDS = deferred(r"\[-(?P<old>[^\n]{1,400}?)-\]|\{\+(?P<new>[^\n]{1,400}?)\+\}")
 # Matches a diff's sign, and the line number that Pi's edit tool prints after it.
-_SIGN_AND_NUMBER = re.compile(r"[-+ ] *\d{1,7} ")
+_SIGN_AND_NUMBER = deferred(r"[-+ ] *\d{1,7} ")
 _SIGNS = ("+", "-", " ", "\\ No newline")
 _PLAIN_SIGNS = ("<", ">", "---")
 # The signs of the lines that each side of a diff lacks.

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
 
 from pimask.core.finding.lazy import Spans
+from pimask.core.frozen import frozen
 
 
 class Setting(Enum):
@@ -43,7 +44,7 @@ class Surroundings:
 NOWHERE = Surroundings()
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Labelled:
     """A value and its label. Positions count in `text`, which is the text of the page that was read.
 
@@ -71,7 +72,7 @@ class Labelled:
         return self.whole() if self.whole else ((self.start, self.end),)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Judge:
     """Says which labels are of interest, and what to mask of a value under one of them.
 

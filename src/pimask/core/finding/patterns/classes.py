@@ -2,10 +2,11 @@ r"""Parses character classes: `[…]` with and without the `v` flag, and shortha
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import lru_cache
 
 import regex
+
+from pimask.core.frozen import frozen
 
 from . import tree
 from .errors import PatternError
@@ -23,7 +24,7 @@ _LEGACY_CONTROL = regex.compile(r"c[0-9_]")
 _RESERVED = regex.compile(r"[()\[\]{}/|-]|([&!#$%*+,.:;<=>?@^`~])\1")
 
 
-@dataclass(frozen=True, repr=False)
+@frozen(repr=False)
 class _Members:
     ranges: Ranges = ()
     strings: frozenset[tuple[Ranges, ...]] = frozenset()

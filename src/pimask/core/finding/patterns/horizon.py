@@ -5,9 +5,10 @@ This lets `search` hand a stretch that is dense with matches to `regex` in one c
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
+
+from pimask.core.frozen import frozen
 
 from .narrow import narrow_ranges
 from .ranges import EVERYTHING, contains, union
@@ -22,7 +23,7 @@ class Window(NamedTuple):
     end: int
 
 
-@dataclass(frozen=True, repr=False)
+@frozen(repr=False)
 class Horizon:
     tame: bool  # the work at one start has so low a bound that a window needs no time limit
     _reach: int

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property, lru_cache
 
 import regex
+
+from pimask.core.frozen import frozen
 
 from .exact import ANY, exact_source
 from .horizon import Horizon, horizon_of
@@ -15,7 +17,7 @@ from .tree import Chars, Choice, Group, Look, Node, Repeat, Series
 STRIDE = 64
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Pattern:
     groups: int
     matches_empty: bool

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 import re2
+
+from pimask.core.frozen import frozen
 
 from .loose import coarse_form, fine_form
 from .pattern import STRIDE, Pattern
@@ -69,7 +70,7 @@ class Sieve:
         return sorted(found)
 
 
-@dataclass(frozen=True, repr=False)
+@frozen(repr=False)
 class Locator:
     _loose: re2._Regexp
     lead: int

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
+
+from pimask.core.frozen import frozen
 
 from .ranges import Ranges
 
@@ -19,30 +20,30 @@ class Size(NamedTuple):
     height: int
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@frozen(slots=True, eq=False, repr=False)
 class Node:
     size: Size
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@frozen(slots=True, eq=False, repr=False)
 class Chars(Node):
     ranges: Ranges
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@frozen(slots=True, eq=False, repr=False)
 class Edge(Node):
     """The start or the end of the text."""
 
     end: bool
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@frozen(slots=True, eq=False, repr=False)
 class Boundary(Node):
     word: Ranges
     negated: bool
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@frozen(slots=True, eq=False, repr=False)
 class Backreference(Node):
     """A group's text again. A size of 0 restricts it to an empty group, and a size from 1 to a non-empty one."""
 
@@ -50,37 +51,37 @@ class Backreference(Node):
     ignore_case: bool
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@frozen(slots=True, eq=False, repr=False)
 class Forget(Node):
     """Clears what a group captured in an earlier round of a repeat."""
 
     number: int
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@frozen(slots=True, eq=False, repr=False)
 class Series(Node):
     parts: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@frozen(slots=True, eq=False, repr=False)
 class Choice(Node):
     parts: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@frozen(slots=True, eq=False, repr=False)
 class Group(Node):
     body: Node
     number: int
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@frozen(slots=True, eq=False, repr=False)
 class Look(Node):
     body: Node
     behind: bool
     negated: bool
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@frozen(slots=True, eq=False, repr=False)
 class Repeat(Node):
     body: Node
     least: int

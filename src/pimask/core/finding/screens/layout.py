@@ -8,10 +8,12 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import groupby
 from statistics import median
 from typing import Any
+
+from pimask.core.frozen import frozen
 
 # A line's number, and the start and the end of a run of its characters.
 Patch = tuple[int, int, int]
@@ -20,7 +22,7 @@ Patch = tuple[int, int, int]
 _OWN_START = re.compile(r'\s*(?:"?[A-Za-z_]{3,}"? ?[=:][^=\n]|[A-Za-z][a-z]+ |[$#>%] |$)')
 
 
-@dataclass(frozen=True)
+@frozen()
 class Line:
     text: str = field(repr=False)
     corners: Sequence[float]  # x and y of each, clockwise from the top left

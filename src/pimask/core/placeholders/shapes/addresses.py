@@ -6,13 +6,13 @@ that the model infers, such as a gateway's, restores correctly.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Container, Iterable, Iterator
 from itertools import count
 
+from pimask.core.deferred import deferred
 from pimask.core.placeholders.keys import ConversationKey
 
-_PRIVATE = re.compile(
+_PRIVATE = deferred(
     r"10\.|172\.(?:1[6-9]|2[0-9]|3[01])\.|192\.168\.|169\.254\.|100\.(?:6[4-9]|[7-9].|1[01].|12[0-7])\."
 )
 _PUBLIC_FIRST = [n for n in range(11, 224) if n not in (100, 127, 169, 172, 192, 198, 203)]

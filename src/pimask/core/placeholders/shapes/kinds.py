@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from urllib.parse import unquote
 
+from pimask.core.deferred import deferred
 from pimask.core.finding.detectors import public_prefix
 from pimask.core.hosts import host_labels, is_host
 from pimask.core.placeholders.keys import ConversationKey
@@ -23,13 +24,13 @@ RETRIES = 10
 
 Shape = Callable[[ConversationKey, str, str], str | None]
 
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_CN_ID = re.compile(r"[1-9][0-9]{5}(?:19|20)[0-9]{9}[0-9Xx]")
-_JWT = re.compile(r"(eyJ[\w-]+)\.(eyJ[\w-]+)\.([\w-]*)", re.ASCII)
-_CLAIM = re.compile(r'"(?:[^"\\]|\\.)*"(\s*:)?|[0-9]+')
-_SEGMENT = re.compile(r"[^\W_]+[\W_]")
-_NOTATION = re.compile(r"0x(?=[0-9a-fA-F]{8})|\+[1-9](?=[0-9 ().-]{9})")
-_IPV6 = re.compile(r"[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7}", re.IGNORECASE)
+_UUID = deferred(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_CN_ID = deferred(r"[1-9][0-9]{5}(?:19|20)[0-9]{9}[0-9Xx]")
+_JWT = deferred(r"(eyJ[\w-]+)\.(eyJ[\w-]+)\.([\w-]*)", re.ASCII)
+_CLAIM = deferred(r'"(?:[^"\\]|\\.)*"(\s*:)?|[0-9]+')
+_SEGMENT = deferred(r"[^\W_]+[\W_]")
+_NOTATION = deferred(r"0x(?=[0-9a-fA-F]{8})|\+[1-9](?=[0-9 ().-]{9})")
+_IPV6 = deferred(r"[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7}", re.IGNORECASE)
 
 
 def _uuid(key: ConversationKey, value: str, subject: str) -> str | None:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from itertools import count
 
+from pimask.core.deferred import deferred
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.placeholders.shapes.scramble import scramble
 from pimask.core.text.spellings.numbers import Numbers, laid_out, lead_length, places, significant
 from pimask.core.values import HEX, recase
 
-_CARD = re.compile(r"[0-9](?:[ -]?[0-9]){12,18}")
-_IBAN = re.compile(r"[A-Z]{2}[0-9]{2}(?: ?[A-Z0-9]){11,30}")
+_CARD = deferred(r"[0-9](?:[ -]?[0-9]){12,18}")
+_IBAN = deferred(r"[A-Z]{2}[0-9]{2}(?: ?[A-Z0-9]){11,30}")
 
 
 def _card(key: ConversationKey, value: str, subject: str) -> str | None:

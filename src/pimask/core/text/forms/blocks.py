@@ -12,11 +12,13 @@ import re
 from binascii import b2a_base64
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits, hexdigits
 
+from pimask.core.deferred import deferred
 from pimask.core.edits import Edit, apply
+from pimask.core.frozen import frozen
 from pimask.core.text.forms.common import as_bytes, as_text, linear
 from pimask.core.values import in_common
 
@@ -28,7 +30,7 @@ _READABLE = "[^\x01-\x08\x0e-\x1a\x1c-\x1f\udc80-\udcff]"  # NUL counts as reada
 _URL_SAFE = str.maketrans("+/", "-_")
 
 
-@dataclass(frozen=True)
+@frozen()
 class Block:
     """One encoding of this kind. Its characters are called symbols."""
 
@@ -91,15 +93,15 @@ _GROUP = "(?:" + "|".join(_group(*triple) for triple in _TRIPLES) + ")"
 _FIRST = _symbols(byte >> 2 for byte in _ASCII)
 _B64 = "[A-Za-z0-9+/_-]"
 _BREAK = "[ \t]*(?:\r?\n|\n\r)[ \t]*"
-_HEX_RUN = re.compile(f"[0-9a-fA-F]*(?:(?:[ :]{{1,2}}|{_BREAK})[0-9a-fA-F]{{2,}})*")
+_HEX_RUN = deferred(f"[0-9a-fA-F]*(?:(?:[ :]{{1,2}}|{_BREAK})[0-9a-fA-F]{{2,}})*")
 
 BASE64 = Block(
     "base64",
     ascii_letters + digits + "+/-_",
     4,
     linear.compile(f"{_GROUP}{_GROUP}(?:{_GROUP}+|{_FIRST}{_B64}{{1,2}}=)".encode()),
-    re.compile(f"{_B64}*(?:(?<={_B64}{{{_WRAPPED}}}){_BREAK}{_B64}+)*"),
-    re.compile(f"{_B64}*(?:{_BREAK}{_B64}{{{_WRAPPED},}})*"),
+    deferred(f"{_B64}*(?:(?<={_B64}{{{_WRAPPED}}}){_BREAK}{_B64}+)*"),
+    deferred(f"{_B64}*(?:{_BREAK}{_B64}{{{_WRAPPED},}})*"),
     _decode_base64,
     _encode_base64,
 )
@@ -113,9 +115,9 @@ HEX = Block(
     lambda symbols: bytes.fromhex(symbols[: len(symbols) // 2 * 2]),
     lambda data, like: data.hex().upper() if re.search("[A-F]", like) else data.hex(),
 )
-_LAYOUT = re.compile(r"([\s:]+)")
+_LAYOUT = deferred(r"([\s:]+)")
 # A text that ends in a full line of base64, or in a group of hex digits and a space.
-_UNFINISHED = re.compile(r"(?:[\w+/-]{40}[ \t]*\r?\n[ \t]*|[\w+/-]{40}\s|(?<![\w])(?:[0-9a-fA-F]{2}){1,2}\s+)\Z")
+_UNFINISHED = deferred(r"(?:[\w+/-]{40}[ \t]*\r?\n[ \t]*|[\w+/-]{40}\s|(?<![\w])(?:[0-9a-fA-F]{2}){1,2}\s+)\Z")
 
 
 @cache
@@ -259,7 +261,7 @@ def block_views(text: str) -> Iterator[BlockView]:
         yield from views_at(text, (match.start() for match in block.signal.finditer(narrow)), block)
 
 
-_WHOLE_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
+_WHOLE_BASE64 = deferred(r"(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 
 
 def base64_value(text: str, start: int, end: int) -> BlockView | None:

@@ -5,12 +5,12 @@ It finds the rows that belong together, and `rows.py` reads and writes each of t
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
+from pimask.core.deferred import deferred
 from pimask.core.edits import Edit
 from pimask.core.text.forms.common import LOOK_BEHIND, as_bytes, as_text, linear, readable
 from pimask.core.text.forms.rows import MARGIN, OFFSET, Row, read_row
@@ -18,7 +18,7 @@ from pimask.core.text.forms.rows import MARGIN, OFFSET, Row, read_row
 _SHORTEST = 20
 _LONGEST_ROW = 400  # enough for 64 bytes
 _QUOTES_IN_A_ROW = 5
-_STRING_END = re.compile(r'(?<!\\)"(?:[,}\]]|$)')
+_STRING_END = deferred(r'(?<!\\)"(?:[,}\]]|$)')
 _NUMBER = " {1,3}[0-9a-fA-F]{2,16}"
 _CHARACTER = r"(?:   [!-~]|  \\[0a-z]|  sp|  nl| [0-3][0-7][0-7])"
 # A quick search for lines that are worth reading as rows.
@@ -26,7 +26,7 @@ _SIGNAL = linear.compile(f"(?m)^{MARGIN}{OFFSET}(?:{_NUMBER}){{2}}|^(?:{_NUMBER}
 # How a row can begin, for a stream that has only seen a part of the line.
 _CELL = r"(?:   \S|  \S\S| [0-9a-z]{3})"
 _AFTER_OFFSET = rf"{MARGIN}{OFFSET} +(?:[0-9a-fA-F]{{2}}|\S{{1,3}} |\Z)"
-_ROW_START = re.compile(rf"{_AFTER_OFFSET}| *{_CELL} *(?:{_CELL}|\Z)|{MARGIN}[ \t]\Z|\*\Z")
+_ROW_START = deferred(rf"{_AFTER_OFFSET}| *{_CELL} *(?:{_CELL}|\Z)|{MARGIN}[ \t]\Z|\*\Z")
 
 
 class Line(NamedTuple):

@@ -11,21 +11,23 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
 import regex
 
+from pimask.core.deferred import deferred
 from pimask.core.edits import Edit
+from pimask.core.frozen import frozen
 from pimask.core.text.automaton import beyond_ascii
 from pimask.core.text.forms.common import GAP
 
 _CHUNK = 512
 
 
-@dataclass(frozen=True)
+@frozen()
 class Escape:
     """One encoding of single characters. `pattern` matches one escape sequence, and `decode` reads it."""
 
@@ -41,7 +43,7 @@ class Escape:
     @cached_property
     def splitter(self) -> re.Pattern[str] | regex.Pattern[str]:
         source = f"({self.pattern.pattern})"
-        return re.compile(source) if isinstance(self.pattern, re.Pattern) else regex.compile(source)
+        return regex.compile(source) if isinstance(self.pattern, regex.Pattern) else re.compile(source)
 
 
 def _first(lead: str) -> Callable[[str, int], int]:
@@ -59,15 +61,15 @@ def _seek_unnormalized(text: str, position: int) -> int:
 
 
 # A soft hyphen, spaces and joiners without width, marks of direction, and the byte order mark.
-_INVISIBLE = re.compile("[\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]")
+_INVISIBLE = deferred("[\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]")
 # The tags that style a run of text in HTML, SVG and office documents. Those that end a paragraph or a cell part words.
 _INLINE_TAG = (
     r"(?:[bius]|em|strong|span|mark|wbr|font|code|kbd|samp|tt|small|su[bp]|ins|del|tspan|text:span"
     r"|[wa]:(?:[rtbiu]|rPr|rFonts|[bi]Cs|sz|szCs|color|lang|noProof|proofErr|highlight|rStyle|bookmark(?:Start|End)))"
 )
-_OPEN_TAG = re.compile(rf"\S<{_INLINE_TAG} [^<>\n]*\Z")
-_MAIL_SIGN = re.compile(r"=(?:3D|[C-E][0-9A-F]=[89AB][0-9A-F]|(?=\r?\n)(?<=[^\n]{72}[^=]=)(?<![^\n]{77}))")
-_PADDED = re.compile(r"(?<![\w+/-])(?:[\w+/-]{4}){4,}[\w+/-]{3}\Z")
+_OPEN_TAG = deferred(rf"\S<{_INLINE_TAG} [^<>\n]*\Z")
+_MAIL_SIGN = deferred(r"=(?:3D|[C-E][0-9A-F]=[89AB][0-9A-F]|(?=\r?\n)(?<=[^\n]{72}[^=]=)(?<![^\n]{77}))")
+_PADDED = deferred(r"(?<![\w+/-])(?:[\w+/-]{4}){4,}[\w+/-]{3}\Z")
 
 
 def _seek_invisible(text: str, position: int) -> int:
@@ -87,7 +89,7 @@ def _is_quoted_printable(text: str) -> bool:
 
 def _unseen(name: str, seek: Callable[[str, int], int], pattern: str) -> Escape:
     """Make the escape for something that stands in a text and that a reader does not see."""
-    return Escape(f"escape:{name}", seek, re.compile(pattern), lambda _: "", lambda text, _: text, str)
+    return Escape(f"escape:{name}", seek, deferred(pattern), lambda _: "", lambda text, _: text, str)
 
 
 def _same_case(digits: str, like: str) -> str:
@@ -153,7 +155,7 @@ _BACKSLASH = (
 BACKSLASH = Escape(
     "escape:backslash",
     _first("\\"),
-    re.compile(_BACKSLASH),
+    deferred(_BACKSLASH),
     _decode_backslash,
     _spell_backslash,
     _quote_backslash,
@@ -161,7 +163,7 @@ BACKSLASH = Escape(
 PERCENT = Escape(
     "escape:percent",
     _first("%"),
-    re.compile(_utf8("%")),
+    deferred(_utf8("%")),
     unquote,
     _spell_percent,
     lambda character: quote(character, safe=""),
@@ -169,7 +171,7 @@ PERCENT = Escape(
 ENTITY = Escape(
     "escape:entity",
     _first("&"),
-    re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z]{2,8});"),
+    deferred(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z]{2,8});"),
     html.unescape,
     _spell_entity,
     html.escape,
@@ -177,7 +179,7 @@ ENTITY = Escape(
 QUOTED_PRINTABLE = Escape(
     "escape:quoted-printable",
     _first("="),
-    re.compile(r"=\r?\n|" + _utf8("=").replace("a-f", "")),
+    deferred(r"=\r?\n|" + _utf8("=").replace("a-f", "")),
     lambda sequence: unquote(sequence.rstrip("=\r\n").replace("=", "%")),
     lambda text, _: "".join(f"={byte:02X}" for byte in text.encode()),
     lambda character: character if character.isascii() and character != "=" else quote(character).replace("%", "="),
@@ -202,7 +204,7 @@ ESCAPES = (BACKSLASH, PERCENT, ENTITY, QUOTED_PRINTABLE, COLOUR, UTF16, INVISIBL
 
 def _other_spelling(characters: str, spellings: str) -> Escape:
     """Make the escape for a character that is doubled or quoted. Each spelling must end with the character."""
-    pattern = re.compile(spellings)
+    pattern = deferred(spellings)
     return Escape(
         f"escape:{characters}",
         lambda text, position: match.start() if (match := pattern.search(text, position)) else -1,
@@ -224,7 +226,7 @@ RARE_ESCAPES = {
     "\n": Escape(
         "escape:indent",
         lambda text, position: max(position, at - 1) if (at := text.find("\n", position)) >= 0 else -1,
-        re.compile(r"\r\n[ \t]*|\n[ \t]+"),
+        deferred(r"\r\n[ \t]*|\n[ \t]+"),
         lambda _: "\n",
         lambda text, like: text.replace("\n", like),
         str,
@@ -232,7 +234,7 @@ RARE_ESCAPES = {
     " ": Escape(
         "escape:form",
         _first("+"),
-        re.compile(r"\+(?<=\S\+)|" + _utf8("%")),
+        deferred(r"\+(?<=\S\+)|" + _utf8("%")),
         unquote_plus,
         _spell_percent,
         quote_plus,

@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate, chain, groupby, repeat
 
+from pimask.core.deferred import deferred
 from pimask.core.edits import Edit
 from pimask.core.text.forms.common import GAP, as_bytes, as_text, linear, readable
 
@@ -15,9 +16,9 @@ _FEWEST = 5
 _BYTE = r"(?:0x(?:[2-9a-fA-F][0-9a-fA-F]|0?[9adAD])|25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[4-9][0-9]|3[2-9]|1[03]|9)"
 _SEPARATOR = r"(?:,[ \t\r\n]{0,40}| {1,3})"
 _LIST = linear.compile(rf"\b(?:{_BYTE}{_SEPARATOR}){{{_FEWEST - 1}}}{_BYTE}\b".encode())
-_REST = re.compile(rf"(?:{_SEPARATOR}{_BYTE}\b){{1,4096}}", re.ASCII)
-_CELL = re.compile(r"\w+")
-_UNFINISHED = re.compile(rf"(?:\b|\\n){_BYTE}(?:,(?:\s|\\[nrt])*| {{1,3}})\Z", re.ASCII)
+_REST = deferred(rf"(?:{_SEPARATOR}{_BYTE}\b){{1,4096}}", re.ASCII)
+_CELL = deferred(r"\w+")
+_UNFINISHED = deferred(rf"(?:\b|\\n){_BYTE}(?:,(?:\s|\\[nrt])*| {{1,3}})\Z", re.ASCII)
 
 
 class ListView:

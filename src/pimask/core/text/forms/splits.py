@@ -6,18 +6,18 @@ or a plain word, so it counts only in the report.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
+from pimask.core.deferred import deferred
 from pimask.core.text.automaton import occurrences
 
 _SHORTEST = 2
 _LONGEST_VALUE = 256
-_OPERATOR = re.compile(r"[&;|<>()`$\s]+")
+_OPERATOR = deferred(r"[&;|<>()`$\s]+")
 _WORD = r"[^\s&;|<>()`$]{1,128}"
 _LOOK_BACK = 130
-_BEFORE = re.compile(rf"(?<![^\s`'‘])({_WORD}?)['’]?\Z")
-_AFTER = re.compile(_WORD)
+_BEFORE = deferred(rf"(?<![^\s`'‘])({_WORD}?)['’]?\Z")
+_AFTER = deferred(_WORD)
 # What bash, dash, zsh, fish and cmd write after the word, and what they write before it.
 _FOLLOWING = (
     ": command not found",

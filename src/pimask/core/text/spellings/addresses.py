@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
+from pimask.core.deferred import deferred
 from pimask.core.text.spellings.kind import Kind, Known, Sighting
 from pimask.core.values import IPV4
 
 # This begins at the first dash, since a search for one character is several times quicker than one for any digit.
-_LATER_OCTETS = re.compile(r"-(?=([0-9]{1,3}-[0-9]{1,3}-[0-9]{1,3})(?![0-9]))")
-_FIRST_OCTET = re.compile(r"(?<![0-9])[0-9]{1,3}\Z")
+_LATER_OCTETS = deferred(r"-(?=([0-9]{1,3}-[0-9]{1,3}-[0-9]{1,3})(?![0-9]))")
+_FIRST_OCTET = deferred(r"(?<![0-9])[0-9]{1,3}\Z")
 
 
 def dotted(written: str) -> str | None:

@@ -6,18 +6,18 @@ with another.
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
+from pimask.core.deferred import deferred
 from pimask.core.text.spellings.kind import Known, Search, Sighting
 from pimask.core.text.words import WORD
 from pimask.core.values import fold
 
-_NUMBER = re.compile("[0-9]+")
-_PIECE = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_INITIAL_BEFORE = re.compile(r"(?<![\w'’\\%$-])(?:([A-ZА-Я])\. ?|([a-z])[._])\Z")
-_INITIAL_AFTER = re.compile(r",? ([A-ZА-Я])\.")
+_NUMBER = deferred("[0-9]+")
+_PIECE = deferred("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_INITIAL_BEFORE = deferred(r"(?<![\w'’\\%$-])(?:([A-ZА-Я])\. ?|([a-z])[._])\Z")
+_INITIAL_AFTER = deferred(r",? ([A-ZА-Я])\.")
 _REACH = 40
 _SHORTEST = 8
 _SLIPS = 2

@@ -5,17 +5,17 @@ Digits alone may not tell the day from the month. Such a date spells a known one
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from datetime import date
 
+from pimask.core.deferred import deferred
 from pimask.core.text.dates import Reading, counterparts, dates_in, readings, written_like
 from pimask.core.text.spellings.kind import Kind, Known, Sighting
 from pimask.core.values import fold
 
 # A date with spaces in it goes on after a number, or after a word that may be a month. See `Dates.goes_on`.
-_OPEN_NUMBER = re.compile(r"[0-9](?:st|nd|rd|th| ?[年년月월])?[.,]?(?:\s{1,2}[^\W\d_]{2,10}[.,]{0,2}){0,3}\s{0,2}\Z")
-_OPEN_MONTH = re.compile(r"([^\W\d_]{3,10})\.?\s{1,2}\Z")
+_OPEN_NUMBER = deferred(r"[0-9](?:st|nd|rd|th| ?[年년月월])?[.,]?(?:\s{1,2}[^\W\d_]{2,10}[.,]{0,2}){0,3}\s{0,2}\Z")
+_OPEN_MONTH = deferred(r"([^\W\d_]{3,10})\.?\s{1,2}\Z")
 _BEHIND = 48
 
 

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
+from pimask.core.deferred import deferred
 from pimask.core.text.automaton import Automaton
 from pimask.core.text.people import is_common_word
 from pimask.core.text.spellings.kind import Known, Search, Sighting
 from pimask.core.text.words import STREET_WORDS
 from pimask.core.values import fold
 
-_RUN_OF_WORDS = re.compile(r"\b[^\W\d_]{2,}(?: [^\W\d_]+)+\b")
-_NUMBER_AND_WORD = re.compile(r"[0-9]+ ([^\W\d_]{4,})\b")
+_RUN_OF_WORDS = deferred(r"\b[^\W\d_]{2,}(?: [^\W\d_]+)+\b")
+_NUMBER_AND_WORD = deferred(r"[0-9]+ ([^\W\d_]{4,})\b")
 
 
 def _parts(address: str) -> Iterator[str]:
