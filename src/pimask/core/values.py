@@ -68,7 +68,9 @@ def opaque(word: str) -> bool:
 
 def caseless(value: str) -> bool:
     """Whether the value means the same in another case."""
-    return bool(is_host(value) or email_parts(value) or HEX.fullmatch(value))
+    if "@" in value:
+        return email_parts(value) is not None
+    return HEX.fullmatch(value) is not None or is_host(value)
 
 
 def fold(text: str) -> str:
@@ -90,6 +92,17 @@ def in_common(first: str, second: str) -> int:
         else:
             high = middle - 1
     return low
+
+
+def shared_ends(first: str, second: str) -> tuple[int, int]:
+    """The lengths of the beginning that two texts share, and of the end that they share after that."""
+    head = in_common(first, second) if first[:1] == second[:1] else 0
+    tail = 0
+    if first[-1:] == second[-1:]:
+        most = min(len(first), len(second)) - head
+        while tail < most and first[-1 - tail] == second[-1 - tail]:
+            tail += 1
+    return head, tail
 
 
 def recase(text: str, model: str, like: str) -> str:

@@ -9,14 +9,13 @@ from __future__ import annotations
 
 import re
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import factorial, prod
+from operator import ne
 
 from pimask.core.edits import Edit, Pair, apply
-from pimask.core.frozen import frozen
 from pimask.core.placeholders.believable import is_coined
 from pimask.core.placeholders.odds import LONGEST_WORD, beyond_chance, shape
 from pimask.core.placeholders.references import MARKER_START
@@ -24,9 +23,11 @@ from pimask.core.placeholders.shapes.parts import parts
 from pimask.core.placeholders.shapes.syllables import CHOICES_A_LETTER
 from pimask.core.restoring.restorer import Restorer
 from pimask.core.text.dates import readings
-from pimask.core.values import HEX, IPV4, fold, in_common
+from pimask.core.text.spellings import may_have_spellings
+from pimask.core.values import HEX, IPV4, fold, in_common, shared_ends
 
 _GRAM = 4
+_FEWEST_DRAWN = 2  # A gram with fewer drawn characters stands in too many placeholders.
 _MOST_SLIPS = 3  # Looking for more would be slow, and such a copy still has a long run.
 _SHORTEST_FIXED = 12
 _LONGEST = 512  # a longer placeholder is compared by its runs alone
@@ -34,31 +35,49 @@ _LONGEST_INDEXED = 16_384
 _WORD = re.compile(r"[^\W_]*")
 
 
-def _drawn(pair: Pair) -> str:
-    """Return the placeholder's randomly drawn characters, with a space for each that it shares with the value."""
+def _differences(pair: Pair) -> bytes:
+    """Give a 0 for each character that the placeholder shares with its value, and a 1 for each of the others."""
     value, placeholder = pair.value, pair.placeholder
-    if not pair.aligned:
-        kept = in_common(value, placeholder)
-        tail = in_common(value[kept:][::-1], placeholder[kept:][::-1])
-        value = value[:kept].ljust(len(placeholder) - tail, "\0") + value[len(value) - tail :]
-    return "".join(c if c.isalnum() and c != real else " " for c, real in zip(placeholder, value, strict=True))
+    if pair.aligned:
+        return bytes(map(ne, placeholder, value))
+    head, tail = shared_ends(value, placeholder)
+    return bytes(head) + b"\1" * (len(placeholder) - head - tail) + bytes(tail)
 
 
-@frozen()
+def _is_guarded(pair: Pair) -> bool:
+    """Whether a near copy of the placeholder can be told from the model's own text."""
+    text = pair.placeholder
+    if not (_SHORTEST_FIXED if pair.fixed else _GRAM) <= len(text) <= _LONGEST_INDEXED:
+        return False
+    # A slip in an address or a date gives another one, which the model may well mean.
+    if may_have_spellings(text) and (IPV4.fullmatch(text) or readings(text)):
+        return False
+    # The parts of a URL are indexed one by one, and so are coined words. What stands between is ordinary text.
+    if ("://" in text and parts(pair.value)) or (not text.isalpha() and is_coined(pair)):
+        return False
+    return not text.startswith(MARKER_START)
+
+
 class _Indexed:
-    pair: Pair
-    folded: str = field(repr=False)
-    drawn: str = field(repr=False)
-    letters: int  # how many letters each drawn letter could have been
+    """A placeholder that a text has a gram of. That is mostly by chance, so the details are worked out on demand."""
+
+    def __init__(self, pair: Pair) -> None:
+        self.pair, self.folded = pair, fold(pair.placeholder)
+
+    @cached_property
+    def drawn(self) -> str:
+        """The placeholder's randomly drawn characters, with a space for each of the others."""
+        characters = zip(self.pair.placeholder, _differences(self.pair), strict=True)
+        return "".join([c if differs and c.isalnum() else " " for c, differs in characters])
+
+    @cached_property
+    def letters(self) -> int:
+        """How many letters each drawn letter could have been."""
+        return 6 if HEX.fullmatch(self.pair.placeholder) else CHOICES_A_LETTER if is_coined(self.pair) else 26
 
     def choices(self, start: int, end: int) -> int:
         """Count the ways in which this stretch of the placeholder could have been drawn."""
         return prod(10 if c.isdigit() else self.letters for c in self.drawn[start:end] if c != " ")
-
-
-def _indexed(pair: Pair) -> _Indexed:
-    letters = 6 if HEX.fullmatch(pair.placeholder) else CHOICES_A_LETTER if is_coined(pair) else 26
-    return _Indexed(pair, fold(pair.placeholder), _drawn(pair), letters)
 
 
 class _Grams:
@@ -71,14 +90,17 @@ class _Grams:
         self.latest: dict[str, int] = {}  # the last place that was added for each gram
         self._earlier, self._numbers, self._offsets = array("i"), array("I"), array("H")
 
-    def add(self, gram: str, number: int, offset: int) -> None:
-        self._earlier.append(self.latest.get(gram, -1))
-        self.latest[gram] = len(self._numbers)
-        self._numbers.append(number)
-        self._offsets.append(offset)
+    def add(self, grams: list[str], first: int, offset: int) -> None:
+        """Add the grams that stand at one offset in the placeholders from number `first` on."""
+        latest, earlier = self.latest, self._earlier
+        for place, gram in enumerate(grams, len(earlier)):
+            earlier.append(latest.get(gram, -1))
+            latest[gram] = place
+        self._numbers.extend(range(first, first + len(grams)))
+        self._offsets += array("H", [offset]) * len(grams)
 
     def places(self, gram: str) -> Iterator[tuple[int, int]]:
-        """Yield the gram's places, oldest first."""
+        """Yield the gram's places in the order in which they were added."""
         found, place = [], self.latest[gram]
         while place >= 0:
             found.append((self._numbers[place], self._offsets[place]))
@@ -91,33 +113,30 @@ class Mistypes:
         self._restorer = restorer
         self._pairs: list[Pair] = []
         self._grams = _Grams()
-        self._indexed = lru_cache(maxsize=20_000)(lambda number: _indexed(self._pairs[number]))
+        self._indexed = lru_cache(maxsize=20_000)(lambda number: _Indexed(self._pairs[number]))
         self._by_length: Counter[int] = Counter()
         self._by_gram_shape: Counter[bytes] = Counter()
         self._read = 0
         self._index(restorer.fixed.values())
 
     def _index(self, pairs: Iterable[Pair]) -> None:
-        for pair in pairs:
-            text = pair.placeholder
-            if len(text) < (_SHORTEST_FIXED if pair.fixed else _GRAM):
-                continue
-            if text.startswith(MARKER_START) or IPV4.fullmatch(text) or len(text) > _LONGEST_INDEXED:
-                continue
-            # The parts of a URL are indexed one by one. Its frame is ordinary text.
-            if "://" in text and parts(pair.value):
-                continue
-            # So are coined words. And a slip in a date gives another date, which the model may well mean.
-            if (not text.isalpha() and is_coined(pair)) or readings(text):
-                continue
-            folded, drawn = fold(text), _drawn(pair)
-            self._by_length[len(text)] += 1
-            for offset in {*range(0, len(text) - _GRAM, _GRAM), len(text) - _GRAM}:
-                if pair.fixed or drawn.count(" ", offset, offset + _GRAM) < _GRAM - 1:
-                    gram = folded[offset : offset + _GRAM]
-                    self._grams.add(gram, len(self._pairs), offset)
-                    self._by_gram_shape[shape(gram)] += 1
-            self._pairs.append(pair)
+        """Index the grams that are no part of a frame. Placeholders with the same frame are taken together."""
+        alike: defaultdict[bytes, list[Pair]] = defaultdict(list)
+        for pair in filter(_is_guarded, pairs):
+            alike[b"\1" * len(pair.placeholder) if pair.fixed else _differences(pair)].append(pair)
+        counts: Counter[str] = Counter()
+        for differences, group in alike.items():
+            length, texts = len(differences), [fold(pair.placeholder) for pair in group]
+            for offset in {*range(0, length - _GRAM, _GRAM), length - _GRAM}:
+                if differences.count(1, offset, offset + _GRAM) >= _FEWEST_DRAWN:
+                    stretch = slice(offset, offset + _GRAM)
+                    grams = [text[stretch] for text in texts]
+                    self._grams.add(grams, len(self._pairs), offset)
+                    counts.update(grams)
+            self._by_length[length] += len(group)
+            self._pairs += group
+        for gram, count in counts.items():
+            self._by_gram_shape[shape(gram)] += count
 
     def find(self, text: str, restored: Iterable[Edit]) -> Pair | None:
         """Return the pair whose placeholder the text nearly holds. The exact copies in `restored` are ignored."""

@@ -27,7 +27,7 @@ def test_the_table_and_the_first_look_change_no_result(batches, text, many, look
 
 def test_strings_that_differ_only_in_case_each_keep_their_own_entry():
     lexicon = Lexicon()
-    lexicon.add("Heron-Works", "first", ignore_case=True)
-    lexicon.add("HERON-works", "second", ignore_case=True)
+    lexicon.add({"Heron-Works": "first"}, ignore_case=True)
+    lexicon.add({"HERON-works": "second"}, ignore_case=True)
     assert lexicon.find(unfold("HERON-works")).whole == [(0, 11, "second"), (0, 11, "first")]
     assert lexicon.find(unfold("heron-WORKS")).whole == [(0, 11, "first")]

@@ -11,8 +11,7 @@ OTHERS = [f"other{number}" for number in range(50)]
 
 def waiting(*strings):
     made = WaitingTriggers()
-    for string in strings:
-        made.add(string)
+    made.add(strings)
     return made
 
 

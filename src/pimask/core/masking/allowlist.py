@@ -50,7 +50,7 @@ class Allowlist:
         self._held, self._by_value = held, by_value
         self._lexicon: Lexicon[None] = Lexicon()
         for entry in entries:
-            self._lexicon.add(entry.text, None, ignore_case=entry.ignore_case)
+            self._lexicon.add({entry.text: None}, ignore_case=entry.ignore_case)
 
     def ranges(self, text: str) -> Ranges:
         found = self._lexicon.find(Layer(text), decode=False).whole if self._lexicon else ()

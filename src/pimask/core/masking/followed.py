@@ -7,8 +7,8 @@ password that was found after `password=` would leak as soon as it stood by itse
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterable
-from functools import cache, lru_cache
+from itertools import groupby, product
+from operator import attrgetter
 
 from pimask.core.edits import Pair
 from pimask.core.finding.detectors import DETECTORS
@@ -18,7 +18,7 @@ from pimask.core.placeholders.believable import is_always_followed
 from pimask.core.placeholders.ledger import Ledger, plain
 from pimask.core.placeholders.shapes.parts import is_record, pieces
 from pimask.core.text.lexicon import Lexicon
-from pimask.core.text.spellings import Known
+from pimask.core.text.spellings import Known, may_have_spellings
 from pimask.core.text.spellings.clients import Clients
 from pimask.core.text.spellings.people import People
 from pimask.core.text.spellings.streets import Streets
@@ -31,10 +31,9 @@ PHRASE = "(phrase)"  # This takes the place of the rule's key for a phrase; see 
 _NO_NEWS: Lexicon[Entry] = Lexicon()
 
 
-@lru_cache(maxsize=64)
-def _entry(rule_key: str) -> Entry:
-    """The entry for a value as it stands, which all values of a rule share."""
-    return rule_key, ""
+def _is_by_line(value: str) -> bool:
+    """Whether the value has lines or fields. Some are harmless, so only the others are searched for in fragments."""
+    return "\n" in value.strip() or is_record(value)
 
 
 class FollowedValues:
@@ -51,7 +50,7 @@ class FollowedValues:
         ledger.fixed = {value: rule for value, rule in reversed(literals) if plain(rule) is not rule}
         ledger.reserve(value for value, _ in literals)
         for value, rule in literals:
-            self._add([self.lexicon], value, rule.key, rule.ignore_case)
+            self._add([self.lexicon], [value], rule.key, rule.ignore_case)
         self._catch_up([self.lexicon])  # Nothing has been rewritten yet, so the values so far are not news.
 
     def news(self) -> Lexicon[Entry]:
@@ -69,27 +68,41 @@ class FollowedValues:
     def _catch_up(self, lexicons: list[Lexicon[Entry]]) -> bool:
         gained = [pair for pair in self._ledger.followed[self._read :] if pair.value not in self.lexicon]
         self._read = len(self._ledger.followed)
-        addresses: dict[str, Entry] = {}
-        first_rule = cache(lambda rule_keys: min(rule_keys, key=self._ranking.rank, default=""))
-        for pair in gained:
-            rule_key = first_rule(pair.rules)
-            if pair.phrase:
-                for lexicon in lexicons:
-                    lexicon.add_verbatim(pair.value, (PHRASE, ""))
-            elif IPV4.fullmatch(pair.value) and pair.value not in self._literals:
-                addresses[pair.value] = (rule_key, "")
-            elif is_always_followed(pair.value, rule := self._ranking.rule(rule_key)):
-                # Such a value counts only as a whole word or a whole date, which the search for its spellings sees to.
-                known = Known(pair.value, pair.value, search=People if rule_key == NAME else None)
-                for lexicon in lexicons:
-                    lexicon.add_spellings(known, (rule_key, pair.value))
-                    lexicon.add_triggers(pair.value)
-            elif not (rule.spellings and pair.value.isalnum() and len(pair.rules) == 1):  # `Clients` finds such a word.
-                ignore_case = rule.ignore_case and self._is_literal(rule_key, pair.value)
-                self._add(lexicons, pair.value, rule_key, ignore_case or rule_key == ADDRESS)
-        for lexicon in lexicons:
-            lexicon.add_addresses(addresses)
+        for (rule_keys, is_phrase), pairs in groupby(gained, attrgetter("rules", "phrase")):
+            values = [pair.value for pair in pairs]
+            if is_phrase:
+                for lexicon, value in product(lexicons, values):
+                    lexicon.add_verbatim(value, (PHRASE, ""))
+            else:
+                self._add_matched(lexicons, values, rule_keys)
         return bool(gained)
+
+    def _add_matched(self, lexicons: list[Lexicon[Entry]], values: list[str], rule_keys: tuple[str, ...]) -> None:
+        """Add values that the same rules have matched, each in the way that it has to be searched for."""
+        rule_key = min(rule_keys, key=self._ranking.rank, default="")
+        rule = self._ranking.rule(rule_key)
+        addresses, spelled, in_any_case, as_written = [], [], [], []
+        for value in values:
+            if value[0].isdigit() and IPV4.fullmatch(value) and value not in self._literals:
+                addresses.append(value)
+            elif is_always_followed(value, rule):
+                # Such a value counts only as a whole word or a whole date, which the search for its spellings sees to.
+                spelled.append(value)
+            elif rule.spellings and value.isalnum() and len(rule_keys) == 1:
+                continue  # `Clients` finds such a word.
+            elif rule_key == ADDRESS or (rule.ignore_case and fold(rule.literal or "") == fold(value)):
+                in_any_case.append(value)
+            else:
+                as_written.append(value)
+        for lexicon in lexicons:
+            lexicon.add_addresses(dict.fromkeys(addresses, (rule_key, "")))
+            lexicon.add_triggers(spelled)
+            for value in spelled:
+                lexicon.add_spellings(
+                    Known(value, value, search=People if rule_key == NAME else None), (rule_key, value)
+                )
+        self._add(lexicons, as_written, rule_key)
+        self._add(lexicons, in_any_case, rule_key, ignore_case=True)
 
     def add_stored(self, value: str, rule_key: str) -> None:
         """Follow a value that a file holds. Like a variable's, it gets a placeholder only once it turns up."""
@@ -98,36 +111,43 @@ class FollowedValues:
             self.stored[value] = (*rule_keys, rule_key)
             self._ledger.reserve([value])
             if followable(value) and value not in self.lexicon:
-                self._add((self.lexicon, self._news), value, rule_key)
+                self._add([self.lexicon, self._news], [value], rule_key)
 
-    def _is_literal(self, rule_key: str, value: str) -> bool:
-        """Whether the value is the rule's literal, and not just a part of it."""
-        return fold(self._ranking.rule(rule_key).literal or "") == fold(value)
-
-    def _is_client(self, rule_key: str, value: str) -> bool:
-        rule = self._ranking.active.get(rule_key)
-        return rule is not None and rule.spellings and rule.literal == value
-
-    def _add(self, lexicons: Iterable[Lexicon[Entry]], value: str, rule_key: str, ignore_case: bool = False) -> None:
-        """Add the value to the lexicons, along with its normalized form and those of its pieces that are secret."""
+    def _add(self, lexicons: list[Lexicon[Entry]], values: list[str], rule_key: str, ignore_case: bool = False) -> None:
+        """Add the values to the lexicons, along with their other spellings and their pieces."""
+        if not values:
+            return
         personal = rule_key in DETECTORS and DETECTORS[rule_key].personal
-        fragments = not personal and random_looking(value) and not self._allowlist.holds(value, rule_key)
-        # Some lines or fields are harmless, so only the others are searched for in fragments.
-        by_line = "\n" in value.strip() or is_record(value)
-        search = Streets if rule_key == ADDRESS else Clients if self._is_client(rule_key, value) else None
-        entry, known, its_pieces = _entry(rule_key), Known(value, value, ignore_case), pieces(value)
+        secrets = [] if personal else [value for value in values if not self._allowlist.holds(value, rule_key)]
+        random = list(filter(random_looking, secrets))
+        entry, fragments = (rule_key, ""), [value for value in random if not _is_by_line(value)]
+        normalized = [unicodedata.normalize("NFKC", value) for value in values if not value.isascii()]
+        entries = dict.fromkeys(values + normalized, entry)
+        spelled = [Known(value, value, ignore_case) for value in filter(may_have_spellings, values)]
+        spelled += self._searched_by_rule(values, rule_key)
         for lexicon in lexicons:
-            lexicon.add(value, entry, ignore_case=ignore_case, fragments=fragments and not by_line)
-            lexicon.add_spellings(known, (rule_key, value))
-            if search:
-                lexicon.add_spellings(Known(value, value, search=search), (rule_key, value))
-            if not personal and not self._allowlist.holds(value, rule_key):
+            lexicon.add(entries, ignore_case=ignore_case, fragments=fragments)
+            for known in spelled:
+                lexicon.add_spellings(known, (rule_key, known.value))
+            for value in secrets:
                 lexicon.add_cuts(value)
-            if not value.isascii():
-                lexicon.add(unicodedata.normalize("NFKC", value), entry, ignore_case=ignore_case)
-            for piece in its_pieces:
-                in_fragments = (by_line and "\n" not in piece) if fragments else not personal and random_looking(piece)
-                lexicon.add(piece, (rule_key, value), fragments=in_fragments)
+        is_random = set(random).__contains__
+        for value in values:
+            if its_pieces := pieces(value):
+                if is_random(value):
+                    fragments = [piece for piece in its_pieces if "\n" not in piece] if _is_by_line(value) else []
+                else:
+                    fragments = [] if personal else list(filter(random_looking, its_pieces))
+                for lexicon in lexicons:
+                    lexicon.add(dict.fromkeys(its_pieces, (rule_key, value)), fragments=fragments)
+
+    def _searched_by_rule(self, values: list[str], rule_key: str) -> list[Known]:
+        """Pick the values that have spellings because their rule says that they are streets or a client's name."""
+        if rule_key == ADDRESS:
+            return [Known(value, value, search=Streets) for value in values]
+        rule = self._ranking.active.get(rule_key)
+        client = rule.literal if rule and rule.spellings else None
+        return [Known(client, client, search=Clients)] if client and client in values else []
 
     def issue(self, value: str, rule_key: str, whole: str = "") -> Pair:
         """Return the pair of a followed value. If it is a piece or a spelling of `whole`, that is issued first."""

@@ -71,7 +71,10 @@ def is_coined(pair: Pair) -> bool:
         return False
     if NAME in pair.rules or ADDRESS in pair.rules:
         return WORD.search(pair.placeholder) is not None
-    return any(map(looks_coined, pair.placeholder.split()))
+    text = pair.placeholder
+    if " " not in text and text.isprintable():  # It has no white space, and so is one word at most.
+        return text.isalpha() and looks_coined(text)
+    return any(map(looks_coined, text.split()))
 
 
 def keeps_words(pair: Pair) -> bool:

@@ -209,14 +209,28 @@ class Ledger:
                 self.subnets.add(real, placeholder)
             for values, rules in changes.made_up:
                 self.made_up.update(dict.fromkeys(values, rules))
-            for pair in changes.pairs.values():
-                if (entered := self.enter(pair)) is not pair:
-                    entered.rules, entered.alone = pair.rules, pair.alone
-                    if pair.follow and not entered.follow:
-                        self._follow(entered)
-            self._changes = Changes()  # None of this needs saving again.
+            self._replay_pairs(changes.pairs.values())
         self.subnets.reserve(self.by_value)
         self.take_changes()
+
+    def _replay_pairs(self, pairs: Iterable[Pair]) -> None:
+        """Do what `enter` does, for a great many pairs that need no saving."""
+        by_value, by_placeholder, issued = self.by_value, self.by_placeholder, []
+        for pair in pairs:
+            entered = by_placeholder.setdefault(pair.placeholder, pair)
+            if entered is pair:
+                if not pair.phrase:
+                    issued.append(pair)
+                entered = by_value.setdefault(pair.value, pair)
+            else:
+                entered.rules, entered.alone = pair.rules, pair.alone
+                if entered.follow:
+                    continue
+            if pair.follow:
+                entered.follow = True
+                self.followed.append(entered)
+        self.issued += issued
+        self.odds.count_all([pair.placeholder for pair in issued])
 
     def snapshot(self) -> Changes:
         """A copy of everything in the ledger, for another to replay."""

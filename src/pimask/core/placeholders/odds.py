@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from string import ascii_letters, digits
 
 ONE_IN = 1_000_000
@@ -43,6 +44,9 @@ class Odds:
 
     def count(self, placeholder: str) -> None:
         self._issued[shape(placeholder)] += 1
+
+    def count_all(self, placeholders: Iterable[str]) -> None:
+        self._issued.update(map(shape, placeholders))
 
     def long_enough(self, placeholder: str, choices: int) -> bool:
         """Whether a new placeholder, drawn from so many choices, may be restored where it stands alone."""

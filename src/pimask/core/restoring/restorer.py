@@ -22,7 +22,7 @@ from pimask.core.text.dates import readings
 from pimask.core.text.forms import Layer, View, unfold
 from pimask.core.text.forms.blocks import BlockView
 from pimask.core.text.lexicon import Lexicon
-from pimask.core.text.spellings import Known, Spellings, respell
+from pimask.core.text.spellings import Known, Spellings, may_have_spellings, respell
 from pimask.core.text.spellings.addresses import dashed_addresses
 from pimask.core.text.spellings.coined import CoinedWords
 from pimask.core.text.spellings.people import is_spared
@@ -77,8 +77,7 @@ class Restorer:
         self._lexicon: Lexicon[str] = Lexicon()
         self._read = 0
         self._addresses = False
-        for pair in self.fixed.values():
-            self._add(pair)
+        self._add(self.fixed.values())
 
     @property
     def idle(self) -> bool:
@@ -146,25 +145,32 @@ class Restorer:
         return undone
 
     def _catch_up(self) -> None:
-        for pair in self.ledger.issued[self._read :]:
-            self._add(pair)
-        self._read = len(self.ledger.issued)
+        if self._read < len(self.ledger.issued):
+            self._add(self.ledger.issued[self._read :])
+            self._read = len(self.ledger.issued)
 
-    def _add(self, pair: Pair) -> None:
-        """Begin to search for the pair's placeholder."""
-        if pair.alone and IPV4.fullmatch(pair.placeholder):
-            self._addresses = True
-            return
-        # The model may rightly write a name in another case. In a token, another case is a mistake and is not restored.
-        coined = is_coined(pair)
-        is_name = coined or (not pair.fixed and _NAME.fullmatch(pair.value))
-        ignore_case = bool(is_name) or caseless(pair.value) or not self._caseless_rules.isdisjoint(pair.rules)
-        self._lexicon.add(pair.placeholder, pair.placeholder, ignore_case=ignore_case)
-        if coined and pair.alone:
-            self._lexicon.spellings.add(Known(pair.placeholder, pair.value, search=CoinedWords))
-        if not (coined and pair.value.isalpha()):  # One word has no other spelling than its case.
-            drawn = not pair.fixed and not (coined and keeps_words(pair))
-            self._lexicon.add_spellings(Known(pair.placeholder, pair.value, ignore_case, drawn), pair.placeholder)
+    def _add(self, pairs: Iterable[Pair]) -> None:
+        """Begin to search for the placeholders of these pairs."""
+        lexicon, caseless_rules = self._lexicon, self._caseless_rules
+        in_any_case: dict[str, str] = {}
+        as_written: dict[str, str] = {}
+        for pair in pairs:
+            value, text = pair.value, pair.placeholder
+            if pair.alone and "." in text and IPV4.fullmatch(text):
+                self._addresses = True
+                continue
+            # The model may rightly write a name in another case. In a token, another case is a mistake.
+            coined = is_coined(pair)
+            ignore_case = coined or caseless(value) or (not pair.fixed and _NAME.fullmatch(value) is not None)
+            ignore_case = ignore_case or not caseless_rules.isdisjoint(pair.rules)
+            (in_any_case if ignore_case else as_written)[text] = text
+            if coined and pair.alone:
+                lexicon.spellings.add(Known(text, value, search=CoinedWords))
+            if may_have_spellings(value):
+                drawn = not pair.fixed and not (coined and keeps_words(pair))
+                lexicon.add_spellings(Known(text, value, ignore_case, drawn), text)
+        lexicon.add(as_written)
+        lexicon.add(in_any_case, ignore_case=True)
 
     def _pair(self, placeholder: str) -> Pair | None:
         return self.ledger.by_placeholder.get(placeholder) or self.fixed.get(placeholder)

@@ -7,7 +7,7 @@ needles that a long text does not hold, and a great many needles of which little
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import AnyStr
 
@@ -111,13 +111,14 @@ class _Table:
 
     def take(self, needles: list[str]) -> list[str]:
         """Add the needles that are neither too short nor too long, and return the others."""
-        fitting = [needle for needle in needles if _HEAD <= len(needle) <= _LONGEST]
-        self.needles.update(fitting)
-        self._heads.update([needle[:_HEAD] for needle in fitting])
-        self._lengths.update(map(len, fitting))
-        if len(fitting) == len(needles):
-            return []
-        return [needle for needle in needles if not _HEAD <= len(needle) <= _LONGEST]
+        lengths, others = set(map(len, needles)), []
+        if min(lengths) < _HEAD or max(lengths) > _LONGEST:
+            others = [needle for needle in needles if not _HEAD <= len(needle) <= _LONGEST]
+            needles = [needle for needle in needles if _HEAD <= len(needle) <= _LONGEST]
+        self.needles.update(needles)
+        self._heads.update([needle[:_HEAD] for needle in needles])
+        self._lengths.update(length for length in lengths if _HEAD <= length <= _LONGEST)
+        return others
 
     def find(self, text: str) -> list[tuple[int, int, str]]:
         heads, needles, size = self._heads, self.needles, len(text)
@@ -147,6 +148,9 @@ class Automaton:
 
     def add(self, needle: str) -> None:
         self._waiting.append(needle)
+
+    def add_all(self, needles: Iterable[str]) -> None:
+        self._waiting += needles
 
     def find(self, text: str) -> list[tuple[int, int, str]]:
         if self._waiting:

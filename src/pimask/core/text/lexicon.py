@@ -5,8 +5,7 @@ Beyond exact matches, it finds other cases and spellings, fragments, and encodin
 
 from __future__ import annotations
 
-import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -31,7 +30,6 @@ _STRIDE = MIN_FRAGMENT - _GRAM + 1
 # A wrapped string is noticed by its first or last characters. Only so many strings are tried for the same ones.
 _END = 6
 _MOST_PER_END = 8
-_RARE = re.compile(f"[{re.escape(''.join(RARE_ESCAPES))}]")
 
 
 @dataclass(slots=True)
@@ -101,41 +99,50 @@ class Lexicon(Generic[T]):
 
     def add_verbatim(self, text: str, entry: T) -> None:
         """Add a string without having any further encoding decoded for its sake."""
-        self._add_needle(text)
+        self._add_needles([text])
         self._exact.setdefault(text, entry)
 
-    def add(self, text: str, entry: T, *, ignore_case: bool = False, fragments: bool = False) -> None:
-        """Add a string. If it is there already, it keeps its first entry."""
-        if ignore_case and (folded := fold(text)) not in self._folded:
-            folded = text if folded == text else folded  # Equal strings share their memory.
-            self._folded[folded] = entry
-            self._folded_needles.add(folded)
-        if text in self._exact:
-            return
-        if not ignore_case:  # Otherwise the search in the folded text finds it.
-            self._add_needle(text)
-        self._exact[text] = entry
-        if rare := _RARE.findall(text):
-            self._rare.update(rare)
-            if "\n" in rare:
-                lines = [line.strip() for line in fold(text).split("\n")]
-                self._lines.update([line for line in lines if len(line) >= MIN_FOLLOWED] or [max(lines, key=len)])
-        self.add_triggers(text)
-        if fragments:
+    def add(self, entries: Mapping[str, T], *, ignore_case: bool = False, fragments: Iterable[str] = ()) -> None:
+        """Add strings, of which those in `fragments` are found in pieces too. A known string keeps its first entry."""
+        new = {text: entry for text, entry in entries.items() if text not in self._exact}
+        if ignore_case:
+            self._add_folded(entries)
+        else:  # Otherwise the search in the folded text finds them.
+            self._add_needles(new)
+        self._exact.update(new)
+        self._note_rare(new)
+        self.add_triggers(new)
+        for text in filter(new.__contains__, dict.fromkeys(fragments)):
             for offset in range(0, len(text) - _GRAM + 1, _STRIDE):
                 gram = text[offset : offset + _GRAM]
-                self._add_needle(gram)
-                self._grams.setdefault(gram, []).append((text, offset, entry))
+                self._add_needles([gram])
+                self._grams.setdefault(gram, []).append((text, offset, new[text]))
 
-    def add_triggers(self, text: str) -> None:
-        """Have even a short run of base64 or hex decoded where it holds this string."""
-        self._waiting.add(text)
+    def _add_folded(self, entries: Mapping[str, T]) -> None:
+        new = []
+        for text, entry in entries.items():
+            if (folded := fold(text)) not in self._folded:
+                folded = text if folded == text else folded  # Equal strings share their memory.
+                self._folded[folded] = entry
+                new.append(folded)
+        self._folded_needles.add_all(new)
+
+    def _note_rare(self, strings: Collection[str]) -> None:
+        """Note the characters and the lines for whose sake further forms have to be decoded."""
+        joined = "".join(strings)
+        self._rare.update(character for character in RARE_ESCAPES if character in joined)
+        for text in (text for text in strings if "\n" in text) if "\n" in joined else ():
+            lines = [line.strip() for line in fold(text).split("\n")]
+            self._lines.update([line for line in lines if len(line) >= MIN_FOLLOWED] or [max(lines, key=len)])
+
+    def add_triggers(self, strings: Iterable[str]) -> None:
+        """Have even a short run of base64 or hex decoded where it holds one of these strings."""
+        self._waiting.add(strings)
 
     def _make_triggers(self, text: str) -> None:
         """Begin to search for the triggers that this text could hold."""
         for its_triggers in map(triggers, self._waiting.take(text)):
-            for symbols in its_triggers:
-                self._add_needle(symbols)
+            self._add_needles(its_triggers)
             self._triggers.update(its_triggers)
 
     def add_cuts(self, text: str) -> None:
@@ -144,8 +151,9 @@ class Lexicon(Generic[T]):
             self._shell_pieces.setdefault(piece, text)
         if len(text) >= MIN_FOLLOWED and "\n" not in text:
             size = min(_END, len(text) // 2)
-            for end in {text[:size], text[-size:]}:
-                self._add_needle(end)
+            ends = {text[:size], text[-size:]}
+            self._add_needles(ends)
+            for end in ends:
                 strings = self._ends.setdefault(end, [])
                 if len(strings) < _MOST_PER_END and text not in strings:
                     strings.append(text)
@@ -155,11 +163,12 @@ class Lexicon(Generic[T]):
         if (known.search or known.text not in self._spelled) and self.spellings.add(known):
             self._spelled.setdefault(known.text, entry)
 
-    def _add_needle(self, needle: str) -> None:
-        if needle in self._grams or needle in self._triggers or needle in self._ends:
-            return
-        if needle not in self._exact or fold(needle) in self._folded:
-            self._needles.add(needle)
+    def _add_needles(self, needles: Iterable[str]) -> None:
+        """Search for those of these distinct needles that are not searched for yet."""
+        for needle in needles:
+            is_searched = needle in self._grams or needle in self._triggers or needle in self._ends
+            if not is_searched and (needle not in self._exact or fold(needle) in self._folded):
+                self._needles.add(needle)
 
     def find(self, layer: Layer, *, decode: bool = True) -> Sightings[T]:
         text = layer.text

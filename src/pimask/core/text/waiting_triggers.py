@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from binascii import a2b_base64, a2b_hex
+from collections.abc import Iterable
 from string import ascii_letters, digits, hexdigits
 
 from pimask.core.text.forms.blocks import has_triggers
@@ -44,8 +45,8 @@ class WaitingTriggers:
         self._by_clue: dict[str, list[str]] = {}  # The strings that have no clue are under "".
         self._budget = 0  # how many more characters are worth decoding for their sake
 
-    def add(self, string: str) -> None:
-        if has_triggers(string):
+    def add(self, strings: Iterable[str]) -> None:
+        for string in filter(has_triggers, strings):
             clue = string[_CLUE]
             self._by_clue.setdefault(clue if string.isascii() and clue.isalnum() else "", []).append(string)
             self._budget += _CHARACTERS_PER_STRING

@@ -16,7 +16,7 @@ from pimask.core.deferred import deferred
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.placeholders.odds import Odds
 from pimask.core.text.forms.escapes import BACKSLASH, COLOUR, ENTITY, PERCENT
-from pimask.core.values import HEX, fold, in_common
+from pimask.core.values import HEX, fold, shared_ends
 
 # This tells whether a placeholder that was drawn from so many choices is long enough.
 Enough = Callable[[str, int], bool]
@@ -126,9 +126,8 @@ def _remembered(classes: bytes, hexadecimal: bool) -> tuple[Sequence[Sequence[st
 
 def drawn_choices(value: str, placeholder: str) -> int:
     """Count the choices that a placeholder was drawn from, leaving out the ends that it shares with its value."""
-    start = in_common(value, placeholder)
-    end = len(placeholder) - in_common(value[start:][::-1], placeholder[start:][::-1])
-    return _pools_and_choices(placeholder[start:end][:256], bool(HEX.fullmatch(placeholder)))[1]
+    head, tail = shared_ends(value, placeholder)
+    return _pools_and_choices(placeholder[head : len(placeholder) - tail][:256], bool(HEX.fullmatch(placeholder)))[1]
 
 
 def distinct_enough(text: str) -> bool:

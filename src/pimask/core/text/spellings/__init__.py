@@ -5,38 +5,49 @@ and restoring do the same two things with that, in opposite directions: `Spellin
 spelled, and `respell` spells its counterpart alike. Nothing is stored, so this holds for every pair, whenever it was
 issued.
 
-A new kind of value is a subclass of `Kind` and one entry in `_KINDS`. Where only its rule can tell what a value is, as
-with one word of a person's name, the caller names a `Search` for it.
+A new kind of value is a subclass of `Kind` and one entry in `_KINDS`, which `_may_be_spelling` has to let through.
+Where only its rule can tell what a value is, as with one word of a person's name, the caller names a `Search` for it.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from pimask.core.text.spellings.addresses import Addresses
 from pimask.core.text.spellings.dates import Dates
 from pimask.core.text.spellings.kind import Kind, Known, Search, Sighting
-from pimask.core.text.spellings.names import Names
-from pimask.core.text.spellings.numbers import Numbers
+from pimask.core.text.spellings.names import PARTED, Names
+from pimask.core.text.spellings.numbers import OPENING, Numbers
 
-__all__ = ["Known", "Spellings", "has_spellings", "respell"]
+__all__ = ["Known", "Spellings", "has_spellings", "may_have_spellings", "respell"]
 
 _KINDS: tuple[type[Kind], ...] = (Addresses, Dates, Numbers, Names)  # A value is of the first kind that claims it.
 _LONGEST = 100
 
 
+def _may_be_spelling(text: str) -> bool:
+    """Whether the text begins like a number or has its words apart, as each spelling of each kind does."""
+    return len(text) <= _LONGEST and bool(OPENING.match(text) or (not text.isalnum() and PARTED.search(text)))
+
+
+def may_have_spellings(value: str) -> bool:
+    """Whether some kind may claim the value. This turns the commonest away: words, tokens and email addresses."""
+    return "@" not in value and not value.isalpha() and _may_be_spelling(value)
+
+
 def _kind_of(value: str) -> type[Kind] | None:
-    # Single words and email addresses are the commonest values, and no kind claims them.
-    if len(value) <= _LONGEST and not value.isalpha() and "@" not in value:
-        for kind in _KINDS:
-            if kind.claims(value):
-                return kind
-    return None
+    return _claimant(value) if may_have_spellings(value) else None
+
+
+@lru_cache(maxsize=4096)  # Several lexicons ask about each new value.
+def _claimant(value: str) -> type[Kind] | None:
+    return next((kind for kind in _KINDS if kind.claims(value)), None)
 
 
 def has_spellings(written: str) -> bool:
     """Whether the text could be one spelling among several."""
-    return len(written) <= _LONGEST and any(kind.could_spell(written) for kind in _KINDS)
+    return _may_be_spelling(written) and any(kind.could_spell(written) for kind in _KINDS)
 
 
 def respell(written: str, source: str, target: str) -> str | None:

@@ -19,7 +19,7 @@ from pimask.core.values import SPACES, fold, recase
 _MOST_WORDS = 8
 _WORD = deferred(r"[^\W_]+")
 _NAME = deferred(rf"[^\W_]+(?:[\s{SPACES},.'’&-]{{1,20}}[^\W_]+){{1,{_MOST_WORDS - 1}}}\.?")
-_PARTED = deferred(rf"[\s{SPACES},]")
+PARTED = deferred(rf"[\s{SPACES},]")
 _LONGEST_GAP = 24
 _SPELLING = deferred(rf"[^\W_]+(?:[\W_]{{1,{_LONGEST_GAP}}}[^\W_]+){{1,{_MOST_WORDS - 1}}}\.?")
 _NEXT = deferred(rf"([\W_]{{1,{_LONGEST_GAP}}})([^\W_]+)")  # On reversed text, this gives the word before.
@@ -101,7 +101,7 @@ class Names(Kind):
 
     @staticmethod
     def could_spell(written: str) -> bool:
-        return _PARTED.search(written) is not None and _SPELLING.fullmatch(written) is not None
+        return PARTED.search(written) is not None and _SPELLING.fullmatch(written) is not None
 
     @staticmethod
     def respell(written: str, source: str, target: str) -> str | None:

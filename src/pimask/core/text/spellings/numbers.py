@@ -20,7 +20,7 @@ _NUMBER = deferred(rf"\(?\+?{_GROUPS.pattern}")
 _OPEN_GROUPS = deferred(rf"{_GAP}{{1,18}}(?:[A-Za-z0-9]+{_GAP}{{0,18}})*")  # This is matched on reversed text.
 _GROUP = deferred("[A-Za-z0-9]+")
 # This matches how a number, an IBAN or a MAC address begins, and turns most other values away at once.
-_OPENING = deferred(r"[(+0-9]|[A-Za-z]{2}[\W_]*[0-9]|(?:[0-9A-Fa-f][\W_]*){12}")
+OPENING = deferred(r"[(+0-9]|[A-Za-z]{2}[\W_]*[0-9]|[A-Fa-f](?:[\W_]*[0-9A-Fa-f]){11}")
 _CHARACTER = deferred("[A-Za-z0-9]")
 _INSIGNIFICANT = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
 
@@ -113,7 +113,7 @@ class Numbers(Kind):
 
     @staticmethod
     def claims(value: str) -> bool:
-        if not _OPENING.match(value) or not _NUMBER.fullmatch(value):
+        if not OPENING.match(value) or not _NUMBER.fullmatch(value):
             return False
         characters = significant(value)
         if _DIGITS.fullmatch(characters):
@@ -123,7 +123,7 @@ class Numbers(Kind):
 
     @staticmethod
     def could_spell(written: str) -> bool:
-        return _OPENING.match(written) is not None and _ANY_NUMBER.fullmatch(significant(written)) is not None
+        return OPENING.match(written) is not None and _ANY_NUMBER.fullmatch(significant(written)) is not None
 
     @staticmethod
     def respell(written: str, source: str, target: str) -> str | None:
