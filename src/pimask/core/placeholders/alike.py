@@ -20,8 +20,10 @@ class Alike:
 
     def pair(self, value: str, rule_key: str) -> Pair | None:
         """Make a pair for the value, if it is another spelling of one that has a pair."""
+        if not has_spellings(value):
+            return None
         source = dotted(value)
-        if source not in self._by_value and has_spellings(value):
+        if source not in self._by_value:
             for pair in self._issued[self._read :]:
                 if not IPV4.fullmatch(pair.value):
                     self._spellings.add(Known(pair.value, pair.value, ignore_case=True))

@@ -14,6 +14,7 @@ from itertools import count
 from pimask.core.edits import Pair
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.text.dates import counterparts, readings, written_like
+from pimask.core.text.spellings import may_have_spellings
 
 _MONTHS = 12
 _TRIES = 12
@@ -72,7 +73,7 @@ class Days:
 
     def _catch_up(self) -> None:
         for pair in self._issued[self._read :]:
-            if not pair.fixed and readings(pair.value):
+            if not pair.fixed and may_have_spellings(pair.value) and readings(pair.value):
                 for real, placeholder in counterparts(pair.value, pair.placeholder).items():
                     self._by_real.setdefault(real, placeholder)
                     self._placeholders.add(placeholder)

@@ -6,12 +6,13 @@ Saved sessions and stores depend on every constant here, so none of them may cha
 from __future__ import annotations
 
 import hashlib
-import hmac
 from collections.abc import Callable
-from functools import lru_cache
 
 from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.hmac import HMAC
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+
+Stream = Callable[[int], bytes]  # This gives the first so many bytes of an endless row.
 
 
 def derive(machine_key: bytes, salt: bytes, purpose: str) -> bytes:
@@ -22,14 +23,16 @@ class ConversationKey:
     """The key from which one conversation's placeholders are drawn. Its `id` names it without revealing it."""
 
     def __init__(self, machine_key: bytes, salt: bytes) -> None:
-        self._key = derive(machine_key, salt, "placeholders")
-        # A placeholder that has to grow draws for the same subject again and again.
-        self._stream = lru_cache(maxsize=1)(self._new_stream)
+        # Copying a keyed HMAC costs a third of keying a new one.
+        self._hmac = HMAC(derive(machine_key, salt, "placeholders"), SHA256())
         self.id = derive(machine_key, salt, "id")[:6].hex()
 
     def draw(self, subject: str, size: int) -> bytes:
         """Return `size` bytes that look random, but depend only on the key and the subject."""
-        return self._stream(subject)(size)
+        return self.stream(subject)(size)
 
-    def _new_stream(self, subject: str) -> Callable[[int], bytes]:
-        return hashlib.shake_256(hmac.digest(self._key, subject.encode(), "sha256")).digest
+    def stream(self, subject: str) -> Stream:
+        """Return `draw` for one subject, for a caller that may come back for more."""
+        hmac = self._hmac.copy()
+        hmac.update(subject.encode())
+        return hashlib.shake_256(hmac.finalize()).digest

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import count
+from string import ascii_letters, digits
 
 from pimask.core.edits import Pair
 from pimask.core.hosts import is_host
@@ -34,6 +35,7 @@ SHORT_FIXED = 10  # A fixed placeholder under this length could be part of an or
 LOOK_ALIKE = Rule("look-alike", "Text that equals a placeholder")
 _INDENT = RARE_ESCAPES["\n"].pattern
 _ALNUM = re.compile(r"[^\W_]+")
+_ASCII_ALNUM = (ascii_letters + digits).encode()
 
 
 @dataclass
@@ -63,7 +65,7 @@ def _only(rule_key: str) -> tuple[str]:
 
 
 def _punctuation(text: str) -> str:
-    return "" if text.isalnum() else _ALNUM.sub("", text)
+    return text.encode().translate(None, _ASCII_ALNUM).decode() if text.isascii() else _ALNUM.sub("", text)
 
 
 def fixed_pair(value: str, placeholder: str, rule: Rule) -> Pair:
@@ -295,7 +297,14 @@ class Ledger:
         else:
             pair = self._draw(value, rule, role)
             text = pair.placeholder
-        pair.fixed = _punctuation(text) != _punctuation(value)
+        if not (value.isalnum() and text.isalnum()):  # One word has neither punctuation nor parts.
+            pair.fixed = _punctuation(text) != _punctuation(value)
+            self._enter_parts(pair)
+        return pair
+
+    def _enter_parts(self, pair: Pair) -> None:
+        """Enter a pair for each stretch of a new pair that may turn up without the rest."""
+        value, text = pair.value, pair.placeholder
         for part, placeholder in usable_alone(value, text):
             if part not in self.fixed and self._free(placeholder, part):
                 if not part.isalpha():
@@ -308,15 +317,17 @@ class Ledger:
             # A value with several lines may also be written without its indentation.
             if "\n" in value and (flush := _INDENT.sub("\n", value)) != value:
                 self.enter(Pair(flush, _INDENT.sub("\n", text), pair.rules, follow=followable(flush)))
-        return pair
 
     def _draw(self, value: str, rule: Rule, role: Role | None) -> Pair:
         """Draw until the placeholder is free and, if it is short, stands in no text of the conversation."""
         # Many words are public suffixes, so a user such as tom.ford, or a password, must not pass for a host.
         may_be_host = role == "host" if role else rule.origin != "built-in"
         texts = candidates(self.key, value, rule.keep_prefix, self.long_enough, rule.keep_suffix, may_be_host)
-        pairs = (self.drawn_pair(value, text, _only(rule.key)) for text in texts if self._free(text, value))
-        return next(pair for pair in pairs if not (pair.alone and self.sent.may_hold(pair.placeholder, value)))
+        while True:
+            if self._free(text := next(texts), value):
+                pair = self.drawn_pair(value, text, _only(rule.key))
+                if not (pair.alone and self.sent.may_hold(text, value)):
+                    return pair
 
     def _compose(self, value: str, rule: Rule) -> str:
         """Build a URL's or an email address's placeholder from those of its parts, so that each restores alone.

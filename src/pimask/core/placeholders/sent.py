@@ -66,5 +66,7 @@ class Sent:
 
     def may_hold(self, placeholder: str, value: str) -> bool:
         """Whether every word that was drawn for this placeholder stands in some text."""
+        if placeholder.isascii() and placeholder.isalnum():
+            return len(placeholder) >= _TELLING and self.holds_word(placeholder)
         drawn = set(_words(placeholder)).difference(_words(value))
         return any(len(word) >= _TELLING for word in drawn) and all(word in self._words for word in drawn)

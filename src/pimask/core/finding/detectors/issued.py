@@ -45,7 +45,7 @@ def public_prefix(value: str) -> int:
     for prefix, layout in _PREFIXES.get(value[:2], ()):
         if value.startswith(prefix) and layout.pattern.match(value):
             return len(prefix)
-    settings = _HASH_SETTINGS.match(value)
+    settings = None if value.isalnum() else _HASH_SETTINGS.match(value)
     return settings.end() if settings else 0
 
 

@@ -11,6 +11,7 @@ import ipaddress
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import count
 from urllib.parse import unquote
 
 from pimask.core.deferred import deferred
@@ -97,10 +98,8 @@ def _ipv6(key: ConversationKey, value: str, subject: str) -> str | None:
     return ":".join(drawn_parts).upper() if value.isupper() else ":".join(drawn_parts)
 
 
-def _host(key: ConversationKey, value: str, subject: str, enough: Enough) -> str | None:
+def _host(key: ConversationKey, value: str, subject: str, enough: Enough) -> str:
     """Each label is drawn for the domain that it names, so a subdomain stays under its parent."""
-    if not is_host(value):
-        return None
     labels, suffix = host_labels(value)
     retry = subject.removesuffix(value)
     enough = framed(enough, "", f".{suffix}")
@@ -133,7 +132,7 @@ def _visible(value: str, keep_prefix: bool | int) -> int:
 
 def _suffix_start(value: str, visible: int, keep_suffix: int) -> int:
     """Return where the end that stays begins. It has at most half of the letters and digits after the prefix."""
-    hidden = [at for at in range(visible, len(value)) if value[at].isalnum()] if keep_suffix else []
+    hidden = [at for at in range(visible, len(value)) if value[at].isalnum()]
     kept = min(keep_suffix, len(hidden) // 2)
     return hidden[-kept] if kept else len(value)
 
@@ -148,24 +147,20 @@ def candidates(
 ) -> Iterator[str]:
     """Yield placeholders for a value without end, best first. They grow longer once the retries are used up."""
     visible = _visible(value, keep_prefix)
-    end = _suffix_start(value, visible, keep_suffix)
+    end = _suffix_start(value, visible, keep_suffix) if keep_suffix else len(value)
     prefix, rest, suffix = value[:visible], value[visible:end], value[end:]
-    every_shape: tuple[Callable[..., str | None], ...] = _SHAPES
-    if keep_suffix:
-        every_shape = (partial(number_with_suffix, end=end),)
-    elif may_be_host:
-        every_shape += (partial(_host, enough=enough),)
+    shapes: tuple[Shape, ...] = (partial(number_with_suffix, end=end),) if keep_suffix else _SHAPES
+    if may_be_host and not keep_suffix and is_host(value):
+        shapes += (partial(_host, enough=enough),)
     # A password that a URL holds percent-encoded is drawn as it is alone, so that the model sees one password.
     decoded = unquote(value) if "%" in value and "://" not in value else value
-
-    def enough_inside(drawn: str, choices: int) -> bool:
-        return enough(prefix + drawn + suffix, choices)
-
-    attempt = 0
-    while True:
+    inside = framed(enough, prefix, suffix) if prefix or suffix else enough
+    for attempt in count():
         subject = f"{attempt}:{decoded}"
-        shapes = every_shape if attempt < RETRIES and not keep_prefix else ()
-        special = next(filter(None, (shape(key, value, subject) for shape in shapes)), None)
-        extra = max(0, attempt + 1 - RETRIES)
-        yield special or prefix + scramble(key, rest, subject, grow=True, extra=extra, enough=enough_inside) + suffix
-        attempt += 1
+        for shape in shapes if attempt < RETRIES and not keep_prefix else ():
+            if special := shape(key, value, subject):
+                yield special
+                break
+        else:
+            extra = max(0, attempt + 1 - RETRIES)
+            yield prefix + scramble(key, rest, subject, grow=True, extra=extra, enough=inside) + suffix

@@ -8,7 +8,7 @@ from itertools import count
 from pimask.core.deferred import deferred
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.placeholders.shapes.scramble import scramble
-from pimask.core.text.spellings.numbers import Numbers, laid_out, lead_length, places, significant
+from pimask.core.text.spellings.numbers import OPENING, Numbers, laid_out, lead_length, places, significant
 from pimask.core.values import HEX, recase
 
 _CARD = deferred(r"[0-9](?:[ -]?[0-9]){12,18}")
@@ -61,6 +61,8 @@ def _oddly_spelled(key: ConversationKey, value: str, subject: str) -> str | None
 
 def number(key: ConversationKey, value: str, subject: str) -> str | None:
     """Draw a placeholder for the value, if it is one of these numbers."""
+    if not OPENING.match(value):
+        return None
     return next(filter(None, (shape(key, value, subject) for shape in (_card, _iban, _phone, _oddly_spelled))), None)
 
 

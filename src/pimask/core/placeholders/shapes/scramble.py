@@ -13,7 +13,7 @@ from functools import lru_cache
 from string import ascii_lowercase, ascii_uppercase, digits
 
 from pimask.core.deferred import deferred
-from pimask.core.placeholders.keys import ConversationKey
+from pimask.core.placeholders.keys import ConversationKey, Stream
 from pimask.core.placeholders.odds import Odds
 from pimask.core.text.forms.escapes import BACKSLASH, COLOUR, ENTITY, PERCENT
 from pimask.core.values import HEX, fold, shared_ends
@@ -135,8 +135,8 @@ def distinct_enough(text: str) -> bool:
     return AS_THE_FIRST(text, _pools_and_choices(text, bool(HEX.fullmatch(text)))[1])
 
 
-def _draw(key: ConversationKey, pools: Sequence[Sequence[str]], subject: str) -> str:
-    draws = struct.unpack(f">{len(pools)}H", key.draw(fold(subject), 2 * len(pools)))
+def _draw(stream: Stream, pools: Sequence[Sequence[str]]) -> str:
+    draws = struct.unpack(f">{len(pools)}H", stream(2 * len(pools)))
     return "".join([pool[draw % len(pool)] for pool, draw in zip(pools, draws, strict=True)])
 
 
@@ -147,33 +147,35 @@ def scramble(
 
     With `grow`, it is made longer until `enough` accepts it, and then `extra` characters longer.
     """
-    shared, choices = _pools_and_choices(text, bool(HEX.fullmatch(text)))
-    pools = list(shared)
+    pools, choices = _pools_and_choices(text, bool(HEX.fullmatch(text)))
+    stream = key.stream(fold(subject))
     if not grow:
-        return _draw(key, pools, subject)
+        return _draw(stream, pools)
     if not text.isalnum() and sum(len(pool) > 1 for pool in pools) * 3 < len(pools):
         # The value is mostly punctuation, so keeping that would give it away. Letters take its place.
         pools = [pool if len(pool) > 1 or pool[0].isspace() else ascii_lowercase for pool in pools]
         choices = _choices(pools)
-    drawn = _draw(key, pools, subject)
+    drawn = _draw(stream, pools)
     is_enough = enough(drawn, choices)
     if is_enough and not extra:
         return drawn
-    last = next((at for at in reversed(range(len(pools))) if len(pools[at]) > 1), -1)
     # The placeholder grows after its last drawn character, with more of the same class.
-    filler: Sequence[str]
-    if last < 0:
-        filler = ascii_lowercase
-    elif pools[last][0] == "1":  # Only a number's first digit has to avoid zero.
+    place, tail = len(pools), ""
+    while place and len(pools[place - 1]) == 1:
+        place -= 1
+        tail = pools[place][0] + tail
+    head, filler = drawn.removesuffix(tail), pools[place - 1] if place else ascii_lowercase
+    if filler[0] == "1":  # Only a number's first digit has to avoid zero.
         filler = digits
-    else:
-        filler = pools[last]
-    while not is_enough:
-        pools.insert(last + 1, filler)
-        drawn, choices = _draw(key, pools, subject), choices * len(filler)
-        is_enough = enough(drawn, choices)
-    pools[last + 1 : last + 1] = [filler] * extra
-    return _draw(key, pools, subject) if extra else drawn
+    while not is_enough or extra:
+        place += 1
+        head += filler[int.from_bytes(stream(2 * place)[-2:], "big") % len(filler)]
+        if is_enough:
+            extra -= 1
+        else:
+            choices *= len(filler)
+            is_enough = enough(head + tail, choices)
+    return head + tail
 
 
 def framed(enough: Enough, before: str, after: str = "") -> Enough:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import combinations
 
 from pimask.core.deferred import deferred
@@ -37,6 +38,20 @@ _SHORTEST_JOINED = 8
 
 def _words(text: str) -> list[str]:
     return _WORD.findall(text)
+
+
+@lru_cache(maxsize=4096)  # Several lexicons take each new name.
+def _folded_words(name: str) -> tuple[list[str], list[str]]:
+    """List the folded words of a name, and those of them at which a search for it begins."""
+    words = _words(fold(name))
+    # A small word such as "of" or "Road" stands everywhere, and a spelling that holds it holds another too.
+    longest = max([word for word in words if word not in STREET_WORDS] or words, key=len)
+    anchors = [
+        word
+        for word, cased in zip(words, _words(name), strict=False)
+        if word == longest or not (word in STREET_WORDS or (len(word) < _SHORTEST_REMNANT and cased.islower()))
+    ]
+    return words, anchors
 
 
 def _link(first: str, second: str) -> str:
@@ -120,9 +135,9 @@ class Names(Kind):
         return spelled + written[position:]
 
     def add(self, known: Known) -> None:
-        words = _words(fold(known.text))
-        if not Names.claims(known.text):
+        if known.text != known.value and not Names.claims(known.text):
             return  # This is a fixed placeholder or a marker, which has one spelling.
+        words, anchors = _folded_words(known.text)
         self._unlinked.append(known)
         for word in words:
             self._initials.add(word[0])
@@ -130,19 +145,15 @@ class Names(Kind):
                 self._by_word[word] = known
                 self._lengths[len(word)] += 1
                 self._needles.add(word)
-        # A small word such as "of" or "Road" stands everywhere, and a spelling that holds it holds another too.
-        longest = max(words, key=lambda word: (word not in STREET_WORDS, len(word)))
-        for word, cased in zip(words, _words(known.text), strict=False):
-            is_small = word in STREET_WORDS or (cased.islower() and len(word) < _SHORTEST_REMNANT)
-            is_small = is_small and word != longest
-            if word in self._by_word and word not in self._anchors and not is_small:
+        for word in anchors:
+            if word in self._by_word and word not in self._anchors:
                 self._anchors.add(word)
                 self._anchor_needles.add(word)
 
     def _link_up(self) -> None:
         """Index the new names by their pairs of words. That can wait until a text holds a word of some name."""
         for known in self._unlinked:
-            for first, second in combinations(_words(fold(known.text)), 2):
+            for first, second in combinations(_folded_words(known.text)[0], 2):
                 for link in {_link(first, second), _link(first[0], second), _link(first, second[0])}:
                     sharing = self._by_link.setdefault(link, [])
                     if len(sharing) < _MOST_SHARING:
