@@ -68,9 +68,7 @@ def opaque(word: str) -> bool:
 
 def caseless(value: str) -> bool:
     """Whether the value means the same in another case."""
-    if "@" in value:
-        return email_parts(value) is not None
-    return HEX.fullmatch(value) is not None or is_host(value)
+    return bool(is_host(value) or email_parts(value) or HEX.fullmatch(value))
 
 
 def fold(text: str) -> str:

@@ -23,7 +23,6 @@ from pimask.saved.seal import Seal, Unreadable
 VERSION = 2
 
 _RULE_FIELDS = ("id", "label", "origin", "literal", "ignore_case", "pattern", "flags", "group", "detector")
-_FLAGS = [tuple(bool(flags >> bit & 1) for bit in range(4)) for flags in range(16)]
 _OPTIONAL_LISTS = ("fields", "files")
 
 Entry = Mapping[str, Any]
@@ -76,7 +75,9 @@ class Journal:
         record = orjson.loads(zlib.decompress(self._seal.open(entry["sealed"])))
         shared = cache(lambda *rule_keys: rule_keys)  # Thousands of pairs have the same rules.
         pairs = {
-            placeholder: Pair(value, placeholder, shared(*rules), *_FLAGS[flags & 15])
+            placeholder: Pair(
+                value, placeholder, shared(*rules), flags & 1 > 0, flags & 2 > 0, flags & 4 > 0, flags & 8 > 0
+            )
             for value, placeholder, rules, flags in record["pairs"]
         }
         rules = [rule_from_data(rule) for rule in record["rules"]]

@@ -205,6 +205,7 @@ class Ledger:
 
     def replay(self, saved: Iterable[Changes]) -> None:
         """Enter what was saved. A pair may come again, with what was learned about it since."""
+        before = len(self.issued)
         for changes in saved:
             self.rules.update((rule.key, rule) for rule in changes.rules)
             for real, placeholder in changes.subnets:
@@ -212,12 +213,13 @@ class Ledger:
             for values, rules in changes.made_up:
                 self.made_up.update(dict.fromkeys(values, rules))
             self._replay_pairs(changes.pairs.values())
+        self.odds.count_all([pair.placeholder for pair in self.issued[before:]])
         self.subnets.reserve(self.by_value)
         self.take_changes()
 
     def _replay_pairs(self, pairs: Iterable[Pair]) -> None:
         """Do what `enter` does, for a great many pairs that need no saving."""
-        by_value, by_placeholder, issued = self.by_value, self.by_placeholder, []
+        by_value, by_placeholder, issued = self.by_value, self.by_placeholder, self.issued
         for pair in pairs:
             entered = by_placeholder.setdefault(pair.placeholder, pair)
             if entered is pair:
@@ -231,8 +233,6 @@ class Ledger:
             if pair.follow:
                 entered.follow = True
                 self.followed.append(entered)
-        self.issued += issued
-        self.odds.count_all([pair.placeholder for pair in issued])
 
     def snapshot(self) -> Changes:
         """A copy of everything in the ledger, for another to replay."""

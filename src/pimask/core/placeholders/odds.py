@@ -46,7 +46,10 @@ class Odds:
         self._issued[shape(placeholder)] += 1
 
     def count_all(self, placeholders: Iterable[str]) -> None:
-        self._issued.update(map(shape, placeholders))
+        """Count many at once. Those with the same classes of characters have the same shape."""
+        classes = Counter([text.encode("utf-8", "surrogatepass").translate(_CLASSES) for text in placeholders])
+        for alike, number in classes.items():
+            self._issued[shape(alike.decode("utf-8", "surrogatepass"))] += number
 
     def long_enough(self, placeholder: str, choices: int) -> bool:
         """Whether a new placeholder, drawn from so many choices, may be restored where it stands alone."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
@@ -75,6 +75,7 @@ class Restorer:
             if rule.enabled and rule.literal and rule.placeholder
         }
         self._lexicon: Lexicon[str] = Lexicon()
+        self.placeholders: list[str] = []  # those that are searched for so far, which leaves out IPv4 addresses
         self._read = 0
         self._addresses = False
         self._add(self.fixed.values())
@@ -83,10 +84,6 @@ class Restorer:
     def idle(self) -> bool:
         """Whether there is no placeholder to restore yet."""
         return not self.ledger.issued and not self.fixed
-
-    @property
-    def placeholders(self) -> Collection[str]:
-        return self._lexicon.strings
 
     @property
     def spellings(self) -> Spellings:
@@ -150,27 +147,39 @@ class Restorer:
             self._read = len(self.ledger.issued)
 
     def _add(self, pairs: Iterable[Pair]) -> None:
-        """Begin to search for the placeholders of these pairs."""
-        lexicon, caseless_rules = self._lexicon, self._caseless_rules
-        in_any_case: dict[str, str] = {}
+        """Begin to search for the placeholders of these pairs.
+
+        Few are ever written in another case. So most are searched for in any, and their case is judged once it differs.
+        """
+        lexicon = self._lexicon
+        in_any_case: list[str] = []
         as_written: dict[str, str] = {}
         for pair in pairs:
             value, text = pair.value, pair.placeholder
-            if pair.alone and "." in text and IPV4.fullmatch(text):
-                self._addresses = True
-                continue
-            # The model may rightly write a name in another case. In a token, another case is a mistake.
-            coined = is_coined(pair)
-            ignore_case = coined or caseless(value) or (not pair.fixed and _NAME.fullmatch(value) is not None)
-            ignore_case = ignore_case or not caseless_rules.isdisjoint(pair.rules)
-            (in_any_case if ignore_case else as_written)[text] = text
-            if coined and pair.alone:
-                lexicon.spellings.add(Known(text, value, search=CoinedWords))
-            if may_have_spellings(value):
+            if pair.alone:
+                if "." in text and IPV4.fullmatch(text):
+                    self._addresses = True
+                    continue
+                if is_coined(pair):
+                    lexicon.spellings.add(Known(text, value, search=CoinedWords))
+            ignore_case = True
+            if may_have_spellings(value) or pair.fixed:
+                coined = is_coined(pair)
+                ignore_case = coined or self._ignores_case(pair)
                 drawn = not pair.fixed and not (coined and keeps_words(pair))
                 lexicon.add_spellings(Known(text, value, ignore_case, drawn), text)
+            if ignore_case:
+                in_any_case.append(text)
+            else:
+                as_written[text] = text
         lexicon.add(as_written)
-        lexicon.add(in_any_case, ignore_case=True)
+        lexicon.add_folded(in_any_case, in_any_case)
+        self.placeholders += (*as_written, *in_any_case)
+
+    def _ignores_case(self, pair: Pair) -> bool:
+        """The model may rightly write a name in another case. In a token, another case is a mistake."""
+        is_name = is_coined(pair) or (not pair.fixed and _NAME.fullmatch(pair.value))
+        return bool(is_name) or caseless(pair.value) or not self._caseless_rules.isdisjoint(pair.rules)
 
     def _pair(self, placeholder: str) -> Pair | None:
         return self.ledger.by_placeholder.get(placeholder) or self.fixed.get(placeholder)
@@ -185,7 +194,7 @@ class Restorer:
             pair = self._pair(written)
             if pair is None and (issued := self._pair(placeholder)):
                 # The placeholder was written in another case, so the value gets that case too.
-                if self._restores_by_words(issued, written):
+                if not self._ignores_case(issued) or self._restores_by_words(issued, written):
                     continue
                 by_words = respell(written, placeholder, issued.value) if is_coined(issued) else None
                 value = by_words or recase(issued.value, placeholder, written)

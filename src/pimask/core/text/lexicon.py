@@ -5,8 +5,9 @@ Beyond exact matches, it finds other cases and spellings, fragments, and encodin
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Generic, TypeVar
 
 from pimask.core.text.automaton import Automaton
@@ -104,9 +105,11 @@ class Lexicon(Generic[T]):
 
     def add(self, entries: Mapping[str, T], *, ignore_case: bool = False, fragments: Iterable[str] = ()) -> None:
         """Add strings, of which those in `fragments` are found in pieces too. A known string keeps its first entry."""
-        new = {text: entry for text, entry in entries.items() if text not in self._exact}
+        new = entries
+        if not self._exact.keys().isdisjoint(entries.keys()):
+            new = {text: entry for text, entry in entries.items() if text not in self._exact}
         if ignore_case:
-            self._add_folded(entries)
+            self._add_folded(entries, entries.values())
         else:  # Otherwise the search in the folded text finds them.
             self._add_needles(new)
         self._exact.update(new)
@@ -118,14 +121,18 @@ class Lexicon(Generic[T]):
                 self._add_needles([gram])
                 self._grams.setdefault(gram, []).append((text, offset, new[text]))
 
-    def _add_folded(self, entries: Mapping[str, T]) -> None:
-        new = []
-        for text, entry in entries.items():
-            if (folded := fold(text)) not in self._folded:
-                folded = text if folded == text else folded  # Equal strings share their memory.
-                self._folded[folded] = entry
-                new.append(folded)
-        self._folded_needles.add_all(new)
+    def add_folded(self, strings: Sequence[str], entries: Sequence[T]) -> None:
+        """Add strings that are found in any case, without the table of how each is written that `add` keeps."""
+        self._add_folded(strings, entries)
+        self._note_rare(strings)
+        self.add_triggers(strings)
+
+    def _add_folded(self, strings: Iterable[str], entries: Iterable[T]) -> None:
+        by_folded, before = self._folded, len(self._folded)
+        for text, entry in zip(strings, entries, strict=True):
+            folded = text if text.islower() and text.isascii() else fold(text)  # This saves a copy of most strings.
+            by_folded.setdefault(folded, entry)
+        self._folded_needles.add_all(islice(reversed(by_folded), len(by_folded) - before))
 
     def _note_rare(self, strings: Collection[str]) -> None:
         """Note the characters and the lines for whose sake further forms have to be decoded."""
@@ -165,10 +172,9 @@ class Lexicon(Generic[T]):
 
     def _add_needles(self, needles: Iterable[str]) -> None:
         """Search for those of these distinct needles that are not searched for yet."""
-        for needle in needles:
-            is_searched = needle in self._grams or needle in self._triggers or needle in self._ends
-            if not is_searched and (needle not in self._exact or fold(needle) in self._folded):
-                self._needles.add(needle)
+        grams, symbols, ends = self._grams, self._triggers, self._ends
+        new = [needle for needle in needles if not (needle in grams or needle in symbols or needle in ends)]
+        self._needles.add_all([needle for needle in new if needle not in self._exact or fold(needle) in self._folded])
 
     def find(self, layer: Layer, *, decode: bool = True) -> Sightings[T]:
         text = layer.text
@@ -186,11 +192,7 @@ class Lexicon(Generic[T]):
                 block, offset = self._triggers[needle]
                 blocks.append((start + offset, block))
         if self._folded:
-            folded = self._folded_needles.find(fold(text))
-            found.whole += [
-                (start, end, self._exact[same]) for start, end, _ in folded if (same := text[start:end]) in self._exact
-            ]
-            found.whole += [(start, end, self._folded[needle]) for start, end, needle in folded]
+            found.whole += self._in_any_case(text)
         if self._addresses:
             found.whole += [
                 (end - len(address), end, self._addresses[address])
@@ -208,6 +210,14 @@ class Lexicon(Generic[T]):
         if decode and layer.depth < MAX_DEPTH and (blocks or self._rare):
             found.layers += self._layers(layer, blocks, found.any_string and self._may_hold_a_line(text))
         return found
+
+    def _in_any_case(self, text: str) -> Iterator[tuple[int, int, T]]:
+        """Yield each match with the entry of the string that is written just so, and with that of its first case."""
+        for start, end, needle in self._folded_needles.find(fold(text)):
+            entry = self._folded[needle]
+            if (own := self._exact.get(text[start:end], entry)) != entry:
+                yield start, end, own
+            yield start, end, entry
 
     def _wrapped(self, text: str, ends: list[tuple[int, str]], whole: list[tuple[int, int, T]]) -> list[Fragment[T]]:
         """Trace the strings from those of their ends that are not ends of a whole match, and return the pieces."""

@@ -11,7 +11,7 @@ from binascii import a2b_base64, a2b_hex
 from collections.abc import Iterable
 from string import ascii_letters, digits, hexdigits
 
-from pimask.core.text.forms.blocks import has_triggers
+from pimask.core.text.forms.blocks import ALWAYS_SIGNALLED, has_triggers
 
 # A clue is a string's second to fourth character. Each trigger encodes those in full, unlike the first and the last.
 _CLUE = slice(1, 4)
@@ -46,7 +46,8 @@ class WaitingTriggers:
         self._budget = 0  # how many more characters are worth decoding for their sake
 
     def add(self, strings: Iterable[str]) -> None:
-        for string in filter(has_triggers, strings):
+        unsignalled = [string for string in strings if len(string) < ALWAYS_SIGNALLED or not string.isascii()]
+        for string in filter(has_triggers, unsignalled):
             clue = string[_CLUE]
             self._by_clue.setdefault(clue if string.isascii() and clue.isalnum() else "", []).append(string)
             self._budget += _CHARACTERS_PER_STRING

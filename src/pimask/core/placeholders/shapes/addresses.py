@@ -51,7 +51,7 @@ class Subnets:
 
     def reserve(self, values: Iterable[str]) -> None:
         """Make sure that no network that holds one of these values is picked as a placeholder."""
-        beginnings = {value.rpartition(".")[0] for value in values if value.startswith("1")}
+        beginnings = {value.rpartition(".")[0] for value in values if value[:1] == "1"}
         networks = set(filter(is_private, (network for network in beginnings if network.count(".") == 2)))
         self._taken.update(networks, map(_network, networks))
 

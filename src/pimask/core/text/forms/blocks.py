@@ -24,7 +24,7 @@ from pimask.core.values import in_common
 
 _MIN_READABLE = 8
 _MIN_TRIGGER_BYTES = 5
-_ALWAYS_SIGNALLED = 11  # This many printable bytes give three whole groups, and so a signal, at any alignment.
+ALWAYS_SIGNALLED = 11  # This many printable bytes give three whole groups, and so a signal, at any alignment.
 _WRAPPED = 40  # a shorter line is not part of a wrapped block
 _READABLE = "[^\x01-\x08\x0e-\x1a\x1c-\x1f\udc80-\udcff]"  # NUL counts as readable, since UTF-16 is full of it.
 _URL_SAFE = str.maketrans("+/", "-_")
@@ -279,7 +279,7 @@ _BASE64_STARTS = [(bytes(lead), unsure, (BASE64, -unsure % 4)) for lead, unsure 
 
 def has_triggers(value: str) -> bool:
     if value.isascii():
-        return _MIN_TRIGGER_BYTES <= len(value) < _ALWAYS_SIGNALLED
+        return _MIN_TRIGGER_BYTES <= len(value) < ALWAYS_SIGNALLED
     return len(value.encode()) >= _MIN_TRIGGER_BYTES
 
 
