@@ -130,3 +130,11 @@ def test_a_placeholder_is_guarded_whenever_it_was_issued_and_whatever_came_befor
         ledger.enter(Pair(value, placeholder, ()))
     pair = ledger.enter(Pair("0" * len(LETTERS), LETTERS, ()))
     assert mistypes.find(LETTERS[:9], []) is pair
+
+
+def test_placeholders_that_are_indexed_together_are_each_told_apart():
+    ledger = new_ledger()
+    pairs = [ledger.enter(Pair(f"{n}" * 9 + ".test", LETTERS[n * 9 : n * 9 + 9] + ".test", ())) for n in range(3)]
+    mistypes = Mistypes(Restorer(ledger))
+    assert [mistypes.find(changed(pair.placeholder, 5), []) for pair in pairs] == pairs
+    assert mistypes.find("npm run unit.test", []) is None

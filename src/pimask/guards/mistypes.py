@@ -28,6 +28,7 @@ from pimask.core.values import HEX, IPV4, fold, in_common, shared_ends
 
 _GRAM = 4
 _FEWEST_DRAWN = 2  # A gram with fewer drawn characters stands in too many placeholders.
+_LETTERS = 26
 _MOST_SLIPS = 3  # Looking for more would be slow, and such a copy still has a long run.
 _SHORTEST_FIXED = 12
 _LONGEST = 512  # a longer placeholder is compared by its runs alone
@@ -73,7 +74,7 @@ class _Indexed:
     @cached_property
     def letters(self) -> int:
         """How many letters each drawn letter could have been."""
-        return 6 if HEX.fullmatch(self.pair.placeholder) else CHOICES_A_LETTER if is_coined(self.pair) else 26
+        return 6 if HEX.fullmatch(self.pair.placeholder) else CHOICES_A_LETTER if is_coined(self.pair) else _LETTERS
 
     def choices(self, start: int, end: int) -> int:
         """Count the ways in which this stretch of the placeholder could have been drawn."""
@@ -170,6 +171,8 @@ class Mistypes:
         )
         # The run could have begun at any place in its word, and at any character of a gram of the same shape.
         stretches = _GRAM * self._by_gram_shape[shape(folded[offset : offset + _GRAM])]
+        if not beyond_chance(_LETTERS ** (before + after), stretches):
+            return False  # No run of this length is enough, whatever was drawn in it.
         places = _places(text, position - before, position + after)
         return beyond_chance(indexed.choices(offset - before, offset + after), stretches * places)
 

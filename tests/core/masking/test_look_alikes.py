@@ -53,3 +53,10 @@ def test_the_fixed_placeholder_of_a_pattern_is_kept_clear_before_the_pattern_mat
 def test_the_allowlist_does_not_make_a_copy_inexact():
     conversation = masker(literal("heronworks.net", placeholder="example.com"), allow=["example.com"])
     assert conversation.restorer.restore(conversation.mask("example.com")) == "example.com"
+
+
+def test_another_case_is_a_look_alike_of_a_host_and_not_of_a_token():
+    conversation = masker("api.heronworks.net", TOKEN)
+    host, token = conversation.mask(f"api.heronworks.net {TOKEN}").upper().split()
+    assert conversation.restorer.restore(f"{host} {token}") == f"API.HERONWORKS.NET {token}"
+    assert conversation.mask(token) == token and conversation.mask(host) != host

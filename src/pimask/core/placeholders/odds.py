@@ -8,7 +8,7 @@ one of them with a chance of their number over the choices. docs/masking.md has 
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from string import ascii_letters, digits
 
@@ -40,7 +40,7 @@ class Odds:
     """Counts a ledger's placeholders by shape, and tells how many choices the next one needs."""
 
     def __init__(self) -> None:
-        self._issued: Counter[bytes] = Counter()
+        self._issued: defaultdict[bytes, int] = defaultdict(int)
 
     def count(self, placeholder: str) -> None:
         self._issued[shape(placeholder)] += 1

@@ -112,8 +112,13 @@ def without_time(text: str) -> str:
     return parsed[0][0] if parsed else text
 
 
-def dates_in(text: str) -> Iterator[tuple[int, int, tuple[Reading, ...]]]:
-    """Yield the start, the end and the readings of each date in a text."""
+@lru_cache(maxsize=1)  # Drawing, masking and the check for look-alikes read a text one after the other.
+def dates_in(text: str) -> tuple[tuple[int, int, tuple[Reading, ...]], ...]:
+    """Give the start, the end and the readings of each date in a text."""
+    return tuple(_dates_in(text))
+
+
+def _dates_in(text: str) -> Iterator[tuple[int, int, tuple[Reading, ...]]]:
     reached, formats = 0, None
     for clue in _CLUE.finditer(text):
         at = clue.start()

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from binascii import a2b_base64, a2b_hex
 from collections.abc import Iterable
+from functools import lru_cache
 from string import ascii_letters, digits, hexdigits
 
 from pimask.core.text.forms.blocks import ALWAYS_SIGNALLED, has_triggers
@@ -23,6 +24,7 @@ _NOT_BASE64 = bytes(byte for byte in range(256) if chr(byte) not in ascii_letter
 _NOT_HEX = bytes(byte for byte in range(256) if chr(byte) not in hexdigits)
 
 
+@lru_cache(maxsize=1)  # Several lexicons read a text one after the other.
 def _clues_in(text: str) -> set[str]:
     """Read the text as base64 and as hex at every alignment, and return each clue that this gives."""
     narrow = text.encode("ascii", "ignore")

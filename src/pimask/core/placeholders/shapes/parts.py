@@ -54,7 +54,7 @@ class Part(NamedTuple):
 def parts(value: str) -> list[Part]:
     """List what is replaced in a URL or an email address, in order. The rest, its frame, stays as it is."""
     if address := email_parts(value):
-        return [Part(*address.span(1), "segment"), Part(*address.span(2), "host")]
+        return [Part(0, address.end(1), "segment"), Part(address.start(2), len(value), "host")]
     url = _URL.fullmatch(value) if "://" in value and not public_prefix(value) else None
     if url is None:
         return []

@@ -21,6 +21,7 @@ from pimask.core.values import HEX, fold, shared_ends
 # This tells whether a placeholder that was drawn from so many choices is long enough.
 Enough = Callable[[str, int], bool]
 AS_THE_FIRST: Enough = Odds().long_enough  # It is long enough to be the first of its shape.
+_Options = tuple[Sequence[Sequence[str]], int]  # a pool for each place, and the choices that they give together
 
 _PLENTY = 1 << 80  # No ledger needs more choices than this, so counting stops here.
 
@@ -110,17 +111,22 @@ def _choices(pools: Sequence[Sequence[str]]) -> int:
     return count
 
 
-def _pools_and_choices(text: str, hexadecimal: bool) -> tuple[Sequence[Sequence[str]], int]:
+def _pools_and_choices(text: str, hexadecimal: bool) -> _Options:
     """The values of one column mostly share their classes of characters, so the answer is remembered by those."""
-    if text.isascii() and len(text) <= _LONGEST_REMEMBERED and not _MAY_BE_KEPT.search(text):
-        return _remembered(text.encode().translate(_HEX_CLASSES if hexadecimal else _CLASSES), hexadecimal)
+    if text.isascii() and len(text) <= _LONGEST_REMEMBERED:
+        classes = text.encode().translate(_HEX_CLASSES if hexadecimal else _CLASSES)
+        if options := _remembered(classes, hexadecimal):
+            return options
     pools = _pools(text, hexadecimal)
     return pools, _choices(pools)
 
 
 @lru_cache(maxsize=2048)
-def _remembered(classes: bytes, hexadecimal: bool) -> tuple[Sequence[Sequence[str]], int]:
-    pools = tuple(_character_pools(classes.decode(), hexadecimal))
+def _remembered(classes: bytes, hexadecimal: bool) -> _Options | None:
+    """There is no answer where the text may hold an escape, since the classes do not tell which."""
+    if _MAY_BE_KEPT.search(text := classes.decode()):
+        return None
+    pools = tuple(_character_pools(text, hexadecimal))
     return pools, _choices(pools)
 
 
@@ -137,7 +143,7 @@ def distinct_enough(text: str) -> bool:
 
 def _draw(stream: Stream, pools: Sequence[Sequence[str]]) -> str:
     draws = struct.unpack(f">{len(pools)}H", stream(2 * len(pools)))
-    return "".join([pool[draw % len(pool)] for pool, draw in zip(pools, draws, strict=True)])
+    return "".join([pool[draws[at] % len(pool)] for at, pool in enumerate(pools)])
 
 
 def scramble(
@@ -167,9 +173,12 @@ def scramble(
     head, filler = drawn.removesuffix(tail), pools[place - 1] if place else ascii_lowercase
     if filler[0] == "1":  # Only a number's first digit has to avoid zero.
         filler = digits
+    data = b""
     while not is_enough or extra:
         place += 1
-        head += filler[int.from_bytes(stream(2 * place)[-2:], "big") % len(filler)]
+        if 2 * place > len(data):
+            data = stream(4 * place)
+        head += filler[(data[2 * place - 2] << 8 | data[2 * place - 1]) % len(filler)]
         if is_enough:
             extra -= 1
         else:
