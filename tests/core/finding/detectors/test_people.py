@@ -3,12 +3,14 @@
 import csv
 import io
 import json
+import re
 import sqlite3
 from random import Random
 
 import pytest
 
 from benchmarks.workloads import server_log
+from pimask import Session
 from pimask.core.finding.detectors import DETECTORS, GROUPS, DetectorSet
 from pimask.core.finding.detectors.headings import Topic, topic_of
 
@@ -62,18 +64,87 @@ def without_headings(_, rows):
     return "".join("|".join(map(str, row)) + "\n" for row in rows)
 
 
+def as_frame(headings, rows):
+    """As pandas prints: aligned to the right by characters, with an index, and one blank before a wide heading."""
+    columns = [["", *map(str, range(len(rows)))]]
+    columns += ([heading, *(f" {row[index]}" for row in rows)] for index, heading in enumerate(headings))
+    padded = [[cell.rjust(max(map(len, column))) for cell in column] for column in columns]
+    return "".join(" ".join(line) + "\n" for line in zip(*padded, strict=True))
+
+
+def as_frames_end(headings, rows):
+    return as_frame(headings, rows).partition("\n")[2]
+
+
+def as_padded_rows(_, rows):
+    return "".join("".join(str(cell).ljust(16) for cell in row) + "\n" for row in rows)
+
+
+def as_tuples(_, rows):
+    return "".join(f"{tuple(row)}\n" for row in rows)
+
+
+def as_fetched(_, rows):
+    return repr([tuple(row) for row in rows])
+
+
+def as_inserts(headings, rows):
+    names = ",".join(f'"{heading}"' for heading in headings)
+    values = [",".join(map(repr, row)) for row in rows]
+    return "".join(f'INSERT INTO "table"({names}) VALUES({row});\n' for row in values)
+
+
+def as_lines(headings, rows):
+    """As sqlite3's line mode prints."""
+    records = ("".join(f"{name:>12} = {cell}\n" for name, cell in zip(headings, row, strict=True)) for row in rows)
+    return "\n".join(records)
+
+
+def as_cut_html(_, rows):
+    return "<TD>India</TD></TR>\n" + "".join("<TR>" + "".join(f"<TD>{cell}</TD>\n" for cell in row) for row in rows)
+
+
+UNHEADED = [without_headings, as_frames_end, as_padded_rows, as_tuples, as_fetched, as_cut_html]
+
+
 def found(text, names=GROUPS["personal"], fast=True):
     return {(text[start:end], name) for start, end, name in DetectorSet(names, fast=fast).find(text)}
 
 
 @pytest.mark.parametrize("case", [str, str.upper])
 @pytest.mark.parametrize("style", HEADINGS)
-@pytest.mark.parametrize("layout", [as_csv, as_json, as_dump, without_headings])
+@pytest.mark.parametrize("layout", [as_csv, as_json, as_dump, as_frame, as_inserts, *UNHEADED])
 def test_the_people_of_a_table_are_found_and_nothing_else(layout, style, case):
     rows = customers(case)
     kinds = ("name", "name", "address", "birth-date")
     expected = {find for row in rows for find in zip(row[1:5], kinds, strict=True)}
     assert found(layout(HEADINGS[style], rows)) == expected
+
+
+@pytest.mark.parametrize("layout", [as_csv, as_json, as_lines, as_frame])
+@pytest.mark.parametrize("headings", [("au_fname", "au_lname"), ("c_first", "c_last"), ("MIDDLE", "MAIDEN")])
+def test_terse_headings_find_the_names_that_no_list_has(layout, headings):
+    rows = [
+        [number, *pair, "", "Rise"] for number, pair in enumerate(zip(GIVEN, [*FAMILY[1:], "van Olm"], strict=True))
+    ]
+    expected = {(name, "name") for row in rows for name in row[1:3]}
+    assert found(layout(["id", *headings, "note", "tier"], rows)) == expected
+
+
+@pytest.mark.parametrize(("heading", "is_masked"), [("witness", True), ("city", False), ("ProductLine", False)])
+def test_a_heading_that_says_nothing_is_as_good_as_none(heading, is_masked):
+    rows = [[name, "1984-07-19"] for name in FAMILY]
+    names = {value for value, kind in found(as_csv([heading, "dob"], rows)) if kind == "name"}
+    assert names == (set(FAMILY) if is_masked else set())
+
+
+def test_a_street_that_is_named_after_a_person_stays_a_street():
+    masked = Session({"rules": [{"preset": "personal"}]}).mask("id,address\n1,16 Laura Jensen Road Suite 671\n")
+    assert re.fullmatch(r"1,\d\d (?!Laura)\w+ (?!Jensen)\w+ Road Suite \d{3}", masked.splitlines()[1])
+
+
+def test_a_name_of_one_character_is_found_in_an_element():
+    assert found("<last_name>林</last_name>") == {("林", "name")}
 
 
 def test_under_a_vague_heading_the_column_votes():

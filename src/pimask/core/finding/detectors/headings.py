@@ -10,6 +10,8 @@ import unicodedata
 from enum import Enum, auto
 from functools import cache, lru_cache
 
+from pimask.core.deferred import deferred
+
 
 class Topic(Enum):
     NAME = auto()  # surely a person's name, or a part of one
@@ -33,6 +35,7 @@ class Topic(Enum):
 NAME_STEMS = (
     *("name", "_nm", "nom", "apellido", "author", "autor", "owner", "customer", "contact", "assignee", "employee"),
     *("patient", "recipient", "holder", "person", "kunde", "cliente", "first", "last", "given", "family"),
+    *("middle", "maiden", "physician", "buyer", "passenger", "sales_rep", "salesrep"),
     *(
         "姓",
         "名",
@@ -51,6 +54,7 @@ NAME_STEMS = (
 )
 ADDRESS_STEMS = (
     *("addr", "adres", "street", "stra", "anschrift", "direcci", "domicil", "calle", "endere", "morada", "logradouro"),
+    "residence",
     *("line1", "line2", "line_1", "line_2", "地址", "住址", "住所", "街道", "番地", "адрес", "улица"),
 )
 BIRTH_STEMS = ("birth", "dob", "bday", "born", "geb", "naci", "naiss", "nasc", "生日", "出生", "生年", "誕生", "рожден")
@@ -96,7 +100,8 @@ _HEADINGS = (
     (
         Topic.VAGUE_NAME,
         r"(?:display|user|nick|account|common)?names?|nombres?|nome?|имя|名|名前|お名前|first|last|given|family"
-        rf"|(?:{_PERSON}|user)s?|(?:created|updated|modified|approved|signed)by|assignedto|reportsto",
+        r"|middle|maiden"
+        rf"|(?:{_PERSON}|user)s?|.*(?:physician|salesrep)|(?:created|updated|modified|approved|signed)by|assignedto|reportsto",
     ),
     (
         Topic.STREET,
@@ -107,7 +112,7 @@ _HEADINGS = (
     (None, rf".*(?:{_NOT_POSTAL})(?:addr|address|adresse|地址|адрес)"),
     (
         Topic.ADDRESS,
-        r".*(?:addr|address|adresse?|地址)(?:one|two|full|text)?|(?:adresse|direccion|endereco|адрес)(?!ip|mac|e?mail).*",
+        r".*(?:addr|address|adresse?|地址)(?:one|two|full|text)?|residence|(?:adresse|direccion|endereco|адрес)(?!ip|mac|e?mail).*",
     ),
     (Topic.ADDRESS_LINE, "lines?"),
     (
@@ -134,6 +139,15 @@ _HEADINGS = (
     (Topic.UNKNOWN, "|col|column|unnamed"),
 )
 _LONGEST = 80
+_INITIALS = deferred(r"^[^\W\d_]{1,2}_(?=[^\W\d_])")  # Older schemas start each column so, as in `au_lname`.
+# Finds the word by which a heading is about a thing, a place or an event. Many of those are named after people.
+_THING = deferred(
+    "city|town|village|count[ry]|state|region|district|province|place|location|zone|airport|station|origin|destination"
+    "|compan|firm|organi[sz]|brand|vendor|supplier|carrier|store|shop|school|team|club|dep(?:artmen)?t|product|item"
+    "|model|categor|title|track|album|film|movie|song|book|genre|project|host|server|service|file|table|type|status"
+    "|language|font|colou?r|date|dt|time|year|since|founded|open|start|end|release|creat|updat|hire|join"
+    "|stadt|ort$|land|ciudad|pais|ville|pays|cidade|город|страна|市|国|省|県"
+)
 
 
 @cache
@@ -149,15 +163,21 @@ def _reduced(label: str) -> str:
 
 @lru_cache(maxsize=8192)
 def topic_of(label: str) -> Topic | None:
-    """What the label announces. A table's name before it, or a remark in brackets after it, does not count."""
+    """What the label announces, without a table's name or initials before it, or a remark in brackets after it."""
     if len(label) > _LONGEST:
         return None
-    for part in dict.fromkeys((label, label.partition("(")[0].rpartition(".")[2] or label)):
+    bare = label.partition("(")[0].rpartition(".")[2] or label
+    for part in dict.fromkeys((label, bare, _INITIALS.sub("", bare))):
         reduced = _reduced(part)
         for topic, pattern in _patterns():
             if pattern.fullmatch(reduced):
                 return topic
     return None
+
+
+def says_nothing(heading: str) -> bool:
+    """Whether a heading leaves it open that its column is personal, so that the column has to vote."""
+    return topic_of(heading) is None and not _THING.search(_reduced(heading))
 
 
 @cache

@@ -4,7 +4,30 @@ from pimask.core.finding.detectors import births, person_names, streets
 from pimask.core.finding.detectors.detector import Detector
 from pimask.core.finding.detectors.mentions import MENTIONS
 
+# An address ranks above a name, since many streets are named after people.
 PEOPLE = (
+    Detector(
+        "address",
+        "Street address",
+        (streets.IN_VCARD,),
+        hits=(
+            'street: "«4 Elm Road»"',
+            "adresse: «7, quai des Tanneurs»\n",
+            "Address: «12 Quarry Lane, Flat 3»\n",
+            '"ShipAddress": "«Lindenhof 57»"',
+            "Straße: «Am Mühlbach 3»\n",
+            "ADR;TYPE=home:;;«4 Elm Road»;Leeds;;;",
+        ),
+        near_misses=(
+            "street: str",
+            'address = "db.internal:5432"',
+            '"address": "0x7ffe1c20"',
+            'address2: "Address line 2"',
+            'address: "must be 20 bytes long"',
+        ),
+        personal=True,
+        judges=(streets.BY_LABEL,),
+    ),
     Detector(
         "name",
         "Person's name",
@@ -43,28 +66,6 @@ PEOPLE = (
         ),
         personal=True,
         judges=(person_names.BY_LABEL,),
-    ),
-    Detector(
-        "address",
-        "Street address",
-        (streets.IN_VCARD,),
-        hits=(
-            'street: "«4 Elm Road»"',
-            "adresse: «7, quai des Tanneurs»\n",
-            "Address: «12 Quarry Lane, Flat 3»\n",
-            '"ShipAddress": "«Lindenhof 57»"',
-            "Straße: «Am Mühlbach 3»\n",
-            "ADR;TYPE=home:;;«4 Elm Road»;Leeds;;;",
-        ),
-        near_misses=(
-            "street: str",
-            'address = "db.internal:5432"',
-            '"address": "0x7ffe1c20"',
-            'address2: "Address line 2"',
-            'address: "must be 20 bytes long"',
-        ),
-        personal=True,
-        judges=(streets.BY_LABEL,),
     ),
     Detector(
         "birth-date",

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from pimask.core.finding.detectors.headings import NAME_STEMS, Topic, means_people, topic_of
-from pimask.core.finding.detectors.votes import QUORUM, ballot, is_cell, is_nothing, topic_at, voters
+from pimask.core.finding.detectors.headings import NAME_STEMS, Topic, means_people, says_nothing, topic_of
+from pimask.core.finding.detectors.votes import QUORUM, ballot, is_cell, is_nothing, is_repeated, topic_at, voters
 from pimask.core.finding.labels.labelled import Judge, Labelled, Setting
 from pimask.core.finding.lazy import Spans, UnicodeLazy
 from pimask.core.text.people import is_common_word, is_given_name, is_place, is_surname
@@ -13,14 +13,15 @@ from pimask.core.text.people import is_common_word, is_given_name, is_place, is_
 PARTICLE = r"(?:van|von|de[lnr]?|della|d[aiou]s?|l[ae]|los|bin|ibn|al|el|te[nr]|zu|y)"
 # Matches one capitalised word of a name, such as `O'Neil`, `Adeyinka-Blythe` or `J.`.
 _CASED = r"[\p{Lu}\p{Ll}\p{M}]"
-NAME_WORD = rf"(?:[dl]['’])?\p{{Lu}}(?:\.|{_CASED}{{0,30}}+(?:(?:-|''|\\?['’])(?!s\b){_CASED}{{1,30}}+){{0,3}}+)"
+NAME_WORD = rf"(?:[dl]['’]|[ae]l-)?\p{{Lu}}(?:\.|{_CASED}{{0,30}}+(?:(?:-|''|\\?['’])(?!s\b){_CASED}{{1,30}}+){{0,3}}+)"
 _UNCASED = r"(?:\p{Lo}[\p{Lo}\p{Lm}\p{M}·・]{0,15}+(?:[ \u3000][\p{Lo}\p{Lm}\p{M}]{1,15}+){0,3}+)"
 _NAME = UnicodeLazy(
     rf"(?:{PARTICLE} ){{0,2}}{NAME_WORD}(?:\.?,? (?:{PARTICLE} ){{0,2}}{NAME_WORD}){{0,7}}\.?|{_UNCASED}"
 )
 # Matches a name that no quote ends, as long as no code follows it.
 _BARE_NAME = UnicodeLazy(
-    rf"(?:{NAME_WORD}(?:(?:(?<!\w{{5}})\.)? (?:{PARTICLE} ){{0,2}}{NAME_WORD}(?![:=])){{0,4}}+|{_UNCASED})"
+    rf"(?:(?:{PARTICLE} ){{0,2}}{NAME_WORD}(?:, {NAME_WORD}(?=\r?\n))?"
+    rf"(?:(?:(?<!\w{{5}})\.)? (?:{PARTICLE} ){{0,2}}{NAME_WORD}(?![:=])){{0,4}}+|{_UNCASED})"
     r"(?![\w(\[<:=/]|\.\w)"
 )
 _WORDS = UnicodeLazy(r"(?:\p{L}[\p{L}\p{M}'’]*+)")
@@ -57,14 +58,19 @@ def is_full_name(value: str) -> bool:
         return is_surname(given) and not given.isascii() and is_given_name(words[1])  # Russian puts the surname first.
     if is_common_word(given):
         return is_surname(surname) and not is_common_word(surname)
-    return is_surname(surname) or not is_common_word(surname)
+    return is_surname(surname) or not (is_common_word(surname) or is_common_word(surname.removesuffix("s")))
+
+
+def _ends_in_surname(value: str) -> bool:
+    words = _words(value)
+    return len(words) <= 3 and is_surname(words[-1]) and not any(map(is_common_word, words))
 
 
 def _is_listed(cell: str) -> bool:
     if not _NAME.fullmatch(cell) or is_place(cell):
         return False
     if " " in cell:
-        return is_full_name(cell) or _is_han_name(cell)
+        return is_full_name(cell) or _is_han_name(cell) or _ends_in_surname(cell)
     return _is_han_name(cell) or (
         (is_given_name(cell) or is_surname(cell)) and len(cell) > 2 and not is_common_word(cell)
     )
@@ -116,18 +122,22 @@ def _is_caption(value: str) -> bool:
     return bool(_TYPES.fullmatch(value)) or topic_of(value) in (Topic.NAME, Topic.LIKELY_NAME)
 
 
+def _is_voted(labelled: Labelled, topic: Topic | None) -> bool:
+    """Whether the column is of names. Where a heading or the other columns speak for that, it only has to allow it."""
+    cells = ballot(labelled)
+    if _are_names(cells):
+        return True
+    if topic is Topic.UNKNOWN or _are_mostly_words(cells):
+        return False
+    return topic is Topic.LIKELY_NAME or _is_among_personal_data(labelled)
+
+
 def _cell_is_name(labelled: Labelled, topic: Topic | None) -> bool:
     value = labelled.value
     if topic is Topic.NAME:
         is_told = any(map(str.isalpha, value)) and len(value.rstrip(".")) > (1 if value.isascii() else 0)
-    elif topic is Topic.UNKNOWN:
-        is_told = _are_names(ballot(labelled)) and _ANY_CASE.match(value) is not None
     else:
-        cells = ballot(labelled)
-        is_told = _ANY_CASE.match(value) is not None and (
-            _are_names(cells)
-            or (not _are_mostly_words(cells) and (topic is Topic.LIKELY_NAME or _is_among_personal_data(labelled)))
-        )
+        is_told = _ANY_CASE.match(value) is not None and _is_voted(labelled, topic)
     return is_told and not is_nothing(value) and not _TYPES.fullmatch(value) and value != labelled.label
 
 
@@ -140,6 +150,8 @@ def _field_is_name(labelled: Labelled, value: str, topic: Topic | None) -> bool:
     if is_nothing(value) or (value.isascii() and len(value) < 2) or _is_caption(value):
         return False
     if is_full_name(value):
+        return True
+    if topic is not Topic.NAME and is_repeated(labelled) and not _reads_as_thing(value) and _is_voted(labelled, topic):
         return True
     ends_line = labelled.text.startswith(("\n", "\r"), labelled.start + len(value))
     if labelled.setting is Setting.GUESS or (labelled.setting is Setting.CODE and " " not in value and not ends_line):
@@ -166,7 +178,7 @@ def _judge(labelled: Labelled) -> Spans:
     if is_cell(labelled):
         return labelled.spans() if _cell_is_name(labelled, topic_of(labelled.label)) else ()
     value, start = labelled.value, labelled.start
-    if value[:1].islower() and _needs_capital(labelled.label):
+    if value[:1].islower() and _needs_capital(labelled.label) and not _NAME.match(labelled.text, start):
         return ()
     if not labelled.quoted and labelled.layout != "element" and (bare := _BARE_NAME.match(labelled.text, start)):
         value = bare[0]
@@ -174,5 +186,10 @@ def _judge(labelled: Labelled) -> Spans:
 
 
 BY_LABEL = Judge(
-    NAME_STEMS, lambda label: topic_of(label) in _NAMES, _judge, elects=_are_names, needs_capital=_needs_capital
+    NAME_STEMS,
+    lambda label: topic_of(label) in _NAMES,
+    _judge,
+    elects=_are_names,
+    says_nothing=says_nothing,
+    needs_capital=_needs_capital,
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from pimask.core.finding.detectors.detector import Shape, Spans
-from pimask.core.finding.detectors.headings import ADDRESS_STEMS, Topic, topic_of
+from pimask.core.finding.detectors.headings import ADDRESS_STEMS, Topic, says_nothing, topic_of
 from pimask.core.finding.detectors.votes import QUORUM, ballot, is_cell, is_nothing, topic_at, voters
 from pimask.core.finding.labels.labelled import Judge, Labelled, Setting
 from pimask.core.finding.lazy import UnicodeLazy
@@ -89,7 +89,9 @@ def _judge(labelled: Labelled) -> Spans:
     return (rest.span(),) if rest and _field_is_address(labelled, rest[0], topic) else ()
 
 
-BY_LABEL = Judge(ADDRESS_STEMS, lambda label: topic_of(label) in _TOPICS, _judge, elects=_are_streets)
+BY_LABEL = Judge(
+    ADDRESS_STEMS, lambda label: topic_of(label) in _TOPICS, _judge, elects=_are_streets, says_nothing=says_nothing
+)
 # In vCard's `ADR`, the street is the third part.
 IN_VCARD = Shape(
     UnicodeLazy(r"\bADR(?:;[^\n:]{1,200})?:(?:[^\n;]{0,80};){2}(?P<value>[^\r\n;]{3,160});"), ("ADR:", "ADR;")

@@ -8,6 +8,7 @@ from pimask.core.finding.lazy import UnicodeLazy
 
 QUORUM = 0.4  # The lists know only about half of all real names, so this share of a column speaks for all of it.
 _SAMPLE = 48
+_NEARBY = 2000
 _NOTHING = frozenset({"", "null", "none", "nil", "nan", "n/a", "na", "\\n", "-", "unknown", "undefined", "(null)"})
 # Captures the words before a label, such as `First ` in `First name:`.
 _EARLIER_WORDS = UnicodeLazy(r"(?<=(?P<words>(?:(?:[^\W\d_]){1,14}+ ){1,2}))")
@@ -29,6 +30,14 @@ def topic_at(labelled: Labelled) -> Topic | None:
     if start and topic in (Topic.VAGUE_NAME, Topic.ADDRESS) and (earlier := _EARLIER_WORDS.match(labelled.text, start)):
         return topic_of(earlier["words"] + labelled.label) or topic
     return topic
+
+
+def is_repeated(labelled: Labelled) -> bool:
+    """Whether the label stands several times nearby, as in a list of records. That is quicker than reading them."""
+    if labelled.label_start is None:
+        return False
+    text, start = labelled.text, labelled.start
+    return text.count(text[labelled.label_start : start], max(0, start - _NEARBY), start + _NEARBY) > 2
 
 
 def ballot(labelled: Labelled) -> tuple[str, ...]:

@@ -23,7 +23,7 @@ _NAME = Lazy(
     r"|\((?![bBuUrRL@]?[\\\"'`]|\s)|:\r?\n\s{0,80}+\w{1,40}+[ (.]|\r?\n"
     r"(?!\s{0,80}+[\"']?(?i:value))(?<!(?i:name|key): \S{1,200}\r?\n))"
 )
-_SMALL_VALUE = Lazy(r"""["']? ?[:=] ?["']?[a-z]""")
+_SMALL_VALUE = Lazy(r"""["']? ?[:=] ?["']?(?!(?:[a-z]{1,5}+[ '-]){1,2}[A-Z])[a-z]""")  # It is not `van der Berg`.
 
 
 def _read(page: Page) -> Iterator[Labelled]:

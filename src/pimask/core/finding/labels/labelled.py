@@ -83,7 +83,8 @@ class Judge:
     `signs`, which are in lower case too, the judge is given every field of every record, with the layout "record".
 
     A judge that wants the empty label says in `elects` whether a sample of a column without a heading is of interest.
-    Many logs look like such tables, and are passed over without reading each cell.
+    Many logs look like such tables, and are passed over without reading each cell. `says_nothing` tells which of the
+    headings that no judge wants are as good as none.
 
     `needs_capital` says of a wanted label that a value which starts with a small ASCII letter is of no interest under
     it. Code and logs have a `name` in most records, and a layout may then pass over it.
@@ -94,4 +95,5 @@ class Judge:
     read: Callable[[Labelled], Spans]
     signs: tuple[str, ...] = ()
     elects: Callable[[tuple[str, ...]], bool] = lambda cells: True
+    says_nothing: Callable[[str], bool] = lambda heading: False
     needs_capital: Callable[[str], bool] = lambda label: False

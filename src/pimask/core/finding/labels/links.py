@@ -272,7 +272,7 @@ _LINKS: tuple[tuple[str, str, Reader], ...] = (
     (
         "\"'> ",
         r"""["']?(?: [\w:-]{1,30}+="[^"<>]{0,80}+"){0,4}>"""
-        rf"(?:<!\[CDATA\[|{_SPACE}(?:<value>)?)(?=[^<\n]{{2,400}}+{_SPACE}</|[^<\s]{{400}})",
+        rf"(?:<!\[CDATA\[|{_SPACE}(?:<value>)?)(?=(?:[^<\n]{{2,400}}+|[^\x00-\x7f]){_SPACE}</|[^<\s]{{400}})",
         _read_element,
     ),
     # A shell default: `${name:-…}`.

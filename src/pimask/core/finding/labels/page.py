@@ -23,6 +23,7 @@ class Page:
     headings: Headings  # those of the tables in the texts so far
     elects: Callable[[tuple[str, ...]], bool]  # whether any judge wants a column without a heading, by a sample of it
     needs_capital: Callable[[str], bool]  # whether every judge that wants a label leaves a value in lower case
+    says_nothing: Callable[[str], bool]  # whether some judge takes a column under this heading as one without any
     taken: int = 0  # the end of the furthest value of this layout that a judge took, which need not be read again
 
     @cached_property

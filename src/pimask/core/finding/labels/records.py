@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from pimask.core.deferred import deferred
@@ -71,11 +71,11 @@ class Field(Surroundings):
 
     @cached_property
     def _columns(self) -> Mapping[str, list[str]]:
-        columns: dict[str, list[str]] = {}
-        for record in self.children:
-            for child in record.children:
-                columns.setdefault(child.label, []).append(child.value)
-        return columns
+        return _by_label(child for record in self.children for child in record.children)
+
+    @cached_property
+    def _repeats(self) -> Mapping[str, list[str]]:
+        return _by_label(self.children)
 
     def parents(self) -> Sequence[str]:
         labels: list[str] = []
@@ -89,8 +89,11 @@ class Field(Surroundings):
         return self.parent._values if self.parent else {}
 
     def column(self) -> Sequence[str]:
-        records = self.parent and self.parent.parent
-        return records._columns.get(self.label, ()) if records else (self.value,)
+        """The values under this label in the records beside this one. Records may also follow each other unenclosed."""
+        if not self.parent:
+            return (self.value,)
+        beside = self.parent.parent._columns.get(self.label, ()) if self.parent.parent else ()
+        return max(beside, self.parent._repeats.get(self.label, ()), key=len)
 
     def outer(self) -> Field | None:
         return self.parent
@@ -104,6 +107,13 @@ class Field(Surroundings):
         start, end = self.pieces[0]
         setting = Setting.QUOTED if self.quoted else Setting.ENTRY
         return Labelled(label, text, start, end, layout, setting, self.quoted, self, lambda: self.pieces)
+
+
+def _by_label(fields: Iterable[Field]) -> Mapping[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for field in fields:
+        values.setdefault(field.label, []).append(field.value)
+    return values
 
 
 class _Parser:
@@ -193,14 +203,15 @@ class _Parser:
         column = self._column(match.start())
         if column is not None:
             self._dedent(column)
-            if not self._open:
+            if not self._open and match["link"] != "=":  # sqlite3 indents such keys only to align their ends.
                 self._place_in_root(label, column)
         field = self._add(label, match.start())
         if opening := _OPENING.match(text, start, self._end):
             self._push(field, _CLOSERS[opening[1]])
             return opening.end()
         if column is not None and _NOTHING.match(text, start, self._end):
-            self._push(field, column)
+            if match["link"] != "=" or not column:
+                self._push(field, column)
             return start
         if column is not None and (block := _BLOCK_SCALAR.match(text, start, self._end)):
             # A block scalar may hold a record of its own, so its lines are read as well.

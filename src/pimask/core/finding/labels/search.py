@@ -49,6 +49,9 @@ class LabelSearch:
     def _elects(self, cells: tuple[str, ...]) -> bool:
         return any(judge.elects(cells) for judge in self._judges_of(""))
 
+    def _says_nothing(self, heading: str) -> bool:
+        return any(judge.says_nothing(heading) for judge in self._judges)
+
     def without_gutters(self, text: str) -> list[Bare]:
         return bare_texts(text, self.headings.numbered_widths())
 
@@ -80,6 +83,7 @@ class LabelSearch:
                 self.headings,
                 self._elects,
                 self._needs_capital,
+                self._says_nothing,
             )
             for labelled in layout.read(page):
                 for judge in self._judges_of(labelled.label):

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
-from unicodedata import combining, east_asian_width
+from itertools import pairwise
 
 from pimask.core.deferred import deferred
+from pimask.core.finding.labels.tables.grid import frame_table, screen_columns
 from pimask.core.finding.labels.tables.table import Row, Span, Table, headings_of, line_before, line_end
 
 _DASHES = deferred(r" {0,80}[-=─]{2,}(?: +[-=─]+)* *\r?$", re.MULTILINE)
@@ -17,17 +17,9 @@ _WORDS = deferred(r"\S+(?: \S+)*")
 _FOOTER = deferred(r"\(\d+ rows?\b|\d+ rows? ")
 
 
-def _screen_columns(line: str) -> Sequence[int]:
-    """The column of the screen at which each character starts. East Asian characters take two."""
-    if line.isascii():
-        return range(len(line) + 1)
-    widths = (0 if combining(character) else 1 + (east_asian_width(character) in "WF") for character in line)
-    return list(accumulate(widths, initial=0))
-
-
 def _sliced(line: str, start: int, edges: Sequence[int]) -> Row | None:
     """Cut a line at the columns of the screen where cells start, unless that cuts through a word."""
-    columns = _screen_columns(line)
+    columns = screen_columns(line)
     cuts = [0, *(min(len(line), bisect_left(columns, edge)) for edge in edges[1:]), len(line)]
     if any(0 < cut < len(line) and line[cut - 1] not in " +." and line[cut] != " " for cut in cuts):
         return None
@@ -43,7 +35,7 @@ def _nearest(line: str, start: int, headings: Sequence[Span]) -> Row | None:
         return [(start + first, start + last) for first, last in runs]
     if not 1 < len(runs) < len(headings):
         return None
-    columns, edges = _screen_columns(line), [first for first, _ in headings]
+    columns, edges = screen_columns(line), [first for first, _ in headings]
     row = [(start, start)] * len(headings)
     for first, last in runs:
         row[max(0, bisect_right(edges, columns[last] - 1) - 1)] = (start + first, start + last)
@@ -87,6 +79,8 @@ def aligned_table(text: str, start: int, line: str) -> Table | None:
     end = start + len(line)
     if rule := _DASHES.match(text, end + 1):
         return _ruled(text, start, line, rule)
+    if frame := frame_table(text, start, line):
+        return frame
     if "  " not in line.strip():
         return None
     heading = split_at_gaps(line, start)

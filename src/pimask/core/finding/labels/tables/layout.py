@@ -18,8 +18,9 @@ from pimask.core.finding.labels.tables.vertical import among_records, vertical_f
 _CELL_TAG = deferred("<(?:td|TD)")
 # Matches what no heading has and most lines of source code do.
 _CODE = deferred(r"[={}<>\[]|\(\)|:\s*$")
-# Matches a deep indent, a comment, or a first word that an assignment or a call follows. No table starts a line so.
-_STATEMENT = deferred(r" {13}|[ \t]*(?://|/\*|\* |# [a-zA-Z]+ \w|[\w.]{1,80}(?: =|\((?!\*)|: \S+[,;]$))")
+# Matches how no table starts a line: SQL, a comment, or a word that an assignment or a call follows.
+_STATEMENT = deferred(r"[ \t]*(?:(?i:insert into) |//|/\*|\* |# [a-zA-Z]+ \w|[\w.]{1,80}(?: =|\((?!\*)|: \S+[,;]$))")
+_DEEP = " " * 13
 # sqlite3's ascii mode ends its rows with this character.
 _RECORD_SEPARATOR = "\x1e"
 
@@ -32,7 +33,9 @@ def _in_lines(page: Page, text: str, read: list[Span]) -> Iterator[Table]:
             continue
         start, resume = text.rfind("\n", 0, stem) + 1, line_end(text, stem)
         line, table = text[start:resume], None
-        if len(line) > LONGEST_LINE or _STATEMENT.match(line):
+        # Only a data frame, whose rows start with their number, has a heading with a deep indent.
+        is_deep = line.startswith(_DEEP) and not text[resume + 1 : resume + 2].isdigit()
+        if is_deep or len(line) > LONGEST_LINE or _STATEMENT.match(line):
             continue
         if not _CODE.search(line):
             table = separated_table(text, start, line) or aligned_table(text, start, line)
@@ -69,7 +72,7 @@ def _tables(page: Page) -> Iterator[Table]:
 
 def _read(page: Page) -> Iterator[Labelled]:
     for table in _tables(page):
-        yield from table.labelled(page.wants)
+        yield from table.labelled(page.wants, page.says_nothing)
 
 
 TABLES = Layout(_read, KEYWORDS, always=True)

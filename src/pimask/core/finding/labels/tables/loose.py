@@ -9,15 +9,16 @@ from itertools import zip_longest
 
 from pimask.core.deferred import deferred
 from pimask.core.finding.labels.tables.aligned import split_at_gaps
+from pimask.core.finding.labels.tables.grid import grid_rows
 from pimask.core.finding.labels.tables.headings import Heading, Headings
 from pimask.core.finding.labels.tables.separated import BARS, RULE, rows_from, split
-from pimask.core.finding.labels.tables.sql import tuple_at
+from pimask.core.finding.labels.tables.sql import tuples_in
 from pimask.core.finding.labels.tables.table import LONGEST_LINE, Row, Span, Table, values_of
 
 Elects = Callable[[tuple[str, ...]], bool]
 
 _SAMPLE = 24
-_USUAL = ("|", "│", "\t", ",", ";")
+_USUAL = ("|", "│", "\t", ",", ";", "(", "  ")
 _FEWEST_UNNAMED = 3  # Fewer lines of one width than this are no sign of a table, if no heading fits them.
 # The share of the lines of a text that must be rows. Bars are rarer outside tables, so fewer lines with them will do.
 _SHARE, _SMALL_SHARE = 0.5, 0.25
@@ -29,7 +30,7 @@ _QUOTED = deferred(r"""(?<![^,;\t])(?:"[^"]*"|'[^']*')+""")
 def _line_pattern(separator: str) -> re.Pattern[str]:
     """Match a line break and a line that may be a row. Most lines of source code fail at their first character."""
     if separator == "(":
-        return re.compile(r"\n( {0,8}\((?:\d+,|')[^\n]*\)[,;]?)\r?$", re.MULTILINE)
+        return re.compile(r"""\n([ \t]{0,8}\[?\((?:\d+,|N?['"])[^\n]*\)[,;\]]?)\r?$""", re.MULTILINE)
     if separator == "  ":
         return re.compile(r"\n( {0,3}[^\s#*/]\S*(?: \S+){0,3}  [^\n]*)")
     mark = re.escape(separator)
@@ -44,7 +45,7 @@ def _candidates(text: str, separator: str, fewest: int) -> Iterator[tuple[int, s
         line = match[1]
         if line.startswith('{"'):  # A log in JSON is read as records.
             continue
-        if len(line) > LONGEST_LINE or (separator != "(" and line.count(separator) < fewest):
+        if separator != "(" and (len(line) > LONGEST_LINE or line.count(separator) < fewest):
             continue
         if separator in BARS or separator == "  ":
             is_row = not (_CODE.search(line[:200]) or RULE.match(line))
@@ -55,8 +56,6 @@ def _candidates(text: str, separator: str, fewest: int) -> Iterator[tuple[int, s
 
 
 def _row(text: str, start: int, line: str, separator: str, widths: Mapping[int, object]) -> Row:
-    if separator == "(":
-        return tuple_at(text, start, start + len(line))
     if separator == "  ":
         return split_at_gaps(line, start)
     row = split(text, start, separator)[0]
@@ -84,22 +83,39 @@ def _promising(text: str, lines: list[tuple[int, str]], separator: str, elects: 
     return sorted(line for group in kept for line in group)
 
 
+def _tuple_ends(text: str) -> int:
+    return sum(map(text.count, ("),\n", ")\n(", "), (", "),(")))
+
+
 def _may_fit(text: str, lines: int, separator: str, widths: Mapping[int, Sequence[Heading]]) -> bool:
     """Rule out a text that has too few separators to be rows, unless one row alone could be told by its cells."""
     if any(heading.has_sorts for headings in widths.values() for heading in headings):
         return True
-    found = text.count("),\n") + text.count(");") if separator == "(" else text.count(separator) / (min(widths) - 1)
+    found = _tuple_ends(text) + text.count(");") if separator == "(" else text.count(separator) / (min(widths) - 1)
     return found >= lines * _SMALL_SHARE
 
 
 def _may_be_rows(text: str, lines: int, separator: str) -> bool:
     """Whether a fair part of a text could be rows, going by the separators that code and prose would not have."""
-    found = text.count(separator)
+    if separator == "  ":
+        return True  # Only their even width tells such rows from indented code.
+    found = _tuple_ends(text) if separator == "(" else text.count(separator)
     if found and separator in ",;":
         found -= text.count(separator + " ") + text.count(separator + "\n")
     elif found and separator == "\t":
         found -= text.count("\n\t") + text.count("\t\t")
     return found >= max(_FEWEST_UNNAMED, lines * _SMALL_SHARE)
+
+
+def _rows(text: str, rest: str, separator: str, widths: Mapping[int, object], votes: Elects | None) -> list[Row]:
+    if not (widths or votes):
+        return []
+    lines = list(_candidates(rest, separator, 1 if votes else min(widths) - 1))
+    if separator == "(":
+        return [row for start, line in lines for row in tuples_in(line, start)]
+    if votes and not widths:
+        lines = _promising(text, lines, separator, votes)
+    return [_row(text, start, line, separator, widths) for start, line in lines]
 
 
 def loose_tables(text: str, read: Sequence[Span], seen: Headings, unnamed: Elects | None) -> Iterator[Table]:
@@ -123,11 +139,10 @@ def loose_tables(text: str, read: Sequence[Span], seen: Headings, unnamed: Elect
             continue
         fitting: dict[Heading, list[tuple[Row, int]]] = {}
         others: dict[int, list[Row]] = {}
-        candidates = list(_candidates(rest, separator, 1 if votes else min(widths) - 1))
-        if votes and not widths:
-            candidates = _promising(text, candidates, separator, votes)
-        for start, line in candidates:
-            row = _row(text, start, line, separator, widths)
+        grid = grid_rows(rest) if separator == "  " else []
+        if separator == "  " and not grid:
+            votes = None
+        for row in grid or _rows(text, rest, separator, widths, votes):
             values = values_of(text, row) if len(row) in widths else ()
             fits = [(heading.fit(values), heading) for heading in widths.get(len(row), ())]
             score, best = max(fits, key=lambda fit: fit[0], default=(-1, None))

@@ -35,6 +35,14 @@ def _grids(text: str) -> Iterator[list[tuple[list[Span], str]]]:
     yield rows
 
 
+def _table(text: str, headings: tuple[str, ...], rows: list[Row]) -> Table:
+    """Without a heading, the text may begin inside the first row, which then lacks its first cells."""
+    if not headings:
+        width, start = max(map(len, rows)), rows[0][0][0]
+        headings, rows = ("",) * width, [[(start, start)] * (width - len(rows[0])) + list(rows[0]), *rows[1:]]
+    return Table(text, headings, rows, rows[-1][-1][1])
+
+
 def html_tables(text: str) -> Iterator[Table]:
     for grid in _grids(text):
         headings: tuple[str, ...] = ()
@@ -42,12 +50,13 @@ def html_tables(text: str) -> Iterator[Table]:
         for number, (cells, kinds) in enumerate(row for row in grid if row[0]):
             if kinds in ("hd", "dd") and (name := headings_of(text, cells[:1])) and (kinds == "hd" or number):
                 yield Table(text, name, [cells[1:]], cells[1][1], sure=kinds == "hd")
-            if ("d" not in kinds or (not number and "h" not in kinds)) and len(kinds) == len(cells):
+            is_first = not number and "h" not in kinds and all(len(cells) >= len(row) for row, _ in grid[1:3])
+            if ("d" not in kinds or is_first) and len(kinds) == len(cells):
                 if rows:
-                    yield Table(text, headings or ("",) * len(rows[0]), rows, rows[-1][-1][1])
+                    yield _table(text, headings, rows)
                 names = values_of(text, cells) if "d" not in kinds else headings_of(text, cells)
                 headings, rows = names or (), [] if names else [cells]
             else:
                 rows.append(cells)
         if rows:
-            yield Table(text, headings or ("",) * len(rows[0]), rows, rows[-1][-1][1])
+            yield _table(text, headings, rows)

@@ -77,10 +77,9 @@ def _inserted(text: str, start: int) -> tuple[list[Row], int]:
         start = following.end()
 
 
-def tuple_at(text: str, start: int, end: int) -> Row:
-    """The values of a row of an `INSERT` whose beginning was cut off."""
-    line = text[start:end]
-    return [_literal(text, start + first, start + last) for first, last in _items(line, line.index("("))[0]]
+def tuples_in(line: str, start: int) -> list[Row]:
+    """The rows in a line that starts here: those of an `INSERT` whose beginning was cut off, or Python's tuples."""
+    return [[(start + first, start + last) for first, last in row] for row in _inserted(line, line.index("("))[0]]
 
 
 def _declared(text: str, items: Sequence[Span]) -> tuple[str, ...]:

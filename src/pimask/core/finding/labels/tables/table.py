@@ -80,10 +80,13 @@ class Table:
     wraps: bool = False  # A cell may go on in the next row, as psql marks it.
     _columns: dict[int, Sequence[str]] = field(default_factory=dict)
 
-    def labelled(self, wants: Callable[[str], bool]) -> Iterator[Labelled]:
-        """The values under the wanted headings. A judge that wants the empty label gets columns that have none."""
+    def labelled(self, wants: Callable[[str], bool], says_nothing: Callable[[str], bool]) -> Iterator[Labelled]:
+        """The values under the wanted headings. A heading that `says_nothing` is as good as none."""
         setting = Setting.PLAIN if self.sure else Setting.GUESS
-        for index, heading in enumerate(self.headings):
+        for index, name in enumerate(self.headings):
+            heading = name if wants(name) else ""
+            if heading != name and not (self.sure and len(self.rows) > 1 and says_nothing(name)):
+                continue
             if not wants(heading):
                 continue
             for row, (start, end, quoted), rest in self._cells(index):
