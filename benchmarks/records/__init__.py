@@ -1,0 +1,1 @@
+"""Measures the preset `personal` on invented databases, as real clients print them."""
