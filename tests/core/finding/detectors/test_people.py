@@ -100,6 +100,12 @@ def as_lines(headings, rows):
     return "\n".join(records)
 
 
+def as_expanded(headings, rows):
+    """As `psql -x` prints."""
+    records = ("".join(f"{name:12} | {cell}\n" for name, cell in zip(headings, row, strict=True)) for row in rows)
+    return "".join(f"-[ RECORD {number} ]--+---\n{record}" for number, record in enumerate(records, 1))
+
+
 def as_cut_html(_, rows):
     return "<TD>India</TD></TR>\n" + "".join("<TR>" + "".join(f"<TD>{cell}</TD>\n" for cell in row) for row in rows)
 
@@ -121,7 +127,7 @@ def test_the_people_of_a_table_are_found_and_nothing_else(layout, style, case):
     assert found(layout(HEADINGS[style], rows)) == expected
 
 
-@pytest.mark.parametrize("layout", [as_csv, as_json, as_lines, as_frame])
+@pytest.mark.parametrize("layout", [as_csv, as_json, as_lines, as_expanded, as_frame])
 @pytest.mark.parametrize("headings", [("au_fname", "au_lname"), ("c_first", "c_last"), ("MIDDLE", "MAIDEN")])
 def test_terse_headings_find_the_names_that_no_list_has(layout, headings):
     rows = [

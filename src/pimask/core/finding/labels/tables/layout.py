@@ -13,7 +13,7 @@ from pimask.core.finding.labels.tables.markup import html_tables
 from pimask.core.finding.labels.tables.separated import separated_table
 from pimask.core.finding.labels.tables.sql import KEYWORDS, sql_tables
 from pimask.core.finding.labels.tables.table import LONGEST_LINE, Span, Table, line_end
-from pimask.core.finding.labels.tables.vertical import among_records, vertical_field
+from pimask.core.finding.labels.tables.vertical import among_records, as_columns, vertical_field
 
 _CELL_TAG = deferred("<(?:td|TD)")
 # Matches what no heading has and most lines of source code do.
@@ -27,7 +27,7 @@ _RECORD_SEPARATOR = "\x1e"
 
 def _in_lines(page: Page, text: str, read: list[Span]) -> Iterator[Table]:
     """Read each line that holds a stem as a heading, or else as a field of a vertical table."""
-    resume = 0
+    resume, fields = 0, list[Table]()
     for stem in page.stems:
         if stem < resume:
             continue
@@ -42,7 +42,7 @@ def _in_lines(page: Page, text: str, read: list[Span]) -> Iterator[Table]:
         field = vertical_field(text, start, line) if not table or len(table.headings) == 2 else None
         # Two names in a line are a heading or a field. A heading has no row above it, and so is tried first.
         if field and not (table and table.rows and table.sure and not among_records(text, start)):
-            yield field
+            fields.append(field)
             if field.sure:
                 read.append((start, resume))
                 continue
@@ -50,6 +50,7 @@ def _in_lines(page: Page, text: str, read: list[Span]) -> Iterator[Table]:
             resume = table.end
             read.append((start, resume))
             yield table
+    yield from as_columns(fields)
 
 
 def _tables(page: Page) -> Iterator[Table]:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
 from pimask.core.deferred import deferred
 from pimask.core.finding.labels.tables.table import Table, line_before, line_end
 
@@ -11,6 +14,7 @@ _AFTER_MARK = deferred(rf"{_NAME}(?: +[|│] | {{2,}}(?=[^\s=:|])|(?P<tight>[|,\
 _AFTER_SPACE = deferred(r"(?P<name>\w{1,63}) (?P<value>\S.*)")
 # Matches what a client prints above such fields.
 _ANNOUNCED = deferred(r"\[ RECORD \d|\* Record \d|\n--- +-----\r?\n|\n-{2,200}\+-")
+_NEXT_RECORD = deferred(r"\n-\[ RECORD \d")  # The text may begin inside a record.
 _TIGHT_NAME = deferred(r"\w{1,63}[|,\t]")
 _REACH = 2000
 
@@ -20,7 +24,7 @@ def among_records(text: str, start: int) -> bool:
     floor = max(0, start - _REACH)
     if (name := _TIGHT_NAME.match(text, start)) and text.find("\n" + name[0], floor, start) >= 0:
         return bool(line_before(text, start).strip())
-    return _ANNOUNCED.search(text, floor, start) is not None
+    return bool(_ANNOUNCED.search(text, floor, start) or (not floor and _NEXT_RECORD.search(text, start, _REACH)))
 
 
 def vertical_field(text: str, start: int, line: str) -> Table | None:
@@ -45,3 +49,12 @@ def vertical_field(text: str, start: int, line: str) -> Table | None:
     elif not sure and field.re is _AFTER_MARK and ("  " in value.strip() or " | " in value):
         return None
     return Table(text, (field["name"],), [[(start + field.start("value"), start + field.end("value"))]], end, sure=sure)
+
+
+def as_columns(fields: Iterable[Table]) -> Iterator[Table]:
+    """Join the fields of one name into a column, so that it can vote."""
+    groups: dict[tuple[str, bool], list[Table]] = {}
+    for field in fields:
+        groups.setdefault((field.headings[0], field.sure), []).append(field)
+    for group in groups.values():
+        yield replace(group[-1], rows=[field.rows[0] for field in group])
