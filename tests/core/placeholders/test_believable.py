@@ -141,6 +141,15 @@ def test_a_street_stays_a_street(street, shape):
     assert not refused(session, "The Terrace, Flat 2 and a PO Box")
 
 
+@pytest.mark.parametrize("gap", "\t ,\n")
+@pytest.mark.parametrize("street", ["Lindendreef 62", "62 Larkspur Terrace", "Via Larice, 62"])
+def test_a_street_takes_no_number_from_the_cell_beside_it(street, gap):
+    session = session_with(streets=[street])
+    seen = session.mask(street)
+    for number in ("62", re.search(r"\d+", seen)[0]):
+        assert exactly(session, gap.join([number, street, number])) == gap.join([number, seen, number])
+
+
 def test_a_street_is_never_restored_beside_an_invented_number():
     session = session_with(streets=["418 Larkspur Terrace"])
     number, word, _ = session.mask("418 Larkspur Terrace").split()

@@ -45,11 +45,13 @@ def _folded_words(name: str) -> tuple[list[str], list[str]]:
     """List the folded words of a name, and those of them at which a search for it begins."""
     words = _words(fold(name))
     # A small word such as "of" or "Road" stands everywhere, and a spelling that holds it holds another too.
-    longest = max([word for word in words if word not in STREET_WORDS] or words, key=len)
+    # So does a number, which may also belong to the cell before.
+    plain = {word for word in words if word in STREET_WORDS or word.isdigit()}
+    longest = max([word for word in words if word not in plain] or words, key=len)
     anchors = [
         word
         for word, cased in zip(words, _words(name), strict=False)
-        if word == longest or not (word in STREET_WORDS or (len(word) < _SHORTEST_REMNANT and cased.islower()))
+        if word == longest or not (word in plain or (len(word) < _SHORTEST_REMNANT and cased.islower()))
     ]
     return words, anchors
 
@@ -185,6 +187,12 @@ class Names(Kind):
         words = _words(cased(known.text))
         if (word := cased(text[start:end])) not in words:
             return None
+        # A copy takes no word from what stands beside it, as the first number of `12 Lorvan 12` would be.
+        copy = cased(known.text).removesuffix(".")
+        first = start - copy.find(word)
+        stop = first + len(copy)
+        if first >= earliest and cased(text[first:stop]) == copy and _is_word(text, first, stop):
+            return first, stop, known.text
         taken, letters, last = [words.index(word)], len(word), word
         for forwards in (True, False):
             while (beside := _beside(text, start, end, forwards)) and beside[0] >= earliest:
