@@ -117,6 +117,15 @@ def test_a_name_is_masked_with_an_ending_an_initial_or_an_encoding():
     assert not re.search("Иванов|王秀英|Q. |Marisol|TWFyaXNvb|Brien", seen) and "'O''" in seen
 
 
+@pytest.mark.parametrize("gap", ["|", ",", "\t", "   ", " | ", "\n", " ", ", ", "-", "_"])
+def test_a_letter_beside_a_name_is_not_restored_as_an_initial(gap):
+    session = session_with(names=["Marisol Quintavalle"])
+    for letter in session.mask("Marisol")[0], session.mask("Quintavalle")[0]:
+        for name in ("Marisol", "Quintavalle"):
+            exactly(session, f"7{gap}{name}{gap}{letter}{gap}8")
+            exactly(session, f"7{gap}{letter}{gap}{name}{gap}8")
+
+
 def test_a_person_is_never_half_restored():
     session = session_with(names=["Marisol", "Quintavalle"])
     first, last = session.mask("Marisol"), session.mask("Quintavalle")

@@ -149,6 +149,12 @@ def test_a_street_that_is_named_after_a_person_stays_a_street():
     assert re.fullmatch(r"1,\d\d (?!Laura)\w+ (?!Jensen)\w+ Road Suite \d{3}", masked.splitlines()[1])
 
 
+def test_numbered_values_are_streets_if_one_of_them_plainly_is():
+    numbered = [f"{number}1 {name} Inlet" for number, name in enumerate(FAMILY)]
+    assert found(without_headings([], enumerate(numbered)), ["address"]) == set()
+    assert len(found(without_headings([], enumerate([*numbered, "4 Elm Road"])), ["address"])) == 11
+
+
 def test_a_name_of_one_character_is_found_in_an_element():
     assert found("<last_name>林</last_name>") == {("林", "name")}
 

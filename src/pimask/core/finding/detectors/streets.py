@@ -28,6 +28,7 @@ _STREET = UnicodeLazy(
     r"|^(?:p\.? ?o\.? box|apt\.?|apartment|suite|flat) #?\d|, д\. ?\d"
     r"|[路街道巷弄].{0,12}\d+[号號]|\d丁目|[区市町村].{0,12}\d+(?:-\d|番))"
 )
+_NUMBERED = UnicodeLazy(r"\d{1,6},? \p{Lu}\S++ \p{Lu}")
 # Finds what no postal address has.
 _TECHNICAL = UnicodeLazy(r"://|[@{}<>=$%*|\[\]_]|\b0x|::|\w:\d|\d\.\d+\.\d|^[A-Za-z0-9.:/+-]*+$")
 _CAPITALISED = UnicodeLazy(r"(?:\p{Lu}\p{L}|\p{Lo}{2})")
@@ -45,7 +46,10 @@ def _is_street(value: str) -> bool:
 @lru_cache(maxsize=256)
 def _are_streets(cells: tuple[str, ...]) -> bool:
     values = voters(cells)
-    return sum(map(_is_street, values)) >= max(1, QUORUM * len(values) / 2)
+    streets = sum(map(_is_street, values))
+    numbered = sum(_NUMBERED.match(value) is not None for value in values)
+    # Many streets have no word for a street. Tracks are numbered too, so a few streets must be among them.
+    return streets >= max(1, QUORUM * len(values) / (8 if numbered >= QUORUM * len(values) else 2))
 
 
 def _cell_is_address(labelled: Labelled, topic: Topic | None) -> bool:

@@ -28,6 +28,7 @@ _NEXT = deferred(rf"([\W_]{{1,{_LONGEST_GAP}}})([^\W_]+)")  # On reversed text, 
 _BLANK = rf"(?:[^\S\n]|[{SPACES}])*"
 _SPACING = deferred(rf",?{_BLANK}(?:\n{_BLANK}(?:[#>*/]+{_BLANK})?)?")
 _JOINER = deferred(r"[^\0\n]{1,4}")
+_BESIDE_INITIAL = (" ", ".", "_", "-")
 _REACH = 120  # No spelling reaches further than this from any of its words.
 _MOST_SHARING = 16  # More names than this that share two words are told apart by their other words.
 _ODDS = 1_000_000
@@ -81,11 +82,13 @@ def _is_word(text: str, start: int, end: int) -> bool:
     return not text[max(0, start - 1) : start].isalnum() and not text[end : end + 1].isalnum()
 
 
-def _is_initial(text: str, start: int, known: Known, leads: bool) -> bool:
-    """Whether a single letter beside a name is an initial, and not a word such as "a" or the "s" of a possessive."""
+def _is_initial(text: str, start: int, gap: str, known: Known, leads: bool) -> bool:
+    """Whether a single letter beside a name is an initial, and not a word, the "s" of a possessive or the next cell."""
     letter, after = text[start], text[start + 1 : start + 2]
     if not known.drawn:
         return letter.isupper() and after == "."
+    if after != "." and gap not in _BESIDE_INITIAL and (leads or gap != ", "):
+        return False
     if leads and (before := _beside(text, start, start, forwards=False)):
         word = text[before[0] : before[1]]
         if before[2] == " " and word[0] == letter and word in _words(known.text):
@@ -200,7 +203,7 @@ class Names(Kind):
                 at = _place(word, words, taken)
                 if at is None or not _joins(beside[2], known, len(last if forwards else word) == 1):
                     break
-                if word != words[at] and not _is_initial(text, beside[0], known, leads=not forwards):
+                if word != words[at] and not _is_initial(text, beside[0], beside[2], known, leads=not forwards):
                     break
                 taken.append(at)
                 start, end, letters, last = min(start, beside[0]), max(end, beside[1]), letters + len(word), word
