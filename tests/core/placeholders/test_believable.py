@@ -1,13 +1,17 @@
 """Names, streets, birth dates and clients get placeholders that read like real data, and all of them are exact."""
 
+import html
+import json
 import random
 import re
 import unicodedata
 from datetime import date, timedelta
+from urllib.parse import quote, unquote
 
 import pytest
 
 from pimask.core.placeholders.keys import ConversationKey
+from pimask.core.placeholders.shapes.syllables import looks_coined
 from pimask.core.policy import Policy
 from pimask.core.text.people import is_common_word
 from pimask.session import Session
@@ -124,6 +128,29 @@ def test_a_letter_beside_a_name_is_not_restored_as_an_initial(gap):
         for name in ("Marisol", "Quintavalle"):
             exactly(session, f"7{gap}{name}{gap}{letter}{gap}8")
             exactly(session, f"7{gap}{letter}{gap}{name}{gap}8")
+
+
+@pytest.mark.parametrize("name", ["Köhler", "Carlos Hernández", "José Pedro Freyre", "Мария", "Ångström-Løkken"])
+@pytest.mark.parametrize(
+    ("encode", "decode"),
+    [
+        (json.dumps, json.loads),
+        (quote, unquote),
+        (lambda text: text.encode("ascii", "xmlcharrefreplace").decode(), html.unescape),
+    ],
+)
+def test_a_name_whose_letters_are_escaped_is_the_same_person(name, encode, decode):
+    session = session_with(names=[name])
+    seen = exactly(session, encode(name))
+    assert decode(seen) == session.mask(name) != name
+    for word, real in zip(seen.strip('"').split(), name.split(), strict=False) if encode is json.dumps else ():
+        assert json.loads(restore(session, f'"{word}"')) == real
+
+
+def test_a_name_is_coined_although_an_email_address_had_it_first():
+    session = session_with(preset("email"), NAME)
+    seen = exactly(session, "first_name,email\nAnselm,anselm@brightmoor.de\n")
+    assert looks_coined(seen.splitlines()[1].split(",")[0]) and "anselm" not in seen.lower()
 
 
 def test_a_person_is_never_half_restored():

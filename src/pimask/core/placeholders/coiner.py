@@ -13,8 +13,8 @@ from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.placeholders.odds import Odds
 from pimask.core.placeholders.sent import Sent
 from pimask.core.placeholders.shapes.scramble import scramble
-from pimask.core.placeholders.shapes.syllables import Script, script_of
-from pimask.core.text.words import WORD, word_key
+from pimask.core.placeholders.shapes.syllables import Script, looks_coined, script_of
+from pimask.core.text.words import NAME, WORD, word_key
 
 IsFree = Callable[[str, str], bool]  # This tells whether a placeholder may be issued for a value.
 
@@ -55,7 +55,9 @@ class Coiner:
         for pair in self._issued[self._read :]:
             if not pair.fixed and (pair.value.isalnum() or WORD.fullmatch(pair.value)):
                 self._taken.add(word_key(pair.placeholder))
-                if pair.placeholder.isalpha() or WORD.fullmatch(pair.placeholder):
+                # The user in an e-mail address is often a name, but its placeholder cannot be pronounced.
+                is_user = pair.value.islower() and not looks_coined(pair.placeholder) and NAME not in pair.rules
+                if (pair.placeholder.isalpha() or WORD.fullmatch(pair.placeholder)) and not is_user:
                     self._by_word.setdefault(_key(pair.value), pair.placeholder)
         self._read = len(self._issued)
 

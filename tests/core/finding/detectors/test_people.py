@@ -155,6 +155,20 @@ def test_numbered_values_are_streets_if_one_of_them_plainly_is():
     assert len(found(without_headings([], enumerate([*numbered, "4 Elm Road"])), ["address"])) == 11
 
 
+def test_a_country_is_no_surname():
+    assert found("Laura Canada") == set()
+
+
+def test_a_street_without_a_number_is_found_among_records_of_streets():
+    streets = ["4 Elm Road", "Fauntleroy Circus", "12 Quarry Lane", "302 S 700 E"]
+    assert found(as_json(["address"], [[street] for street in streets])) == {(street, "address") for street in streets}
+
+
+def test_the_first_tuple_is_no_heading():
+    rows = [[f"C{name.upper()}", "Street Food", f"7 {name} Road"] for name in FAMILY]
+    assert found(as_tuples([], rows), ["address"]) == {(row[2], "address") for row in rows}
+
+
 def test_a_name_of_one_character_is_found_in_an_element():
     assert found("<last_name>林</last_name>") == {("林", "name")}
 

@@ -58,7 +58,8 @@ def is_full_name(value: str) -> bool:
         return is_surname(given) and not given.isascii() and is_given_name(words[1])  # Russian puts the surname first.
     if is_common_word(given):
         return is_surname(surname) and not is_common_word(surname)
-    return is_surname(surname) or not (is_common_word(surname) or is_common_word(surname.removesuffix("s")))
+    is_word = is_common_word(surname) or is_common_word(surname.removesuffix("s"))
+    return is_surname(surname) or not (is_word or is_place(surname))
 
 
 def _ends_in_surname(value: str) -> bool:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from pimask.core.finding.detectors.detector import Shape, Spans
 from pimask.core.finding.detectors.headings import ADDRESS_STEMS, Topic, says_nothing, topic_of
-from pimask.core.finding.detectors.votes import QUORUM, ballot, is_cell, is_nothing, topic_at, voters
+from pimask.core.finding.detectors.votes import QUORUM, ballot, is_cell, is_nothing, is_repeated, topic_at, voters
 from pimask.core.finding.labels.labelled import Judge, Labelled, Setting
 from pimask.core.finding.lazy import UnicodeLazy
 from pimask.core.text.people import is_common_word
@@ -66,7 +66,7 @@ def _field_is_address(labelled: Labelled, value: str, topic: Topic | None) -> bo
         return not is_common_word(value) and topic_of(value) is None
     if _TECHNICAL.search(value):
         return False
-    if _is_street(value):
+    if _is_street(value) or (is_repeated(labelled) and not is_nothing(value) and _are_streets(ballot(labelled))):
         return True
     if labelled.setting is Setting.GUESS or not _CAPITALISED.search(value) or "(" in value:
         return False

@@ -301,6 +301,8 @@ class EscapeView:
         new = self.text[start : edit.start] + edit.text + self.text[edit.end : end]
         aligned = len(new) == end - start and all(pair.aligned for pair in edit.pairs)
         text = self._in_place(new, start, inside) if aligned else self._afresh(new, inside)
+        if text == new and not any(pair.fixed for pair in edit.pairs):
+            text = self._with_a_trace(new, inside)
         return replace(
             edit, start=source_start, end=inside[-1].source_end + end - inside[-1].end, text=text, encoded=True
         )
@@ -320,7 +322,31 @@ class EscapeView:
     def _afresh(self, new: str, pieces: list[_Piece]) -> str:
         """Write a text of another shape, escaping a character as the source did, or else only if it has to be."""
         seen = {self.text[p.start : p.end]: self._source[p.source_start : p.source_end] for p in pieces}
-        return "".join(seen.get(character) or self._escape.quote(character) for character in new)
+        letters = [character for character in seen if character.isalpha()]
+        like = seen[letters[0]] if letters and _shows_how_to_spell(seen[letters[0]]) else ""
+        if like and len(letters) == 1 and letters[0].isascii():
+            del seen[letters[0]]  # This is a trace.
+        return "".join(
+            seen.get(character)
+            or (self._escape.spell(character, like) if like and character > "\x7f" else self._escape.quote(character))
+            for character in new
+        )
+
+    def _with_a_trace(self, new: str, pieces: list[_Piece]) -> str:
+        """Escape the last letter of a text that needs no escape, where it replaces a name whose letters had one.
+
+        The text still decodes to the name's one placeholder, and a copy of it can be restored with its escapes.
+        """
+        like = self._source[pieces[0].source_start : pieces[0].source_end]
+        if new[-1:].isalpha() and self._decode(like).isalpha() and not self._decode(like).isascii():
+            trace = self._escape.spell(new[-1], like)
+            return new[:-1] + trace if _shows_how_to_spell(trace) else new
+        return new
+
+
+def _shows_how_to_spell(sequence: str) -> bool:
+    """Whether a sequence shows how any letter would be written. `\\x61` does not tell Latin-1 from UTF-8."""
+    return sequence.startswith(("\\u", "&#", "%"))
 
 
 def escape_goes_on(behind: str) -> bool:

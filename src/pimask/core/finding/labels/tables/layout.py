@@ -18,8 +18,10 @@ from pimask.core.finding.labels.tables.vertical import among_records, as_columns
 _CELL_TAG = deferred("<(?:td|TD)")
 # Matches what no heading has and most lines of source code do.
 _CODE = deferred(r"[={}<>\[]|\(\)|:\s*$")
-# Matches how no table starts a line: SQL, a comment, or a word that an assignment or a call follows.
-_STATEMENT = deferred(r"[ \t]*(?:(?i:insert into) |//|/\*|\* |# [a-zA-Z]+ \w|[\w.]{1,80}(?: =|\((?!\*)|: \S+[,;]$))")
+# Matches how no table starts a line: a row of SQL or Python, a comment, or a word that an assignment or a call follows.
+_STATEMENT = deferred(
+    r"[ \t]*(?:(?i:insert into) |\[?\(['\d]|//|/\*|\* |# [a-zA-Z]+ \w|[\w.]{1,80}(?: =|\((?!\*)|: \S+[,;]$))"
+)
 _DEEP = " " * 13
 # sqlite3's ascii mode ends its rows with this character.
 _RECORD_SEPARATOR = "\x1e"
