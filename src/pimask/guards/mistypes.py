@@ -33,6 +33,7 @@ _MOST_SLIPS = 3  # Looking for more would be slow, and such a copy still has a l
 _SHORTEST_FIXED = 12
 _LONGEST = 512  # a longer placeholder is compared by its runs alone
 _LONGEST_INDEXED = 16_384
+_ESCAPED_LETTER = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 _WORD = re.compile(r"[^\W_]*")
 
 
@@ -40,9 +41,14 @@ def _differences(pair: Pair) -> bytes:
     """Give a 0 for each character that the placeholder shares with its value, and a 1 for each of the others."""
     value, placeholder = pair.value, pair.placeholder
     if pair.aligned:
-        return bytes(map(ne, placeholder, value))
-    head, tail = shared_ends(value, placeholder)
-    return bytes(head) + b"\1" * (len(placeholder) - head - tail) + bytes(tail)
+        differences = bytes(map(ne, placeholder, value))
+    else:
+        head, tail = shared_ends(value, placeholder)
+        differences = bytes(head) + b"\1" * (len(placeholder) - head - tail) + bytes(tail)
+    # The code of an escaped letter is much the same for every letter of its script.
+    for escape in _ESCAPED_LETTER.finditer(placeholder) if "\\" in placeholder else ():
+        differences = differences[: escape.start()] + bytes(len(escape[0])) + differences[escape.end() :]
+    return differences
 
 
 def _is_guarded(pair: Pair) -> bool:

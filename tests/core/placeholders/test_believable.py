@@ -186,6 +186,27 @@ def test_a_street_takes_no_number_from_the_cell_beside_it(street, gap):
         assert exactly(session, gap.join([number, street, number])) == gap.join([number, seen, number])
 
 
+def test_a_town_in_an_address_may_stand_beside_any_other_number():
+    session = session_with(streets=["418 Larkspur Terrace, Flat 7, Dunmarrow"])
+    house, _, _, _, flat, town = session.mask("418 Larkspur Terrace, Flat 7, Dunmarrow").replace(",", "").split()
+    assert not refused(session, f"| {town} | {flat} | {house}.50 | A{house} |")
+    assert refused(session, f"| {town} | {house} |")
+
+
+def test_escaped_letters_are_no_near_copy_of_other_escaped_letters():
+    street = "улица Вишневая, дом 114, строение Каштановое, посёлок Братский, 919133"
+    session = session_with(streets=[street])
+    exactly(session, json.dumps(street))
+    words = session.mask(street).split()
+    assert not refused(session, json.dumps([word[1:4] + "кий" for word in words]))
+
+
+def test_a_word_of_a_street_and_a_name_is_followed_only_as_a_word():
+    session = session_with(ADDRESS, NAME, streets=["12 Anselm Road"])
+    session.follow({"Anselm": [NAME]})
+    assert re.fullmatch(r"Anselmburgh, (?!Anselm)\w+", exactly(session, "Anselmburgh, Anselm"))
+
+
 def test_a_street_is_never_restored_beside_an_invented_number():
     session = session_with(streets=["418 Larkspur Terrace"])
     number, word, _ = session.mask("418 Larkspur Terrace").split()

@@ -22,7 +22,7 @@ from pimask.core.text.spellings import Known, may_have_spellings
 from pimask.core.text.spellings.clients import Clients
 from pimask.core.text.spellings.people import People
 from pimask.core.text.spellings.streets import Streets
-from pimask.core.text.words import ADDRESS, NAME
+from pimask.core.text.words import ADDRESS, NAME, WORD
 from pimask.core.values import IPV4, fold, followable, random_looking
 
 # What the lexicon keeps for a value: its rule's key, and the value that it is a piece or a spelling of, or else "".
@@ -85,7 +85,7 @@ class FollowedValues:
         for value in values:
             if value[0].isdigit() and IPV4.fullmatch(value) and value not in self._literals:
                 addresses.append(value)
-            elif is_always_followed(value, rule):
+            elif is_always_followed(value, rule) or (rule_key == ADDRESS and WORD.fullmatch(value)):
                 # Such a value counts only as a whole word or a whole date, which the search for its spellings sees to.
                 spelled.append(value)
             elif rule.spellings and value.isalnum() and len(rule_keys) == 1:
@@ -99,7 +99,7 @@ class FollowedValues:
             lexicon.add_triggers(spelled)
             for value in spelled:
                 lexicon.add_spellings(
-                    Known(value, value, search=People if rule_key == NAME else None), (rule_key, value)
+                    Known(value, value, search=People if rule_key in (NAME, ADDRESS) else None), (rule_key, value)
                 )
         self._add(lexicons, as_written, rule_key)
         self._add(lexicons, in_any_case, rule_key, ignore_case=True)

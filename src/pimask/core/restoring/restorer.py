@@ -26,7 +26,7 @@ from pimask.core.text.spellings import Known, Spellings, may_have_spellings, res
 from pimask.core.text.spellings.addresses import dashed_addresses
 from pimask.core.text.spellings.coined import CoinedWords
 from pimask.core.text.spellings.people import is_spared
-from pimask.core.text.words import NAME, WORD
+from pimask.core.text.words import WORD
 from pimask.core.values import ADDRESS, IPV4, caseless, followable, recase
 
 _NAME = deferred(r"(?:[^\W\d_]|[ .,'&-]){1,80}")
@@ -118,7 +118,7 @@ class Restorer:
         """
         by_value = self.ledger.by_value
         pairs = (by_value.get(pair.value, pair) for edit in edits for pair in edit.pairs)
-        if any(not pair.follow or (NAME in pair.rules and is_spared(pair.value)) for pair in pairs):
+        if any(not pair.follow or (is_coined(pair) and is_spared(pair.value)) for pair in pairs):
             restored = apply(text, edits).strip()
             if followable(restored):
                 self.ledger.enter(Pair(restored, text.strip(), edits[0].pairs[0].rules, follow=True, phrase=True))

@@ -14,7 +14,8 @@ from pimask.core.text.spellings.kind import Known, Search, Sighting
 from pimask.core.text.words import WORD
 from pimask.core.values import fold
 
-_NUMBER = deferred("[0-9]+")
+# Matches a number that is no part of a code, an amount or a date.
+_NUMBER = deferred(r"(?<![A-Za-z0-9])(?<![0-9]\.)(?<![0-9]{4}-)(?<![0-9]{4}-..-)[0-9]+(?!\.?[0-9])")
 _PIECE = deferred("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _INITIAL_BEFORE = deferred(r"(?<![\w'’\\%$-])(?:([A-ZА-Я])\. ?|([a-z])[._])\Z")
 _INITIAL_AFTER = deferred(r",? ([A-ZА-Я])\.")
@@ -72,10 +73,18 @@ class CoinedWords(Search):
             return None
         left = Counter(_NUMBER.findall(rest))
         restored = Counter(_NUMBER.findall(written)) - left
-        numbers = {street: set(_NUMBER.findall(street)) for street in self._streets[word]}
-        if any(its <= restored.keys() for its in numbers.values()):
+        numbers = {street: _NUMBER.findall(street) for street in self._streets[word]}
+        if any(restored.keys() >= set(its) for its in numbers.values()):
             return None  # A street was restored whole, so the numbers that are left belong to something else.
-        return next((street for street, its in numbers.items() if its & left.keys()), None)
+        # A word also stands in names and towns, so the number of a flat or a postcode counts only beside the house's.
+        return next(
+            (
+                street
+                for street, its in numbers.items()
+                if its[0] in left or (its[0] in restored and not left.keys().isdisjoint(its))
+            ),
+            None,
+        )
 
     def _left_beside(self, word: str, before: str, after: str) -> str | None:
         """Return a word of the same person that stands beside this restored one as an initial, or with a slip."""
