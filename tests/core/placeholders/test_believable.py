@@ -153,6 +153,14 @@ def test_a_name_is_coined_although_an_email_address_had_it_first():
     assert looks_coined(seen.splitlines()[1].split(",")[0]) and "anselm" not in seen.lower()
 
 
+@pytest.mark.parametrize("name", ["Bon App'", "O'Hara", "Jo 'Ace' Niccolo'"])
+def test_a_name_with_an_apostrophe_stays_one_string_in_sql(name):
+    session = session_with(names=[name])
+    real, seen = ("('" + text.replace("'", "''") + "', 1)" for text in (name, session.mask(name)))
+    assert restore(session, seen) == real
+    assert exactly(session, real) == seen
+
+
 def test_a_person_is_never_half_restored():
     session = session_with(names=["Marisol", "Quintavalle"])
     first, last = session.mask("Marisol"), session.mask("Quintavalle")

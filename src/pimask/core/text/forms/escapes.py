@@ -290,22 +290,32 @@ class EscapeView:
         first = last = bisect_right(self._pieces, edit.start, key=lambda piece: piece.end)
         while last < len(self._pieces) and self._pieces[last].start < edit.end:
             last += 1
-        inside, before = self._pieces[first:last], self._pieces[first - 1]
+        inside = self._pieces[first:last]
         if any(piece.gap for piece in inside):
             return None
         start = min(edit.start, inside[0].start) if inside else edit.start
         end = max(edit.end, inside[-1].end) if inside else edit.end
-        source_start = before.source_end + start - before.end
+        source_start = self._in_source(start)
         if not inside:
             return replace(edit, start=source_start, end=source_start + end - start)
         new = self.text[start : edit.start] + edit.text + self.text[edit.end : end]
         aligned = len(new) == end - start and all(pair.aligned for pair in edit.pairs)
-        text = self._in_place(new, start, inside) if aligned else self._afresh(new, inside)
+        source_end = inside[-1].source_end + end - inside[-1].end
+        if aligned:
+            text = self._in_place(new, start, inside)
+        else:
+            # Of three quotes at the end, two are an escape and one is not, so such quotes stay as they are written.
+            bare = new.rstrip("'\"`")
+            quotes = len(new) - len(bare) if self.text.endswith(new[len(bare) :], start, end) else 0
+            kept = self._source[self._in_source(end - quotes) : source_end] if quotes else ""
+            text = self._afresh(bare if quotes else new, [p for p in inside if p.start < end - quotes]) + kept
         if text == new and not any(pair.fixed for pair in edit.pairs):
             text = self._with_a_trace(new, inside)
-        return replace(
-            edit, start=source_start, end=inside[-1].source_end + end - inside[-1].end, text=text, encoded=True
-        )
+        return replace(edit, start=source_start, end=source_end, text=text, encoded=True)
+
+    def _in_source(self, position: int) -> int:
+        before = self._pieces[bisect_right(self._pieces, position, key=lambda piece: piece.end) - 1]
+        return before.source_end + position - before.end
 
     def _in_place(self, new: str, offset: int, pieces: list[_Piece]) -> str:
         """Write a text of the same length, with an escape sequence wherever the source had one."""
