@@ -44,6 +44,16 @@ def xxd(text: str) -> str:
     return "".join(f"{at:08x}: {row.hex(' ', -2):<39}  {shown[at]}\n" for at, row in rows.items())
 
 
+def od(text: str) -> str:
+    """As `od -An -v -c` prints."""
+    named = dict(zip(b"\0\a\b\t\n\v\f\r", "0abtnvfr", strict=True))
+    cells = [
+        "\\" + named[byte] if byte in named else chr(byte) if 32 <= byte < 127 else f"{byte:03o}"
+        for byte in text.encode()
+    ]
+    return "".join("".join(f"{cell:>4}" for cell in cells[at : at + 16]) + "\n" for at in range(0, len(cells), 16))
+
+
 ENCODINGS: list[Callable[[str], str]] = [
     lambda text: base64.b64encode(text.encode()).decode(),
     lambda text: base64.urlsafe_b64encode(text.encode()).decode().rstrip("="),
@@ -57,9 +67,9 @@ ENCODINGS: list[Callable[[str], str]] = [
     shlex.quote,
     xxd,
     lambda text: str(list(text.encode())),
-    lambda text: "".join(f"{byte:4o}" if byte > 126 else f"{byte:4c}" for byte in text.encode()),
+    od,
 ]
-FORMS = [*VALUES, *(encode(value) for value in VALUES for encode in ENCODINGS)]
+FORMS = [*VALUES, *(encode(value).rstrip("\n") for value in VALUES for encode in ENCODINGS)]
 
 
 def spell(data: bytes) -> str:

@@ -68,6 +68,18 @@ CODECS = {
 }
 
 
+@pytest.mark.parametrize("value", [AWKWARD, NAME])
+@pytest.mark.parametrize("codec", CODECS)
+def test_two_forms_of_a_value_in_one_text_are_both_masked(codec, value):
+    conversation = masker(value)
+    first = CODECS[codec][0](value)
+    for encode, _ in CODECS.values():
+        text = f"{first}\n\n\n{encode(value)}"
+        seen = conversation.mask(text)
+        assert first not in seen and encode(value) not in seen
+        assert conversation.restorer.restore(seen) == text
+
+
 @pytest.mark.parametrize("value", [TOKEN, AWKWARD, NAME, "k7Rw2x"])
 @pytest.mark.parametrize("codec", CODECS)
 def test_a_form_of_the_value_is_that_form_of_the_placeholder(codec, value):

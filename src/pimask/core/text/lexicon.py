@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 
 from pimask.core.text.automaton import Automaton
 from pimask.core.text.forms import MAX_DEPTH, Layer, unfold
-from pimask.core.text.forms.blocks import Block, triggers, views_at
+from pimask.core.text.forms.blocks import Block, BlockView, triggers, views_at
 from pimask.core.text.forms.escapes import RARE_ESCAPES
 from pimask.core.text.forms.splits import reported_words, shell_pieces
 from pimask.core.text.forms.wraps import trace_backwards, trace_forwards
@@ -285,10 +285,11 @@ class Lexicon(Generic[T]):
         for escape in dict.fromkeys(RARE_ESCAPES[character] for character in characters):
             if layer.takes_any_escape and (inner := layer.unescaped(escape)):
                 yield inner
-        decoded = {(inner.view.kind, inner.text) for inner in layer.inner if inner.view} if blocks else ()
+        runs = (inner.view for inner in layer.inner if isinstance(inner.view, BlockView))
+        decoded = {(run.kind, run.start, run.text) for run in runs} if blocks else ()
         for block in dict.fromkeys(block for _, block in blocks):
             for run in views_at(layer.text, sorted(at for at, other in blocks if other is block), block, shortest=2):
-                if (run.kind, run.text) not in decoded:
+                if (run.kind, run.start, run.text) not in decoded:
                     yield unfold(run.text, run, layer.depth + 1)
 
 

@@ -16,7 +16,7 @@ from typing import NamedTuple, Protocol
 from pimask.core.edits import Edit, apply
 from pimask.core.text.forms.blocks import block_goes_on, block_views
 from pimask.core.text.forms.dumps import DumpView, dump_goes_on, dump_views
-from pimask.core.text.forms.escapes import ESCAPES, Escape, escape_goes_on, escape_view
+from pimask.core.text.forms.escapes import ESCAPES, Escape, EscapeView, escape_goes_on, escape_view
 from pimask.core.text.forms.lists import list_goes_on, list_views
 from pimask.core.values import addresses
 
@@ -113,17 +113,39 @@ class Layer:
 def unfold(text: str, view: View | None = None, depth: int = 0) -> Layer:
     """Decode every form in the text, and every form inside those, into a tree of layers."""
     root = Layer(text, view, depth)
-    seen = {text}
-    level = [root]
-    while level and level[0].depth < MAX_DEPTH:
+    seen: dict[str, list[_Route]] = {}
+    level = [(root, _Route(root, ()))]
+    while level and level[0][0].depth < MAX_DEPTH:
         parents, level = level, []
-        for parent in parents:
+        for parent, way in parents:
             for found in _views(parent):
-                if found.text not in seen or not found.kind.startswith("escape"):
-                    seen.add(found.text)
-                    parent.inner.append(Layer(found.text, found, parent.depth + 1))
-            level += parent.inner
+                layer, route = Layer(found.text, found, parent.depth + 1), None
+                if isinstance(found, EscapeView):
+                    # Two kinds of escape decode to the same in either order, and one reading of a place is enough.
+                    route, alike = _Route(way.base, (found, *way.escapes)), seen.setdefault(found.text, [])
+                    if found.text == parent.text or any(map(route.reads_the_same, alike)):
+                        continue
+                    alike.append(route)
+                parent.inner.append(layer)
+                level.append((layer, route or _Route(layer, ())))
     return root
+
+
+class _Route(NamedTuple):
+    """The escapes that lead from a layer to one inside it, innermost first."""
+
+    base: Layer
+    escapes: tuple[EscapeView, ...]
+
+    def reads_the_same(self, other: _Route) -> bool:
+        return self.base is other.base and self._starts() == other._starts()
+
+    def _starts(self) -> list[int]:
+        """Where the decoded lines start in the base."""
+        starts = [start for start, _ in self.escapes[0].lines]
+        for outer in self.escapes[1:]:
+            starts = list(map(outer.in_source, starts))
+        return starts
 
 
 def goes_on(behind: str) -> bool:

@@ -259,7 +259,7 @@ class EscapeView:
 
     def __init__(self, source: str, lines: list[tuple[int, int]], escape: Escape) -> None:
         self.kind = escape.kind
-        self._source, self._lines, self._escape = source, lines, escape
+        self._source, self.lines, self._escape = source, lines, escape
         self._decode = cache(escape.decode)
         self.text = GAP.join(self._decoded(source[start:end]) for start, end in lines)
 
@@ -270,10 +270,10 @@ class EscapeView:
 
     @cached_property
     def _pieces(self) -> list[_Piece]:
-        pieces = [_Piece(0, 0, 0, self._lines[0][0], gap=True)]
-        for number, (start, end) in enumerate(self._lines):
+        pieces = [_Piece(0, 0, 0, self.lines[0][0], gap=True)]
+        for number, (start, end) in enumerate(self.lines):
             if number:
-                self._append(pieces, self._lines[number - 1][1], start, len(GAP), gap=True)
+                self._append(pieces, self.lines[number - 1][1], start, len(GAP), gap=True)
             for match in self._escape.pattern.finditer(self._source[start:end]):
                 self._append(pieces, start + match.start(), start + match.end(), len(self._decode(match[0])))
         return pieces
@@ -295,7 +295,7 @@ class EscapeView:
             return None
         start = min(edit.start, inside[0].start) if inside else edit.start
         end = max(edit.end, inside[-1].end) if inside else edit.end
-        source_start = self._in_source(start)
+        source_start = self.in_source(start)
         if not inside:
             return replace(edit, start=source_start, end=source_start + end - start)
         new = self.text[start : edit.start] + edit.text + self.text[edit.end : end]
@@ -307,13 +307,13 @@ class EscapeView:
             # Of three quotes at the end, two are an escape and one is not, so such quotes stay as they are written.
             bare = new.rstrip("'\"`")
             quotes = len(new) - len(bare) if self.text.endswith(new[len(bare) :], start, end) else 0
-            kept = self._source[self._in_source(end - quotes) : source_end] if quotes else ""
+            kept = self._source[self.in_source(end - quotes) : source_end] if quotes else ""
             text = self._afresh(bare if quotes else new, [p for p in inside if p.start < end - quotes]) + kept
         if text == new and not any(pair.fixed for pair in edit.pairs):
             text = self._with_a_trace(new, inside)
         return replace(edit, start=source_start, end=source_end, text=text, encoded=True)
 
-    def _in_source(self, position: int) -> int:
+    def in_source(self, position: int) -> int:
         before = self._pieces[bisect_right(self._pieces, position, key=lambda piece: piece.end) - 1]
         return before.source_end + position - before.end
 
