@@ -23,6 +23,7 @@ _FEWEST_UNNAMED = 3  # Fewer lines of one width than this are no sign of a table
 # The share of the lines of a text that must be rows. Bars are rarer outside tables, so fewer lines with them will do.
 _SHARE, _SMALL_SHARE = 0.5, 0.25
 _CODE = deferred(r"""[;{(]\s*$|^\s*(?:#|//|\* |;)| = | \|\| |\w\([^)]*$|\w=['"]|\(\?:""")
+_TUPLE_END = deferred(r"\)(?:,\r?\n|\r?\n\(|, ?\()")
 _QUOTED = deferred(r"""(?<![^,;\t])(?:"[^"]*"|'[^']*')+""")
 
 
@@ -84,7 +85,7 @@ def _promising(text: str, lines: list[tuple[int, str]], separator: str, elects: 
 
 
 def _tuple_ends(text: str) -> int:
-    return sum(map(text.count, ("),\n", ")\n(", "), (", "),(")))
+    return len(_TUPLE_END.findall(text))
 
 
 def _may_fit(text: str, lines: int, separator: str, widths: Mapping[int, Sequence[Heading]]) -> bool:
