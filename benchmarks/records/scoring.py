@@ -35,7 +35,7 @@ def _telling(value: str, kind: str) -> list[str]:
 
 
 def _count(part: str, text: str) -> int:
-    return len(re.findall(rf"(?<![^\W\d_]){re.escape(part)}(?![^\W_])", text)) if part in text else 0
+    return len(re.findall(rf"(?<![^\W\d_]){re.escape(part)}(?:(?![^\W_])|(?=T\d))", text)) if part in text else 0
 
 
 def verdicts(table: Table, text: str, masked: str) -> Iterator[Verdict]:
