@@ -173,6 +173,19 @@ def test_a_name_of_one_character_is_found_in_an_element():
     assert found("<last_name>林</last_name>") == {("林", "name")}
 
 
+@pytest.mark.parametrize("layout", [as_frame, *UNHEADED])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_the_last_row_is_read_without_its_line_end_and_padding(layout, line_end):
+    text = layout(HEADINGS["snake"], customers(str))
+    assert found(text.replace("\n", line_end).rstrip()) == found(text)
+
+
+def test_the_longest_cell_of_a_large_frame_is_taken_whole():
+    rows = [[number, FAMILY[number % 10], 5] for number in range(900)]
+    rows[451][1] = "Quillfeld-Vantrobe Okafor"
+    assert found(as_frame(["id", "last_name", "total"], rows)) == {(row[1], "name") for row in rows}
+
+
 def test_under_a_vague_heading_the_column_votes():
     people = ["Laura Jensen", "Mateo Rossi", "Zorvane Quillfeld", "Ulbrecht Vantrobe"]
     things = ["Garden Hose", "Victoria Sponge", "Desk Lamp", "Paper Towel", "Water Filter"]
