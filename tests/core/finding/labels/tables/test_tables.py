@@ -7,12 +7,14 @@ import csv
 import io
 import json
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from pimask.core.finding.detectors import DETECTORS, DetectorSet
 from pimask.core.finding.labels.labelled import Judge
 from pimask.core.finding.labels.search import LabelSearch
+from pimask.core.finding.labels.tables import separated
 
 PRINTED = json.loads(Path(__file__).with_name("printed.json").read_text(encoding="utf-8"))
 QUERY = "select id, login, note, password, balance from users"
@@ -36,6 +38,13 @@ def test_what_clients_print_loses_its_passwords_and_nothing_else(mode):
         values = "".join(found(*earlier, text))
         assert values.startswith(f"{ONE}mossy otter 58Fe")
         assert values.endswith("kitesunflower")
+
+
+def test_records_of_one_field_are_not_read_as_rows_under_each_other(monkeypatch):
+    rows_from = Mock(wraps=separated.rows_from)
+    monkeypatch.setattr(separated, "rows_from", rows_from)
+    assert found("".join(f"-[ RECORD {number} ]--\npassword | {ONE}\n" for number in range(50))) == [ONE] * 50
+    assert rows_from.call_count <= 1
 
 
 @pytest.mark.parametrize("separator", ",;\t|:")

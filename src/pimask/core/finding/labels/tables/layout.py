@@ -10,7 +10,7 @@ from pimask.core.finding.labels.page import Layout, Page
 from pimask.core.finding.labels.tables.aligned import aligned_table
 from pimask.core.finding.labels.tables.loose import loose_tables
 from pimask.core.finding.labels.tables.markup import html_tables
-from pimask.core.finding.labels.tables.separated import separated_table
+from pimask.core.finding.labels.tables.separated import separated_table, separator_of
 from pimask.core.finding.labels.tables.sql import KEYWORDS, sql_tables
 from pimask.core.finding.labels.tables.table import LONGEST_LINE, Span, Table, line_end
 from pimask.core.finding.labels.tables.vertical import among_records, as_columns, vertical_field
@@ -39,9 +39,13 @@ def _in_lines(page: Page, text: str, read: list[Span]) -> Iterator[Table]:
         is_deep = line.startswith(_DEEP) and not text[resume + 1 : resume + 2].isdigit()
         if is_deep or len(line) > LONGEST_LINE or _STATEMENT.match(line):
             continue
-        if not _CODE.search(line):
+        field = vertical_field(text, start, line)
+        # Reading each record's field as a heading would read all the later records as its rows, again and again.
+        is_field = field and field.sure and line.count(separator_of(line)) == 1 and among_records(text, start)
+        if not is_field and not _CODE.search(line):
             table = separated_table(text, start, line) or aligned_table(text, start, line)
-        field = vertical_field(text, start, line) if not table or len(table.headings) == 2 else None
+        if table and len(table.headings) != 2:
+            field = None
         # Two names in a line are a heading or a field. A heading has no row above it, and so is tried first.
         if field and not (table and table.rows and table.sure and not among_records(text, start)):
             fields.append(field)
