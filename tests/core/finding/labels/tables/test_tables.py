@@ -40,6 +40,13 @@ def test_what_clients_print_loses_its_passwords_and_nothing_else(mode):
         assert values.endswith("kitesunflower")
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("titles", [[], ["Staff accounts,,,", "Exported 2024-03-01,,,", ",,,"], ["Person,,Access,"]])
+def test_a_table_as_a_spreadsheet_saves_it(titles, line_end):
+    lines = [*titles, "id,login,password,note", f"1,ann,{ONE},x", f"2,bo,{TWO},y", ""]
+    assert found(line_end.join(lines)) == [ONE, TWO]
+
+
 def test_records_of_one_field_are_not_read_as_rows_under_each_other(monkeypatch):
     rows_from = Mock(wraps=separated.rows_from)
     monkeypatch.setattr(separated, "rows_from", rows_from)

@@ -63,6 +63,8 @@ def _tables(page: Page) -> Iterator[Table]:
     text, seen, unnamed = page.text, page.headings, page.wants("")
     if _RECORD_SEPARATOR in text:
         text = text.replace("\n", " ").replace(_RECORD_SEPARATOR, "\n") if "\x1f" in text else text
+    if "\n" not in text[:-1]:  # Spreadsheets on a Mac may end their lines with a carriage return alone.
+        text = text.replace("\r", "\n")
     read: list[Span] = []
     for table in sql_tables(text, page.marks, seen):
         seen.note(table)

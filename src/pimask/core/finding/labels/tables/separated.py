@@ -18,6 +18,7 @@ _STRING = "|".join(
     rf"|{quote}(?:[^{quote}\\\n]|\\.){{0,8000}}{quote}"
     for quote in "\"'"
 )
+_MOST_TITLES = 8
 _MOST_STRAYS = 2  # A table ends after more lines than this in a row that do not fit it.
 
 
@@ -118,6 +119,19 @@ def separator_of(line: str) -> str:
     return next((separator for separator in SEPARATORS if separator in line.strip(" \t")), "")
 
 
+def _under_titles(text: str, start: int, separator: str) -> bool:
+    """Whether only a few titles stand above, which a spreadsheet saves as rows with mostly empty cells."""
+    for _ in range(_MOST_TITLES):
+        above = line_before(text, start)
+        if separator not in above:
+            return True
+        cells = [cell.strip('\ufeff" \r') for cell in above.split(separator)]
+        if cells.count("") * 2 < len(cells) or cells[0].isdigit():
+            return False
+        start -= len(above) + 1
+    return False
+
+
 def separated_table(text: str, start: int, line: str) -> Table | None:
     """The table whose heading is this line, which starts at `start`."""
     if not (separator := separator_of(line)):
@@ -125,7 +139,9 @@ def separated_table(text: str, start: int, line: str) -> Table | None:
     above = line_before(text, start)
     ruled = separator in BARS and RULE.match(text, start + len(line) + 1) is not None
     if not ruled:
-        if above.count(separator) == line.count(separator) and not RULE.match(above):
+        if above.count(separator) == line.count(separator) and not (
+            RULE.match(above) or _under_titles(text, start, separator)
+        ):
             return None  # The line is a row among others.
         padded = separator in BARS and f" {separator} " in line
         if not padded and (line[0] in " \t" or (line.rstrip().endswith(separator) and f"{separator} " in line)):
