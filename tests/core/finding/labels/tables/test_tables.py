@@ -47,6 +47,11 @@ def test_a_table_as_a_spreadsheet_saves_it(titles, line_end):
     assert found(line_end.join(lines)) == [ONE, TWO]
 
 
+def test_a_first_row_as_wide_as_the_heading_does_not_end_the_table():
+    text = "USER   PASSWORD   AGE\nann    Lar58!pQ   12d\nbo     Fer88#kZ   3d\ncy     Mos41%oK   4d\n"
+    assert found(text) == ["Lar58!pQ", "Fer88#kZ", "Mos41%oK"]
+
+
 def test_records_of_one_field_are_not_read_as_rows_under_each_other(monkeypatch):
     rows_from = Mock(wraps=separated.rows_from)
     monkeypatch.setattr(separated, "rows_from", rows_from)

@@ -79,10 +79,15 @@ def aligned_table(text: str, start: int, line: str) -> Table | None:
     end = start + len(line)
     if rule := _DASHES.match(text, end + 1):
         return _ruled(text, start, line, rule)
-    if frame := frame_table(text, start, line):
-        return frame
+    # A few rows may have the heading's width by chance, so the reading that takes more rows counts.
+    tables = filter(None, (frame_table(text, start, line), _gapped(text, start, line)))
+    return max(tables, key=lambda table: len(table.rows), default=None)
+
+
+def _gapped(text: str, start: int, line: str) -> Table | None:
     if "  " not in line.strip():
         return None
+    end = start + len(line)
     heading = split_at_gaps(line, start)
     headings = headings_of(text, heading)
     capitals = line.isupper() and line[0] not in " \t#"
