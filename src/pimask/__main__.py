@@ -8,4 +8,5 @@ if not __package__:
 
 from pimask.cli import main
 
-main(prog_name="pimask")
+if __name__ == "__main__":  # Each worker of `pimask scan` imports this file again.
+    main(prog_name="pimask")

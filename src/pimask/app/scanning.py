@@ -5,9 +5,12 @@ from __future__ import annotations
 import codecs
 import gc
 import os
+import sysconfig
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from multiprocessing import get_context
 from pathlib import Path
 
 from pimask.app.file_values import FileValues
@@ -42,12 +45,26 @@ def scan_files(session: Session, cwd: Path, paths: Sequence[Path], jobs: int) ->
     if jobs == 1 or len(batches) < 3:
         yield from (_scan(session, path) for path in paths)
         return
-    pool = ProcessPoolExecutor(min(jobs, len(batches)), initializer=_start_worker, initargs=(session.policy, cwd))
+    # Windows and macOS cannot fork, so workers are spawned on every system, and one way is tested.
+    with _in_trusted_folder():
+        pool = ProcessPoolExecutor(min(jobs, len(batches)), get_context("spawn"), _start_worker, (session.policy, cwd))
+        scanned = pool.map(_scan_batch, batches)
     try:
-        for results in pool.map(_scan_batch, batches):
+        for results in scanned:
             yield from results
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _in_trusted_folder() -> Iterator[None]:
+    """A worker starts as `python -c`, which would import a scanned repository's modules from the working folder."""
+    before = os.getcwd()
+    os.chdir(sysconfig.get_path("stdlib"))
+    try:
+        yield
+    finally:
+        os.chdir(before)
 
 
 def _batches(paths: Sequence[Path]) -> Iterator[list[Path]]:
@@ -63,6 +80,7 @@ def _batches(paths: Sequence[Path]) -> Iterator[list[Path]]:
 
 def _start_worker(policy: Policy, cwd: Path) -> None:
     global _worker
+    os.chdir(cwd)
     _worker, _ = session_for(policy, cwd)
     gc.freeze()
 
