@@ -22,7 +22,7 @@ def test_a_file_that_appears_above_is_announced_and_listed(engine, root):
     write_config(root / CONFIG, CODENAME, enabled=False)
     assert "reloaded" in hears(engine, "1 rule,")
     engine.command("masking-status")
-    assert f"Config: {root / CONFIG} (not confirmed)" in json.dumps(engine.heard)
+    assert json.dumps(f"Config: {root / CONFIG} (not confirmed)")[1:-1] in json.dumps(engine.heard)
 
 
 def test_what_is_added_and_allowed_for_the_project_is_saved_and_ignored_at_its_root(engine, root):

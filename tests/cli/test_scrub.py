@@ -197,7 +197,7 @@ def test_nothing_is_replaced_unasked_and_the_original_never(pimask, session, hom
     file, copy = session(), home.write("copy", "mine")
     assert "--force" in pimask("scrub", file, "-o", copy, code=1).stderr
     assert "original" in pimask("scrub", file, "-o", file, "--force", code=1).stderr
-    assert "copy/below could not be written" in pimask("scrub", file, "-o", "copy/below", code=1).stderr
+    assert "below could not be written" in pimask("scrub", file, "-o", "copy/below", code=1).stderr
     assert copy.read_text() == "mine"
     pimask("scrub", file, "-o", copy, "--force")
     assert entries(copy) == entries(file)

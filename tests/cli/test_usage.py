@@ -9,12 +9,12 @@ from pimask.cli import main
 
 
 def test_the_version(pimask):
-    assert pimask("--version").stdout == f"pimask {__version__}\n"
+    assert pimask("--version").stdout.splitlines() == [f"pimask {__version__}"]
 
 
 def test_help_gives_each_command_a_whole_line(pimask):
     listed = pimask("--help").stdout.partition("Commands:")[2]
-    assert re.findall(r"^  (\w+) .*[^.]\.$", listed, re.MULTILINE) == sorted(main.commands)
+    assert re.findall(r"^  (\w+) .*[^.]\.\r?$", listed, re.MULTILINE) == sorted(main.commands)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -17,6 +18,8 @@ def od(*flags):
     plain = os.environ | {"LC_ALL": "C"}
 
     def run(data):
+        if not shutil.which("od"):
+            pytest.skip("needs od")
         return subprocess.run(["od", *flags], input=data, capture_output=True, check=True, env=plain).stdout
 
     return lambda data: run(data).decode()
