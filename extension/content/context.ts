@@ -38,12 +38,12 @@ export interface Visitor {
   replied?(): void;
   /** Is called when masking is off, yet a block goes out in the model's own words, which hold placeholders. */
   replayed?(): void;
-  /** Walks a part that depends on nothing else, or gives its result from the first walk if that still holds. */
-  part?<T>(walk: () => T): T;
+  /** Returns the copy of one exchange: what `walk` gives, or an earlier copy that still holds. */
+  exchange?(messages: Fields[], walk: () => Fields[]): Fields[];
 }
 
 // These fields of a message are for Pi alone. Some APIs post the whole context, so they are left out of the copy.
-const LOCAL = new Set(["details", "structuredContent", "nestedCalls", "diagnostics"]);
+export const LOCAL: ReadonlySet<string> = new Set(["details", "structuredContent", "nestedCalls", "diagnostics"]);
 
 /** Returns a copy of a context, with its content replaced by the visitor. */
 export function mapContext(context: object, visitor: Visitor): Fields {
@@ -62,12 +62,12 @@ export function mapContext(context: object, visitor: Visitor): Fields {
   const messages: Fields[] = [];
   for (const exchange of exchanges(mapped.messages)) {
     const map = () => history.mapExchange(exchange);
-    for (const message of visitor.part ? visitor.part(map) : map()) messages.push(message);
+    for (const message of visitor.exchange ? visitor.exchange(exchange, map) : map()) messages.push(message);
   }
   return { ...mapped, messages };
 }
 
-/** Cuts a history before each reply. Nothing in one piece depends on another. */
+/** Cuts a history before each reply, into exchanges. Nothing in one depends on another. */
 function exchanges(messages: Fields[]): Fields[][] {
   const pieces: Fields[][] = [];
   for (const message of messages) {
@@ -112,6 +112,7 @@ export class History {
   private forgetCalls(): void {
     if (this.renamed.size) this.renamed.clear();
     if (this.errors.size) this.errors.clear();
+    this.commands = [];
   }
 
   map(message: Fields): Fields {
@@ -157,12 +158,11 @@ export class History {
   }
 
   private mapReply(blocks: unknown[]): unknown[] {
-    this.commands = [];
+    this.forgetCalls();
     for (const block of blocks) {
       if (isFields(block) && isFields(block.arguments) && typeof block.arguments.command === "string")
         this.commands.push([block.id, block.arguments.command]);
     }
-    this.forgetCalls();
     const changed = new Set<unknown>();
     const mapped = blocks.map((block) => {
       const shape = isFields(block) && listed(REPLY_BLOCKS, block.type);

@@ -12,14 +12,12 @@ export interface Text {
   readonly source: string;
   readonly mayHoldPlaceholders: boolean;
   readonly bytes: number;
-  /** The text as the model gets it. It is undefined until the engine has answered. */
+  /** The text as the model gets it. It is undefined until the engine has answered, and once it is forgotten. */
   masked: string | undefined;
   /** Whether the engine has been given the text. */
   sent: boolean;
   /** The commands that the engine knows to have printed the text. */
   commands?: Set<string>;
-  /** The number of the last request that used the text. */
-  usedAt: number;
 }
 
 /**
@@ -32,36 +30,25 @@ function bucketOf(text: string): string {
   return `${text.length}${text.slice(0, 24)}${text.slice(middle, middle + 24)}${text.slice(-24)}`;
 }
 
+export function bytesOf(texts: Text[]): number {
+  return texts.reduce((sum, text) => sum + text.bytes, 0);
+}
+
 export class TextCache {
   private readonly buckets = new Map<string, Text[]>();
   private readonly byId = new Map<number, Text>();
-  private previous: Text[] = [];
   private dropped: number[] = [];
   private lastId = 0;
   private bytes = 0;
-  private requestNumber = 0;
 
-  /**
-   * Finds or makes the entry for a text. `position` is its index among the request's texts. Most texts have the same
-   * index as in the previous request, so that place is tried first.
-   */
-  get(source: string, mayHoldPlaceholders: boolean, position = -1): Text {
-    const atSamePosition = this.previous[position];
-    const text =
-      atSamePosition?.source === source && atSamePosition.mayHoldPlaceholders === mayHoldPlaceholders
-        ? atSamePosition
-        : this.lookUp(source, mayHoldPlaceholders);
-    text.usedAt = this.requestNumber;
-    return text;
-  }
-
-  private lookUp(source: string, mayHoldPlaceholders: boolean): Text {
+  /** Finds or makes the entry for a text. */
+  get(source: string, mayHoldPlaceholders: boolean): Text {
     const name = bucketOf(source);
     const bucket = this.buckets.get(name) ?? [];
     let text = bucket.find((cached) => cached.source === source && cached.mayHoldPlaceholders === mayHoldPlaceholders);
     if (!text) {
       const bytes = Buffer.byteLength(source);
-      text = { id: ++this.lastId, source, mayHoldPlaceholders, bytes, masked: undefined, sent: false, usedAt: 0 };
+      text = { id: ++this.lastId, source, mayHoldPlaceholders, bytes, masked: undefined, sent: false };
       this.buckets.set(name, [...bucket, text]);
       this.byId.set(text.id, text);
       this.bytes += bytes;
@@ -97,22 +84,21 @@ export class TextCache {
   }
 
   /** Ends a request. Texts that got no answer are forgotten, and so are the unused ones if the cache is full. */
-  settle(used: Text[], bytesInUse: number): void {
-    this.previous = used;
-    const full = this.bytes > KEPT_BYTES + bytesInUse || this.byId.size > KEPT_TEXTS + used.length;
-    for (const text of this.byId.values()) {
-      if (text.masked === undefined) this.previous = [];
-      if (text.masked === undefined || (full && text.usedAt !== this.requestNumber)) this.forget(text);
+  settle(used: Text[]): void {
+    for (const text of used) if (text.masked === undefined) this.forget(text);
+    if (this.bytes > KEPT_BYTES + bytesOf(used) || this.byId.size > KEPT_TEXTS + used.length) {
+      const kept = new Set(used);
+      for (const text of this.byId.values()) if (!kept.has(text)) this.forget(text);
     }
-    this.requestNumber++;
   }
 
   private forget(text: Text): void {
+    if (!this.byId.delete(text.id)) return;
+    text.masked = undefined;
     const name = bucketOf(text.source);
     const rest = this.buckets.get(name)?.filter((other) => other !== text) ?? [];
     if (rest.length) this.buckets.set(name, rest);
     else this.buckets.delete(name);
-    this.byId.delete(text.id);
     this.bytes -= text.bytes;
     if (text.sent) this.dropped.push(text.id);
   }

@@ -1,19 +1,17 @@
 // This module masks one request. It walks the request to collect its texts, asks the engine about those that are not in
 // the cache, and walks it again to build the masked copy. Only texts go to the engine, never the request itself.
 
-import type { Author, Visitor } from "../content/context.ts";
+import type { Visitor } from "../content/context.ts";
 import { MAX_DEPTH, TooDeep } from "../content/json.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Link, Started } from "../engine/link.ts";
-import { type Text, TextCache } from "./cache.ts";
+import { bytesOf, TextCache } from "./cache.ts";
 import { ScannedImages } from "./images.ts";
 import { batchesOf } from "./relearning.ts";
+import { type Exchange, FirstWalk, replacer, untouched } from "./walks.ts";
 
 // The engine refuses a request above this size, so the texts of such a request are not sent to it.
 const MAX_BYTES = 64 << 20;
-
-// Pi starts a summary with these words. A summary that another extension built from masked copies holds placeholders.
-const SUMMARY = /^The (?:conversation history before this point was compacted|following is a summary of a branch)/;
 
 /** The engine's answer to a `context` call. */
 interface Verdict {
@@ -75,10 +73,17 @@ export interface Masked<T> {
   sent: Sent;
 }
 
+/** What the shim remembers of one engine's answers. */
+interface Answers {
+  texts: TextCache;
+  images: ScannedImages;
+  /** Those of the last request that had any. */
+  exchanges: Exchange[];
+}
+
 export class Masking {
   private readonly link: Link;
-  private readonly caches = new WeakMap<Engine, TextCache>();
-  private readonly images = new WeakMap<Engine, ScannedImages>();
+  private readonly answers = new WeakMap<Engine, Answers>();
   /** The audit log names a value again when the history goes to another provider. */
   private lastProvider: string | undefined;
   private queue: Promise<unknown> = Promise.resolve();
@@ -96,83 +101,30 @@ export class Masking {
 
   private async run<T>({ engine, keyId, remembersAll }: Started, job: Job<T>): Promise<Masked<T>> {
     job.signal?.throwIfAborted();
-    if (!remembersAll && !this.caches.has(engine)) {
+    if (!remembersAll && !this.answers.has(engine)) {
       for (const batch of batchesOf(this.link.entries(), keyId))
         await this.link.converse(engine, "learn", batch, job.signal);
     }
-    const cache = this.caches.get(engine) ?? new TextCache();
-    this.caches.set(engine, cache);
-    const used: Text[] = [];
-    const attachments: string[] = [];
-    const attached = new Map<string, unknown>();
-    const printed: [Text, string][] = [];
-    const authors: [number, Author][] = [];
-    const first: FirstWalk = { used, given: [], parts: [] };
-    let historyLength = 0;
-    let size = 0;
-    let depth = 0;
+    const answers = this.answers.get(engine) ?? { texts: new TextCache(), images: new ScannedImages(), exchanges: [] };
+    this.answers.set(engine, answers);
+    const first = new FirstWalk(keyId, answers.texts, answers.exchanges, job.turn);
     try {
-      try {
-        job.walk({
-          keyId,
-          text(source, mayHoldPlaceholders, author) {
-            const text = cache.get(source, mayHoldPlaceholders || !job.turn || SUMMARY.test(source), used.length);
-            used.push(text);
-            // A summary, and the request for one, stand in a user's message although nobody typed them.
-            if (!text.sent && author && (author === "model" || !text.mayHoldPlaceholders))
-              authors.push([text.id, author]);
-            first.given.push(text.masked ?? source);
-            size += text.bytes;
-            return text.masked ?? source;
-          },
-          printed(command) {
-            const text = used.at(-1);
-            if (text && !text.commands?.has(command)) printed.push([text, command]);
-          },
-          attachment(name, bytes) {
-            attachments.push(name);
-            attached.set(name, bytes);
-            return undefined;
-          },
-          part(walk) {
-            const attachmentsBefore = attachments.length;
-            const result = walk();
-            first.parts.push({ result, end: used.length, hasAttachment: attachments.length > attachmentsBefore });
-            return result;
-          },
-          replied() {
-            historyLength = used.length;
-          },
-        });
-      } catch (error) {
-        if (!(error instanceof TooDeep)) throw error;
-        depth = MAX_DEPTH + 1;
-      }
-      const fresh = job.turn && !job.quiet ? used.slice(historyLength).map((text) => text.id) : [];
-      const facts = {
-        ...cache.unsentChanges(size > MAX_BYTES || depth ? [] : used),
-        printed: printed.length ? printed.map(([text, command]) => [text.id, command]) : undefined,
-        authors: authors.length ? authors : undefined,
-        fresh,
-        masked: used.some((text) => text.masked !== undefined && text.masked !== text.source),
-        whole: job.whole ? used.map((text) => text.id) : undefined,
-        ungated: job.ungated ? used.map((text) => text.id) : undefined,
-        provider: job.provider,
-        turn: job.turn && !job.quiet,
-        audited: job.provider && job.provider !== this.lastProvider ? used.map((text) => text.id) : undefined,
-        attachments,
-        size,
-        depth,
-      };
-      const verdict = await this.link.converse<Verdict>(engine, "context", facts, job.signal);
-      cache.update(verdict.masked ?? []);
-      for (const [text, command] of printed) text.commands = (text.commands ?? new Set<string>()).add(command);
+      // Each side works while the other does: the engine reads the config files during the walk, and the shim copies
+      // the history while the engine masks.
+      engine.notify("prepare", {});
+      const facts = this.collect(job, first, answers.texts);
+      const answer = this.link.converse<Verdict>(engine, "context", facts, job.signal);
+      const copies = first.copies();
+      const verdict = await answer;
+      answers.texts.update(verdict.masked ?? []);
+      for (const [text, command] of first.commands) text.commands = (text.commands ?? new Set<string>()).add(command);
+      if (first.exchanges.length) answers.exchanges = first.exchanges;
       this.lastProvider = job.provider ?? this.lastProvider;
-      const images = this.images.get(engine) ?? new ScannedImages();
       if (verdict.scan) {
-        this.images.set(engine, images);
-        for (const name of verdict.refused ?? []) attached.delete(name);
-        await images.update(attached, job.turn, (params) => this.link.converse(engine, "images", params, job.signal));
+        const allowed = new Map(first.attachments.filter(([name]) => !verdict.refused?.includes(name)));
+        await answers.images.update(allowed, job.turn, (params) =>
+          this.link.converse(engine, "images", params, job.signal),
+        );
       }
       const masked = verdict.enabled && !verdict.spared;
       const sent = {
@@ -181,60 +133,54 @@ export class Masking {
         idle: verdict.idle,
         spared: verdict.spared,
       };
-      const result = job.walk(masked ? replacer(keyId, first, verdict, images) : untouched(keyId, sent));
-      return { result, guidance: verdict.guidance ?? "", sent };
+      const replayed = () => {
+        sent.mayHoldPlaceholders = true;
+      };
+      const attachment = attachmentsBy(verdict, answers.images);
+      const second = masked ? replacer(first, copies, attachment) : untouched(keyId, replayed);
+      return { result: job.walk(second), guidance: verdict.guidance ?? "", sent };
     } finally {
-      cache.settle(used, size);
+      answers.texts.settle(first.used);
     }
+  }
+
+  /** Walks a request for the first time, and returns the parameters of its `context` call. */
+  private collect(job: Job<unknown>, first: FirstWalk, cache: TextCache): object {
+    let depth = 0;
+    try {
+      job.walk(first);
+    } catch (error) {
+      if (!(error instanceof TooDeep)) throw error;
+      depth = MAX_DEPTH + 1;
+    }
+    const { used, commands, authors } = first;
+    const size = bytesOf(used);
+    const turn = job.turn && !job.quiet;
+    const ids = (from = 0) => used.slice(from).map((text) => text.id);
+    return {
+      ...cache.unsentChanges(size > MAX_BYTES || depth ? [] : used),
+      printed: commands.length ? commands.map(([text, command]) => [text.id, command]) : undefined,
+      authors: authors.length ? authors : undefined,
+      fresh: turn ? ids(first.historyLength) : [],
+      masked: used.some((text) => text.masked !== undefined && text.masked !== text.source),
+      whole: job.whole ? ids() : undefined,
+      ungated: job.ungated ? ids() : undefined,
+      provider: job.provider,
+      turn,
+      audited: job.provider && job.provider !== this.lastProvider ? ids() : undefined,
+      attachments: first.attachments.map(([name]) => name),
+      size,
+      depth,
+    };
   }
 }
 
-/** What the first walk of a request met, and what it made of that with the masked forms that it had. */
-interface FirstWalk {
-  used: Text[];
-  /** What it put in the place of each of those texts. */
-  given: string[];
-  /** `end` counts the texts up to the end of the part. */
-  parts: { result: unknown; end: number; hasAttachment: boolean }[];
-}
-
-/** The visitor for the second walk, which puts each text's masked form in its place. */
-function replacer(keyId: string, { used, given, parts }: FirstWalk, verdict: Verdict, images: ScannedImages): Visitor {
-  let next = 0;
-  let nextPart = 0;
-  return {
-    keyId,
-    // Most of a history is as it was for the last request, and walking it again would cost a tenth of a turn.
-    part<T>(walk: () => T): T {
-      const part = parts[nextPart++];
-      if (!part || (part.hasAttachment && (verdict.scan || verdict.refused?.length))) return walk();
-      for (let index = next; index < part.end; index++) if (used[index]?.masked !== given[index]) return walk();
-      next = part.end;
-      return part.result as T;
-    },
-    text(source) {
-      const text = used[next++];
-      // The caller may have changed the request while the engine was at work.
-      if (text?.source !== source || text.masked === undefined) throw new Error();
-      return text.masked;
-    },
-    attachment(name) {
-      if (verdict.refused?.includes(name)) return verdict.leftOut;
-      return verdict.scan ? images.replacement(name) : undefined;
-    },
-  };
-}
-
-/** The visitor for the second walk while masking is off. */
-function untouched(keyId: string, sent: Sent): Visitor {
-  return {
-    keyId,
-    off: true,
-    text: (source) => source,
-    attachment: () => undefined,
-    replayed() {
-      sent.mayHoldPlaceholders = true;
-    },
+/** Says what goes in the place of each attachment, unless all may go as they are. */
+function attachmentsBy(verdict: Verdict, images: ScannedImages): Visitor["attachment"] | undefined {
+  if (!verdict.scan && !verdict.refused?.length) return undefined;
+  return (name) => {
+    if (verdict.refused?.includes(name)) return verdict.leftOut;
+    return verdict.scan ? images.replacement(name) : undefined;
   };
 }
 

@@ -8,6 +8,8 @@ interface Additions {
   messages?: never[];
   /** Items for the lists in the provider's payload, by the list's key, which come after the gate. */
   payload?: Record<string, unknown[]>;
+  /** Arguments to write, in place, into each tool call of a payload for Anthropic. */
+  arguments?: object;
 }
 
 export default function adding(pi: ExtensionAPI): void {
@@ -19,6 +21,10 @@ export default function adding(pi: ExtensionAPI): void {
     const payload = event.payload as Record<string, unknown[]>;
     for (const [key, items] of Object.entries(additions().payload ?? {})) {
       payload[key] = [...(payload[key] ?? []), ...items];
+    }
+    const messages = (payload.messages ?? []) as { content?: { input?: object }[] }[];
+    for (const block of messages.flatMap((message) => message.content ?? [])) {
+      if (block.input) Object.assign(block.input, additions().arguments);
     }
     return payload;
   });

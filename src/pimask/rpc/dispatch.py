@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator
+from contextlib import suppress
 from operator import attrgetter
 from typing import Any
 
@@ -43,14 +44,20 @@ class Dispatcher:
         self._send, self._checkpoint = send, checkpoint
         self.conversation: Conversation | None = None
         self._parked: dict[int, Flow[Any]] = {}
+        self._prepared = False
 
     def handle(self, message: Any) -> None:
         if not isinstance(message, dict) or not isinstance(message.get("method"), str):
             return self.refuse(None, INVALID)
         number, method = message.get("id"), message["method"]
+        prepared, self._prepared = self._prepared and method == "context", False
+        if method == "prepare":
+            return self._prepare()
         if method not in _HANDLERS and method not in ("session_start", "answer"):
             return self.refuse(number, UNKNOWN_METHOD)
         try:
+            if self.conversation and not prepared:
+                self.conversation.begin_call()
             result = self._call(number, method, message.get("params") or {})
             # A delta changes no state, and there are thousands of them.
             if self.conversation and method != "message_update":
@@ -80,13 +87,21 @@ class Dispatcher:
         error = {"code": code, "message": "pimask blocked this. /masking-status says why."}
         self._send({"jsonrpc": "2.0", "id": number if isinstance(number, int | str) else None, "error": error})
 
+    def _prepare(self) -> None:
+        """Begins the `context` call that comes next, while the shim still walks the request.
+
+        Nothing rests on this. If it fails, or if another message comes first, that call begins anew.
+        """
+        if self.conversation:
+            with suppress(Exception):
+                self.conversation.read_config()
+                self._prepared = True
+
     def _call(self, number: Any, method: str, params: Message) -> Message:
         if method == "session_start":
             start = reader_of(calls.SessionStart)(params)
             self.conversation = Conversation(start, self._emit, self._checkpoint)
             return {"value": self.conversation.lifecycle.begin()}
-        if self.conversation:
-            self.conversation.begin_call()
         if method == "answer":
             return self._advance(number, self._parked.pop(params["to"]), params.get("answer"))
         if self.conversation is None:

@@ -1,0 +1,79 @@
+"""`prepare` moves the reading of the config ahead of one `context` call, and of no other."""
+
+import itertools
+
+import pytest
+
+from harness.invented import CODENAME
+from pimask.disk.places import Places
+from pimask.rpc.dispatch import BLOCKED, Dispatcher
+from tests.rpc.client import write_config
+
+
+class Shim:
+    def __init__(self, root):
+        self.config = Places(root / "agent", root).global_config
+        self.heard = []
+        self.dispatcher = Dispatcher(self.heard.append)
+        self._numbers = itertools.count(1)
+        self._folders = {"cwd": str(root), "agent": str(root / "agent")}
+
+    def call(self, method, **params):
+        self.dispatcher.handle({"id": 0, "method": method, "params": params})
+        return self.heard[-1]
+
+    def start(self):
+        self.call("session_start", **self._folders, session="session-1", mode="tui", host={"env": {}})
+
+    def prepare(self):
+        self.dispatcher.handle({"method": "prepare"})
+
+    def request(self):
+        number = next(self._numbers)
+        return self.call("context", new=[[number, f"{number}: {CODENAME}", False]], fresh=[number])
+
+    def masks(self):
+        return max(self.request()["result"]["value"]["masked"], key=lambda entry: entry[0])[1] is not None
+
+
+@pytest.fixture
+def shim(tmp_path):
+    return Shim(tmp_path)
+
+
+STEPS = {
+    "prepare": Shim.prepare,
+    "request": Shim.request,
+    "prompt": lambda shim: shim.call("input", text="hello"),
+    "nonsense": lambda shim: shim.call("nonsense"),
+}
+
+
+@pytest.mark.parametrize("earlier", list(itertools.product(STEPS, repeat=2)), ids="-".join)
+@pytest.mark.parametrize("prepared", [True, False])
+def test_a_request_has_each_rule_that_was_saved_before_it_began(shim, earlier, prepared):
+    shim.start()
+    assert not shim.masks()
+    for step in earlier:
+        STEPS[step](shim)
+    if not prepared and earlier[-1] == "prepare":
+        STEPS["prompt"](shim)  # or else that `prepare` would be this request's own
+    write_config(shim.config, CODENAME)
+    if prepared:
+        shim.prepare()
+    assert shim.masks()
+
+
+def test_an_invalid_config_blocks_a_prepared_request(shim):
+    shim.start()
+    write_config(shim.config, CODENAME).write_text('{"rules": [')
+    shim.prepare()
+    assert shim.request()["error"]["code"] == BLOCKED
+
+
+def test_prepare_before_a_session_does_nothing(shim):
+    write_config(shim.config, CODENAME)
+    shim.prepare()
+    assert shim.heard == []
+    shim.start()
+    assert shim.masks()
