@@ -27,6 +27,7 @@ def frozen(*, eq: bool = True, repr: bool = True, slots: bool = False) -> Callab
     """The options mean what they do for `dataclass`."""
 
     def declare(plain: Any) -> Any:
+        plain.__doc__ = plain.__doc__ or plain.__name__  # `dataclass` is slow to make one up
         cls = dataclass(plain, eq=False, repr=False, slots=slots)
         if eq:
             compared = attrgetter(*(each.name for each in fields(cls) if each.compare))

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import errno
 import os
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,18 +20,19 @@ _PAUSES_WHILE_BUSY = (0.01,) * 20 + (0.1,) * 20 if os.name == "nt" else ()
 
 
 @contextmanager
-def _staged(path: Path, data: bytes) -> Iterator[str]:
+def _staged(path: Path, data: bytes) -> Iterator[Path]:
     """Write the data to a temporary file beside `path`, and yield that file's name."""
     path.parent.mkdir(0o700, parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(prefix=f"{path.name}.", suffix=".tmp", dir=path.parent)
+    # The first request waits for such a file, and importing `tempfile` takes longer than writing it.
+    name = path.with_name(f"{path.name}.{os.urandom(8).hex()}.tmp")
     try:
-        with os.fdopen(descriptor, "wb") as file:
+        with open(name, "xb", opener=partial(os.open, mode=0o600)) as file:
             file.write(data)
             file.flush()
-            os.fsync(descriptor)
+            os.fsync(file)
         yield name
     finally:
-        Path(name).unlink(missing_ok=True)
+        name.unlink(missing_ok=True)
 
 
 def write(path: Path, data: bytes) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from functools import partial
+from functools import cache, partial
 
 from pimask.core.finding.detectors.detector import Detector, Lazy, Match, Shape, Spans
 from pimask.core.finding.detectors.issuers import ISSUERS, Issuer
@@ -25,7 +25,8 @@ _HASH_SETTINGS = Lazy(
 _LAYOUTS = {issuer.name: tuple(map(Layout.parse, issuer.layouts)) for issuer in ISSUERS}
 
 
-def _index_prefixes() -> dict[str, list[tuple[str, Layout]]]:
+@cache
+def _prefixes() -> dict[str, list[tuple[str, Layout]]]:
     """Group the issuers' prefixes by their first two characters, with the longest first in each group."""
     index = defaultdict(list)
     pairs = [(prefix, layout) for layouts in _LAYOUTS.values() for layout in layouts for prefix in layout.prefixes]
@@ -34,15 +35,12 @@ def _index_prefixes() -> dict[str, list[tuple[str, Layout]]]:
     return dict(index)
 
 
-_PREFIXES = _index_prefixes()
-
-
 def public_prefix(value: str) -> int:
     """How many leading characters only name the issuer or the algorithm.
 
     The rest has to fit the format too, or a password that happens to start like a token would show its start.
     """
-    for prefix, layout in _PREFIXES.get(value[:2], ()):
+    for prefix, layout in _prefixes().get(value[:2], ()):
         if value.startswith(prefix) and layout.pattern.match(value):
             return len(prefix)
     settings = None if value.isalnum() else _HASH_SETTINGS.match(value)
