@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -118,6 +119,4 @@ def remove_ended_families(state: Path) -> None:
             kept_for = _WEEK if len(members) > 1 else _HOUR
             idle = min(map(folder.idle_seconds, members), default=time.time() - path.stat().st_mtime)
             if idle > kept_for and not any(member.is_running() for member in members):
-                import shutil  # This is rare, and the engine's start would wait for the import.
-
                 shutil.rmtree(path)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import errno
 import os
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,19 +20,18 @@ _PAUSES_WHILE_BUSY = (0.01,) * 20 + (0.1,) * 20 if os.name == "nt" else ()
 
 
 @contextmanager
-def _staged(path: Path, data: bytes) -> Iterator[Path]:
+def _staged(path: Path, data: bytes) -> Iterator[str]:
     """Write the data to a temporary file beside `path`, and yield that file's name."""
     path.parent.mkdir(0o700, parents=True, exist_ok=True)
-    # The first request waits for such a file, and importing `tempfile` takes longer than writing it.
-    name = path.with_name(f"{path.name}.{os.urandom(8).hex()}.tmp")
+    descriptor, name = tempfile.mkstemp(prefix=f"{path.name}.", suffix=".tmp", dir=path.parent)
     try:
-        with open(name, "xb", opener=partial(os.open, mode=0o600)) as file:
+        with os.fdopen(descriptor, "wb") as file:
             file.write(data)
             file.flush()
-            os.fsync(file)
+            os.fsync(descriptor)
         yield name
     finally:
-        name.unlink(missing_ok=True)
+        Path(name).unlink(missing_ok=True)
 
 
 def write(path: Path, data: bytes) -> None:
