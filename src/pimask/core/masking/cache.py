@@ -46,7 +46,6 @@ class Text:
     withheld: Problem | None = None  # why a notice is sent in place of the text
     withheld_by: str = ""  # the key of the rule that ran out of time
     edits: list[Edit] | None = None  # None until it is rewritten
-    delivered: bool = False
     commands: tuple[str, ...] = field(default=(), repr=False)  # those that have printed it, and print secrets
     forms: Layer | None = None  # the unfolded source, if that was needed before the scan
     author: Author = "other"
@@ -65,6 +64,8 @@ class TextCache:
     def __init__(self, masker: Masker) -> None:
         self.masker = masker
         self.texts: dict[int, Text] = {}
+        # The numbers of the texts whose current masked form the caller lacks. A turn works on these alone.
+        self._owed: set[int] = set()
         # Each reply is kept with the number of the last text that came before it.
         self._replies: deque[tuple[Reply, int]] = deque(maxlen=_REPLIES)
 
@@ -75,8 +76,8 @@ class TextCache:
         """
         masker.headings.inherit(self.masker.headings, [text.source for text in self.texts.values()])
         self.masker = masker
-        for text in self.texts.values():
-            text.edits = None
+        for number, text in self.texts.items():
+            self._outdate(number)
             if text.withheld is None or text.withheld_by not in masker.ranking.active:
                 text.layer = text.withheld = None
 
@@ -84,24 +85,27 @@ class TextCache:
         """Forget the texts in `drop`, and add the `new` ones, each given as (text, may_hold_placeholders)."""
         for number in drop:
             self.texts.pop(number, None)
+            self._owed.discard(number)
         self.texts.update((number, Text(*text)) for number, text in new.items())
+        self._owed.update(new)
 
     def label(self, number: int, command: str) -> None:
         """Note that a command has printed this text. It is scanned again only if that reveals a secret in it."""
         text = self.texts.get(number)
         if text and not text.withheld and command not in text.commands and printed_secrets(command, text.source):
             text.commands += (command,)
-            text.layer = text.edits = None
+            text.layer = None
+            self._outdate(number)
 
     def mask(self, checkpoint: Checkpoint = lambda: None, finder: SlowFinder = lambda *_: ()) -> dict[int, str]:
         """Return the masked form of each text that the caller does not have yet.
 
         The same texts come again until the caller confirms them with `delivered`.
         """
-        for text in self.texts.values():
+        for text in self._unwritten():
             if text.layer is None:
                 self._scan(text, checkpoint, finder)
-        new = [text.layer for text in self.texts.values() if text.layer and text.edits is None]
+        new = [text.layer for text in self._unwritten() if text.layer]
         if made_up := self._made_up(new):
             self.masker.excuse(new, made_up)
         self.masker.learn(new)
@@ -110,16 +114,19 @@ class TextCache:
             for text, layer in stale:
                 checkpoint()
                 text.edits = self.masker.rewrite(layer, text.may_hold_placeholders)
-                text.delivered = False
-        return {
-            number: apply(text.layer.text, text.edits or ())
-            for number, text in self.texts.items()
-            if not text.delivered and text.layer
-        }
+        return {number: self.texts[number].masked for number in sorted(self._owed)}
 
     def delivered(self, masked: Mapping[int, str]) -> None:
-        for number in masked:
-            self.texts[number].delivered = True
+        self._owed.difference_update(masked)
+
+    def _outdate(self, number: int) -> None:
+        """Have a text rewritten and delivered again. Nothing else takes a text's edits away."""
+        self.texts[number].edits = None
+        self._owed.add(number)
+
+    def _unwritten(self) -> list[Text]:
+        """List the texts that have to be rewritten, oldest first."""
+        return [text for number in sorted(self._owed) if (text := self.texts[number]).edits is None]
 
     def note_reply(self, text: str) -> None:
         """Remember a reply of the model, so that a value which it made up is not masked when a tool echoes it."""
@@ -178,14 +185,14 @@ class TextCache:
         clashes = self.masker.ledger.subnets.clashes
         while clashes:
             network = clashes.pop()
-            for text in self.texts.values():
+            for number, text in self.texts.items():
                 if not text.may_hold_placeholders and network in text.source:
-                    text.edits = None
+                    self._outdate(number)
         if news:
-            for text in self.texts.values():
+            for number, text in self.texts.items():
                 if text.layer and text.edits is not None and self._holds(text.layer, news):
-                    text.edits = None
-        return [(text, text.layer) for text in self.texts.values() if text.layer and text.edits is None]
+                    self._outdate(number)
+        return [(text, text.layer) for text in self._unwritten() if text.layer]
 
     def _holds(self, root: Layer, lexicon: Lexicon[Entry]) -> bool:
         """Whether the text holds one of the lexicon's values, or any followed one in a form that is decoded for them.
