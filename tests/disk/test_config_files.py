@@ -1,5 +1,6 @@
 """Reading and saving the user's own files. A config that cannot be read never passes for an absent one."""
 
+import errno
 import json
 import os
 
@@ -31,6 +32,15 @@ def test_what_is_not_a_file_is_unreadable_and_is_not_saved_over(places, make):
     assert (source.data, bool(source.errno)) == (None, True)
     with refused("SAVE_IO", places.global_config):
         save_config(places, "global", lambda _: b"{}")
+
+
+def test_a_projects_folder_that_cannot_be_looked_at_is_not_taken_for_absent(places, monkeypatch):
+    def lstat(path, *_, **__):
+        raise OSError(errno.EIO, "The drive does not answer")
+
+    put(places.project_config, b"{}")
+    monkeypatch.setattr(os, "lstat", lstat)
+    assert [source.data for source in places.sources(True)] == [b"{}"]
 
 
 def test_a_linked_folder_with_no_config_in_it_is_no_config(places):

@@ -21,6 +21,7 @@ from pimask.disk import private
 from pimask.disk.project import Project
 
 MAX_READ = 17 << 20  # This is above the limit on a config's size, so a file that is cut short here is refused.
+_ABSENT = (errno.ENOENT, errno.ENOTDIR)
 
 
 class Config(NamedTuple):
@@ -100,12 +101,12 @@ class Places:
         one in a folder above.
         """
         folders = self.project.folders()
-        # Most folders above have no .pi. Looking for that first saves each request a look for every config file.
-        bare = {above for above, folder in enumerate(folders) if above and not os.path.lexists(f"{folder}/.pi")}
+        # Most folders have no .pi. Looking for that first saves each request a look for every config file.
+        bare = {above for above, folder in enumerate(folders) if _is_absent(f"{folder}/.pi")}
         found = (
             read_source(config)
             for config in (*_configs(self, folders, self.project.inner), *self._protecter_configs())
-            if config.above not in bare
+            if (config.level != "project" or config.above not in bare)
             and (pi_trusts_project or (config.format, config.level, config.above) != ("envguard", "project", 0))
         )
         return tuple(source for source in found if source)
@@ -149,6 +150,7 @@ def system_policy(platform: str, env: Mapping[str, str]) -> Path:
     return Path(folder, "pimask", "policy.json")
 
 
+@lru_cache(maxsize=256)
 def is_protecter_config(name: str) -> bool:
     return FORMATS["protecter"].has_name(name)
 
@@ -167,7 +169,7 @@ def read_source(config: Config) -> Source | None:
                 return config.source(None, "ESPIPE")
             return config.source(file.read(min(status.st_size, MAX_READ)))
     except OSError as error:
-        if error.errno in (errno.ENOENT, errno.ENOTDIR) and not config.required and not _behind_dead_link(str(path)):
+        if error.errno in _ABSENT and not config.required and not _behind_dead_link(str(path)):
             return None
         return config.source(None, errno_name(error))
 
@@ -175,6 +177,15 @@ def read_source(config: Config) -> Source | None:
 def _open_config(name: str, flags: int) -> int:
     # Without O_NONBLOCK, a named pipe in a cloned repository would hang the engine.
     return private.patiently(lambda: os.open(name, flags | getattr(os, "O_NONBLOCK", 0)))
+
+
+def _is_absent(path: str) -> bool:
+    """Unlike `os.path.lexists`, this does not take a failure to look, as on a network drive, for an absence."""
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return error.errno in _ABSENT
+    return False
 
 
 def _behind_dead_link(path: str) -> bool:
