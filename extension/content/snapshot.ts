@@ -15,11 +15,20 @@ const DIFFERENT = -1;
 
 export class Snapshot {
   private readonly items: unknown[] = [LIST];
+  private readonly count: number;
+  private readonly lastTime: unknown;
 
   /** The messages' own fields that are named in `ignored` may hold anything. */
   constructor(messages: Fields[], ignored: ReadonlySet<string>) {
     for (const message of messages) record(message, this.items, 0, ignored);
     this.items.push(END);
+    this.count = messages.length;
+    this.lastTime = messages.at(-1)?.timestamp;
+  }
+
+  /** A quick test that tells other messages from these, but misses an edit. */
+  resembles(messages: Fields[]): boolean {
+    return messages.length === this.count && messages.at(-1)?.timestamp === this.lastTime;
   }
 
   matches(messages: Fields[]): boolean {

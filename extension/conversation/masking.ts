@@ -77,7 +77,7 @@ export interface Masked<T> {
 interface Answers {
   texts: TextCache;
   images: ScannedImages;
-  /** Those of the last request that had any. */
+  /** Those of the last turn. */
   exchanges: Exchange[];
 }
 
@@ -99,7 +99,9 @@ export class Masking {
     return abortable(done, job.signal);
   }
 
-  private async run<T>({ engine, keyId, remembersAll }: Started, job: Job<T>): Promise<Masked<T>> {
+  /** `isRepeat` is set if the job has just run and found an edit. What is left of the last turn is then confirmed. */
+  private async run<T>(started: Started, job: Job<T>, isRepeat = false): Promise<Masked<T>> {
+    const { engine, keyId, remembersAll } = started;
     job.signal?.throwIfAborted();
     if (!remembersAll && !this.answers.has(engine)) {
       for (const batch of batchesOf(this.link.entries(), keyId))
@@ -109,17 +111,20 @@ export class Masking {
     this.answers.set(engine, answers);
     const first = new FirstWalk(keyId, answers.texts, answers.exchanges, job.turn);
     try {
-      // Each side works while the other does: the engine reads the config files during the walk, and the shim copies
-      // the history while the engine masks.
+      // Each side works while the other does: the engine reads the config files during the walk, and the shim compares
+      // and copies the history while the engine masks.
       engine.notify("prepare", {});
       const facts = this.collect(job, first, answers.texts);
       const answer = this.link.converse<Verdict>(engine, "context", facts, job.signal);
+      const confirmed = isRepeat || first.confirm();
       const copies = first.copies();
       const verdict = await answer;
       answers.texts.update(verdict.masked ?? []);
       for (const [text, command] of first.commands) text.commands = (text.commands ?? new Set<string>()).add(command);
-      if (first.exchanges.length) answers.exchanges = first.exchanges;
+      if (job.turn && first.exchanges.length) answers.exchanges = first.exchanges;
       this.lastProvider = job.provider ?? this.lastProvider;
+      // The engine has not seen an edited exchange. It has counted this turn, and must not count it twice.
+      if (!confirmed) return await this.run(started, { ...job, quiet: true }, true);
       if (verdict.scan) {
         const allowed = new Map(first.attachments.filter(([name]) => !verdict.refused?.includes(name)));
         await answers.images.update(allowed, job.turn, (params) =>

@@ -1,7 +1,8 @@
 // This module owns the visitors for a request's two walks. The first collects the texts, and builds a copy from the
 // masked forms that the cache has. The second, after the engine's answer, builds again whatever that has outdated.
 //
-// Most of a history is as it was in the last request. Such an exchange is not walked at all, and its copy is used again.
+// Most of a history is as it was in the last turn. An exchange that resembles the one in its place then is not walked,
+// and that one's copy is taken. Whether the two are really equal is confirmed later, while the engine is at work.
 
 import { type Author, LOCAL, type Visitor } from "../content/context.ts";
 import type { Fields } from "../content/json.ts";
@@ -20,8 +21,8 @@ export interface Exchange {
   /** How many of the texts come up to the end of the reply, if there is one that counts. */
   replyLength: number | undefined;
   hasAttachment: boolean;
-  /** Is there if a later request may use the copy. Such a copy never goes out itself, since it could be edited. */
-  reusable?: { turn: boolean; messages: Snapshot };
+  /** Is there if a later turn may take the copy. Such a copy never goes out itself, since it could be edited. */
+  snapshot: Snapshot | undefined;
 }
 
 function isMasked({ texts, given }: Exchange): boolean {
@@ -40,15 +41,17 @@ export class FirstWalk implements Visitor {
   /** How many of the texts come up to the end of the model's last reply. */
   historyLength = 0;
   private replies = 0;
+  /** The exchanges that were taken from the last turn, each with the messages that it now stands for. */
+  private readonly taken: [Exchange, Fields[]][] = [];
   private readonly cache: TextCache;
   private readonly earlier: Exchange[];
   private readonly turn: boolean;
 
-  /** `earlier` holds the exchanges of the last request that the engine has answered. */
+  /** `earlier` holds the exchanges of the last turn that the engine has answered. */
   constructor(keyId: string, cache: TextCache, earlier: Exchange[], turn: boolean) {
     this.keyId = keyId;
     this.cache = cache;
-    this.earlier = earlier;
+    this.earlier = turn ? earlier : [];
     this.turn = turn;
   }
 
@@ -75,21 +78,28 @@ export class FirstWalk implements Visitor {
   }
 
   exchange(messages: Fields[], walk: () => Fields[]): Fields[] {
-    const exchange = this.reuse(messages) ?? this.walk(messages, walk);
+    const exchange = this.take(messages) ?? this.walk(messages, walk);
     this.exchanges.push(exchange);
     return exchange.copy;
   }
 
   /** Returns a copy of each exchange that shares nothing with those that are kept for later requests. */
   copies(): Fields[][] {
-    return this.exchanges.map(({ copy, reusable }) => (reusable ? copyOf(copy) : copy));
+    return this.exchanges.map(({ copy, snapshot }) => (snapshot ? copyOf(copy) : copy));
   }
 
-  /** Takes the exchange in this place of the last request, if neither it nor a masked form has changed. */
-  private reuse(messages: Fields[]): Exchange | undefined {
+  /** Says whether each exchange that was taken is really unchanged. One that is not is never taken again. */
+  confirm(): boolean {
+    const edited = this.taken.filter(([{ snapshot }, messages]) => !snapshot?.matches(messages));
+    for (const [exchange] of edited) exchange.snapshot = undefined;
+    return !edited.length;
+  }
+
+  /** Takes the exchange in this place of the last turn, unless it is plainly another or a masked form has changed. */
+  private take(messages: Fields[]): Exchange | undefined {
     const exchange = this.earlier[this.exchanges.length];
-    if (exchange?.reusable?.turn !== this.turn) return undefined;
-    if (!isMasked(exchange) || !exchange.reusable.messages.matches(messages)) return undefined;
+    if (!exchange?.snapshot?.resembles(messages) || !isMasked(exchange)) return undefined;
+    this.taken.push([exchange, messages]);
     if (exchange.replyLength !== undefined) this.historyLength = this.used.length + exchange.replyLength;
     for (const text of exchange.texts) this.used.push(text);
     return exchange;
@@ -107,9 +117,12 @@ export class FirstWalk implements Visitor {
       copy,
       replyLength: this.replies === repliesBefore ? undefined : this.historyLength - start,
       hasAttachment: this.attachments.length > attachmentsBefore,
+      snapshot: undefined,
     };
-    if (exchange.hasAttachment || !isMasked(exchange)) return exchange;
-    return { ...exchange, copy: copyOf(copy), reusable: { turn: this.turn, messages: new Snapshot(messages, LOCAL) } };
+    if (!this.turn || exchange.hasAttachment || !isMasked(exchange)) return exchange;
+    const snapshot = new Snapshot(messages, LOCAL);
+    // Messages that hold an instance of a class match no snapshot, and would fail to be confirmed in every turn.
+    return snapshot.matches(messages) ? { ...exchange, copy: copyOf(copy), snapshot } : exchange;
   }
 }
 

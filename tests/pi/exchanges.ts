@@ -11,6 +11,7 @@ type Step =
   | ["edit", "history" | "copy", place: number, key: number, value: unknown]
   | ["protect", string]
   | ["clone"]
+  | ["cut", from: number, count: number]
   | ["request", turn: boolean];
 
 interface Facts {
@@ -24,12 +25,12 @@ interface Facts {
 /** Returns a function that masks requests, with a stand-in for the engine that puts the words in capitals. */
 function masker(words: string[]) {
   const held = new Map<number, { source: string; flag: boolean; commands: string[] }>();
-  let facts: Facts;
+  let calls: Facts[] = [];
   const engine = { notify() {} };
   const link = {
     with: (work: (started: object) => unknown) => work({ engine, keyId: "key", remembersAll: true }),
-    converse(_: unknown, __: string, given: Facts) {
-      facts = given;
+    converse(_: unknown, __: string, facts: Facts) {
+      calls.push(facts);
       for (const [id, source, flag] of facts.new) held.set(id, { source, flag, commands: [] });
       for (const [id, command] of facts.printed ?? []) held.get(id)?.commands.push(command);
       const masked = [...held].map(([id, { source, flag }]) => [
@@ -41,10 +42,12 @@ function masker(words: string[]) {
   };
   const masking = new Masking(link as never);
   return async (messages: Fields[], turn: boolean) => {
+    calls = [];
     const { result } = await masking.mask({ walk: (visitor) => mapContext({ messages }, visitor), turn });
-    const fresh = facts.fresh.map((id) => held.get(id)?.source);
+    const { size, attachments } = calls.at(-1) as Facts;
+    const fresh = calls.map((facts) => facts.fresh.map((id) => held.get(id)?.source));
     const printed = [...held.values()].flatMap(({ source, commands }) => commands.map((each) => `${each}: ${source}`));
-    return { copy: result.messages as Fields[], fresh, size: facts.size, attachments: facts.attachments, printed };
+    return { copy: result.messages as Fields[], fresh, size, attachments, printed };
   };
 }
 
@@ -69,8 +72,10 @@ async function play(steps: Step[]): Promise<string[]> {
   const mask = masker(words);
   const messages = { history: [] as Fields[], copy: [] as Fields[] };
   const outcomes: string[] = [];
+  let time = 0;
   for (const step of steps) {
-    if (step[0] === "append") messages.history.push(step[1]);
+    if (step[0] === "append") messages.history.push({ ...step[1], timestamp: ++time });
+    else if (step[0] === "cut") messages.history.splice(step[1], step[2]);
     else if (step[0] === "edit") edit(messages[step[1]], step[2], step[3], step[4]);
     else if (step[0] === "protect") words.push(step[1]);
     else if (step[0] === "clone") messages.history = structuredClone(messages.history);

@@ -39,6 +39,7 @@ CHANGES = st.one_of(
     ),
     st.tuples(st.just("protect"), WORDS),
     st.just(("clone",)),
+    st.tuples(st.just("cut"), st.integers(0, 4), st.integers(1, 3)),
     st.just(("request", False)),
 )
 TURN = ("request", True)
@@ -61,9 +62,13 @@ def play():
 def test_reuse_changes_nothing_whatever_is_edited_between_requests(play, history, rounds):
     # An exchange can be reused from its third request on.
     steps = [*history, TURN, TURN, *(step for changes in rounds for step in (*changes, TURN))]
+    is_edited = any(step[:2] == ("edit", "history") for step in steps)
 
     for reusing, anew in play(steps):
         assert set(anew.pop("printed")) <= set(reusing.pop("printed"))
+        # Each call to the engine names the texts to count. Only an edit costs a second call, which counts none.
+        counted, expected = reusing.pop("fresh"), anew.pop("fresh")
+        assert counted == expected or (is_edited and counted[1:] == [[]])
         assert reusing == anew
 
 
