@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -35,6 +36,11 @@ def add_python(home):
 
 def add_uv(home, before=""):
     home.program("uv", f'{before}\nexec "{UV}" "$@"')
+
+
+def has_system_python():
+    command = ["/usr/bin/python3", "-c", "import sys; sys.exit(sys.version_info < (3, 10))"]
+    return sys.platform == "linux" and os.path.exists(command[0]) and not subprocess.call(command)
 
 
 def sealed(home):
@@ -110,6 +116,18 @@ def test_a_python_that_cannot_make_an_environment_gives_way_to_the_next(pi, home
 
     home.program("python", f'exec "{sys.executable}" "$@"')
     assert_masks(pi)
+
+
+@pytest.mark.skipif(not has_system_python(), reason="needs a Linux distribution's Python 3.10 or later")
+@pytest.mark.parametrize("on_path", [True, False])
+def test_a_distributions_python_comes_first_if_it_is_on_path(pi, home, on_path):
+    asked = home.root / "asked"
+    home.program("python3", f': > "{asked}"\nexec "{sys.executable}" "$@"')
+    add_uv(home)
+    home.env["PATH"] += ":/usr/bin" if on_path else ""
+
+    assert_masks(pi)
+    assert asked.exists() != on_path
 
 
 def test_a_cache_that_cannot_be_written_is_explained(pi, home):
