@@ -9,6 +9,8 @@ from pimask.guards.envguard import Bypass
 
 @dataclass
 class Choices:
+    """These go to the shim as JSON, and come back with `session_start`."""
+
     session: str = ""
     cwd: str = ""
     enabled: bool | None = None  # None leaves it to the config

@@ -30,8 +30,10 @@ STRICTNESS: dict[str, tuple[object, ...]] = {
 }
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Settings:
+    """The options, as far as the files that have been merged so far have set them."""
+
     enabled: bool = True
     case_sensitive: bool = True
     show_status_bar: bool = True

@@ -33,7 +33,7 @@ _SAMPLES = deferred(r"(?:^|/)(?:examples?|samples?|fixtures|__fixtures__|testdat
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Source:
     """One search of a rule, with the stamp that each file had when it was read."""
 

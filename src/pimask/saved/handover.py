@@ -21,6 +21,8 @@ Values = dict[str, tuple[str, ...]]  # each value, with the keys of the rules th
 
 @dataclass
 class Record:
+    """What one Pi hands over in one line of its file."""
+
     session: str
     rules: list[Rule] = field(default_factory=list)
     found: Values = field(default_factory=dict, repr=False)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from pimask.core.edits import Edit, apply
@@ -36,17 +36,17 @@ Author = Literal["user", "model", "other"]
 SlowFinder = Callable[[str, Author], Sequence[Span]]
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Text:
     """One text of a request, and how far its masking has come."""
 
-    source: str = field(repr=False)
+    source: str
     may_hold_placeholders: bool
     layer: Layer | None = None  # None until it is scanned under the current policy
     withheld: Problem | None = None  # why a notice is sent in place of the text
     withheld_by: str = ""  # the key of the rule that ran out of time
     edits: list[Edit] | None = None  # None until it is rewritten
-    commands: tuple[str, ...] = field(default=(), repr=False)  # those that have printed it, and print secrets
+    commands: tuple[str, ...] = ()  # those that have printed it, and print secrets
     forms: Layer | None = None  # the unfolded source, if that was needed before the scan
     author: Author = "other"
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Generic, TypeVar
 
+from pimask.core.frozen import frozen
 from pimask.core.text.automaton import Automaton
 from pimask.core.text.forms import MAX_DEPTH, Layer, unfold
 from pimask.core.text.forms.blocks import Block, BlockView, triggers, views_at
@@ -33,7 +34,7 @@ _END = 6
 _MOST_PER_END = 8
 
 
-@dataclass(slots=True)
+@frozen(slots=True)
 class Fragment(Generic[T]):
     """A piece of a string: text[start:end] equals the stretch of `whole` that begins at `offset`."""
 
@@ -44,12 +45,12 @@ class Fragment(Generic[T]):
     entry: T = field(repr=False)
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Sightings(Generic[T]):
     """What a lexicon has found in one layer. Each whole string is given as its start, its end and its entry."""
 
-    whole: list[tuple[int, int, T]] = field(default_factory=list, repr=False)
-    spelled: list[tuple[int, int, T]] = field(default_factory=list, repr=False)  # strings in another spelling
+    whole: list[tuple[int, int, T]] = field(default_factory=list)
+    spelled: list[tuple[int, int, T]] = field(default_factory=list)  # strings in another spelling
     fragments: list[Fragment[T]] = field(default_factory=list)
     cut: list[Fragment[T]] = field(default_factory=list)  # pieces, however short, that a wrap or a shell has made
     layers: list[Layer] = field(default_factory=list)  # forms that are worth decoding only for these strings

@@ -6,6 +6,8 @@ syntax is a credential, so a directive may hold several.
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from pimask.core.finding.detectors.detector import Detector, Lazy, Match, Shape, Spans, after
 from pimask.core.finding.detectors.names import Kind, vocabulary
 from pimask.core.finding.detectors.randomness import is_words
@@ -49,14 +51,21 @@ def _spaced(syntax: str) -> str:
     return syntax.replace(r"[ \t", r"[\x20\t").replace(" ", _GAP)
 
 
+def _after(keywords: str, rest: str, behind: str) -> Shape:
+    """Where a blank has to follow the keyword, it joins the trigger, so that `users` and `keyboard` are not tried."""
+    shape = after(keywords, _spaced(rest), _read, behind=behind)
+    blanks = " \t" if rest.startswith(" ") else [""]
+    return replace(shape, triggers=tuple(keyword + blank for keyword in shape.triggers for blank in blanks))
+
+
 def _directive(keywords: str, rest: str, before: str = "") -> Shape:
     """Build the shape of a directive that opens a line, or follows what `before` matches at the line's start."""
-    return after(keywords, _spaced(rest), _read, behind=rf"(?<![\w-])(?=[\w-]++[ \t=:])(?<={_LINE}{_spaced(before)})")
+    return _after(keywords, rest, rf"(?<![\w-])(?=[\w-]++[ \t=:])(?<={_LINE}{_spaced(before)})")
 
 
 def _phrase(keywords: str, rest: str, before: str = r"(?<![\w-])") -> Shape:
     """Build the shape of a directive that is telling enough to stand anywhere in a line."""
-    return after(keywords, _spaced(rest), _read, behind=f"(?<={_spaced(before)})")
+    return _after(keywords, rest, f"(?<={_spaced(before)})")
 
 
 def _marked(marks: str, pattern: str) -> Shape:
@@ -264,6 +273,7 @@ SERVER_CONFIG = Detector(
         'ida Cleartext-Password := "«marigold»"',
         "<auth-user-pass>\nida\n«marigold»\n</auth-user-pass>",
         "    auth_pass «marigold»",
+        "\tauth_pass\t«marigold»",
         "  incominguser ida «marigold»",
         "PVEAPIToken=ida@pam!ci=«<h8>-<h4>-<h4>-<h4>-<h12>»",
         "7 SHA1 HEX:«<h40>»",

@@ -46,18 +46,18 @@ class Encoding(NamedTuple):
 _ENCODINGS = (Encoding(list_views, list_goes_on), Encoding(block_views, block_goes_on))
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Layer:
     """A text, what rules found in it, and its decoded forms."""
 
-    text: str = field(repr=False)
-    view: View | None = field(default=None, repr=False)
+    text: str
+    view: View | None = None
     depth: int = 0
     inner: list[Layer] = field(default_factory=list)
     spans: list[tuple[int, int, str]] = field(default_factory=list)  # start, end, the rule's key
     kept: list[tuple[int, int]] = field(default_factory=list)  # where the text holds placeholders already
-    _addresses: list[tuple[str, int]] | None = field(default=None, repr=False)
-    _unescaped: dict[str, Layer | None] | None = field(default=None, repr=False, compare=False)
+    _addresses: list[tuple[str, int]] | None = None
+    _unescaped: dict[str, Layer | None] | None = None
 
     def unescaped(self, escape: Escape) -> Layer | None:
         """Decode an escape that `unfold` leaves alone. The result is kept, since each lexicon asks for it."""

@@ -5,7 +5,6 @@ A new encoding of this kind is one more `Escape` in `ESCAPES`.
 
 from __future__ import annotations
 
-import html
 import json
 import re
 import unicodedata
@@ -130,6 +129,18 @@ def _spell_percent(text: str, like: str) -> str:
     return spelled.lower() if re.search("[a-f]", like) else spelled
 
 
+def _decode_entity(sequence: str) -> str:
+    import html  # Its table of entities would slow every start.
+
+    return html.unescape(sequence)
+
+
+def _quote_entity(character: str) -> str:
+    import html
+
+    return html.escape(character)
+
+
 def _spell_entity(text: str, like: str) -> str:
     return "".join(f"&#x{ord(c):x};" if like[2] in "xX" else f"&#{ord(c)};" for c in text)
 
@@ -172,9 +183,9 @@ ENTITY = Escape(
     "escape:entity",
     _first("&"),
     deferred(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z]{2,8});"),
-    html.unescape,
+    _decode_entity,
     _spell_entity,
-    html.escape,
+    _quote_entity,
 )
 QUOTED_PRINTABLE = Escape(
     "escape:quoted-printable",

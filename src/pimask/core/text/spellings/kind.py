@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
+
+from pimask.core.frozen import frozen
 
 Sighting = tuple[int, int, str]  # a start, an end, and the known text that is spelled there
 
 
-@dataclass(slots=True)
+@frozen(slots=True)
 class Known:
     """A value or a placeholder whose spellings are looked for."""
 

@@ -22,6 +22,8 @@ _STATEMENT = Lazy(
     rf"|create (?:\w{{4,9}} )?table (?:if not exists )?{_TABLE}(?P<create>)(?=\()"
     r"""|select (?:distinct )?(?P<select>[\w\s.,"`]{3,600}?)\sfrom\s)"""
 )
+# Matches `into` as prose has it. Pi's own prompt does, and would make each start compile the long pattern above.
+_IN_PROSE = deferred(r"into [a-z]{1,40} (?!(?i:value|overriding))[a-z]")
 # Matches a string, a comment or the punctuation of a list. Only MySQL escapes a quote with a backslash, so a string
 # is first read that way, and that reading counts if what follows can end a value. A quote between two letters is
 # part of the string, as in the decoded form of MySQL's `'O\'Hara'`.
@@ -91,7 +93,7 @@ def sql_tables(text: str, marks: Sequence[int], seen: Headings) -> Iterator[Tabl
     """The tables of the statements that start at some of the marks. Statements that follow each other make one."""
     resume, pending, rows = 0, None, list[Row]()
     for mark in marks:
-        if mark < resume or not (statement := _STATEMENT.match(text, mark)):
+        if mark < resume or _IN_PROSE.match(text, mark) or not (statement := _STATEMENT.match(text, mark)):
             continue
         resume = statement.end()
         if statement["select"]:
