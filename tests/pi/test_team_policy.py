@@ -57,3 +57,12 @@ def test_a_policy_that_is_missing_or_invalid_blocks(pi, home, policy):
     home.write(policy, '{"rules": [}')
     invalid = pi.say("Hello.")
     assert all(not turn.requests and "floor.json" in turn.shown for turn in (missing, invalid))
+
+
+def test_a_reload_does_not_accept_an_emptied_policy(pi, home, provider, policy):
+    pi.say("Hello.")
+    policy.write_text("")
+    pi.say("/masking-reload")
+
+    blocked = pi.say(CODENAME)
+    assert not blocked.requests and "CONFIG_EMPTIED" in blocked.shown and "write {} into it" in blocked.shown

@@ -66,9 +66,13 @@ class ConfigFiles:
         return changed
 
     def reload(self) -> None:
-        """Takes the files as they are now, and forgets which of them the user has declined."""
+        """Takes the files as they are now, and forgets which of them the user has declined.
+
+        The user cannot accept an emptied policy in this way, since that would lift what it protected.
+        """
         self._choices.declined.clear()
-        self._choices.filled.clear()
+        policies = {str(config.path) for config in self.places.configs if config.level == "policy"}
+        self._choices.filled = [path for path in self._choices.filled if path in policies]
         self.refresh(force=True)
 
     def announce(self) -> None:

@@ -78,9 +78,9 @@ WORDING = {
     ),
     "CONFIG_EMPTIED": Wording(
         "The file had content and is now empty, as it is for a moment while an editor saves it",
-        "Write or remove the file. If it is meant to be empty, run /masking-reload",
+        "Write or remove the file. If it is meant to say nothing, write {{}} into it",
         "该文件原本有内容，现在为空（编辑器保存时会短暂出现这种情况）",
-        "请写入内容或删除该文件。若确实要留空，请运行 /masking-reload",
+        "请写入内容或删除该文件。若确实不需要任何设置，请写入 {{}}",
     ),
     "HANDOVER_UNREADABLE": Wording(
         "Another Pi started this one, and the values that it protects cannot be opened here",
