@@ -163,3 +163,16 @@ def test_numbers_that_only_look_like_a_dump_are_still_searched():
     assert "1051 0510" not in conversation.mask("5105 1051 0510 5100\n")
     seen = conversation.mask(b"heron-works, as hex".hex(" ", -2))
     assert bytes.fromhex(seen).decode() == f"{conversation.mask('heron-works')}, as hex"
+
+
+@pytest.mark.parametrize("gap", [" ", ": ", "  "])
+@pytest.mark.parametrize("first", ["Tav9ku", "Tav9kuXq", "Rel4moZe"])
+@pytest.mark.parametrize("order", [list, reversed])
+def test_a_value_in_hex_is_masked_where_a_row_has_its_offset(first, gap, order):
+    conversation = masker(*map(literal, order([first, "Tav9ku"])))
+    text = first.encode().hex() + gap + b"Tav9ku".hex(" ")
+
+    masked = conversation.mask(text)
+
+    assert first.encode().hex() not in masked and b"Tav9ku".hex(" ") not in masked
+    assert conversation.restorer.restore(masked) == text

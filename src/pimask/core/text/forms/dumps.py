@@ -23,6 +23,8 @@ _NUMBER = " {1,3}[0-9a-fA-F]{2,16}"
 _CHARACTER = r"(?:   [!-~]|  \\[0a-z]|  sp|  nl| [0-3][0-7][0-7])"
 # A quick search for lines that are worth reading as rows.
 _SIGNAL = linear.compile(f"(?m)^{MARGIN}{OFFSET}(?:{_NUMBER}){{2}}|^(?:{_NUMBER}){{4}}|{_CHARACTER}{{4}}".encode())
+# Matches an offset that reads as text, if the rest of its row is long enough to be a placeholder without it.
+_OFFSET_AS_TEXT = deferred(f"{MARGIN}(?:0x)?(?:[2-9a-fA-F][0-9a-fA-F]){{6,8}}(?::| -)? +(?=.{{14}})")
 # How a row can begin, for a stream that has only seen a part of the line.
 _CELL = r"(?:   \S|  \S\S| [0-9a-z]{3})"
 _AFTER_OFFSET = rf"{MARGIN}{OFFSET} +(?:[0-9a-fA-F]{{2}}|\S{{1,3}} |\Z)"
@@ -73,7 +75,10 @@ def _rewritten(line: Line, changes: Sequence[tuple[int, int, bytes, Edit]]) -> E
         return None
     pairs = tuple(pair for *_, edit in changes for pair in edit.pairs)
     rank = min(edit.rank for *_, edit in changes)
-    return Edit(line.start, line.end, line.row.write(bytes(data)), pairs, rank, encoded=True)
+    written = line.row.write(bytes(data))
+    # The offset may be a short value in hex. An edit that took it in unchanged would shut out the one for that value.
+    start = head.end() if (head := _OFFSET_AS_TEXT.match(written)) else 0
+    return Edit(line.start + start, line.end, written[start:], pairs, rank, encoded=True)
 
 
 def may_be_row(line: str) -> bool:
