@@ -95,6 +95,8 @@ def test_other_tables(text):
         (PRINTED["mysql-table"], f"|  9 | cy | x | {ONE} | 1.00 |\n+----+\n"),
         (PRINTED["sqlite-quote"], f"9,'cy','a, b','{ONE}',1\n"),
         ("CREATE TABLE u (id int, key text, password text);", f"INSERT INTO u VALUES (1, 'a', '{ONE}');"),
+        ("create table u (id int, password text);", f"insert into u values (1, '{ONE}');"),
+        ("create table u (id int, password text);", f"insert into u overriding system value values (1, '{ONE}');"),
         ("CREATE TABLE u (id int, login text, password text);", f"1|ann|{ONE}\n"),
         ("CREATE TABLE u (id int, login text, password text);", f"(1, 'ann', '{ONE}'),\n"),
         ("CREATE TABLE u (id int, password text);", f"COPY u FROM stdin;\n1\t{ONE}\n\\.\n"),
