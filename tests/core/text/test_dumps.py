@@ -176,3 +176,11 @@ def test_a_value_in_hex_is_masked_where_a_row_has_its_offset(first, gap, order):
 
     assert first.encode().hex() not in masked and b"Tav9ku".hex(" ") not in masked
     assert conversation.restorer.restore(masked) == text
+
+
+def test_a_row_of_characters_keeps_its_columns_behind_an_offset_that_reads_as_text():
+    conversation = masker(literal("Élan-Works", placeholder="Plover-Mill"))
+    text, expected = (f"7ffe41424344{bsd_characters(value.encode())}\n" for value in ("Élan-Works", "Plover-Mill"))
+
+    assert conversation.mask(text) == expected
+    assert conversation.restorer.restore(expected) == text

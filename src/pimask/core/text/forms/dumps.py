@@ -24,7 +24,7 @@ _CHARACTER = r"(?:   [!-~]|  \\[0a-z]|  sp|  nl| [0-3][0-7][0-7])"
 # A quick search for lines that are worth reading as rows.
 _SIGNAL = linear.compile(f"(?m)^{MARGIN}{OFFSET}(?:{_NUMBER}){{2}}|^(?:{_NUMBER}){{4}}|{_CHARACTER}{{4}}".encode())
 # Matches an offset that reads as text, if the rest of its row is long enough to be a placeholder without it.
-_OFFSET_AS_TEXT = deferred(f"{MARGIN}(?:0x)?(?:[2-9a-fA-F][0-9a-fA-F]){{6,8}}(?::| -)? +(?=.{{14}})")
+_OFFSET_AS_TEXT = deferred(f"{MARGIN}(?:0x)?(?:[2-9a-fA-F][0-9a-fA-F]){{6,8}}(?::| -)?(?= .{{14}})")
 # How a row can begin, for a stream that has only seen a part of the line.
 _CELL = r"(?:   \S|  \S\S| [0-9a-z]{3})"
 _AFTER_OFFSET = rf"{MARGIN}{OFFSET} +(?:[0-9a-fA-F]{{2}}|\S{{1,3}} |\Z)"
