@@ -3,7 +3,7 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 toolchain=$PWD/.toolchain
-npm_packages=(@earendil-works/pi-coding-agent@1.10.0 typescript@7.1.2 @biomejs/biome@2.6.11 @types/node@22.20.8)
+npm_packages=(@earendil-works/pi-coding-agent@1.11.0 typescript@7.1.2 @biomejs/biome@2.6.11 @types/node@22.20.8)
 
 give_up() {
   echo "$1" >&2
