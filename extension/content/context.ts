@@ -221,13 +221,3 @@ function mapGivenBlock(block: unknown, walk: Walk): unknown {
     return { type: "text", text: walk.change(block.text) };
   return mapBlock(block, block.type === "text" ? TEXT : (listed(ATTACHMENTS, block.type) ?? UNKNOWN_BLOCK), walk);
 }
-
-/** Adds a paragraph to the system prompt, which is a field or the first message, depending on Pi's release. */
-export function withGuidance(context: Fields, guidance: string): Fields {
-  const [first, ...rest] = context.messages as Fields[];
-  if (first?.role !== "system") {
-    return { ...context, systemPrompt: [context.systemPrompt, guidance].filter(Boolean).join("\n\n") };
-  }
-  const sections = { ...(first.sections as Fields | undefined), pimask: guidance };
-  return { ...context, messages: [{ ...first, sections }, ...rest] };
-}

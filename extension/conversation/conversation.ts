@@ -3,8 +3,9 @@
 
 import type { ToolCall } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { mapContext, type Visitor, withGuidance } from "../content/context.ts";
+import { mapContext, type Visitor } from "../content/context.ts";
 import { type Fields, textsOf } from "../content/json.ts";
+import { withNote } from "../content/note.ts";
 import { mapPayload, sameTexts } from "../content/payload.ts";
 import { Blocked, Unavailable } from "../engine/engine.ts";
 import { Link } from "../engine/link.ts";
@@ -48,7 +49,7 @@ export class Conversation implements Handler {
       const sent = { masked: false, mayHoldPlaceholders: true, idle: false };
       return this.restored(request.send(request.context, options), true, options, sent);
     }
-    const { result, guidance, sent } = await this.failClosed(
+    const { result, note, sent } = await this.failClosed(
       this.masking.mask({
         walk: (visitor) => mapContext(request.context, visitor),
         turn,
@@ -58,11 +59,12 @@ export class Conversation implements Handler {
       }),
       options?.signal,
     );
-    const context = guidance && turn ? withGuidance(result, guidance) : result;
+    const isChat = method === "stream" || method === "streamSimple";
+    const context = isChat && note ? withNote(result, note, model) : result;
     if (sent.masked) shared.masked.add(context);
-    const onPayload = (payload: unknown, target: unknown) => this.maskAdditions(request, sent, payload, target);
+    const onPayload = (payload: unknown, target: unknown) => this.maskAdditions(request, sent, note, payload, target);
     const answer = request.send(context, { ...options, onPayload });
-    if (method === "stream" || method === "streamSimple") return this.restored(answer, turn, options, sent);
+    if (isChat) return this.restored(answer, turn, options, sent);
     return await this.failClosed(this.restoredResult((await answer) as Fields, sent), options?.signal);
   }
 
@@ -122,6 +124,7 @@ export class Conversation implements Handler {
   private async maskAdditions(
     { options, model }: ModelRequest,
     sent: Sent,
+    note: string,
     payload: unknown,
     target: unknown,
   ): Promise<unknown> {
@@ -133,7 +136,7 @@ export class Conversation implements Handler {
         const old = new Set(before);
         const added = edited;
         const job = this.masking.mask({
-          walk: (visitor) => mapPayload(added, visitor, old),
+          walk: (visitor) => mapPayload(added, visitor, old, note),
           turn: false,
           provider: model.provider,
           signal: options.signal,

@@ -26,7 +26,8 @@ interface Verdict {
   leftOut?: string;
   /** The other attachments have to be scanned. */
   scan?: boolean;
-  guidance?: string;
+  /** The text that ends the system prompt. */
+  note?: string;
 }
 
 /** One request to be masked. */
@@ -69,7 +70,7 @@ export interface Sent {
 
 export interface Masked<T> {
   result: T;
-  guidance: string;
+  note: string;
   sent: Sent;
 }
 
@@ -143,7 +144,7 @@ export class Masking {
       };
       const attachment = attachmentsBy(verdict, answers.images);
       const second = masked ? replacer(first, copies, attachment) : untouched(keyId, replayed);
-      return { result: job.walk(second), guidance: verdict.guidance ?? "", sent };
+      return { result: job.walk(second), note: verdict.note ?? "", sent };
     } finally {
       answers.texts.settle(first.used);
     }

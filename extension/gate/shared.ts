@@ -3,6 +3,7 @@
 // the same object, so its fields keep their names.
 
 import { AsyncLocalStorage } from "node:async_hooks";
+import type { Model } from "../content/note.ts";
 import type { Tools } from "../conversation/tools.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Link } from "../engine/link.ts";
@@ -17,7 +18,7 @@ export interface RequestOptions {
 
 export interface ModelRequest {
   method: Method;
-  model: { api: string; provider: string; id: string };
+  model: Model;
   context: object;
   options: RequestOptions | undefined;
   /** Passes a masked request on to Pi. */

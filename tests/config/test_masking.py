@@ -86,12 +86,12 @@ def test_project_options_override_and_lists_join():
         ),
         project(
             showStatusBar=True,
-            systemPromptGuidance=True,
+            systemPromptGuidance=False,
             allowlist=["a", {"text": "b", "caseSensitive": False}],
             trustedDestinations=["10.0.*"],
         ),
     )
-    assert (policy.enabled, policy.show_status, policy.persist_history, policy.guidance) == (False, True, False, True)
+    assert (policy.enabled, policy.show_status, policy.persist_history, policy.guidance) == (False, True, False, False)
     assert policy.allowlist == (Allowed("a"), Allowed("b", ignore_case=True))
     assert policy.trusted_destinations == ("a.io", "10.0.*")
     assert load(masking(enabled=False), project(enabled=True)).enabled

@@ -24,7 +24,7 @@ LOOSER = [
     ("allowlist", [VALUE]),
     ("trustedDestinations", ["elsewhere.example"]),
     ("detectorDestinations", {"github-pat": ["elsewhere.example"]}),
-    ("systemPromptGuidance", True),
+    ("systemPromptGuidance", False),
     ("disclosePlaceholders", True),
     ("disclosePlaceholders", "per-rule"),
     ("persistHistory", False),
@@ -99,7 +99,7 @@ def test_envguard_cannot_be_switched_off():
     ],
 )
 def test_its_rules_rank_last_and_only_mask(rule, asks, expected):
-    users = masking(systemPromptGuidance=True, disclosePlaceholders="per-rule")
+    users = masking(disclosePlaceholders="per-rule")
     policy = load(users, project(rule), env=ENV, confirmed=False)
     assert policy.rules[:-1] == load(users, env=ENV).rules
     assert {name: getattr(policy.rules[-1], name) for name in expected} == expected

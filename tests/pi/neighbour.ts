@@ -77,6 +77,22 @@ export default function neighbour(pi: ExtensionAPI): void {
     return event.payload;
   });
 
+  let section = "";
+  command("section", async (text) => {
+    section = text;
+  });
+  pi.on("before_agent_start", ({ systemPromptOptions }) => {
+    if (section) systemPromptOptions.sections.neighbour = section;
+  });
+
+  let appendix = "";
+  command("appendix", async (text) => {
+    appendix = text;
+  });
+  pi.on("before_provider_request", ({ payload }) => {
+    if (appendix) present((payload as { messages: { content: string }[] }).messages[0]).content += `\n\n${appendix}`;
+  });
+
   // `context` is the last hook before the gate, so a process suspended here is certain to be silent during the scan.
   const toSuspend: number[] = [];
   command("suspend", async (text) => void toSuspend.push(Number(text)));

@@ -15,13 +15,9 @@ from pimask.app.storage import Storage
 from pimask.app.switch import Switch
 from pimask.core.fault import Fault, Problem
 from pimask.session import Session, check_limits
+from pimask.ui.note import NOTE
 from pimask.ui.screen import Flow
 
-_GUIDANCE = (
-    "Some values in this conversation, such as credentials, names and addresses, are stand-ins for private data. "
-    "They work as they are in tools and files. Pass each on whole and exactly as written, "
-    "and draw no conclusion from its characters."
-)
 _NO_ATTACHMENT = "[An attachment was left out here, because the user's settings keep attachments from the model.]"
 _UNGATED = Problem("REQUEST_UNGATED", "request")
 
@@ -100,7 +96,7 @@ class Requests:
     def _mask(self, call: Context) -> dict[str, Any]:
         session, held = self._session, self._session.held
         self._gather(call)
-        guidance = self._guidance()
+        note = self._note()
         masked = session.mask_held()
         if missing := self._withheld(call.whole):
             raise Fault(missing[0])
@@ -113,7 +109,7 @@ class Requests:
         for number in call.fresh:
             self._activity.note_masked(held[number].edits or [])
         self._notice.consider(call.fresh)
-        return {"masked": self._deliver(masked), "guidance": guidance, "leftOut": _NO_ATTACHMENT}
+        return {"masked": self._deliver(masked), "note": note, "leftOut": _NO_ATTACHMENT}
 
     def _deliver(self, masked: dict[int, str]) -> list[tuple[int, str | None]]:
         """Each text's masked form, or None where that is the text itself."""
@@ -135,10 +131,10 @@ class Requests:
             if pairs or call.masked:
                 self._storage.audit_log(name).append(call.provider, pairs, lambda key: self._session.rule(key).id)
 
-    def _guidance(self) -> str:
+    def _note(self) -> str:
         policy = self._session.policy
         if not policy.guidance:
             return ""
         disclosed = [rule.literal for rule in policy.rules if rule.disclose and rule.enabled and rule.literal]
         listed = [masked for literal in disclosed if (masked := self._session.mask(literal)) != literal]
-        return "\n- ".join([f"{_GUIDANCE}\nThese are among them:", *listed]) if listed else _GUIDANCE
+        return "\n- ".join([f"{NOTE}\nThese are among them:", *listed]) if listed else NOTE

@@ -106,10 +106,10 @@ class Options(Model):
     detector_destinations: dict[str, Names] = Field(
         default={}, max_length=MAX_RULES, description="More hosts for the values of one detector, by its name."
     )
-    system_prompt_guidance: bool = Field(default=False, description="Tell the model that some values are placeholders.")
-    disclose_placeholders: Disclosure = Field(
-        default=False, description="List literals' placeholders in that guidance."
+    system_prompt_guidance: bool = Field(
+        default=True, description="End the system prompt with a note that some values are placeholders."
     )
+    disclose_placeholders: Disclosure = Field(default=False, description="List literals' placeholders in that note.")
     persist_history: bool = Field(default=True, description="Keep /masking-history across a resume.")
     detectors: bool | Annotated[dict[str, bool], Field(max_length=MAX_RULES)] = Field(
         default=True, description='All detectors, or each by name. "*" is the rest.'

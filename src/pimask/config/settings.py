@@ -37,7 +37,7 @@ class Settings:
     enabled: bool = True
     case_sensitive: bool = True
     show_status_bar: bool = True
-    system_prompt_guidance: bool = False
+    system_prompt_guidance: bool = True
     disclose_placeholders: Disclosure = False
     persist_history: bool = True
     references: bool = False

@@ -65,7 +65,7 @@ class Rule:
     keep_suffix: int = 0  # So many letters and digits at the value's end stay visible.
     keep_octets: int = 0
     reference: bool = False  # the model sees a [secret_ref …] marker
-    disclose: bool = False  # The guidance for the model lists this rule's placeholder.
+    disclose: bool = False  # The note for the model lists this rule's placeholder.
     scope: Scope | None = None
     scope_is_built_in: bool = False  # The scope is that of the detector's issuer, and no restoreScope has changed it.
 
@@ -157,7 +157,7 @@ class Policy:
     trusted_destinations: tuple[str, ...] = ()
     detector_destinations: tuple[tuple[str, str], ...] = ()  # a detector's name, and an entry that is added to its list
     show_status: bool = True
-    guidance: bool = False
+    guidance: bool = True  # The system prompt ends with the note about placeholders.
     persist_history: bool = True
     envguard: EnvGuard | None = None
     references: bool = False

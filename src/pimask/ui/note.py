@@ -1,0 +1,14 @@
+"""This module holds the note that ends the system prompt of a masked request.
+
+A model that is not told sorts, shortens and compares placeholders, and is silently wrong. The text is the same in every
+request, because one changed byte would cost the prompt cache and the signed thinking of every saved conversation.
+"""
+
+NOTE = (
+    "Privacy masking is on. Secrets and personal data that you see (passwords, tokens, names, e-mail addresses, "
+    "phone, card and id numbers, streets, birth dates) are look-alike stand-ins; stand-in dates lie centuries ahead. "
+    "Files, commands and the user have the real values, and a stand-in that you copy whole is turned back into its "
+    "value. Its characters say nothing about that value. So never sort, compare, shorten, judge or derive anything "
+    "from one by eye: compute it with a command, which sees the real values, and let the command write or print the "
+    "result. Do not try to reveal a real value."
+)
