@@ -22,10 +22,11 @@ from harness.waiting import PATIENCE
 class Pi:
     """Starts at its first use, so that files and variables can be arranged before."""
 
-    def __init__(self, home: Home, extensions: Sequence[Path] = (CHECKOUT,)) -> None:
+    def __init__(self, home: Home, extensions: Sequence[Path] = (CHECKOUT,), patience: float = PATIENCE) -> None:
         self.home = home
         self.provider = home.provider
         self.extensions = list(extensions)
+        self.patience = patience  # the seconds without an event after which Pi counts as hung
         self.events: list[Event] = []
         # For the dialogs to come: part of an option's text, its index, or a confirmation. None left: dismiss.
         self.answers: list[str | int | bool] = []
@@ -73,7 +74,7 @@ class Pi:
                 since = len(self.events)
                 if not self._alive:
                     raise AssertionError(f"Pi has ended:\n{self._log.read_text()[-2000:]}")
-                if not self._changed.wait(PATIENCE):
+                if not self._changed.wait(self.patience):
                     raise AssertionError(f"Pi hangs. Its last events: {self.events[-3:]}")
 
     @property
