@@ -29,6 +29,7 @@ APIS = {
     "openai": Api("openai-completions", completions.reasoning_content),
     "anthropic": Api("anthropic-messages", anthropic.messages),
     "openrouter": Api("openai-completions", completions.reasoning_details),
+    "openrouter-claude": Api("openai-completions", completions.claude_details),
     "mistral": Api("mistral-conversations", completions.mistral),
     "responses": Api("openai-responses", responses.responses),
     "azure": Api("azure-openai-responses", responses.responses),

@@ -90,6 +90,14 @@ class Home:
         self.env["PATH"] = os.pathsep.join([str(script.parent), self.env["PATH"]])
         return script
 
+    def model(self, api: str, name: str = "scripted", **compat: bool) -> None:
+        """Make a model of this name and with these abilities the default, on one of `harness.apis.APIS`."""
+        path = self.agent / "models.json"
+        models = json.loads(self.read(path))
+        models["providers"][f"local-{api}"]["models"][0] |= {"id": name, "compat": compat}
+        self.write(path, models)
+        self.settings(defaultProvider=f"local-{api}", defaultModel=name)
+
     def settings(self, **changes: Any) -> None:
         path = self.agent / "settings.json"
         self.write(path, json.loads(self.read(path)) | changes)

@@ -42,8 +42,8 @@ export interface Visitor {
   exchange?(messages: Fields[], walk: () => Fields[]): Fields[];
 }
 
-// These fields of a message are for Pi alone. Some APIs post the whole context, so they are left out of the copy.
-export const LOCAL: ReadonlySet<string> = new Set(["details", "structuredContent", "nestedCalls", "diagnostics"]);
+// These fields of a message are for Pi or pimask alone. Some APIs post the whole context, so the copy lacks them.
+export const LOCAL: ReadonlySet<string> = new Set(["details", "structuredContent", "nestedCalls", "diagnostics", SAID]);
 
 /** Returns a copy of a context, with its content replaced by the visitor. */
 export function mapContext(context: object, visitor: Visitor): Fields {

@@ -2,24 +2,9 @@
 // request has been masked, so no rule can change it.
 
 import type { Fields } from "./json.ts";
+import { type Model, takesLaterSystemMessages } from "./model.ts";
 
 const SECTION = "privacy_masking";
-
-/** What the shim reads of the model that a request goes to. */
-export interface Model {
-  api: string;
-  provider: string;
-  id: string;
-  compat?: { supportsMidConvoSystemMessages?: boolean };
-}
-
-/**
- * Whether Pi sends later system messages where they stand. For any other model it folds them into the system prompt.
- * Pi's own API gets the context as it is.
- */
-export function takesLaterSystemMessages(model: Model): boolean {
-  return model.compat?.supportsMidConvoSystemMessages === true || model.api === "pi-messages";
-}
 
 /** Returns the context with the note. The system prompt is a field or a message, depending on the caller. */
 export function withNote(context: Fields, note: string, model: Model): Fields {

@@ -16,6 +16,10 @@ const FIELD_NAME = /^reasoning(?:_content|_text)?$/;
 // Gemini rejects a call of the current turn that has no signature, and takes this in its place.
 const UNSIGNED = "skip_thought_signature_validator";
 const GEMINI = /^google-gemini-v\d+$/;
+// Up to version 4, Claude signs only the thinking itself, and needs it back while it uses tools.
+const OLDER_CLAUDE = /claude-(?:(?:opus|sonnet|haiku)-)?[34](?!\d)/i;
+// These are served over Anthropic's API too. Some reject a tool call whose thinking is missing.
+const OTHER_FAMILIES = /deepseek|gemini|gemma|glm|gpt|grok|kimi|mimo|minimax|mistral|nemotron|qwen/i;
 
 export function signatureField(block: Fields): string | undefined {
   return SIGNATURE_FIELDS.get(block.type as string);
@@ -24,6 +28,18 @@ export function signatureField(block: Fields): string | undefined {
 export function signatureOf(block: Fields): string | undefined {
   const signature = block[signatureField(block) ?? ""];
   return typeof signature === "string" && signature && !FIELD_NAME.test(signature) ? signature : undefined;
+}
+
+/**
+ * Whether a block of a reply is thinking whose signature also covers all that was sent before it. A gateway may give
+ * Claude any name, so an unknown model counts as Claude if it has Anthropic's API or its format of signature.
+ */
+export function signsItsPrefix(block: unknown, reply: Fields): boolean {
+  if (!isFields(block) || block.type !== "thinking" || !signatureOf(block)) return false;
+  const name = String(reply.model);
+  if (/claude/i.test(name)) return !OLDER_CLAUDE.test(name);
+  if (OTHER_FAMILIES.test(name)) return false;
+  return reply.api === "anthropic-messages" || itemsIn(block).some(({ format }) => /^anthropic/.test(String(format)));
 }
 
 /** The readable text in a signature that came from a provider, such as the summary in a reasoning item. */

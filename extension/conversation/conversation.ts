@@ -7,12 +7,13 @@ import { mapContext, type Visitor } from "../content/context.ts";
 import { type Fields, textsOf } from "../content/json.ts";
 import { withNote } from "../content/note.ts";
 import { mapPayload, sameTexts } from "../content/payload.ts";
+import { withoutStaleThinking } from "../content/stale.ts";
 import { Blocked, Unavailable } from "../engine/engine.ts";
 import { Link } from "../engine/link.ts";
 import { UNAVAILABLE } from "../gate/gate.ts";
 import { type Handler, type ModelRequest, type RequestOptions, shared } from "../gate/shared.ts";
 import { Masking, type Sent } from "./masking.ts";
-import { Reply } from "./reply.ts";
+import { Reply, type ReplyOptions } from "./reply.ts";
 import { Tools } from "./tools.ts";
 
 export class Conversation implements Handler {
@@ -47,7 +48,7 @@ export class Conversation implements Handler {
       // This call only fetches the reply to an earlier request, so it holds nothing to mask. Nothing tells whether that
       // request was masked, so the reply is restored in any case.
       const sent = { masked: false, mayHoldPlaceholders: true, idle: false };
-      return this.restored(request.send(request.context, options), true, options, sent);
+      return this.restored(request.send(request.context, options), options, { turn: true, sent });
     }
     const { result, note, sent } = await this.failClosed(
       this.masking.mask({
@@ -59,13 +60,19 @@ export class Conversation implements Handler {
       }),
       options?.signal,
     );
-    const isChat = method === "stream" || method === "streamSimple";
-    const context = isChat && note ? withNote(result, note, model) : result;
-    if (sent.masked) shared.masked.add(context);
     const onPayload = (payload: unknown, target: unknown) => this.maskAdditions(request, sent, note, payload, target);
-    const answer = request.send(context, { ...options, onPayload });
-    if (isChat) return this.restored(answer, turn, options, sent);
-    return await this.failClosed(this.restoredResult((await answer) as Fields, sent), options?.signal);
+    const send = (context: Fields) => {
+      if (sent.masked) shared.masked.add(context);
+      return request.send(context, { ...options, onPayload });
+    };
+    if (method !== "stream" && method !== "streamSimple")
+      return await this.failClosed(this.restoredResult((await send(result)) as Fields, sent), options?.signal);
+    const noted = note ? withNote(result, note, model) : result;
+    // An extension's provider may pass a request on to another. Its stale thinking is gone by then, and so are the
+    // records that vouch for the rest.
+    if (shared.pastGate.getStore()) return this.restored(send(noted), options, { turn, sent });
+    const { context, recordFor } = withoutStaleThinking(noted, (request.context as Fields).messages as Fields[], model);
+    return this.restored(send(context), options, { turn, sent, recordFor });
   }
 
   /** The second check: rejects if a payload that did not pass the gate holds anything protected. */
@@ -94,10 +101,10 @@ export class Conversation implements Handler {
   }
 
   /** Passes on the events of a streamed reply, restored. */
-  private async *restored(stream: unknown, turn: boolean, options: RequestOptions | undefined, sent: Sent) {
+  private async *restored(stream: unknown, options: RequestOptions | undefined, reply: Omit<ReplyOptions, "called">) {
     const called = (calls: ToolCall[]) => this.tools.noteSaid(options?.sessionId ?? "", calls);
     try {
-      yield* new Reply(this.link, { turn, sent, called }).restore(stream as never);
+      yield* new Reply(this.link, { ...reply, called }).restore(stream as never);
     } catch (error) {
       throw this.blocking(error, options?.signal);
     }

@@ -38,6 +38,8 @@ export interface ReplyOptions {
   sent: Sent;
   /** Is told the reply's tool calls as the model wrote them. */
   called(calls: ToolCall[]): void;
+  /** Is given the reply as the model wrote it, and returns further fields to save with it. */
+  recordFor?(said: Fields): Fields;
 }
 
 export class Reply {
@@ -61,7 +63,8 @@ export class Reply {
       else yield* this.step(event);
     }
     const said = await source.result();
-    const message = sent.mayHoldPlaceholders ? await this.whole(said) : said;
+    const restored = sent.mayHoldPlaceholders ? await this.whole(said) : said;
+    const message = { ...restored, ...this.options.recordFor?.(said as unknown as Fields) };
     if (sent.spared) {
       const words = (message.content as unknown as Fields[]).map((block) => block[contentField(block) ?? ""]);
       const texts = textsOf(words.filter((content) => !isTooDeep(content)));

@@ -3,7 +3,7 @@
 // the same object, so its fields keep their names.
 
 import { AsyncLocalStorage } from "node:async_hooks";
-import type { Model } from "../content/note.ts";
+import type { Model } from "../content/model.ts";
 import type { Tools } from "../conversation/tools.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Link } from "../engine/link.ts";

@@ -36,6 +36,17 @@ def reasoning_details(stream: Stream) -> Events:
     return _chunks(stream, thought)
 
 
+def claude_details(stream: Stream) -> Events:
+    """Claude as OpenRouter serves it: the signature stands beside the text."""
+
+    def thought(part: Thinking) -> Deltas:
+        signed = {"type": "reasoning.text", "text": stream.text(part), "signature": part.signature}
+        details = [{**signed, "format": "anthropic-claude-v1", "index": 0}]
+        return [*({"reasoning": delta} for delta in stream.deltas(part)), {"reasoning_details": details}]
+
+    return _chunks(stream, thought)
+
+
 def _chunks(stream: Stream, thought: Callable[[Thinking], Deltas]) -> Events:
     def chunk(delta: dict[str, Any], finish_reason: str | None = None) -> dict[str, Any]:
         return {"id": "scripted", "choices": [{"index": 0, "finish_reason": finish_reason, "delta": delta}]}

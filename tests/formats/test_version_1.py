@@ -28,6 +28,7 @@ from tests.systems import not_on_windows
 SAMPLES = Path(__file__).with_name("v1")
 KEY = bytes(range(32))
 REFERENCE = "psm_mask_986b36a21c2bec616ff25d06"
+OLDER_CLAUDE = "claude-sonnet-4-5"  # Its thinking holds behind a changed system prompt.
 PAIRS = {
     "Heron-Quartz-4471": "Slavv-Jcdljc-6044",
     "诸葛青云": "Plover",
@@ -58,7 +59,7 @@ def install(agent):
 def session_text(cwd):
     """The sample entries and the sample reply, in a session of Pi's."""
     usage = dict.fromkeys(("input", "output", "cacheRead", "cacheWrite", "totalTokens"), 0) | {"cost": {"total": 0}}
-    model = {"api": "anthropic-messages", "provider": "local-anthropic", "model": "scripted", "usage": usage}
+    model = {"api": "anthropic-messages", "provider": "local-anthropic", "model": OLDER_CLAUDE, "usage": usage}
     messages = [
         {"role": "user", "content": "Save Heron-Quartz-4471."},
         {"role": "assistant", "content": lines("reply-blocks.jsonl"), "stopReason": "toolUse", **model},
@@ -152,7 +153,7 @@ def test_a_sessions_rules_history_and_made_up_values(saved, masker):
 
 def test_pi_replays_a_reply_as_the_model_said_it(pi, home):
     install(home.agent)
-    home.settings(defaultProvider="local-anthropic")
+    home.model("anthropic", OLDER_CLAUDE)
     pi.start("--session", str(home.write("session.jsonl", session_text(home.project))))
 
     request = pi.say("Go on.").request

@@ -110,6 +110,19 @@ export default function neighbour(pi: ExtensionAPI): void {
     route: (_, ctx) => ({ model: present(ctx.modelRegistry.find("local-openai", "scripted")), thinkingLevel: "off" }),
   });
 
+  command("relay", async (_, ctx) => {
+    const target = present(ctx.model);
+    pi.registerProvider("relay", {
+      api: "relay",
+      apiKey: "unused",
+      baseUrl: target.baseUrl,
+      models: [{ ...target, api: "relay", id: "relay" }],
+      streamSimple: (_model, context, options) => ctx.modelRegistry.streamSimple(target, context, options),
+    });
+  });
+
+  command("tools", async (text) => pi.setActiveTools(text.split(" ")));
+
   pi.registerTool({
     name: "lookup",
     label: "Lookup",

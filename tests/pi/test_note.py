@@ -1,7 +1,5 @@
 """The model is told that it sees placeholders, in a fixed note at the end of the system prompt."""
 
-import json
-
 import pytest
 
 from harness.apis import APIS
@@ -45,9 +43,7 @@ def test_it_follows_a_section_that_is_added_later(pi, neighbour):
 
 
 def test_it_stays_in_its_place_for_a_model_that_takes_later_system_messages(pi, home, neighbour):
-    models = json.loads(home.read(home.agent / "models.json"))
-    models["providers"]["local-openai"]["compat"] = {"supportsMidConvoSystemMessages": True}
-    home.write(home.agent / "models.json", models)
+    home.model("openai", supportsMidConvoSystemMessages=True)
     first = system_prompt(pi.say("Hello.").request)
     pi.say("/neighbour-section Answer in rhymes.")
 

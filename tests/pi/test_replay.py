@@ -61,6 +61,7 @@ def test_a_token_that_the_model_made_up_stays_as_it_is(pi):
 
 
 def test_a_newer_rule_masks_an_old_reply_and_drops_only_the_thinking_that_would_change(pi, home):
+    home.model("anthropic", "claude-sonnet-4-5")  # Its signatures cover nothing but the thinking.
     pi.say(f"«{CODENAME}»", [Thinking(f"About {ECHO}", "c3RhbGU="), f"It is {ECHO}."])
     pi.say("More.", [Thinking("Harmless", "a2VwdA=="), "Yes."])
 

@@ -45,7 +45,7 @@ def test_a_secret_that_the_model_saw_with_masking_off_does_not_count_as_made_up(
 
 def test_with_masking_off_a_placeholder_from_signed_thinking_is_still_restored(pi, home):
     home.protect(CODENAME)
-    pi.use("anthropic")
+    home.model("anthropic", "claude-sonnet-4-5")
     placeholder = pi.say(f"«{CODENAME}»", [Thinking(f"It is {ECHO}."), "Noted."]).seen
     pi.say("/masking off")
     assert placeholder in pi.say("Save it.", bash(f"echo {placeholder} > out")).request
