@@ -107,6 +107,17 @@ def test_a_file_that_a_tool_names_is_read_beyond_the_limit(new_engine):
     assert TWO not in engine.mask(TWO)
 
 
+@pytest.mark.parametrize("folder", ["@shop", "shop"], ids=["from Pi 1.11 on", "before"])
+def test_a_path_with_an_at_sign_leads_to_a_file_that_no_search_reaches(engine, folder):
+    for number in range(file_search.ROUND_FOLDERS + 200):
+        (engine.places.cwd / str(number)).mkdir()
+    write(engine.places.cwd / folder / "deep/down/master.key", TWO)
+    engine.start()
+    assert engine.mask(TWO) == TWO
+    engine.call("tool_call", id="1", tool="read", input={"path": "@shop/deep/down/master.key"})
+    assert TWO not in engine.mask(f"{TWO}.")
+
+
 def test_a_child_gets_the_values_with_their_rule(new_engine):
     parent = new_engine()
     file = write(parent.places.cwd / "vault/a.txt", TWO)

@@ -297,6 +297,47 @@ def test_a_value_that_cannot_be_quoted_is_refused(engine):
     assert "refused 1 value in bash (unsafe quoting)" in engine.history()
 
 
+# The file that an edit is for
+
+QUOTED = 'Zq7"x9'
+IN_A_STRING, IN_A_COMMENT = '{"password": "old"}', '// old\n{"password": ""}'
+
+
+def edited(engine, path, files):
+    """The answer to an edit that puts QUOTED in the place of "old"."""
+    for name, content in files.items():
+        (engine.places.cwd / name).parent.mkdir(parents=True, exist_ok=True)
+        (engine.places.cwd / name).write_text(content)
+    engine.protect({"real": QUOTED, "placeholder": "Plover-Trading"})
+    path = path.format(url=engine.places.cwd.as_uri())
+    return engine.tool("edit", path=path, edits=[{"oldText": "old", "newText": "Plover-Trading"}]).value
+
+
+@pytest.mark.parametrize(
+    ("path", "files"),
+    [
+        ("@shop/db.json", {"@shop/db.json": IN_A_STRING}),
+        ("@shop/db.json", {"shop/db.json": IN_A_STRING}),
+        ("@shop/db.json", {"@shop/db.json": IN_A_STRING, "shop/db.json": "{}"}),
+        ("@shop/db.json", {"@shop/db.json": "{}", "shop/db.json": IN_A_STRING}),
+        ("@shop/db.json", {"@shop/db.json": IN_A_STRING, "shop/db.json": IN_A_STRING}),
+        ("my\u3000db.json", {"my\u3000db.json": IN_A_STRING}),
+        ("my\u3000db.json", {"my db.json": IN_A_STRING}),
+        ("l'\u00e9t\u00e9.json", {"l\u2019e\u0301te\u0301.json": IN_A_STRING}),
+        ("9.30 AM.json", {"9.30\u202fAM.json": IN_A_STRING}),
+        ("{url}/my%20db.json", {"my db.json": IN_A_STRING}),
+    ],
+)
+def test_an_edit_is_escaped_for_whichever_file_a_release_of_pi_would_open(engine, path, files):
+    assert edited(engine, path, files)["input"]["edits"][0]["newText"] == 'Zq7\\"x9'
+
+
+def test_an_edit_that_two_files_would_need_in_different_ways_is_refused(engine):
+    files = {"@shop/db.json": IN_A_STRING, "shop/db.json": IN_A_COMMENT}
+    assert "Give the full path" in edited(engine, "@shop/db.json", files)["refusal"]
+    assert "refusal" not in edited(engine, str(engine.places.cwd / "@shop/db.json"), files)
+
+
 # References
 
 

@@ -234,9 +234,20 @@ def test_a_broad_search_loses_only_the_lines_of_own_files(machine):
     ]
     kept = ["doc.md:1: .pi/secret-mask.json:3: x", "src/pimask/a.py:1: x", "secret-mask.json: a file", "pimask/a.py:1:"]
     output = "\n".join([*dropped, *kept])
-    assert strip_own_lines(output, cwd=machine.cwd, searched=None, own=machine.own) == "\n".join(kept)
+    assert strip_own_lines(output, cwd=machine.cwd, searched=(), own=machine.own) == "\n".join(kept)
+
+
+@pytest.mark.parametrize(
+    ("folder", "written"),
+    [("@shop", "@shop"), ("a\u3000b", "~/a\u3000b"), ("o\u2019neil", "o'neil"), ("e\u0301te\u0301", "\u00e9t\u00e9")],
+)
+def test_a_folder_is_guarded_under_each_spelling_that_pi_accepts(tmp_path, folder, written):
+    own = [tmp_path / folder / ".pi/secret-mask.json"]
+    calls = [("read", {"path": f"{written}/.pi/secret-mask.json"})]
+    calls += [("bash", {"command": f'cd "{folder}" && cat .pi/secret-mask.json'})]
+    assert all(touches_own_file(*call, cwd=tmp_path, home=tmp_path, env={}, own=own) for call in calls)
 
 
 def test_result_lines_are_relative_to_the_searched_directory(machine):
     output = "project/.pi/extensions/envguard.json:1: x\nproject/a.json:1: x\n"
-    assert strip_own_lines(output, cwd=machine.cwd, searched=machine.home, own=machine.own) == "project/a.json:1: x\n"
+    assert strip_own_lines(output, cwd=machine.cwd, searched=[machine.home], own=machine.own) == "project/a.json:1: x\n"

@@ -1,5 +1,6 @@
 """What reaches a file or a command is the exact value, or the call does not run."""
 
+import json
 import shlex
 from urllib.parse import quote
 
@@ -17,6 +18,15 @@ def test_a_fixed_placeholder_for_an_awkward_value_stays_one_literal(pi, home, pr
     assert home.read("got.txt") == f"{AWKWARD}\n" * 3
     assert not (home.project / "ran").exists()
     assert not provider.leaks("touch ran")
+
+
+def test_an_edit_under_a_folder_with_an_at_sign_leaves_valid_json(pi, home):
+    home.protect({"real": AWKWARD, "placeholder": "stand-in-phrase"})
+    home.write("@shop/db.json", {"password": "old"})
+
+    pi.say(f"«{AWKWARD}»", ToolCall("edit", {"path": "@shop/db.json", "edits": [{"oldText": "old", "newText": ECHO}]}))
+
+    assert json.loads(home.read("@shop/db.json")) == {"password": AWKWARD}
 
 
 def test_what_the_model_does_to_a_placeholder_is_undone_and_stays_masked(pi, home, provider):

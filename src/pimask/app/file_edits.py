@@ -12,12 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from pimask.app.refusal import Refusal, unfit
-from pimask.core.edits import Edit, apply
+from pimask.core.edits import Edit, Pair, apply
+from pimask.disk import tool_paths
 from pimask.guards import files
 from pimask.guards.arguments import RestoredCall
 from pimask.guards.escaping import Unescapable, hides_punctuation
 
 _LARGEST_FILE = 8 << 20
+
+_Change = tuple[str, str, list[Edit]]  # the old text, the new text, and the values in the new one
 
 
 def escape_edits(
@@ -35,14 +38,36 @@ def escape_edits(
         new = before["newText"]
         edits = sorted([*restored.get(new, ()), *references(new)], key=lambda edit: edit.start)
         changes.append((after["oldText"], new, edits))
-    risky = [edit for _, _, edits in changes for edit in edits if hides_punctuation(edit)]
-    path = cwd / os.path.expanduser(str(resolved.get("path")).removeprefix("@"))
-    if not risky or not path.is_file() or path.stat().st_size > _LARGEST_FILE:
+    pairs = [pair for _, _, edits in changes for edit in edits if hides_punctuation(edit) for pair in edit.pairs]
+    targets = _targets(str(resolved.get("path")), cwd, changes) if pairs else {}
+    if not targets:
         return resolved
-    content, pairs = path.read_text("utf-8", errors="replace"), [pair for edit in risky for pair in edit.pairs]
+    texts, *others = (_fitted(path, content, changes, pairs, was_sent) for path, content in targets.items())
+    if any(other != texts for other in others):
+        reason = "its path could name two files, in which the new value is written differently. Give the full path."
+        raise Refusal("value would break the file", reason, pairs)
+    edited = [change | {"newText": text} for change, text in zip(_changes(resolved), texts, strict=True)]
+    return resolved | ({"edits": edited} if "edits" in resolved else edited[0])
+
+
+def _targets(path: str, cwd: Path, changes: list[_Change]) -> dict[Path, str]:
+    """The files that the edit may be applied to, with their content. Those that hold its old texts are preferred."""
+    contents = {
+        place: place.read_text("utf-8", errors="replace")
+        for place in tool_paths.places(path, cwd)
+        if os.path.isfile(place) and place.stat().st_size <= _LARGEST_FILE
+    }
+    old_texts = [old.replace("\r\n", "\n") for old, _, _ in changes]
+    return {place: text for place, text in contents.items() if all(old in text for old in old_texts)} or contents
+
+
+def _fitted(
+    path: Path, content: str, changes: list[_Change], pairs: list[Pair], was_sent: Callable[[str], bool]
+) -> list[str]:
+    """The new text of each change, as it has to stand in this file."""
     lines = {line.strip() for line in content.splitlines() if line.strip()}
     try:
-        texts = files.in_file(path.name, content, changes, lambda line: was_sent(line) or line in lines)
+        return files.in_file(path.name, content, changes, lambda line: was_sent(line) or line in lines)
     except Unescapable as failure:
         raise unfit(failure.language.name, pairs) from None
     except files.NoSuchPlace:
@@ -51,8 +76,6 @@ def escape_edits(
             "Copy each oldText exactly from the file, and make it and newText whole lines."
         )
         raise Refusal("value would break the file", reason, pairs) from None
-    edited = [change | {"newText": text} for change, text in zip(_changes(resolved), texts, strict=True)]
-    return resolved | ({"edits": edited} if "edits" in resolved else edited[0])
 
 
 def _changes(arguments: dict[str, Any]) -> list[dict[str, Any]]:

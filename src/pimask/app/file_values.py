@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pimask.core.deferred import deferred
 from pimask.core.fault import Problem
+from pimask.disk import tool_paths
 from pimask.disk.secret_files import SecretFiles
 from pimask.session import Session
 
@@ -62,7 +63,7 @@ class FileValues:
 def _folders_in(arguments: Mapping[str, object]) -> Iterator[str]:
     path, command = arguments.get("path"), arguments.get("command")
     if isinstance(path, str):
-        yield os.path.dirname(os.path.expanduser(path.removeprefix("@")))
+        yield from map(os.path.dirname, tool_paths.readings(path, os.path.expanduser("~")))
     if isinstance(command, str):
         command = command[:_COMMAND_CHARACTERS]
         start = change[1] if (change := _CHANGE_OF_FOLDER.search(command)) else ""

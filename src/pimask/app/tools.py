@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -22,6 +21,7 @@ from pimask.app.scripts import Scripts
 from pimask.app.switch import Switch
 from pimask.core.data import map_texts, texts
 from pimask.core.edits import Pair
+from pimask.disk import tool_paths
 from pimask.disk.ownfiles import strip_own_lines, touches_own_file
 from pimask.guards import envguard
 from pimask.guards.arguments import SCRIPT_TOOL, SHELLS, RestoredCall
@@ -93,7 +93,7 @@ class Tools:
         places, result, data = self._config.places, call.texts, call.data
         if call.tool in _SEARCHERS:
             cwd = places.cwd / call.cwd
-            searched = cwd / os.path.expanduser(call.path.removeprefix("@")) if call.path else None
+            searched = tool_paths.places(call.path, cwd)
             result = [strip_own_lines(text, cwd=cwd, searched=searched, own=places.own) for text in result]
         if call.command and self._switch.enabled:
             for text in result:

@@ -13,10 +13,10 @@ import stat
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import islice, pairwise, product
 from pathlib import Path
-from urllib.parse import unquote
 
+from pimask.disk.tool_paths import readings, spelled_out
 from pimask.guards.shell.arguments import shell_of
 from pimask.guards.shell.braces import expand_braces
 from pimask.guards.shell.code import INERT
@@ -26,9 +26,6 @@ from pimask.guards.shell.script import UNKNOWN
 from pimask.guards.shell.trace import trace
 
 _WILDCARD = re.compile(r"[*?\[]")
-_ODD_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")  # Pi reads these as plain spaces
-_FILE_URL = re.compile(r"(?i)file:(?://(?:localhost)?)?([^?#]*)")
-_DRIVE = re.compile(r"(?i)\A/(?:mnt/|cygdrive/)?([a-z]):?(?:/|\Z)")
 _AFTER_PATH = re.compile(r"(:\d+:|-\d+-)|[:-]")
 _PIMASK = re.compile(r"(?i)(?:\A|[/\\])pimask(?:\.exe|\.cmd|[/\\]__main__\.py)?\Z")
 _WRITING_VERBS = ("trust", "install", "uninstall")
@@ -71,14 +68,17 @@ def _may_show_values(words: Sequence[str]) -> bool:
     return any(word.startswith("--show") or UNKNOWN in word for word in words)
 
 
-def strip_own_lines(output: str, *, cwd: Path, searched: Path | None, own: Sequence[Path]) -> str:
-    """Drop the lines of a search's output, and the sections of a diff, that quote one of pimask's files."""
+def strip_own_lines(output: str, *, cwd: Path, searched: Sequence[Path], own: Sequence[Path]) -> str:
+    """Drop the lines of a search's output, and the sections of a diff, that quote one of pimask's files.
+
+    `searched` has the folders that the search may have started from, besides `cwd`.
+    """
     stems = [stem for stem in {_WILDCARD.split(path.name)[0] for path in own} if stem in output]
     if not stems:
         return output
     named = re.compile("|".join(map(re.escape, stems)))
     entries = [str(path) for path in own]
-    roots = [str(cwd / searched), str(cwd)] if searched else [str(cwd)]
+    roots = [str(root) for root in (*searched, cwd)]
     # A command may have changed directory before it searched.
     guesses = list({str(parent) for path in own for parent in path.parents})
     patterns = _patterns([*entries, *(os.path.realpath(entry) for entry in entries)])
@@ -142,7 +142,7 @@ class _Guard:
     def __init__(self, cwd: str, home: str, agent: str, own: Sequence[Path]) -> None:
         self._cwd = cwd
         self._home = home
-        self._agent = os.path.normpath(os.path.join(cwd, self._spelled_out(agent)))
+        self._agent = os.path.normpath(os.path.join(cwd, spelled_out(agent, home)))
         self._own = [str(path) for path in own]
         self._resolved: dict[str, str] = {}
 
@@ -153,8 +153,7 @@ class _Guard:
 
     def _readings(self, mention: Mention) -> Iterator[str]:
         """Yield the absolute paths that a mention may stand for."""
-        directory = self._spelled_out(mention.directory)
-        for path in {mention.path, self._spelled_out(mention.path)}:
+        for directory, path in product(readings(mention.directory, self._home), readings(mention.path, self._home)):
             path = path if path.startswith(UNKNOWN) else os.path.join(directory, path)
             if path.startswith(UNKNOWN):
                 tail = path.rpartition(UNKNOWN)[2].lstrip("/")
@@ -166,18 +165,6 @@ class _Guard:
                 yield os.path.join(self._cwd, path)
                 if mention.globs and _WILDCARD.search(path):
                     yield from self._matches(os.path.join(self._cwd, path))
-
-    def _spelled_out(self, path: str) -> str:
-        """Expand the short forms that Pi or a shell accepts in a path, such as @, ~ and file: URLs."""
-        path = _ODD_SPACES.sub(" ", path).removeprefix("@")
-        if url := _FILE_URL.match(path):
-            path = unquote(url[1])
-        if os.name == "nt":
-            path = _DRIVE.sub(r"\1:/", path.replace("\\", "/"))
-        user, slash, rest = path.partition("/")
-        if user in ("~", "~" + os.path.basename(self._home)):
-            return self._home + slash + rest
-        return "." + slash + rest if user == "~+" else path
 
     def _matches(self, pattern: str) -> Iterator[str]:
         """Yield the paths that a glob selects.
