@@ -20,6 +20,12 @@ SCAN = {"attachments": "scan"}
         ({"global": "allow", "policy": "scan"}, ("scan", "user")),
         ({"project": "scan", "policy": "scan"}, ("scan", "user")),
         ({"global": "scan", "policy": "deny"}, ("deny", "user")),
+        ({}, ("scan", "default")),
+        ({"project": "allow"}, ("scan", "default")),
+        ({"project": "scan"}, ("scan", "project")),
+        ({"policy": "allow"}, ("scan", "default")),
+        ({"policy": "scan"}, ("scan", "user")),
+        ({"global": "allow", "policy": "allow"}, ("allow", "user")),
     ],
 )
 def test_the_stricter_setting_wins(settings, outcome):
@@ -27,7 +33,10 @@ def test_the_stricter_setting_wins(settings, outcome):
     assert (policy.attachments, policy.attachments_set_by) == outcome
 
 
-@pytest.mark.parametrize("settings", [{"global": "ask", "policy": "scan"}, {"global": "scan", "project": "ask"}])
+@pytest.mark.parametrize(
+    "settings",
+    [{"global": "ask", "policy": "scan"}, {"global": "scan", "project": "ask"}, {"project": "ask"}, {"policy": "ask"}],
+)
 def test_asking_is_no_way_around_a_scan(settings):
     policy = policy_of(settings)
     assert (policy.attachments, policy.still_scans) == ("ask", True)
@@ -41,9 +50,91 @@ def policy_of(settings):
     return build_policy(sources, {}, lambda _: False)
 
 
-def test_a_project_starts_no_download_without_a_yes(new_engine, tmp_path):
+@pytest.fixture
+def new_bare_engine(new_engine, tmp_path):
+    """Makes engines that take their environment for one that the shim has built, which has no reader yet."""
     (tmp_path / "pimask-complete").touch()
-    engine = new_engine(limits=f"import sys; sys.prefix = {str(tmp_path / 'venv')!r}")
+    return lambda: new_engine(limits=f"import sys; sys.prefix = {str(tmp_path / 'venv')!r}")
+
+
+def look(engine, *names):
+    return engine.request("Look.", attachments=list(names))
+
+
+def cleared(answer):
+    return answer.value["refused"], answer.value["scan"]
+
+
+@pytest.mark.parametrize(
+    ("choice", "setting", "outcome"),
+    [("Install", "scan", ([], True)), ("unread", "allow", ([], False)), ("Leave", "deny", (["a"], False))],
+)
+def test_the_answer_about_images_joins_the_users_config(new_bare_engine, choice, setting, outcome):
+    engine = new_bare_engine()
+    config = write_config(engine.places.global_config, "Heron-Quartz-4471")
+    engine.start()
+
+    assert cleared(engine.choose(look(engine, "a"), choice)) == outcome
+
+    assert json.loads(config.read_text()) == {
+        "rules": [{"real": "Heron-Quartz-4471"}],
+        "options": {"attachments": setting},
+    }
+    later = new_bare_engine()
+    later.start()
+    assert cleared(look(later, "a")) == outcome
+
+
+def test_a_dismissed_question_withholds_the_image_and_returns_only_with_another(new_bare_engine):
+    engine = new_bare_engine()
+    engine.start()
+
+    dismissed = engine.choose(look(engine, "a"), None)
+
+    assert cleared(dismissed) == (["a"], False) and "withheld 1 image" in dismissed.told
+    again = look(engine, "a")
+    assert cleared(again) == (["a"], False) and not again.told
+    assert look(engine, "a", "b").ask and not engine.places.global_config.exists()
+
+
+def test_an_answer_that_cannot_be_saved_holds_for_the_session(new_engine):
+    engine = new_engine(
+        limits="import sys; sys.modules['rapidocr'] = None; import os\n"
+        "def refuse(*_, **__): raise PermissionError(13, '')\n"
+        "os.replace = refuse"
+    )
+    engine.start()
+
+    answered = engine.choose(look(engine, "a"), "unread")
+
+    assert cleared(answered) == ([], False) and "SAVE_IO" in answered.told
+    assert cleared(look(engine, "b")) == ([], False)
+    kept = [heard["params"] for heard in engine.heard if heard.get("method") == "choices"][-1]
+    engine.start(choices=kept)
+    assert cleared(look(engine, "c")) == ([], False)
+
+
+def test_an_unconfirmed_project_cannot_answer_for_the_user(new_bare_engine):
+    engine = new_bare_engine()
+    write_config(engine.places.project_config, options={"attachments": "allow"})
+    engine.start()
+
+    asked = look(engine, "a")
+
+    assert "It sets: attachments" in asked.ask["title"]
+    assert cleared(engine.choose(asked, "No", None)) == (["a"], False)
+
+
+def test_a_projects_ask_starts_no_download(new_bare_engine):
+    engine = new_bare_engine()
+    write_config(engine.places.project_config, options={"attachments": "ask"})
+    engine.start()
+
+    assert cleared(engine.choose(look(engine, "a"), "Allow once")) == ([], False)
+
+
+def test_a_project_starts_no_download_without_a_yes(new_bare_engine, tmp_path):
+    engine = new_bare_engine()
     write_config(engine.places.project_config, options=SCAN)
     engine.start()
     assert engine.request("Look.", attachments=["a"]).value["scan"]

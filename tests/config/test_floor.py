@@ -55,7 +55,7 @@ def test_a_policy_is_a_floor_and_only_a_floor(team, user, project):
     assert hidden_by(together) >= hidden_by(floor) | hidden_by(policy_of(**users))
     assert hidden_by(floor) >= {GITHUB_TOKEN, PASSWORD, IN_CONTEXT}
     assert together.enabled and not together.unmasked_providers
-    assert together.attachments == "deny" or floor.attachments == policy_of(**users).attachments == "allow"
+    assert together.attachments == ("deny" if floor.attachments == "deny" else policy_of(**users).attachments)
 
 
 def test_the_allowlist_still_serves_for_what_the_policy_does_not_protect():

@@ -16,7 +16,7 @@ def test_no_file_protects_variables_and_secrets():
     policy = load(env=ENV)
     assert [(rule.id, rule.literal) for rule in policy.rules[:2]] == [("env:A_TOKEN", VALUE), ("env:B_KEY", OTHER)]
     assert {rule.id for rule in policy.rules[2:] if rule.enabled} == SECRET_DETECTORS
-    assert (policy.envguard, policy.references, policy.audit_log, policy.attachments) == (None, False, None, "allow")
+    assert (policy.envguard, policy.references, policy.audit_log, policy.attachments) == (None, False, None, "scan")
 
 
 def test_no_file_needs_no_pydantic():

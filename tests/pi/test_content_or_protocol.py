@@ -35,6 +35,7 @@ def smuggling_blocks(value):
 
 
 def test_a_protocol_key_hides_nothing_in_the_context(pi, home, add):
+    home.protect(options={"attachments": "allow"})
     home.settings(defaultProvider="local-pi")
     value, blocks = GITHUB_TOKEN, smuggling_blocks(GITHUB_TOKEN)
     signed = {"type": "text", "text": "Hello", "textSignature": value}
@@ -55,6 +56,7 @@ def test_a_protocol_key_hides_nothing_in_the_context(pi, home, add):
 
 
 def test_a_protocol_key_hides_nothing_in_the_payload(pi, home, add):
+    home.protect(options={"attachments": "allow"})
     home.settings(defaultProvider="local-responses")
     value = GITHUB_TOKEN
     encoded = base64.b64encode(f"TOKEN={value}\n".encode() * 6).decode()
@@ -79,7 +81,7 @@ def test_a_protocol_key_hides_nothing_in_the_payload(pi, home, add):
 
 def test_ciphertext_files_and_ids_that_an_extension_adds_are_not_rewritten(pi, home, add):
     home.settings(defaultProvider="local-responses")
-    home.protect(CIPHERTEXT[40:52], PIXEL[20:32], CODENAME)
+    home.protect(CIPHERTEXT[40:52], PIXEL[20:32], CODENAME, options={"attachments": "allow"})
     items = [
         {"type": "compaction", "id": f"cmp_{CODENAME}", "encrypted_content": FERNET_TOKEN},
         {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": CIPHERTEXT},

@@ -179,10 +179,11 @@ def test_it_is_built_again_for_new_requirements_and_for_a_lost_python(pi, home, 
     assert not list(newest.parent.rglob("re2"))
 
 
-def test_the_extra_for_images_is_installed_when_the_first_image_comes(pi, home):
+def test_the_extra_for_images_is_installed_with_a_yes_when_the_first_image_comes(pi, home):
     add_python(home)
     add_uv(home)
-    home.protect(CODENAME, options={"attachments": "scan"})
+    home.protect(CODENAME)
+    pi.answers.append("Install the reader")
     screen = Screenshot([f"deploying {CODENAME} now"])
     assert_masks(pi)
     assert not list((home.user / ".cache/pimask").glob("env-*/images-*"))

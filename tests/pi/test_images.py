@@ -4,8 +4,10 @@ import base64
 import io
 import json
 import re
+import sys
 from pathlib import Path
 
+import pytest
 from PIL import Image, PngImagePlugin
 
 from harness.invented import CODENAME, GITHUB_TOKEN, PASSWORD, PIXEL
@@ -95,13 +97,42 @@ def test_an_image_that_an_extension_adds_is_covered_and_a_copy_is_not_read_again
     assert "withheld" in turn.request.newest and "images.invalid" not in turn.request
 
 
-def test_the_first_unread_image_gets_a_notice(pi, home):
-    image = {"type": "image", "mimeType": "image/png", "data": PIXEL}
-    assert "unread" not in pi.say("Hello.").shown
-    first = pi.say("Look.", images=[image])
-    assert PIXEL in first.request and "unread" in first.shown and "scan" in first.shown
-    assert "unread" not in pi.say("Again.", images=[image]).shown
+def test_with_no_config_an_installed_reader_covers_an_image_unasked(pi, provider):
+    original = attached(SCREEN.encoded())
 
-    home.protect(options={"attachments": "allow"})
-    pi.do("new_session")
-    assert "unread" not in pi.say("Look.", images=[image]).shown
+    turn = pi.say("Look.", images=[original])
+
+    [copy] = images_in(turn.request)
+    assert (SCREEN.left_of(GITHUB_TOKEN, copy), SCREEN.left_of(HARMLESS, copy)) == (0, 1)
+    assert not turn.dialogs and not provider.leaks(original["data"])
+
+
+@pytest.fixture
+def no_reader(home):
+    """Starts the engine in a Python that cannot import the reader."""
+    hiding = "import sys; sys.modules['rapidocr'] = None; "
+    script = f'for word; do shift; [ "$last" = -c ] && word="{hiding}$word"; set -- "$@" "$word"; last=$word; done'
+    home.env["PIMASK_PYTHON"] = str(home.program("engine-python", f'{script}\nexec "{sys.executable}" "$@"'))
+
+
+@pytest.mark.parametrize(("answer", "is_sent"), [("unread", True), ("Leave", False)])
+def test_without_a_reader_the_user_is_asked_once_for_all_sessions(pi, no_reader, answer, is_sent):
+    image = {"type": "image", "mimeType": "image/png", "data": PIXEL}
+    assert not pi.say("Hello.").dialogs
+    pi.answers.append(answer)
+
+    first = pi.say("Look.", images=[image])
+    pi.start()
+    later = pi.say("Look.", images=[image])
+
+    assert (len(first.dialogs), len(later.dialogs)) == (1, 0)
+    assert (PIXEL in first.request, PIXEL in later.request) == (is_sent, is_sent)
+
+
+def test_with_nobody_to_ask_an_image_is_withheld_with_a_notice(pi, home, provider, no_reader):
+    home.write("screen.png", SCREEN.encoded())
+
+    result = pi.once("Look.", ToolCall("read", {"path": "screen.png"}), "Nothing seen.")
+
+    assert "Nothing seen." in result.stdout and "withheld 1 image" in result.stderr
+    assert not images_in(provider.received[-1]) and "left out" in provider.received[-1]

@@ -25,7 +25,7 @@ def in_order(text, *pieces):
 
 @pytest.mark.parametrize("api", APIS)
 def test_a_tool_turn_with_thinking_is_masked_and_replayed_exactly_after_a_resume(pi, home, provider, api):
-    home.protect(HOST)
+    home.protect(HOST, options={"attachments": "allow"})
     home.settings(defaultProvider=f"local-{api}")
     reply = [Thinking(f"I need {ECHO} here", SIGNATURE), f"Saving {ECHO}.", bash(f"echo {ECHO} | tee out.txt")]
 

@@ -9,6 +9,7 @@ import pytest
 
 from harness import ECHO, PATIENCE, Failure, Hold, ToolCall, bash
 from harness.invented import AWS_KEY_ID, CODENAME, GITHUB_TOKEN, HOST, PASSWORD, PERSON, PIXEL
+from pimask.ui.note import NOTE
 
 
 @pytest.mark.usefixtures("each_api")
@@ -91,8 +92,8 @@ def test_an_edit_of_the_config_applies_to_the_very_next_request(pi, home):
     assert CODENAME not in request, "once masked, always masked"
 
 
-def test_a_request_with_nothing_to_mask_is_byte_for_byte_that_of_plain_pi(pi, new_pi, home):
-    home.protect(CODENAME)
+def test_a_request_with_nothing_to_mask_is_byte_for_byte_that_of_plain_pi_and_the_note(pi, new_pi, home):
+    home.protect(CODENAME, options={"attachments": "allow"})
     script = [["Let me see.", bash("printf 'a\\tb \\033[1mc\\r\\n'")], "Fine."]
     image = {"type": "image", "mimeType": "image/png", "data": PIXEL}
 
@@ -102,11 +103,12 @@ def test_a_request_with_nothing_to_mask_is_byte_for_byte_that_of_plain_pi(pi, ne
 
     masked = bytes_sent(pi)
     assert len(masked) == 2
-    assert masked == bytes_sent(new_pi(extensions=[]))
+    note = json.dumps(f"\n\n{NOTE}", ensure_ascii=False)[1:-1].encode()
+    assert [data.replace(note, b"", 1) for data in masked] == bytes_sent(new_pi(extensions=[]))
 
 
 def test_structure_and_image_bytes_stay_when_a_rule_matches_them(pi, home):
-    home.protect("assistant", "scripted", "tool_fixed_id", PIXEL[8:30])
+    home.protect("assistant", "scripted", "tool_fixed_id", PIXEL[8:30], options={"attachments": "allow"})
     image = {"type": "image", "mimeType": "image/png", "data": PIXEL}
 
     request = pi.say("«assistant»", ToolCall("bash", {"command": "true"}, "tool_fixed_id"), images=[image]).request

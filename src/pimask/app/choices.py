@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from pimask.config.settings import Attachments
 from pimask.guards.envguard import Bypass
 
 
@@ -16,6 +17,7 @@ class Choices:
     enabled: bool | None = None  # None leaves it to the config
     bypass: Bypass = field(default_factory=Bypass)
     compaction: bool = False
+    unsaved_attachments: Attachments | None = None  # the answer about images, if the config could not take it
     all_attachments: bool = False
     attachments: dict[str, bool] = field(default_factory=dict)
     declined: dict[str, bool] = field(default_factory=dict)  # by a project config's hash: whether the no was outright

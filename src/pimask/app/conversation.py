@@ -31,6 +31,7 @@ from pimask.ui.screen import Emit, Screen
 from pimask.ui.wording import language
 
 if TYPE_CHECKING:
+    from pimask.app.attachments import AttachmentGuard
     from pimask.app.commands import Commands
     from pimask.app.images import ImageScans
     from pimask.app.replies import Replies
@@ -66,10 +67,24 @@ class Conversation:
         from pimask.app.requests import Requests
 
         notice = PersonalNotice(self._session, self._choices, self._reporter)
-        permissions = Permissions(self._config, self._choices, self._reporter, self._finders.results)
+        permissions = Permissions(self._config, self._choices, self._reporter)
         return Requests(
-            self._session, permissions, self._switch, self._storage, self._activity, self._reporter, self._files, notice
+            self._session,
+            permissions,
+            self.attachments,
+            self._switch,
+            self._storage,
+            self._activity,
+            self._reporter,
+            self._files,
+            notice,
         )
+
+    @cached_property
+    def attachments(self) -> AttachmentGuard:
+        from pimask.app.attachments import AttachmentGuard
+
+        return AttachmentGuard(self._config, self._choices, self._reporter)
 
     @cached_property
     def image_scans(self) -> ImageScans:

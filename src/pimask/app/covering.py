@@ -12,12 +12,17 @@ from pimask.core.fault import Fault, Problem
 from pimask.core.finding.screens.layout import Layout, Patch
 from pimask.core.finding.screens.misreadings import Blurred, guesses, widened
 from pimask.core.values import followable
+from pimask.extras import installing
 from pimask.extras.finder import Finders
 from pimask.extras.model import Spec
 from pimask.session import Session
 
 READER = Spec("images", "pimask.extras.ocr", seconds=90)
 MAX_IMAGE_MIB = 32
+
+
+def has_reader() -> bool:
+    return installing.is_installed(READER.extra, "rapidocr")
 
 
 class Cover:

@@ -1,4 +1,4 @@
-"""Handles the images of a request under `"attachments": "scan"`.
+"""Handles the images of a request that are to be scanned.
 
 An image's reading and its patches are saved with the session, so that it is sent as the same bytes for as long as it
 is in the history. Like an old text, it changes only if a value in it comes to be protected.

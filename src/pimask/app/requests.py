@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from pimask.app.activity import Activity
+from pimask.app.attachments import AttachmentGuard
 from pimask.app.calls import Context, Learn, Summary
 from pimask.app.file_values import FileValues
 from pimask.app.permissions import Permissions
@@ -27,6 +28,7 @@ class Requests:
         self,
         session: Session,
         permissions: Permissions,
+        attachments: AttachmentGuard,
         switch: Switch,
         storage: Storage,
         activity: Activity,
@@ -35,6 +37,7 @@ class Requests:
         notice: PersonalNotice,
     ) -> None:
         self._files, self._notice = files, notice
+        self._attachments = attachments
         self._session, self._permissions, self._switch = session, permissions, switch
         self._storage, self._activity, self._reporter = storage, activity, reporter
 
@@ -56,13 +59,11 @@ class Requests:
             self._gather(call)
             answer |= {"spared": True, "masked": self._deliver(self._session.mask_held())}
         elif answer["enabled"]:
-            answer["refused"] = yield from self._permissions.refused_attachments(call.attachments)
-            policy = self._session.policy
-            if call.attachments and (policy.attachments == "scan" or policy.still_scans):
-                answer["scan"] = True  # The shim goes on with the call `images`.
-            if (answer["refused"] or "scan" in answer) and call.ungated is not None:
+            refused, scan = yield from self._attachments.clear(call.attachments)
+            if (refused or scan) and call.ungated is not None:
                 raise Fault(_UNGATED)
-            answer |= self._mask(call)
+            # For a scan, the shim goes on with the call `images`.
+            answer |= {"refused": refused, "scan": scan} | self._mask(call)
         self._reporter.blocked = False
         return answer | {"idle": self._session.idle}
 

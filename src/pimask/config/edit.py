@@ -13,7 +13,7 @@ from pimask.config import masking
 from pimask.config.document import Document
 from pimask.config.merge import build_policy
 from pimask.config.outline import Path
-from pimask.config.settings import ALL_DETECTORS
+from pimask.config.settings import ALL_DETECTORS, Attachments
 from pimask.config.splice import put
 from pimask.core.fault import Fault, Problem
 from pimask.core.policy import Source
@@ -71,6 +71,10 @@ def set_variable(data: bytes | None, name: str, protected: bool) -> bytes:
     if others == current:
         return _save(document, ("options", "environment", len(others)), entry)
     return _save(document, ("options", "environment"), [*others, entry])
+
+
+def set_attachments(data: bytes | None, setting: Attachments) -> bytes:
+    return _save(_open(data), ("options", "attachments"), setting)
 
 
 def add_allowed(data: bytes | None, text: str) -> bytes:

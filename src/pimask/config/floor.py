@@ -36,6 +36,8 @@ def held_up(users: Policy, floor: Policy, path: str) -> Policy:
             for name in _attempts(users, floor, held)
         ),
     ]
+    # The default leaves the choice to the user, so only a setting in the file is a floor.
+    attachments = "allow" if (floor.attachments, floor.attachments_set_by) == ("scan", "default") else floor.attachments
     return replace(
         users,
         rules=(*written, *rules, *implied.values()),
@@ -43,9 +45,9 @@ def held_up(users: Policy, floor: Policy, path: str) -> Policy:
         unmasked_providers=(),
         audit_log=users.audit_log or floor.audit_log,
         name_model=floor.name_model or users.name_model,
-        attachments=max(users.attachments, floor.attachments, key=STRICTNESS["attachments"].index),
-        attachments_set_by="user" if floor.attachments == "scan" else users.attachments_set_by,
-        still_scans=users.still_scans or "scan" in (users.attachments, floor.attachments),
+        attachments=max(users.attachments, attachments, key=STRICTNESS["attachments"].index),
+        attachments_set_by="user" if attachments == "scan" else users.attachments_set_by,
+        still_scans=users.still_scans or "scan" in (users.attachments, attachments),
         compaction=max(users.compaction, floor.compaction, key=STRICTNESS["compaction"].index),
         floors=(*users.floors, path),
         held=users.held | held,

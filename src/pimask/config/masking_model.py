@@ -130,7 +130,8 @@ class Options(Model):
         description="Find names in prose with a local model. Only the global config can give a model's name or folder.",
     )
     attachments: Attachments = Field(
-        default="allow", description="What to do with images. `scan` covers their secrets."
+        default="scan",
+        description="What to do with images. `scan` covers their secrets. Unset, it asks before any download.",
     )
     compaction: Compaction = Field(default="protected", description="Whether Pi may summarise the conversation.")
 

@@ -67,9 +67,9 @@ def tighten(settings: Settings, masking: Masking) -> list[str]:
             setattr(settings, name, value)
         elif value != current and name != "case_sensitive":
             asks.append(to_camel(name))
-    if attachments == "scan":
-        settings.still_scans = True
-    elif settings.attachments == "scan":
+    settings.still_scans |= attachments == "scan"
+    is_new = attachments != "scan" or settings.attachments_set_by == "default"
+    if "attachments" in given and options.attachments == settings.attachments == "scan" and is_new:
         settings.attachments_set_by = "project"  # It applies at once, but its download needs the user's yes.
     if not set(_allowlist(options)) <= set(settings.allowlist):
         asks.append("allowlist")

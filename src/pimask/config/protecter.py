@@ -45,6 +45,8 @@ def read(document: Document, settings: Settings) -> list[Rule]:
     compaction: Compaction = "ask" if isinstance(file.compaction, SummaryModel) else file.compaction
     settings.audit_log = True
     is_projects_scan = document.source.level == "project" and file.attachments == "scan"
+    if settings.attachments_set_by == "default":
+        settings.attachments = "allow"  # The default gives way to whatever the first file says.
     if settings.attachments == "allow":
         settings.attachments_set_by = "project" if is_projects_scan else "user"
     settings.still_scans |= "scan" in (settings.attachments, file.attachments)

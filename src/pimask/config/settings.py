@@ -44,7 +44,7 @@ class Settings:
     audit_log: bool = False
     name_model: bool = False
     chosen_name_model: str = DEFAULT_NAME_MODEL
-    attachments: Attachments = "allow"
+    attachments: Attachments = "scan"
     attachments_set_by: Literal["default", "user", "project"] = "default"
     still_scans: bool = False
     compaction: Compaction = "protected"

@@ -163,9 +163,11 @@ class Policy:
     references: bool = False
     audit_log: str | None = None  # a file name in Pi's agent directory
     name_model: str = ""  # a hub's name or a folder, if a model looks for names in prose
-    attachments: Literal["allow", "scan", "ask", "deny"] = "allow"
-    attachments_set_by: Literal["default", "user", "project"] = "default"  # "project" is an unconfirmed one
-    # "ask" has overruled the "scan" of the user or of their team, so an image that the user lets go is scanned too.
+    attachments: Literal["allow", "scan", "ask", "deny"] = "scan"
+    # Who wants a scan, which decides whether the reader of images is installed without a question. "project" is an
+    # unconfirmed one.
+    attachments_set_by: Literal["default", "user", "project"] = "default"
+    # "ask" has overruled a "scan", so an image that the user lets go is scanned too.
     still_scans: bool = False
     compaction: Literal["protected", "ask", "off"] = "protected"
     unmasked_providers: tuple[str, ...] = ()

@@ -46,6 +46,14 @@ def is_pending(extra: str) -> bool:
     return folder is not None and not folder.exists()
 
 
+def is_installed(extra: str, module: str) -> bool:
+    """Whether the extra is there. In the user's own environment it is known by one of its modules."""
+    from importlib.util import find_spec
+
+    folder = _folder(extra)
+    return folder.exists() if folder else find_spec(module) is not None
+
+
 def provide(extra: str, progress: Progress, checkpoint: Callable[[], None]) -> list[Path]:
     """Returns the folders that a finder's process has to import from, after installing the extra if need be."""
     if (folder := _folder(extra)) is None:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import is_dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 Reader = Callable[[Any], Any]
 
@@ -37,7 +37,7 @@ def reader_of(kind: Any) -> Reader:
         return lambda data: tuple([read(item) for read, item in zip(readers, _checked(data, list), strict=True)])
     if origin is dict:
         return lambda data: {readers[0](name): readers[1](item) for name, item in _checked(data, dict).items()}
-    if origin is UnionType and len(readers) == 1:
+    if origin in (Union, UnionType) and len(readers) == 1:
         return lambda data: None if data is None else readers[0](data)
     raise NotImplementedError(kind)
 

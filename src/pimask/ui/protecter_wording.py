@@ -40,12 +40,25 @@ _PHRASES = {
         "pimask left out {count} attachment(s): it cannot mask what is in an image or a file.",
         "pimask 已略去 {count} 个附件：图片和文件的内容无法脱敏。",
     ),
-    "unread": (
-        "pimask sends images unread, with any secret that they show. To have secrets painted over, set "
-        '"attachments": "scan" under "options" in masking.config.json. "ask" and "deny" hold images back, and '
-        '"allow" ends this notice.',
-        'pimask 不读取图片就将其发送，其中的机密也会一并发出。在 masking.config.json 的 "options" 中设置 '
-        '"attachments": "scan" 可遮盖机密；"ask" 和 "deny" 会拦下图片；"allow" 可关闭此提示。',
+    "images?": (
+        "An image can show secrets, and pimask needs a reader to cover them. What should it do with images?\n"
+        'The answer is saved as "attachments" in your masking.config.json.',
+        "图片可能显示机密，pimask 需要识别组件才能将其遮盖。要如何处理图片？\n"
+        '答案将保存为你的 masking.config.json 中的 "attachments"。',
+    ),
+    "install the reader": ("Install the reader (about 400 MB) and scan images", "安装识别组件（约 400 MB）并扫描图片"),
+    "own reader": (
+        "Scan images, once I install the reader in my Python",
+        "扫描图片，我会在自己的 Python 中安装识别组件",
+    ),
+    "send unread": ("Send images unread", "不读取，直接发送图片"),
+    "leave out": ("Leave images out", "不发送图片"),
+    "unanswered": (
+        "pimask withheld {count} image(s), since it has no reader to cover their secrets. To decide, set "
+        '"attachments" under "options" in masking.config.json: "scan" installs the reader, and "allow" sends images '
+        "unread.",
+        "pimask 已拦下 {count} 张图片，因为没有可遮盖其中机密的识别组件。"
+        '请在 masking.config.json 的 "options" 中设置 "attachments"："scan" 会安装识别组件，"allow" 则不读取直接发送。',
     ),
     "download?": (
         "This project's config has images scanned for secrets. Install the packages for that, about 400 MB?",
