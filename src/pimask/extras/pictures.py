@@ -13,18 +13,18 @@ from collections.abc import Iterable, Sequence
 from PIL import Image, ImageDraw, ImageOps, ImageStat
 
 from pimask.core.frozen import frozen
+from pimask.extras.compressing import Original, compress
 from pimask.extras.model import Refusal
 
 MAX_MEGAPIXELS = 40
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP")
-_LARGEST_PNG = 3_500_000  # Providers take about 5 MB of base64 for one image.
 _PAINT = (255, 0, 255)  # This stands out in light and dark themes alike.
 
 
 @frozen()
 class Picture:
     pixels: Image.Image
-    is_photo: bool
+    original: Original
     is_animated: bool
 
 
@@ -36,9 +36,9 @@ def decode(content: bytes) -> Picture:
             image = Image.open(io.BytesIO(content), formats=_FORMATS)
         if image.width * image.height > MAX_MEGAPIXELS * 1_000_000:  # Only the header has been read so far.
             raise Image.DecompressionBombError
-        is_photo = image.format in ("JPEG", "MPO")
-        is_animated = not is_photo and getattr(image, "is_animated", False)
-        return Picture(_opaque(ImageOps.exif_transpose(image)), is_photo, is_animated)
+        original = Original.of(image, content)
+        is_animated = original.kind != "JPEG" and getattr(image, "is_animated", False)
+        return Picture(_opaque(ImageOps.exif_transpose(image)), original, is_animated)
     except Image.DecompressionBombError:
         raise Refusal("IMAGE_PIXELS", str(MAX_MEGAPIXELS)) from None
     except (OSError, ValueError, SyntaxError, EOFError):
@@ -63,9 +63,4 @@ def paint(picture: Picture, polygons: Iterable[Sequence[float]]) -> tuple[str, b
     pen = ImageDraw.Draw(pixels)
     for polygon in polygons:
         pen.polygon(list(polygon), fill=_PAINT)
-    if not picture.is_photo:
-        pixels.save(png := io.BytesIO(), "PNG")
-        if png.tell() <= _LARGEST_PNG:
-            return "image/png", png.getvalue()
-    pixels.save(jpeg := io.BytesIO(), "JPEG", quality=85, subsampling=0)
-    return "image/jpeg", jpeg.getvalue()
+    return compress(pixels, picture.original)
