@@ -14,12 +14,13 @@ from typing import Any
 
 import cv2
 import numpy as np
-import onnxruntime
 import psutil
 from PIL import Image, ImageDraw, ImageFont
 
-from pimask.extras import pictures
+from pimask.extras import libraries, pictures
 from pimask.extras.model import Progress
+
+onnxruntime = libraries.onnxruntime()
 
 Array = np.ndarray[Any, Any]
 
@@ -52,7 +53,6 @@ def _run(network: Any, pixels: Array) -> Array:
 
 class Reader:
     def __init__(self, folder: Path) -> None:
-        onnxruntime.disable_telemetry_events()
         cv2.setNumThreads(1)
         self._finding = _network(folder / "PP-OCRv6_det_small.onnx")
         self._reading = _network(folder / "PP-OCRv6_rec_small.onnx")

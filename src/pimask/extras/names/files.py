@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from pimask.extras import libraries
+
 # The revisions of the models that pimask has been tested with.
 REVISIONS = {
     "dslim/distilbert-NER": "dfa2838a127384aabb82ed7719e16dab84c42a2a",
@@ -30,19 +32,16 @@ def at_hand(model: str) -> Path | None:
         if not _is_complete(Path(model)):
             raise UnusableModel(f"its folder needs {CONFIG}, {WEIGHTS}, and {TOKENIZER} or {VOCABULARY}")
         return Path(model)
-    from huggingface_hub import try_to_load_from_cache
-
     name, revision = _name_and_revision(model)
-    weights = try_to_load_from_cache(name, WEIGHTS, revision=revision)
+    weights = libraries.hub_client().try_to_load_from_cache(name, WEIGHTS, revision=revision)
     return Path(weights).parent if isinstance(weights, str) and _is_complete(Path(weights).parent) else None
 
 
 def download(model: str) -> Path:
-    from huggingface_hub import snapshot_download
-
+    client = libraries.hub_client()
     name, revision = _name_and_revision(model)
     try:
-        folder = Path(snapshot_download(name, revision=revision, allow_patterns=_WANTED))
+        folder = Path(client.snapshot_download(name, revision=revision, allow_patterns=_WANTED))
     except Exception as error:  # The client raises those of its HTTP library too, which differs between releases.
         raise UnusableModel(f"it could not be downloaded ({type(error).__name__})") from None
     if not _is_complete(folder):

@@ -12,13 +12,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
 from pimask.core.frozen import frozen
+from pimask.extras import libraries
 from pimask.extras.names.files import WEIGHTS, UnusableModel
+
+onnxruntime = libraries.onnxruntime()
 
 Floats = NDArray[np.float32]
 
@@ -142,7 +144,6 @@ class _Graph:
         options.intra_op_num_threads = min(os.cpu_count() or 1, _MOST_THREADS)
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.log_severity_level = 4
-        onnxruntime.disable_telemetry_events()
         return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
     def _linear(self, state: str, name: str) -> str:
