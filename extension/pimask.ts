@@ -2,7 +2,9 @@
 // Conversation for the current session. Every rule and policy lives in the Python engine, to which the shim forwards.
 
 import "./engine/early.ts";
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import * as path from "node:path";
+import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { reachChildren } from "./children/spawning.cjs";
 import { Conversation } from "./conversation/conversation.ts";
 import { hookInput, hookSummaries, hookTools } from "./conversation/hooks.ts";
 import { wrapPi } from "./gate/copies.ts";
@@ -31,6 +33,7 @@ const COMMANDS = {
 export default function pimask(pi: ExtensionAPI): void {
   const installed = wrapPi();
   wrapFetch();
+  reachChildren({ toolsFolder: path.join(getAgentDir(), "bin") });
   let gate: Promise<boolean> | undefined;
   let conversation: Conversation | undefined;
 
@@ -56,6 +59,9 @@ export default function pimask(pi: ExtensionAPI): void {
     const joined = join(ctx);
     if (reason === "fork") joined.link.mendBranch(shared.forked);
     shared.forked = undefined;
+    // A child that finds pimask by itself finds it under this path, and Pi loads a path only once.
+    const entry = pi.getCommands().find(({ name }) => name === "masking-scrub")?.sourceInfo.path;
+    if (entry && path.isAbsolute(entry)) reachChildren({ entry });
     joined.failClosed(joined.link.started()).catch(() => {});
   });
   pi.on("before_agent_start", (_, ctx) => join(ctx).link.display.dismissPage());

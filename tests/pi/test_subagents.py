@@ -82,3 +82,15 @@ def test_a_foreground_childs_tool_calls_are_guarded(pi, home, provider):
     assert "may not be sent to other.invalid" in told and "pimask's own config" in told
     assert f"{PASSWORD[:4]}****" in told
     assert not (home.project / "sent").exists() and not provider.leaks(GITHUB_TOKEN, PASSWORD)
+
+
+def test_a_background_child_gets_a_pimask_that_is_not_installed(pi, home, provider):
+    home.settings(packages=[str(SUBAGENTS)])
+    pi.extensions = [CHECKOUT]
+    model = Model(
+        parent=[lambda request: delegate(f"Log in with «{last(r'DB_PASSWORD=([A-Za-z0-9]+)', request)}».", True)],
+        child=[lambda request: bash(f"echo {request.quoted[0]} > out")],
+    )
+    pi.say(f"DB_PASSWORD={CHILDS_OWN}", *[model] * 30)
+    assert eventually(lambda: (home.project / "out").exists() and home.read("out") == f"{CHILDS_OWN}\n")
+    assert not provider.leaks(CHILDS_OWN)
