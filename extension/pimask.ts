@@ -10,7 +10,7 @@ import { hookInput, hookSummaries, hookTools } from "./conversation/hooks.ts";
 import { wrapPi } from "./gate/copies.ts";
 import { gateHolds } from "./gate/gate.ts";
 import { shared } from "./gate/shared.ts";
-import { wrapFetch } from "./gate/ungated.ts";
+import { wrapClients } from "./ungated/clients.ts";
 
 // Pi needs the commands while it loads the extension, which is before there is an engine to ask for them.
 const COMMANDS = {
@@ -32,7 +32,7 @@ const COMMANDS = {
 
 export default function pimask(pi: ExtensionAPI): void {
   const installed = wrapPi();
-  wrapFetch();
+  wrapClients();
   reachChildren({ toolsFolder: path.join(getAgentDir(), "bin") });
   let gate: Promise<boolean> | undefined;
   let conversation: Conversation | undefined;

@@ -59,7 +59,7 @@ class _Exchange(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self) -> None:
-        request = Received(self.path, self.rfile.read(int(self.headers["Content-Length"])), time.perf_counter())
+        request = Received(self.path, self._body(), time.perf_counter())
         reply = self.server.reply_to(request)
         # Pi hangs up when the user aborts.
         with contextlib.suppress(ConnectionError):
@@ -87,6 +87,15 @@ class _Exchange(BaseHTTPRequestHandler):
                     self.wfile.write(_over_websocket(reply))
                 else:
                     self._send_stream(request, reply, _over_websocket)
+
+    def _body(self) -> bytes:
+        if length := self.headers["Content-Length"]:
+            return self.rfile.read(int(length))
+        chunks = []
+        while size := int(self.rfile.readline(), 16):
+            chunks.append(self.rfile.read(size + 2)[:size])
+        self.rfile.readline()
+        return b"".join(chunks)
 
     def _begin(self, status: int, content_type: str) -> None:
         self.send_response(status)

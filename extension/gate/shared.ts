@@ -57,6 +57,7 @@ interface Shared {
   choices?: object | undefined;
   wrapCopy?: (classes: object) => boolean;
   fetchWrapped?: boolean;
+  clientsWrapped?: boolean;
   /** The entries of the session that is being forked. */
   forked?: object[] | undefined;
   /** An engine that was started while Pi loaded, and that no session has taken over yet. */

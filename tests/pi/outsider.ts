@@ -1,13 +1,83 @@
 // An extension that sends requests without Pi's model runtime, always to the scripted provider's own address.
 
-import { request } from "node:http";
+import { once } from "node:events";
+import { type ClientRequest, request } from "node:http";
+import { createRequire } from "node:module";
+import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
 import * as ai from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 
 const JSON_TYPE = { "content-type": "application/json" };
 
+// This is another copy than Pi's, as an extension that depends on undici has.
+const undici = () => createRequire(import.meta.url)("../../.toolchain/subagents/node_modules/undici");
+
+function sized(body: string | Buffer): Record<string, string> {
+  return { "content-length": String(Buffer.byteLength(body)) };
+}
+
+function inParts(body: string): Buffer[] {
+  return [...Buffer.from(body)].map((byte) => Buffer.of(byte));
+}
+
+async function byHttp(url: string, headers: Record<string, string>, write: (request: ClientRequest) => unknown) {
+  const sending = request(url, { method: "POST", headers });
+  const [[response]] = await Promise.all([once(sending, "response"), write(sending)]);
+  await once(response.resume(), "end");
+  return new Response(null, { status: response.statusCode });
+}
+
+async function byUndici(url: string, body: unknown, headers = {}): Promise<Response> {
+  const { request, Agent } = undici();
+  const response = await request(url, { method: "POST", body, headers, dispatcher: new Agent() });
+  return new Response(await response.body.text(), { status: response.statusCode });
+}
+
+/** Sends each message, closes the socket at once, and waits until that is done. */
+async function bySocket(url: string, ...messages: (string | Blob | Buffer)[]): Promise<Response> {
+  const socket = new WebSocket(url.replace("http", "ws"));
+  await once(socket, "open");
+  const errors: string[] = [];
+  socket.addEventListener("error", (event) => errors.push(event.message));
+  for (const message of messages) socket.send(message as string);
+  socket.close();
+  await new Promise((resolve) => socket.addEventListener("close", resolve));
+  if (errors[0]?.includes("pimask")) throw new Error(errors[0]);
+  return new Response();
+}
+
+function formOf(form: FormData, prompt: string): FormData {
+  form.append("prompt", prompt);
+  form.append("file", new Blob([Buffer.alloc(64, 0xff)]), "sound.wav");
+  return form;
+}
+
 const WAYS: Record<string, (url: string, body: string) => Promise<Response>> = {
+  http: (url, body) => byHttp(url, {}, (sending) => sending.end(body)),
+  "http-piped": (url, body) => byHttp(url, {}, (sending) => Readable.from(inParts(body)).pipe(sending)),
+  "http-unended": (url, body) => byHttp(url, sized(body), (sending) => sending.write(body)),
+  "http-gzip": (url, body) => byHttp(url, { "content-encoding": "gzip" }, (sending) => sending.end(gzipSync(body))),
+  "http-awaited": (url, body) =>
+    byHttp(url, sized(body), async (sending) => {
+      const reused = Buffer.alloc(1);
+      for (const part of inParts(body)) await new Promise((written) => sending.write(reused.fill(part), written));
+      sending.end();
+    }),
+  // This sends the first line, and the rest only once the server has begun to answer.
+  "http-duplex": (url, body) => byHttp(url, {}, (sending) => sending.on("response", () => sending.end()).write(body)),
+  undici: (url, body) => byUndici(url, body),
+  "undici-stream": (url, body) => byUndici(url, Readable.from(inParts(body))),
+  "undici-parts": (url, body) => byUndici(url, inParts(body)),
+  "undici-blob": (url, body) => byUndici(url, new Blob([body], { type: "application/json" })),
+  "undici-gzip": (url, body) => byUndici(url, gzipSync(body), { "Content-Encoding": "gzip" }),
+  "undici-fetch": (url, body) => undici().fetch(url, { method: "POST", body }),
+  "undici-form": (url, body) => byUndici(url, formOf(new (undici().FormData)(), body)),
+  form: (url, body) => fetch(url, { method: "POST", body: formOf(new FormData(), body) }),
+  socket: (url, body) => bySocket(url, body),
+  "socket-bytes": (url, body) => bySocket(url, Buffer.from(body)),
+  "socket-blob": (url, body) => bySocket(url, new Blob([body])),
+  "socket-among-others": (url, body) => bySocket(url, '"first"', body, '"last"'),
   string: (url, body) => fetch(url, { method: "POST", body }),
   bytes: (url, body) => fetch(new URL(url), { method: "POST", body: Buffer.from(body) }),
   request: (url, body) => fetch(new Request(url, { method: "POST", body })),
@@ -40,9 +110,13 @@ export default function outsider(pi: ExtensionAPI): void {
 
   async function post(order: string, baseUrl = ""): Promise<string> {
     const { way, path, body } = JSON.parse(order);
-    const response = await WAYS[way]?.(new URL(path, baseUrl).href, body);
-    await response?.text();
-    return `outsider: ${response?.status}`;
+    try {
+      const response = await WAYS[way]?.(new URL(path, baseUrl).href, body);
+      await response?.text();
+      return `outsider: ${response?.status}`;
+    } catch (error) {
+      return `outsider: ${(error as Error).cause ?? error}`;
+    }
   }
 
   pi.registerCommand("outsider-post", {

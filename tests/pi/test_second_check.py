@@ -1,15 +1,24 @@
 """A model request that avoids Pi's runtime goes out as it is, or not at all. Other traffic is left alone."""
 
 import base64
+import gzip
 import json
 import os
 import signal
+import socket
+import threading
 from pathlib import Path
 
 import pytest
 
 from harness import bash
 from harness.invented import CODENAME, GITHUB_TOKEN, PASSWORD, PIXEL
+
+CLIENTS = (
+    *("http", "http-piped", "http-unended", "http-gzip", "http-awaited"),
+    *("undici", "undici-stream", "undici-parts", "undici-blob", "undici-gzip", "undici-fetch"),
+    *("socket", "socket-bytes", "socket-blob"),
+)
 
 
 @pytest.fixture(autouse=True)
@@ -39,6 +48,46 @@ def test_a_request_is_checked_however_its_body_is_given(pi):
         assert len(post(pi, chat("Hello."), "/relay", way).requests) == 1, way
         blocked = post(pi, chat(f"It is {CODENAME}."), "/relay", way)
         assert was_blocked(blocked) and "outsider: 400" in blocked.shown and CODENAME not in blocked.shown, way
+
+
+@pytest.mark.parametrize("path", ["/relay", "/v1/chat/completions?version=1"])
+def test_every_other_client_is_checked_and_sends_the_same_bytes(pi, provider, path):
+    harmless = chat('Grüße, "}" \\')
+    for way in CLIENTS:
+        turn = post(pi, harmless, path, way)
+        data = gzip.decompress(turn.request.data) if "gzip" in way else turn.request.data
+        assert data == json.dumps(harmless).encode() and "outsider: 200" in turn.shown, way
+        blocked = post(pi, chat(f'"}}" {CODENAME}'), path, way)
+        assert was_blocked(blocked) and "outsider: Error: pimask blocked" in blocked.shown, way
+
+
+def test_the_fields_of_a_form_are_checked(pi):
+    for way in ("form", "undici-form"):
+        data = post(pi, "Hello.", "/v1/audio/transcriptions", way).request.data
+        assert b"Hello." in data and b"\xff" * 64 in data, way
+        assert was_blocked(post(pi, CODENAME, "/v1/audio/transcriptions", way)), way
+
+
+def test_a_sockets_messages_keep_their_order_and_none_follows_a_block(pi):
+    def sent(body):
+        turn = pi.say(f"/outsider-post {order(body, '/relay', 'socket-among-others')}", {}, {}, {})
+        return [json.loads(request.data) for request in turn.requests]
+
+    assert sent(chat("Hello.")) == ["first", chat("Hello."), "last"]
+    assert sent({"type": "conversation.item.create", "item": {"role": "user", "content": CODENAME}}) == ["first"]
+
+
+@pytest.mark.parametrize("line", ['{"event": "}"}\n', "plain text\n"])
+def test_a_stream_that_waits_for_an_answer_is_not_held(pi, line):
+    def answer_the_first_line():
+        with server.accept()[0] as connection, connection.makefile("rb") as received:
+            next(each for each in received if each == line.encode())
+            connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
+            next(each for each in received if each == b"0\r\n")
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=answer_the_first_line, daemon=True).start()
+        assert "outsider: 200" in post(pi, line, f"http://127.0.0.1:{server.getsockname()[1]}/", "http-duplex").shown
 
 
 def test_a_request_is_known_by_its_path_or_by_its_shape(pi):
@@ -76,8 +125,9 @@ def test_logins_and_other_traffic_go_out_untouched(pi):
         ("/mcp", {"jsonrpc": "2.0", "method": "tools/call", "params": {"arguments": chat(CODENAME)}}),
         ("/channels/1/messages", {"content": CODENAME}),
     ]:
-        turn = post(pi, body, path)
-        assert turn.request.data.decode() == json.loads(order(body))["body"] and "pimask blocked" not in turn.shown
+        for way in ("string", "http", "http-piped", "undici", "undici-stream", "socket"):
+            turn = post(pi, body, path, way)
+            assert turn.request.data.decode() == json.loads(order(body))["body"] and "pimask blocked" not in turn.shown
 
 
 def test_a_request_from_a_hook_of_a_masked_turn_is_checked_too(pi, provider):
@@ -92,7 +142,9 @@ def test_the_check_stays_when_an_extension_replaces_fetch(pi):
     assert was_blocked(post(pi, chat(CODENAME)))
 
 
-def test_a_turn_is_not_checked_again(pi, home):
+@pytest.mark.parametrize("api", ["openai", "codex"])
+def test_a_turn_is_not_checked_again(pi, home, api):
+    home.settings(defaultProvider=f"local-{api}")
     calls = home.root / "calls.jsonl"
     home.env["PIMASK_PYTHON"] = str(home.program("heard", f'tee -a "{calls}" | "{home.env["PIMASK_PYTHON"]}" "$@"'))
     turn = pi.say(CODENAME, bash("true"), "Done.")
