@@ -127,6 +127,17 @@ def test_check_and_doctor_show_a_teams_policy(pimask, home):
     assert "Team policy" in pimask("doctor").stdout
 
 
+@pytest.mark.parametrize("blank", ["", " \r\n\t", "\ufeff", "\ufeff\n", "\xa0\u3000"], ids=ascii)
+def test_an_empty_policy_is_an_error_and_an_empty_config_is_not(pimask, home, blank):
+    floor = home.write("floor.json", blank)
+    assert "Valid" in pimask("check", floor).stdout
+    assert "policy is empty" in pimask("check", home.write("policy.json", blank), code=1).stdout
+    home.env["PIMASK_POLICY"] = str(floor)
+    for command in (["check"], ["check", "floor.json"], ["mask"]):
+        done = pimask(*command, code=1)
+        assert "floor.json" in done.stdout + done.stderr and "policy is empty" in done.stdout + done.stderr
+
+
 def test_a_pipe_gets_utf_8_where_the_system_has_a_code_page(pimask, home):
     home.env["PYTHONIOENCODING"] = "cp1252"
     assert pimask("check", home.write("草稿.json", {"rules": []}).name).stdout.startswith("草稿.json (masking)\n")

@@ -59,6 +59,15 @@ def test_a_policy_that_is_missing_or_invalid_blocks(pi, home, policy):
     assert all(not turn.requests and "floor.json" in turn.shown for turn in (missing, invalid))
 
 
+def test_an_empty_policy_blocks_from_the_start_until_it_is_written(pi, home, policy):
+    policy.write_text("")
+    blocked = pi.say("Hello.")
+    policy.write_text("{}")
+
+    assert not blocked.requests and "floor.json" in blocked.shown and "policy is empty" in blocked.shown
+    assert pi.say("Hello.").requests
+
+
 def test_a_reload_does_not_accept_an_emptied_policy(pi, home, provider, policy):
     pi.say("Hello.")
     policy.write_text("")

@@ -66,13 +66,9 @@ class ConfigFiles:
         return changed
 
     def reload(self) -> None:
-        """Takes the files as they are now, and forgets which of them the user has declined.
-
-        The user cannot accept an emptied policy in this way, since that would lift what it protected.
-        """
+        """Takes the files as they are now, and forgets which of them the user has declined."""
         self._choices.declined.clear()
-        policies = {str(config.path) for config in self.places.configs if config.level == "policy"}
-        self._choices.filled = [path for path in self._choices.filled if path in policies]
+        self._choices.filled = []
         self.refresh(force=True)
 
     def announce(self) -> None:

@@ -16,7 +16,7 @@ from pimask.config.advice import advise
 from pimask.config.formats import FORMATS, format_of
 from pimask.core.fault import Fault, Problem
 from pimask.core.policy import Format, Policy, Source
-from pimask.disk.places import MAX_READ
+from pimask.disk.places import MAX_READ, POLICY_FILE
 from pimask.disk.secret_files import SecretFiles
 from pimask.disk.trust import TrustList
 from pimask.ui import diagnostics, panels
@@ -25,8 +25,16 @@ from pimask.ui.wording import language
 
 
 def _named(file: IO[bytes], form: Format | None) -> Source:
-    data = file.read(MAX_READ)
-    return Source(form or format_of(Path(file.name), data), "global", file.name, data)
+    data, path = file.read(MAX_READ), Path(file.name)
+    if form in (None, "masking") and _is_team_policy(path):
+        return Source("masking", "policy", file.name, data)
+    return Source(form or format_of(path, data), "global", file.name, data)
+
+
+def _is_team_policy(path: Path) -> bool:
+    """A draft counts too, by its name, so that it can be checked before it is rolled out."""
+    named = places_here().named_policy
+    return path.name == POLICY_FILE or (named is not None and os.path.realpath(named) == os.path.realpath(path))
 
 
 @click.command()

@@ -81,6 +81,9 @@ class Document:
             return self._refuse("CONFIG_IO", "config-unreadable", hint=self.source.errno or "EIO")
         if len(data) > MAX_BYTES:
             return self._refuse("CONFIG_LIMIT", "config-too-large", hint=str(MAX_BYTES >> 20))
+        if self.source.level == "policy" and self.source.blank:
+            # Whatever cut the file short has taken its rules, and its users cannot know that it had any.
+            return self._refuse("CONFIG_EMPTIED", "config-empty-policy")
         try:
             self.text = syntax.decode(data)
             root = syntax.parse(self.text)

@@ -5,7 +5,6 @@ Every config format compiles to them, so that the rest of the engine need not kn
 
 from __future__ import annotations
 
-import codecs
 from dataclasses import field
 from functools import cached_property
 from hashlib import blake2s
@@ -132,7 +131,7 @@ class Source:
 
     @property
     def blank(self) -> bool:
-        return self.data is not None and not self.data.removeprefix(codecs.BOM_UTF8).strip()
+        return self.data is not None and not self.data.decode("utf-8-sig", "replace").strip()
 
     @cached_property
     def digest(self) -> str:

@@ -21,6 +21,7 @@ from pimask.disk import private
 from pimask.disk.project import Project
 
 MAX_READ = 17 << 20  # This is above the limit on a config's size, so a file that is cut short here is refused.
+POLICY_FILE = "policy.json"
 _ABSENT = (errno.ENOENT, errno.ENOTDIR)
 
 
@@ -147,7 +148,7 @@ def system_policy(platform: str, env: Mapping[str, str]) -> Path:
         folder = next((value for name, value in env.items() if name.upper() == "PROGRAMDATA"), "C:/ProgramData")
     else:
         folder = "/Library/Application Support" if platform == "darwin" else "/etc"
-    return Path(folder, "pimask", "policy.json")
+    return Path(folder, "pimask", POLICY_FILE)
 
 
 @lru_cache(maxsize=256)

@@ -162,6 +162,12 @@ Join the two, or remove one
 同一对象中的键重复，前一个会丢失
 请合并两者，或删除其一
 
+config-empty-policy
+Your team's policy is empty, so its rules may have been lost
+Have whoever keeps it put it back. If it is meant to hold only the defaults, write {{}} into it
+团队策略文件为空，其中的规则可能已丢失
+请让维护者恢复该文件。若只需要默认保护，请写入 {{}}
+
 config-not-an-object
 The file is not a JSON object
 Put its settings between curly braces
