@@ -18,7 +18,7 @@ from harness.invented import CODENAME, GITHUB_TOKEN, PASSWORD, token
 from pimask import MaskingError, Session
 
 KEY = bytes(range(32))
-EMAIL = "ida.brandt@orchard-labs.net"
+EMAIL = "sales@orchard-labs.net"  # A role's address is masked only by the preset.
 CONFIG = {"rules": [{"real": CODENAME}, {"preset": "email"}, {"type": "regex", "pattern": r"pin=(\d+)"}]}
 EXAMPLES = re.findall(r"(?s)```python\n(.+?)```", (CHECKOUT / "docs/python-api.md").read_text("utf-8"))
 

@@ -40,7 +40,7 @@ def test_a_value_is_asked_for_unseen_saved_in_private_and_masked_at_once(engine,
     [
         (("variable", "$STAGING_HOST"), HOST),
         (("pattern", r"/ticket-(\d+)/i"), "TICKET-55120938"),
-        (("preset", "email"), "marta@orchard-labs.net"),
+        (("preset", "email"), "sales@orchard-labs.net"),
     ],
 )
 def test_the_other_kinds_of_rule(engine, choices, text):

@@ -1,4 +1,4 @@
-"""How a user comes to mask personal data and fields: the notice, the commands and the config."""
+"""How a user comes to mask personal data and fields: the commands and the config."""
 
 import json
 
@@ -12,29 +12,38 @@ from pimask.saved.journal import rule_as_data, rule_from_data
 from pimask.session import Session
 
 TABLE = "id,first_name,last_name,salary\n1,Tamsin,Vrabec,73410\n2,Laura,Okonedo,58920\n"
+PROSE = "Please call Sarah Jensen."
 
 
 def policy(level="global", **config):
     return build_policy([Source("masking", level, "config", json.dumps(config).encode())], {}, lambda _: False)
 
 
-def test_the_notice_comes_once_and_its_command_masks_the_table(engine):
+def test_the_commands_go_from_the_default_to_off_and_to_everywhere(engine):
+    def masks(number):
+        """Each text has people of its own, since what was masked once stays masked."""
+        given, family = [("Laura", "Vrabec"), ("Tobias", "Okonedo"), ("Priya", "Quillfeld"), ("Mateo", "Vantrobe")][
+            number
+        ]
+        record, prose = f'{{"last_name": "{family}"}}', f"Ask Dr. {given}ova."
+        return engine.mask(record) != record, engine.mask(prose) != prose
+
     engine.start()
-    assert not engine.request("class Customer:\n    first_name: str\n    last_name: str\n").told
-    assert "/masking-add personal" in str(engine.request(TABLE).told)
-    assert not engine.request(TABLE + "3,Ida,Berg,1\n").told
-
+    assert masks(0) == (True, False)
+    assert engine.command("masking", arguments="personal off").ask is None
+    assert masks(1) == (False, False)
+    engine.command("masking", arguments="personal on")
+    assert masks(2) == (True, False)
     assert engine.command("masking-add", arguments="personal").ask is None
+    assert masks(3) == (True, True)
+    assert "keeps these as they were: email" in str(engine.command("masking", arguments="personal off").told)
 
-    masked = engine.mask(TABLE)
-    assert "Vrabec" not in masked and ",73410\n" in masked
 
-
-@pytest.mark.parametrize(("choices", "gone"), [(("Personal data",), "Vrabec"), (("Fields", "bonus, salary"), "73410")])
+@pytest.mark.parametrize(("choices", "gone"), [(("Personal data",), "Jensen"), (("Fields", "bonus, salary"), "73410")])
 def test_the_dialog_offers_personal_data_and_fields(engine, choices, gone):
     engine.start()
     engine.command("masking-add", *choices, "all projects")
-    assert gone not in engine.mask(TABLE)
+    assert gone not in engine.mask(f"{TABLE}\n{PROSE}")
 
 
 def test_the_dialog_offers_files(engine):
@@ -45,9 +54,52 @@ def test_the_dialog_offers_files(engine):
 
 def test_the_group_is_also_a_switch_and_a_named_detector_wins():
     rules = policy(options={"detectors": {"phone": False, "personal": True}}).rules
-    on = {rule.detector for rule in rules if rule.enabled}
+    on = {rule.detector for rule in rules if rule.enabled and not rule.vouched_only}
     assert set(GROUPS["personal"]) - on == {"phone"}
     assert "public-ipv4" not in on
+
+
+def switches(value):
+    return {"options": {"detectors": value}}
+
+
+OFF, DEFAULT, EVERYWHERE = (False, False), (True, False), (True, True)
+NAMED = {"rules": [{"preset": "name"}]}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected", "asks"),
+    [
+        ({}, DEFAULT, []),
+        ({"global": switches({"personal": False})}, OFF, []),
+        ({"global": switches(False)}, OFF, []),
+        ({"global": switches({"*": False})}, OFF, []),
+        ({"global": switches({"*": False, "personal": "default"})}, DEFAULT, []),
+        ({"global": switches({"personal": False, "name": True})}, EVERYWHERE, []),
+        ({"global": switches({"personal": False}) | NAMED}, EVERYWHERE, []),
+        ({"global": {"rules": [{"preset": "email"}]}}, DEFAULT, []),
+        ({"global": {"rules": [{"preset": "personal", "enabled": False}]}}, OFF, []),
+        # An unconfirmed project may raise the level, and not lower it.
+        ({"project": switches({"personal": False})}, DEFAULT, ["detectors"]),
+        ({"project": {"rules": [{"preset": "personal", "enabled": False}]}}, DEFAULT, ["enabled"]),
+        ({"project": NAMED}, EVERYWHERE, []),
+        ({"project": switches({"personal": True})}, EVERYWHERE, []),
+        ({"global": switches({"personal": True}), "project": switches({"name": "default"})}, EVERYWHERE, ["detectors"]),
+        ({"global": switches({"personal": False}), "project": switches({"personal": "default"})}, DEFAULT, []),
+        # A team's policy holds the level that it has, and does not lower the user's.
+        ({"global": switches({"personal": False}), "policy": {}}, DEFAULT, []),
+        ({"global": NAMED, "policy": {}}, EVERYWHERE, []),
+        ({"policy": switches({"personal": True})}, EVERYWHERE, []),
+        ({"policy": NAMED}, EVERYWHERE, []),
+        ({"policy": switches({"personal": False})}, DEFAULT, []),
+        ({"global": switches({"personal": False}), "policy": switches({"personal": False})}, OFF, []),
+    ],
+)
+def test_which_level_the_files_give(files, expected, asks):
+    sources = [Source("masking", level, level, json.dumps(config).encode()) for level, config in files.items()]
+    merged = build_policy(sources, {}, lambda _: False)
+    assert tuple(Session(merged).mask(text) != text for text in (TABLE, PROSE)) == expected
+    assert [ask for file in merged.unconfirmed for ask in file.asks] == asks
 
 
 @pytest.mark.parametrize(

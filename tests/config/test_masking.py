@@ -4,18 +4,18 @@ from pathlib import Path
 
 import pytest
 
-from pimask.core.finding.detectors import DETECTORS
+from pimask.core.finding.detectors import DETECTORS, GROUPS
 from pimask.core.policy import Allowed, Scope
 from tests.config.files import OTHER, VALUE, load, masking, only_rule, project, source, switched_on, written
 
-SECRET_DETECTORS = {name for name, detector in DETECTORS.items() if not detector.personal}
+BY_DEFAULT = {name for name, detector in DETECTORS.items() if not detector.personal} | set(GROUPS["personal"])
 ENV = {"A_TOKEN": VALUE, "B_KEY": OTHER, "DSN": VALUE + "x", "USE_TOKEN": "true", "SSH_KEY": "/home/me/.ssh/id"}
 
 
-def test_no_file_protects_variables_and_secrets():
+def test_no_file_protects_variables_secrets_and_personal_data():
     policy = load(env=ENV)
     assert [(rule.id, rule.literal) for rule in policy.rules[:2]] == [("env:A_TOKEN", VALUE), ("env:B_KEY", OTHER)]
-    assert {rule.id for rule in policy.rules[2:] if rule.enabled} == SECRET_DETECTORS
+    assert {rule.id for rule in policy.rules[2:] if rule.enabled} == BY_DEFAULT
     assert (policy.envguard, policy.references, policy.audit_log, policy.attachments) == (None, False, None, "scan")
 
 
@@ -125,8 +125,8 @@ def test_a_preset_replaces_its_built_in_rule(scope, expected):
     ("first", "second", "expected"),
     [
         (True, False, set()),
-        (False, True, SECRET_DETECTORS),
-        ({"npm-token": False}, {"email": True}, SECRET_DETECTORS - {"npm-token"} | {"email"}),
+        (False, True, BY_DEFAULT),
+        ({"npm-token": False}, {"mac": True}, BY_DEFAULT - {"npm-token"} | {"mac"}),
         (False, {"npm-token": True}, {"npm-token"}),
         ({"*": False, "npm-token": True}, {}, {"npm-token"}),
     ],
@@ -134,7 +134,7 @@ def test_a_preset_replaces_its_built_in_rule(scope, expected):
 def test_detectors_option(first, second, expected):
     policy = load(masking(detectors=first), project(detectors=second))
     assert switched_on(policy, "built-in") == expected
-    assert {rule.id for rule in policy.rules} >= SECRET_DETECTORS
+    assert {rule.id for rule in policy.rules} >= BY_DEFAULT
 
 
 @pytest.mark.parametrize(
@@ -158,7 +158,7 @@ def test_one_file_switches_on_the_other_extensions_behaviour():
     policy = load(masking(**options, envguard={"visiblePrefixLength": 2}))
     assert (policy.audit_log, policy.attachments, policy.compaction) == ("protecter.jsonl", "ask", "off")
     assert policy.envguard.prefix == 2
-    assert policy.references and all(rule.reference for rule in policy.rules)
+    assert policy.references and all(rule.reference != rule.vouched_only for rule in policy.rules)
 
 
 def test_an_option_overrides_what_another_file_switches_on():

@@ -89,7 +89,8 @@ def test_envguard_cannot_be_switched_off():
     ("rule", "asks", "expected"),
     [
         ({"real": OTHER, "restoreScope": {"destinations": ["a.example"]}}, [], {"literal": OTHER}),
-        ({"preset": "email", "enabled": False}, [], {"enabled": False}),
+        ({"preset": "mac", "enabled": False}, [], {"enabled": False}),
+        ({"preset": "email", "enabled": False}, ["enabled"], {"enabled": False}),
         ({"real": "rm -r build", "placeholder": "make all"}, ["placeholder"], {"placeholder": None}),
         ({"real": OTHER, "preserveStructure": {"keepPrefix": 9}}, ["preserveStructure"], {"keep_prefix": False}),
         ({"preset": "card", "preserveStructure": {"keepSuffix": 4}}, ["preserveStructure"], {"keep_suffix": 0}),

@@ -24,7 +24,6 @@ class Choices:
     destinations: list[tuple[str, str, str]] = field(default_factory=list)  # a rule's key, the cause, a host or tool
     filled: list[str] = field(default_factory=list)  # the config files that have had content, so may not be empty
     folders_above: int = 0  # how many have counted as the project's, which removing a .git does not undo
-    told_of_personal: bool = False  # whether the notice about unmasked personal data has been shown
 
     def for_session(self, session: str, cwd: str, switched_on: bool) -> Choices:
         """Another session takes over only what tightens. `switched_on` is what its own entries say."""

@@ -63,10 +63,8 @@ class Conversation:
     @cached_property
     def requests(self) -> Requests:
         from pimask.app.permissions import Permissions
-        from pimask.app.personal_notice import PersonalNotice
         from pimask.app.requests import Requests
 
-        notice = PersonalNotice(self._session, self._choices, self._reporter)
         permissions = Permissions(self._config, self._choices, self._reporter)
         return Requests(
             self._session,
@@ -77,7 +75,6 @@ class Conversation:
             self._activity,
             self._reporter,
             self._files,
-            notice,
         )
 
     @cached_property

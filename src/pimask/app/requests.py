@@ -10,7 +10,6 @@ from pimask.app.attachments import AttachmentGuard
 from pimask.app.calls import Context, Learn, Summary
 from pimask.app.file_values import FileValues
 from pimask.app.permissions import Permissions
-from pimask.app.personal_notice import PersonalNotice
 from pimask.app.reporter import Reporter
 from pimask.app.storage import Storage
 from pimask.app.switch import Switch
@@ -34,9 +33,8 @@ class Requests:
         activity: Activity,
         reporter: Reporter,
         files: FileValues,
-        notice: PersonalNotice,
     ) -> None:
-        self._files, self._notice = files, notice
+        self._files = files
         self._attachments = attachments
         self._session, self._permissions, self._switch = session, permissions, switch
         self._storage, self._activity, self._reporter = storage, activity, reporter
@@ -109,7 +107,6 @@ class Requests:
             self._reporter.last_block = (problem,)
         for number in call.fresh:
             self._activity.note_masked(held[number].edits or [])
-        self._notice.consider(call.fresh)
         return {"masked": self._deliver(masked), "note": note, "leftOut": _NO_ATTACHMENT}
 
     def _deliver(self, masked: dict[int, str]) -> list[tuple[int, str | None]]:

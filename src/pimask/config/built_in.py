@@ -3,10 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from enum import IntEnum
 
-from pimask.config.settings import ALL_DETECTORS
-from pimask.core.finding.detectors import DETECTORS
+from pimask.config.settings import ALL_DETECTORS, DEFAULT, Switch
+from pimask.core.finding.detectors import DETECTORS, GROUPS
 from pimask.core.policy import Rule, Scope
+
+
+class Level(IntEnum):
+    """How much a detector masks."""
+
+    OFF = 0
+    VOUCHED = 1  # only the personal data that a label, a checksum or a record vouches for
+    FULL = 2
 
 
 def issuer_scope(name: str) -> Scope | None:
@@ -15,21 +24,27 @@ def issuer_scope(name: str) -> Scope | None:
     return None if hosts is None else Scope(destinations=hosts)
 
 
-def is_on(name: str, switches: Mapping[str, bool]) -> bool:
-    """Say whether a detector is on. One for personal data must be named, since the "*" switch does not cover it."""
-    return switches.get(name, not DETECTORS[name].personal and switches.get(ALL_DETECTORS, True))
+def level_of(name: str, switches: Mapping[str, Switch]) -> Level:
+    """Say how much a detector masks. The "*" switch stands for its level with no config."""
+    switch = switches.get(name, DEFAULT if switches.get(ALL_DETECTORS, True) else False)
+    if switch != DEFAULT:
+        return Level.FULL if switch else Level.OFF
+    if name in GROUPS["personal"]:
+        return Level.VOUCHED
+    return Level.OFF if DETECTORS[name].personal else Level.FULL
 
 
-def detector_rules(switches: Mapping[str, bool], replaced: Collection[str | None], references: bool) -> list[Rule]:
+def detector_rules(switches: Mapping[str, Switch], replaced: Collection[str | None], references: bool) -> list[Rule]:
     """Return the detectors' rules, except for those in `replaced`, which the user has written a rule for."""
-    listed = [detector for detector in DETECTORS.values() if not detector.personal or detector.name in switches]
+    listed = [detector for name, detector in DETECTORS.items() if level_of(name, {}) or name in switches]
     return [
         Rule(
             detector.name,
             detector.label,
             "built-in",
-            enabled=is_on(detector.name, switches),
+            enabled=level_of(detector.name, switches) > Level.OFF,
             detector=detector.name,
+            vouched_only=level_of(detector.name, switches) is Level.VOUCHED,
             reference=references and not detector.personal,
             scope=issuer_scope(detector.name),
             scope_is_built_in=True,

@@ -13,7 +13,7 @@ from pimask.config import masking
 from pimask.config.document import Document
 from pimask.config.merge import build_policy
 from pimask.config.outline import Path
-from pimask.config.settings import ALL_DETECTORS, Attachments
+from pimask.config.settings import ALL_DETECTORS, Attachments, Switch
 from pimask.config.splice import put
 from pimask.core.fault import Fault, Problem
 from pimask.core.policy import Source
@@ -51,7 +51,7 @@ def add_detector_destination(data: bytes | None, name: str, entry: str) -> bytes
     return _save(document, ("options", "detectorDestinations", name, len(entries)), entry)
 
 
-def set_detector(data: bytes | None, name: str, enabled: bool) -> bytes:
+def set_detector(data: bytes | None, name: str, enabled: Switch) -> bytes:
     document = _open(data)
     current = _option(document, "detectors")
     if isinstance(current, bool):

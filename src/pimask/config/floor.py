@@ -25,7 +25,8 @@ def held_up(users: Policy, floor: Policy, path: str) -> Policy:
     for rule in users.rules:
         if rule.key in held and rule.enabled:
             rules.append(replace(rule, keep_prefix=False, keep_suffix=0, keep_octets=0))
-            implied.pop(rule.key, None)
+            if not rule.vouched_only or implied.get(rule.key, rule).vouched_only:
+                implied.pop(rule.key, None)
         elif rule.key not in held or rule.file:
             rules.append(rule)
     ignored = [field for pending in floor.unconfirmed for field in pending.asks if field != "files"]

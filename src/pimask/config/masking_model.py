@@ -11,7 +11,7 @@ from pydantic import Field
 
 from pimask.config.envguard import EnvGuardFile
 from pimask.config.limits import MAX_GLOBS, MAX_RULES
-from pimask.config.settings import Attachments, Compaction, Disclosure
+from pimask.config.settings import Attachments, Compaction, Disclosure, Switch
 from pimask.config.validation import Count, Model, Names, Text
 
 # The options that no project may set, even one that the user has confirmed.
@@ -111,8 +111,8 @@ class Options(Model):
     )
     disclose_placeholders: Disclosure = Field(default=False, description="List literals' placeholders in that note.")
     persist_history: bool = Field(default=True, description="Keep /masking-history across a resume.")
-    detectors: bool | Annotated[dict[str, bool], Field(max_length=MAX_RULES)] = Field(
-        default=True, description='All detectors, or each by name. "*" is the rest.'
+    detectors: bool | Annotated[dict[str, Switch], Field(max_length=MAX_RULES)] = Field(
+        default=True, description='All detectors, or each by name. "*" is the rest. "default" is as with no config.'
     )
     environment: bool | Names = Field(
         default=True, description="Mask variables' values. Globs add names, !globs drop them."

@@ -8,11 +8,11 @@ from __future__ import annotations
 from pydantic.alias_generators import to_camel
 
 from pimask.config import name_model
-from pimask.config.built_in import is_on
+from pimask.config.built_in import Level, level_of
 from pimask.config.envguard import Layer
 from pimask.config.masking import Masking
 from pimask.config.masking_model import GLOBAL_ONLY, Options
-from pimask.config.settings import ALL_DETECTORS, STRICTNESS, Settings
+from pimask.config.settings import ALL_DETECTORS, DEFAULT, STRICTNESS, Settings, Switch
 from pimask.core.finding.detectors import DETECTORS, GROUPS
 from pimask.core.policy import Allowed
 
@@ -77,7 +77,7 @@ def tighten(settings: Settings, masking: Masking) -> list[str]:
         asks.append("trustedDestinations")
     if not set(_detector_destinations(options)) <= set(settings.detector_destinations):
         asks.append("detectorDestinations")
-    if "detectors" in given and not _tighten_detectors(settings, options):
+    if "detectors" in given and not _tighten_detectors(settings, masking):
         asks.append("detectors")
     if "name_model" in given and not name_model.tighten(settings, masking.document, options.name_model):
         asks.append("nameModel")
@@ -109,7 +109,7 @@ def _detector_destinations(options: Options) -> list[tuple[str, str]]:
     return [(name, entry) for name, entries in options.detector_destinations.items() for entry in entries]
 
 
-def _switches(settings: Settings, options: Options) -> dict[str, bool]:
+def _switches(settings: Settings, options: Options) -> dict[str, Switch]:
     if options.detectors is False:
         return {ALL_DETECTORS: False}
     if options.detectors is True:
@@ -126,14 +126,20 @@ def _globs(settings: Settings, options: Options) -> list[str]:
     return [*settings.environment, *options.environment]
 
 
-def _tighten_detectors(settings: Settings, options: Options) -> bool:
-    """Switch on the detectors that the file wants on. Return whether that was all that it asked."""
-    wanted = _switches(settings, options)
-    changes = {
-        name: is_on(name, wanted) for name in DETECTORS if is_on(name, wanted) != is_on(name, settings.detectors)
-    }
-    settings.detectors |= {name: True for name, on in changes.items() if on}
-    return all(changes.values())
+def _tighten_detectors(settings: Settings, masking: Masking) -> bool:
+    """Raise the detectors that the file wants to mask more. Return whether that was all that it asked.
+
+    A team's policy may also lower those for personal data, which leaves them to each user.
+    """
+    wanted, is_all = _switches(settings, masking.file.options), True
+    may_lower = GROUPS["personal"] if masking.document.source.level == "policy" else ()
+    for name in DETECTORS:
+        new, old = level_of(name, wanted), level_of(name, settings.detectors)
+        if new > old or (new < old and name in may_lower and name in wanted):
+            settings.detectors[name] = DEFAULT if new is Level.VOUCHED else bool(new)
+        elif new < old:
+            is_all = False
+    return is_all
 
 
 def _tighten_environment(settings: Settings, options: Options) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Final, Literal
 
 from pimask.core.policy import Allowed
 
@@ -13,8 +13,10 @@ if TYPE_CHECKING:
 Attachments = Literal["allow", "scan", "ask", "deny"]
 Compaction = Literal["protected", "ask", "off"]
 Disclosure = bool | Literal["per-rule"]
+Switch = bool | Literal["default"]
 
 ALL_DETECTORS = "*"
+DEFAULT: Final = "default"  # the switch that leaves a detector as it is with no config
 DEFAULT_NAME_MODEL = "dslim/distilbert-NER"
 
 # Each setting's values, from the loosest to the strictest. An unconfirmed file may only move a setting towards the
@@ -52,7 +54,7 @@ class Settings:
     allowlist: list[Allowed] = field(default_factory=list)
     trusted_destinations: list[str] = field(default_factory=list)
     detector_destinations: list[tuple[str, str]] = field(default_factory=list)
-    detectors: dict[str, bool] = field(default_factory=dict)
+    detectors: dict[str, Switch] = field(default_factory=dict)
     # These globs are applied after the default ones, or after envguard's.
     environment: list[str] = field(default_factory=list)
     # Each unconfirmed file has its own list of globs, so that its exceptions take nothing from another file.

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from pimask.config.built_in import is_on, issuer_scope
+from pimask.config.built_in import issuer_scope, level_of
 from pimask.config.settings import Settings
 from pimask.core.policy import Rule
 
@@ -21,7 +21,7 @@ def restrain(rules: Sequence[Rule], settings: Settings) -> tuple[list[Rule], lis
     restrained = []
     asks: dict[str, None] = {}
     for rule in rules:
-        if not rule.enabled and rule.detector and is_on(rule.detector, settings.detectors):
+        if not rule.enabled and rule.detector and level_of(rule.detector, settings.detectors):
             asks["enabled"] = None  # Once confirmed, this disabled rule would replace the built-in one.
         for field, change in _excess(rule, settings):
             if rule.enabled and field:

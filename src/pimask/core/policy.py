@@ -53,6 +53,9 @@ class Rule:
     group: int | None = None  # With None, every group that took part is masked, or else the whole match.
 
     detector: str | None = None
+    # The user has not named this detector of personal data, so it masks only what a label, a checksum or a record
+    # vouches for.
+    vouched_only: bool = False
 
     fields: tuple[str, ...] = ()  # the labels whose values are masked, in which `*` is a wildcard
 

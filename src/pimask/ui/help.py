@@ -8,6 +8,7 @@ from pimask.ui.text import Line
 COMMANDS = {
     "/masking": "List the rules and detectors, and switch them",
     "/masking on|off": "Switch all masking",
+    "/masking personal on|off": "Switch the masking of personal data, for this project",
     "/masking help": "Show this list",
     "/masking launcher": "Put the `pimask` command on PATH",
     "/masking-toggle [on|off]": "Switch all masking off or on",

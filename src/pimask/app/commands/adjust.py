@@ -66,11 +66,13 @@ class Adjust:
                 ignore_config_in_git(places)
 
     def _add_personal(self) -> None:
-        """Asks nothing, so that the command which the notice names works in every mode."""
-        if {rule.detector for rule in self._config.policy().rules if rule.enabled} >= set(GROUPS["personal"]):
-            return self._screen.notify("Personal data is masked already.")
+        """Asks nothing, so that the command works in every mode."""
+        named = {rule.detector for rule in self._config.policy().rules if rule.enabled and not rule.vouched_only}
+        if named >= set(GROUPS["personal"]):
+            return self._screen.notify("Personal data is already masked wherever it is found.")
         path = short_path(self._config.edit("project", partial(add_rule, rule=_PERSONAL)), self._config.places.cwd)
-        return self._screen.notify(f"Personal data is masked in this project from the next request. Saved in {path}.")
+        message = f"Personal data is now masked in this project's prose, code and credits too. Saved in {path}."
+        return self._screen.notify(message)
 
     def _preview(self, config: bytes) -> str:
         """Tries the rule alone. An invalid one raises, and so is never saved."""
@@ -161,7 +163,7 @@ def _new_rule() -> Flow[dict[str, Any] | None]:
         "An environment variable",
         "A pattern",
         "A preset, such as email addresses",
-        "Personal data: names, addresses, birth dates, contact details and ids",
+        "Personal data everywhere: also in prose, code and credits",
         "Fields, such as a salary column",
         "Files that hold secrets",
     ]

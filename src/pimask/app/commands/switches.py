@@ -10,7 +10,8 @@ from pimask.app.commands.inspect import Inspect
 from pimask.app.config_files import ConfigFiles
 from pimask.app.reporter import Reporter
 from pimask.app.switch import Switch
-from pimask.config import edit
+from pimask.config import edit, settings
+from pimask.core.finding.detectors import GROUPS
 from pimask.core.policy import Rule
 from pimask.ui import panels
 from pimask.ui.help import help_page
@@ -58,6 +59,8 @@ class Switches:
         verb, _, rest = arguments.partition(" ")
         if verb in ("on", "off"):
             self.switch(verb == "on")
+        elif verb == "personal" and rest.strip() in ("on", "off"):
+            self._switch_personal(rest.strip() == "on")
         elif verb == "test":
             yield from self._inspect.trial(rest.strip())
         elif verb == "launcher":
@@ -66,6 +69,21 @@ class Switches:
             yield from page(help_page())
         else:
             yield from self._manage()
+
+    def _switch_personal(self, enabled: bool) -> None:
+        """Saves the switch for this project. Rules and switches that name a detector keep their effect."""
+        group = GROUPS["personal"]
+        if not enabled and self._config.policy().held.issuperset(group):
+            return self._config.refuse_below_floor("switch personal data off")
+        change = partial(edit.set_detector, name="personal", enabled=enabled and settings.DEFAULT)
+        path = short_path(self._config.edit("project", change), self._config.places.cwd)
+        on = {rule.detector for rule in self._config.policy().rules if rule.enabled}
+        message = f"Personal data is {'masked' if enabled else 'not masked'} in this project. Saved in {path}."
+        if others := [name for name in group if (name in on) != enabled]:
+            message = f"Saved in {path}, but a rule or another switch keeps these as they were: {', '.join(others)}."
+        elif not enabled:
+            message += " What has been masked stays masked in this session."
+        return self._screen.notify(message)
 
     def _row(self, rule: Rule, number: int) -> str:
         state = "off " if not rule.enabled else "on  " if rule.literal or not rule.variable else "wait"
@@ -130,7 +148,9 @@ class Switches:
         if rule.origin == "built-in" and rule.pattern:
             return self._screen.notify("That rule comes with pi-secret-mask's config, and has no switch.", "warning")
         if rule.origin == "built-in":
-            self._config.edit("global", partial(edit.set_detector, name=rule.id, enabled=enabled))
+            # A switch that is true would also mask personal data in prose and code.
+            switch: settings.Switch = settings.DEFAULT if enabled and rule.id in GROUPS["personal"] else enabled
+            self._config.edit("global", partial(edit.set_detector, name=rule.id, enabled=switch))
         elif rule.origin == "environment":
             self._config.edit("global", partial(edit.set_variable, name=rule.variable or "", protected=enabled))
         elif rule.origin == "global" or rule.origin == "project":

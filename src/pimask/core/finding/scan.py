@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
 import regex
 
@@ -14,10 +15,12 @@ from pimask.core.fault import Problem
 from pimask.core.finding.detectors import DETECTORS, DetectorSet
 from pimask.core.finding.detectors.fields import judge_of
 from pimask.core.finding.detectors.randomness import is_words
+from pimask.core.finding.detectors.vouching import Outside, Vouching
 from pimask.core.policy import Rule
 from pimask.core.text.forms import Layer, unfold
 from pimask.core.text.forms.blocks import BlockView, base64_value
 from pimask.core.text.forms.common import GAP
+from pimask.core.text.forms.escapes import EscapeView
 from pimask.core.text.forms.wraps import WrapView, wrap_view
 
 Checkpoint = Callable[[], None]
@@ -48,9 +51,9 @@ class Scanner:
             )
         presets = [rule.detector for rule in rules if rule.detector and rule.origin != "built-in"]
         judges = {judge_of(rule.fields): rule.key for rule in rules if rule.fields}
-        self._detectors = DetectorSet(
-            DETECTORS.keys() & {rule.detector for rule in rules}, presets=presets, judges=judges, fast=fast
-        )
+        names = DETECTORS.keys() & {rule.detector for rule in rules}
+        vouched_only = [rule.key for rule in rules if rule.vouched_only]
+        self._detectors = DetectorSet(names, presets=presets, vouched_only=vouched_only, judges=judges, fast=fast)
         self.headings = self._detectors.headings
 
     def scan(
@@ -65,19 +68,26 @@ class Scanner:
         if wraps := wrap_view(text):
             root.inner.append(Layer(wraps.text, wraps, 1))
         budgets: dict[int, float] = {}
+        outsides: dict[Layer, Outside | None] = {root: None}
         for layer in root.walk():
             checkpoint()
             searched, in_pieces = layer.without_echoes, layer.view is not None and layer.view.in_pieces
             if self._patterns:
                 layer.spans += _found(lambda piece: self._match(piece, checkpoint, budgets), searched, in_pieces)
             runs = {inner.view.start: inner for inner in layer.inner if isinstance(inner.view, BlockView)}
-            finds = _found(self._detectors.find, searched, in_pieces)
+            vouching = self._detectors.vouching(searched, outsides.get(layer))
+            outsides |= {inner: _decoded_from(inner, vouching) for inner in layer.inner}
+            finds = _found(partial(self._detect, searched, vouching), searched, in_pieces)
             for start, end, name in sorted([*finds, *given] if layer is root else finds):
                 if not _unwrap(layer, runs, start, end, name):
                     layer.spans.append((start, end, name))
             if isinstance(layer.view, WrapView):
                 layer.spans = list(_wrapped(layer.view, layer.spans, root.spans))
         return root
+
+    def _detect(self, whole: str, vouching: Vouching, text: str) -> list[Span]:
+        """Run the detectors on a layer's whole text, which `vouching` is for, or on a piece of it."""
+        return self._detectors.find(text, vouching if text is whole else None)
 
     def _match(self, text: str, checkpoint: Checkpoint, budgets: dict[int, float]) -> Iterator[Span]:
         from pimask.core.finding.patterns import Runaway
@@ -87,6 +97,12 @@ class Scanner:
                 yield from _spans(self._patterns[index], matches)
         except Runaway as runaway:
             raise Unscannable(self._patterns[runaway.index]) from None
+
+
+def _decoded_from(layer: Layer, vouching: Vouching) -> Outside | None:
+    """A line with an escape is decoded apart from the lines around it, which may say that it is code."""
+    view = layer.view
+    return (lambda position: vouching.at(view.in_source(position))) if isinstance(view, EscapeView) else None
 
 
 def _found(find: Callable[[str], Iterable[Span]], text: str, in_pieces: bool) -> list[Span]:

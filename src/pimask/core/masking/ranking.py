@@ -25,6 +25,8 @@ class Ranking:
         for rule_key, twins in self._twins.items():
             if any(twin.spellings for twin in twins[1:]):  # A later twin may ask for more to be masked.
                 self.active[rule_key] = replace(twins[0], spellings=True)
+            if twins[0].vouched_only and not all(twin.vouched_only for twin in twins):
+                self.active[rule_key] = replace(twins[0], vouched_only=False)
         self._ranks = {rule_key: rank for rank, rule_key in enumerate(self.active)}
 
     def rule(self, rule_key: str) -> Rule:

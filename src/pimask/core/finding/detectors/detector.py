@@ -4,13 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import field
+from enum import IntEnum
 from functools import cached_property
 
 from pimask.core.finding.labels.labelled import Judge
 from pimask.core.finding.lazy import Lazy, Match, Spans, either
 from pimask.core.frozen import frozen
 
-__all__ = ["Detector", "Lazy", "Match", "Shape", "Spans", "after", "checked", "either", "value_group"]
+__all__ = ["Detector", "Evidence", "Lazy", "Match", "Shape", "Spans", "after", "checked", "either", "value_group"]
+
+
+class Evidence(IntEnum):
+    """How strongly the place of a value says that it is somebody's real data, from the weakest on.
+
+    Each find of personal data needs some level. A user who names a detector gives the highest for every place.
+    """
+
+    CODE = 0  # source code, where people and numbers are mostly samples
+    CREDITS = 1  # the makers of a project, who are published with it
+    TEXT = 2  # a table, a record or prose
+    LOG = 3  # a log or an error, where even a sentence is about real data
+    ASKED = 4
 
 
 def value_group(match: Match) -> Spans:
@@ -37,6 +51,7 @@ class Shape:
     # A shape that no word announces has an RE2 pattern instead, which matches at least wherever `pattern` does. It
     # reads the text with `?` for each character outside ASCII.
     sieve: str = ""
+    needs: Evidence = Evidence.CODE  # more than its detector does, if the shape says little by itself
 
     @cached_property
     def standalone(self) -> Lazy:
@@ -69,3 +84,7 @@ class Detector:
     personal: bool = False
     past_gutters: bool = False  # its shapes are also tried without a diff's signs and line numbers in the way
     judges: tuple[Judge, ...] = field(default=(), repr=False)  # for values that are known by their label
+    # The evidence that any of its finds needs. Where there is less, it does not look, and so loads no list of names.
+    needs: Evidence = Evidence.CODE
+    # The evidence that one find needs, given the text and its span. An example needs more than other values.
+    value_needs: Callable[[str, int, int], Evidence] = field(default=lambda *_: Evidence.CODE, repr=False)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from enum import Enum, auto
 from functools import cache, lru_cache
 
@@ -24,10 +25,13 @@ class Topic(Enum):
     PHONE = auto()
     EMAIL = auto()
     CARD = auto()
+    CARD_CODE = auto()
     IBAN = auto()
+    BANK_ACCOUNT = auto()  # or the number of the bank itself
     SSN = auto()
     RESIDENT_ID = auto()
     NATIONAL_ID = auto()
+    HEALTH_ID = auto()
     UNKNOWN = auto()  # no heading, or one such as `column3`
 
 
@@ -66,6 +70,38 @@ ID_STEMS = (
     *("ssn", "social", "national", "passport", "tax", "licen", "nino", "dni", "nif", "cpf", "curp", "insee", "steuer"),
     *("ausweis", "pasaporte", "passeport", "passaporte", "aadhaar", "idcard", "id_card", "id_n", "idnumber"),
     *("身份证", "身分證", "证件号", "护照", "マイナンバー", "個人番号", "паспорт", "снилс", "инн"),
+)
+CARD_STEMS = ("card", "ccnum", "cc_num", "cc-num", "kartennummer", "tarjeta", "卡号", "カード番号")
+CARD_CODE_STEMS = (
+    "cvv",
+    "cvc",
+    "cvn",
+    "csc",
+    "card",
+    "security",
+    "verification_v",
+    "prüfnummer",
+    "安全码",
+    "セキュリティコード",
+)
+ACCOUNT_STEMS = (
+    *("account", "acct", "routing", "aba", "sort", "bsb", "transit", "konto", "blz", "bankleit", "clabe", "cuenta"),
+    *("compte", "账号", "帐号", "口座番号", "счет", "счёт"),
+)
+HEALTH_STEMS = (
+    "nhs",
+    "mrn",
+    "medic",
+    "health",
+    "insur",
+    "ohip",
+    "mbi",
+    "kvnr",
+    "versicher",
+    "patient",
+    "医保",
+    "病历",
+    "保険",
 )
 
 _PERSON = (
@@ -126,8 +162,30 @@ _HEADINGS = (
         rf".*(?:phone|telefon[eo]?|mobile?|fax|celular|msisdn|whatsapp){_NUMBER}(?:home|work|mobile)?"
         rf"|(?:tel|cell|handy|movil|portable){_NUMBER}|contact(?:number|no)|.*(?:电话|電話|手机|手機|携帯|телефона?)(?:号码?|番号)?",
     ),
-    (Topic.CARD, rf".*(?:(?:credit|debit)card{_NUMBER}|card(?:number|num|no)|卡号)|cc(?:number|num)"),
+    (
+        Topic.CARD,
+        rf".*(?:(?:credit|debit)card{_NUMBER}|card(?:number|num|no)|kartennummer|(?:numero|num)(?:de)?tarjeta|卡号|カード番号)"
+        r"|cc(?:number|num)",
+    ),
+    (
+        Topic.CARD_CODE,
+        rf".*(?:cv[vc](?:code)?{_NUMBER}|(?:card|cc)(?:security|verification)?(?:code|cvn|csc)|cardverificationvalue"
+        r"|prufnummer|安全码|セキュリティコード)|cvn|csc|securitycode|verificationvalue",
+    ),
     (Topic.IBAN, rf".*iban{_NUMBER}"),
+    (
+        Topic.BANK_ACCOUNT,
+        # A cloud's account and one in a ledger have numbers too.
+        r"(?!.*(?:aws|cloud|gl|ledger)acc).*(?:(?:account|acct|routing|transit|konto)(?:number|num|no|nr|nbr|nummer)"
+        rf"|bank(?:account|acct|routing)|sortcode|bankleitzahl|银行[账帐]号|口座番号|номерсч[её]та)|(?:aba|bsb|blz|clabe){_NUMBER}"
+        r"|routing|(?:numero|num)(?:de)?(?:cuenta|compte)|cuentabancaria",
+    ),
+    (
+        Topic.HEALTH_ID,
+        rf".*(?:nhs|medicare|medicaid|ohip|kvnr|medicalrecord|health(?:card|plan|insurance))(?:id|{_NUMBER})"
+        r"|(?!.*national).*(?:health|insurance(?:member|policy)?)(?:id|number|num|no)|patient(?:number|no)"
+        rf"|(?:patient)?mrn{_NUMBER}|mbi|.*versicher(?:ten|ungs)(?:nummer|nr)|.*(?:医保卡?号|病历号|保険証番号)",
+    ),
     (Topic.SSN, rf".*(?:ssn|socialsecurity){_NUMBER}"),
     (Topic.RESIDENT_ID, rf".*(?:身份证|身分證)(?:号码?|號碼?)?|idcard{_NUMBER}"),
     (
@@ -148,6 +206,10 @@ _THING = deferred(
     "|language|font|colou?r|date|dt|time|year|since|founded|open|start|end|release|creat|updat|hire|join"
     "|stadt|ort$|land|ciudad|pais|ville|pays|cidade|город|страна|市|国|省|県"
 )
+_THINGS = deferred(
+    "(?:product|item|place|cit(?:y|ie)|brand|project|album|track|film|service|step|job|task|font|theme)s?"
+)
+_OF_A_THING = deferred("(?:unit|list)?price|sku|brand|stock|version|uses|run|hosts|isbn|population|shortname|icons?")
 
 
 @cache
@@ -178,6 +240,13 @@ def topic_of(label: str) -> Topic | None:
 def says_nothing(heading: str) -> bool:
     """Whether a heading leaves it open that its column is personal, so that the column has to vote."""
     return topic_of(heading) is None and not _THING.search(_reduced(heading))
+
+
+def names_a_thing(parents: Iterable[str], siblings: Iterable[str]) -> bool:
+    """Whether the record that has these keys around and in it describes a product, a program or a place."""
+    return any(_THINGS.fullmatch(_reduced(key[:_LONGEST])) for key in parents) or any(
+        _OF_A_THING.fullmatch(_reduced(key[:_LONGEST])) for key in siblings
+    )
 
 
 @cache

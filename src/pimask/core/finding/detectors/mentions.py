@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pimask.core.finding.detectors.detector import Match, Shape, Spans, either
+from pimask.core.finding.detectors.detector import Evidence, Match, Shape, Spans, either
 from pimask.core.finding.detectors.person_names import NAME_WORD, PARTICLE, is_full_name
 from pimask.core.finding.lazy import UnicodeLazy
 from pimask.core.text.people import is_common_word, is_given_name, is_place, is_surname
@@ -104,11 +104,13 @@ MENTIONS = (
         UnicodeLazy(rf"{_START}(?:{_TITLE}){{1,3}}+{_SOME_WORDS}{_END}"),
         tuple(title + end for title in _TITLES for end in (" ", ". ")),
         _name_words,
+        needs=Evidence.LOG,
     ),
     Shape(
         UnicodeLazy(rf"{_START}{either(_GREETINGS)},? (?!{_TITLE}){_SOME_WORDS}{_END}"),
         tuple(greeting + end for greeting in _GREETINGS for end in (" ", ", ")),
         _read_greeted,
+        needs=Evidence.LOG,
     ),
     Shape(
         UnicodeLazy(
@@ -117,6 +119,7 @@ MENTIONS = (
         ),
         _AUTHOR_LINES,
         _read_author,
+        needs=Evidence.LOG,
     ),
     # These are vCard's `FN:Ida Berg` and `N:Berg;Ida;;;`.
     Shape(UnicodeLazy(r"(?<!\S)FN(?:;[^\n:]{1,80})?:(?P<value>(?:\p{L})[^\r\n]{1,80}(?<! ))"), ("FN:", "FN;")),
@@ -138,7 +141,12 @@ MENTIONS = (
         ("cn=", "CN="),
         _read_directory_entry,
     ),
-    Shape(UnicodeLazy(rf"(?<=(?P<before>[\u4e00-\u9fff]{{1,4}})){either(_HONORIFICS)}"), _HONORIFICS, _read_honoured),
+    Shape(
+        UnicodeLazy(rf"(?<=(?P<before>[\u4e00-\u9fff]{{1,4}})){either(_HONORIFICS)}"),
+        _HONORIFICS,
+        _read_honoured,
+        needs=Evidence.LOG,
+    ),
     # The match takes the first word alone, so that `Call Sarah` does not hide `Sarah Thompson`.
     Shape(
         UnicodeLazy(
@@ -148,5 +156,6 @@ MENTIONS = (
         ),
         read=_read_listed,
         sieve=rf"[A-Z?][A-Za-z?'-]*[a-z?] (?:[A-Z]\.? )?(?:{PARTICLE} ){{0,2}}[A-Z?]['?]?[A-Z]?[a-z?]",
+        needs=Evidence.LOG,
     ),
 )

@@ -1,7 +1,8 @@
 """Lists the detectors for a person's name, address and birth date."""
 
 from pimask.core.finding.detectors import births, person_names, streets
-from pimask.core.finding.detectors.detector import Detector
+from pimask.core.finding.detectors.detector import Detector, Evidence
+from pimask.core.finding.detectors.examples import name_needs
 from pimask.core.finding.detectors.mentions import MENTIONS
 
 # An address ranks above a name, since many streets are named after people.
@@ -26,6 +27,7 @@ PEOPLE = (
             'address: "must be 20 bytes long"',
         ),
         personal=True,
+        needs=Evidence.TEXT,
         judges=(streets.BY_LABEL,),
     ),
     Detector(
@@ -65,7 +67,9 @@ PEOPLE = (
             "Author: dependabot[bot] <bot@example.org>",
         ),
         personal=True,
+        needs=Evidence.TEXT,
         judges=(person_names.BY_LABEL,),
+        value_needs=name_needs,
     ),
     Detector(
         "birth-date",
@@ -82,6 +86,7 @@ PEOPLE = (
         ),
         near_misses=("dob: date", "hired: 1984-07-19", " Birth: 2024-03-15 10:00:00.123456789 +0000"),
         personal=True,
+        needs=Evidence.TEXT,
         judges=(births.BY_LABEL,),
     ),
 )

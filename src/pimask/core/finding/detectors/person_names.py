@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from pimask.core.finding.detectors.headings import NAME_STEMS, Topic, means_people, says_nothing, topic_of
+from pimask.core.finding.detectors.headings import (
+    NAME_STEMS,
+    Topic,
+    means_people,
+    names_a_thing,
+    says_nothing,
+    topic_of,
+)
 from pimask.core.finding.detectors.votes import QUORUM, ballot, is_cell, is_nothing, is_repeated, topic_at, voters
 from pimask.core.finding.labels.labelled import Judge, Labelled, Setting
 from pimask.core.finding.lazy import Spans, UnicodeLazy
@@ -27,6 +34,8 @@ _BARE_NAME = UnicodeLazy(
 _WORDS = UnicodeLazy(r"(?:\p{L}[\p{L}\p{M}'’]*+)")
 _ANY_CASE = UnicodeLazy(r"(?:\p{L}[\p{L}\p{M}'’.-]*+(?: [\p{L}\p{M}'’.-]++){0,3})")
 _CAMEL_CASE = UnicodeLazy(r"[a-z]{3}[A-Z]|[A-Z]{2}[a-z]{2}")
+# Finds the mixed case of a user's handle, which no name has but after a prefix such as `Mc`.
+_HANDLE = UnicodeLazy(r"[a-z][A-Z](?:[A-Z]|$|[a-z]+[A-Z])")
 _TYPES = UnicodeLazy(
     r"(?i)(?:str|string|text|n?(?:var)?char\w*|character varying|bool(?:ean)?|int(?:eger)?|any|object|optional"
     r"|required|true|false|yes|not null|asc|desc|name|number|date|value|test)"
@@ -142,6 +151,16 @@ def _cell_is_name(labelled: Labelled, topic: Topic | None) -> bool:
     return is_told and not is_nothing(value) and not _TYPES.fullmatch(value) and value != labelled.label
 
 
+def _may_be_a_persons(labelled: Labelled, value: str) -> bool:
+    """Whether a vague key's value is worth looking up in the lists. Most are the names of products and programs."""
+    if _HANDLE.search(value):
+        return False
+    if " " not in value and value.isascii() and not is_repeated(labelled):
+        return _is_among_personal_data(labelled)
+    is_thing = names_a_thing(labelled.around.parents()[-1:], labelled.around.siblings())
+    return not is_thing or not labelled.label.lower().startswith("n") or _is_among_personal_data(labelled)
+
+
 def _field_is_name(labelled: Labelled, value: str, topic: Topic | None) -> bool:
     is_literal = labelled.setting in (Setting.QUOTED, Setting.PLAIN)
     if not _NAME.fullmatch(value):
@@ -149,6 +168,8 @@ def _field_is_name(labelled: Labelled, value: str, topic: Topic | None) -> bool:
         is_sure = topic is Topic.NAME and is_literal and _ANY_CASE.fullmatch(value) and "." not in value
         return bool(is_sure) and not any(map(is_common_word, _words(value))) and not _is_caption(value)
     if is_nothing(value) or (value.isascii() and len(value) < 2) or _is_caption(value):
+        return False
+    if topic is Topic.VAGUE_NAME and not _may_be_a_persons(labelled, value):
         return False
     if is_full_name(value):
         return True
@@ -162,10 +183,11 @@ def _field_is_name(labelled: Labelled, value: str, topic: Topic | None) -> bool:
     if labelled.label.lower() in ("nombre", "nom", "nome", "имя") and not _reads_as_thing(value):
         # Beside a surname, `nombre` and `имя` mean the given name.
         topic = Topic.LIKELY_NAME if Topic.NAME in map(topic_of, labelled.around.siblings()) else topic
-    if _reads_as_thing(value) or not (
-        _is_listed(value) or " " in value or not value.isascii() or topic is Topic.LIKELY_NAME
-    ):
+    if _reads_as_thing(value):
         return False
+    if " " not in value and value.isascii() and not _is_listed(value):
+        # One unknown word is as often a program's, as under `clientName`.
+        return topic is Topic.LIKELY_NAME and _is_among_personal_data(labelled)
     if topic is Topic.LIKELY_NAME:
         return is_literal or not value.isupper()
     return _is_among_personal_data(labelled) or _are_names(ballot(labelled))

@@ -11,8 +11,9 @@ from functools import cache
 from typing import Any
 
 from pimask.core.finding.detectors.catalogue import DETECTORS
-from pimask.core.finding.detectors.detector import Match, Shape
+from pimask.core.finding.detectors.detector import Evidence, Match, Shape
 from pimask.core.finding.detectors.presets import PRESET_SHAPES
+from pimask.core.finding.detectors.vouching import Outside, Vouching
 from pimask.core.finding.labels.gutters import Bare
 from pimask.core.finding.labels.labelled import Judge
 from pimask.core.finding.labels.search import LabelSearch
@@ -24,7 +25,7 @@ Finding = tuple[int, int, str]
 
 @cache
 def _compile_sieve(source: str) -> Any:
-    import re2  # Only the detectors for personal data need it, and they are off by default.
+    import re2  # It is missing on some platforms.
 
     return re2.compile(source.encode())
 
@@ -32,8 +33,9 @@ def _compile_sieve(source: str) -> Any:
 class DetectorSet:
     """The named detectors. With `fast=False` every pattern reads the whole text, which tests compare against.
 
-    `presets` are those of the names that a user's rule gives, and which therefore find their looser forms too. `judges`
-    are those of the users' own rules, each with its rule's key.
+    `presets` are those of the names that a user's rule gives, and which therefore find their looser forms too. Those in
+    `vouched_only` find only what has the evidence that it needs. `judges` are those of the users' own rules, each with
+    its rule's key.
     """
 
     def __init__(
@@ -41,11 +43,18 @@ class DetectorSet:
         names: Iterable[str],
         *,
         presets: Iterable[str] = (),
+        vouched_only: Iterable[str] = (),
         judges: Mapping[Judge, str] | None = None,
         fast: bool = True,
     ) -> None:
         detectors = [DETECTORS[name] for name in names]
-        self._names = {shape: detector.name for detector in detectors for shape in detector.shapes}
+        self._vouched_only = frozenset(vouched_only)
+        self._names = {
+            shape: detector.name
+            for detector in detectors
+            for shape in detector.shapes
+            if shape.needs < Evidence.ASKED or detector.name not in self._vouched_only
+        }
         self._names |= {shape: name for name in presets for shape in PRESET_SHAPES.get(name, ())}
         self._labels = LabelSearch(
             {judge: detector.name for detector in detectors for judge in detector.judges} | dict(judges or {})
@@ -61,14 +70,19 @@ class DetectorSet:
         self._exact = Triggers((shape, shape.triggers) for shape in triggered if not shape.any_case)
         self._any_case = Triggers((shape, shape.triggers) for shape in triggered if shape.any_case)
 
-    def find(self, text: str) -> list[Finding]:
+    def vouching(self, text: str, outside: Outside | None = None) -> Vouching:
+        return Vouching(self._vouched_only, lambda: self._labels.without_gutters(text), outside)
+
+    def find(self, text: str, vouching: Vouching | None = None) -> list[Finding]:
         """The start, end and detector of each value, in no order. Findings may overlap."""
-        bares = self._labels.without_gutters(text) if self._past_gutters else []
-        findings: set[Finding] = set(self._labels.find(text, bares))
+        vouching = vouching or self.vouching(text)
+        bares = vouching.bares if self._past_gutters or self._vouched_only else []
+        findings: set[Finding] = set(self._labels.find(text, bares, vouching.judged))
         for shape in self._searched:
             search, resume = shape.standalone.floating.search, 0
             while match := search(text, resume):
-                resume = self._read(shape, match, findings)
+                is_open = list(vouching.admitted(self._names[shape], shape, [match.start()]))
+                resume = self._read(shape, match, findings, vouching) if is_open else match.start() + 1
 
         starts: dict[Shape, list[int]] = defaultdict(list)
         narrow = text.encode("ascii", "replace")  # one byte a character, so that offsets carry over
@@ -78,12 +92,12 @@ class DetectorSet:
             for stretch in sieve.finditer(narrow):
                 starts[shape] += range(*stretch.span())
         for shape, positions in starts.items():
-            attempt, resume = shape.pattern.anchored.match, 0
-            for start in sorted(positions):
-                if start >= resume and (match := attempt(text, start)):
-                    resume = self._read(shape, match, findings)
+            resume = 0
+            for start in vouching.admitted(self._names[shape], shape, sorted(positions)):
+                if start >= resume and (match := shape.pattern.anchored.match(text, start)):
+                    resume = self._read(shape, match, findings, vouching)
         for bare in bares:
-            if len(bare.text) < len(text):
+            if self._past_gutters and len(bare.text) < len(text):
                 findings.update(self._find_past_gutters(bare, starts))
         return list(findings)
 
@@ -103,10 +117,11 @@ class DetectorSet:
                     resume = self._read(shape, match, findings)
         return ((*span, name) for start, end, name in findings for span in bare.source(start, end))
 
-    def _read(self, shape: Shape, match: Match, findings: set[Finding]) -> int:
+    def _read(self, shape: Shape, match: Match, findings: set[Finding], vouching: Vouching | None = None) -> int:
         """Record what a match holds, and say where to go on. Never reading a value twice keeps the search linear."""
-        resume = match.end()
+        resume, name = match.end(), self._names[shape]
         for start, end in shape.read(match):
-            findings.add((start, end, self._names[shape]))
+            if vouching is None or vouching.keeps(name, match.string, start, end):
+                findings.add((start, end, name))
             resume = max(resume, end)
         return resume

@@ -10,13 +10,14 @@ QUORUM = 0.4  # The lists know only about half of all real names, so this share 
 _SAMPLE = 48
 _NEARBY = 2000
 _NOTHING = frozenset({"", "null", "none", "nil", "nan", "n/a", "na", "\\n", "-", "unknown", "undefined", "(null)"})
+_SLOTS = ("{", "<%", "<?", "${", "#{", "@", "$", "%")
 # Captures the words before a label, such as `First ` in `First name:`.
 _EARLIER_WORDS = UnicodeLazy(r"(?<=(?P<words>(?:(?:[^\W\d_]){1,14}+ ){1,2}))")
 
 
 def is_nothing(value: str) -> bool:
-    """Whether a client printed this for a value that is missing."""
-    return value.lower() in _NOTHING
+    """Whether a client printed this for a value that is missing, or a template has it where one will go."""
+    return value.lower() in _NOTHING or value.startswith(_SLOTS)
 
 
 def is_cell(labelled: Labelled) -> bool:

@@ -4,19 +4,26 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 
 from pimask.core.finding.labels.gutters import Bare, bare_texts
-from pimask.core.finding.labels.labelled import Judge
+from pimask.core.finding.labels.labelled import Judge, Labelled
 from pimask.core.finding.labels.layouts import LAYOUTS
 from pimask.core.finding.labels.page import Layout, Page
 from pimask.core.finding.labels.records import Records
 from pimask.core.finding.labels.tables.headings import Headings
+from pimask.core.finding.lazy import Spans
 from pimask.core.finding.triggers import Triggers
 from pimask.core.text.automaton import beyond_ascii
 
 _LETTER = re.compile(r"\w")
+
+Reader = Callable[[Judge, str, Labelled, Bare], Spans]  # It takes a judge, its key, a value and the value's text.
+
+
+def _plainly(judge: Judge, _key: str, labelled: Labelled, _bare: Bare) -> Spans:
+    return judge.read(labelled)
 
 
 class LabelSearch:
@@ -55,22 +62,25 @@ class LabelSearch:
     def without_gutters(self, text: str) -> list[Bare]:
         return bare_texts(text, self.headings.numbered_widths())
 
-    def find(self, text: str, bares: list[Bare] | None = None) -> Iterator[tuple[int, int, str]]:
+    def find(
+        self, text: str, bares: list[Bare] | None = None, read: Reader = _plainly
+    ) -> Iterator[tuple[int, int, str]]:
         """The start, end and key of each value that a judge takes. Spans may overlap and repeat.
 
-        `bares` is what `without_gutters` gave for the text, if the caller has that already.
+        `bares` is what `without_gutters` gave for the text, if the caller has that already. `read` puts a value before
+        a judge.
         """
         for bare in (bares or self.without_gutters(text)) if self._judges else ():
-            yield from self._find_in(bare)
+            yield from self._find_in(bare, read)
 
-    def _find_in(self, bare: Bare) -> Iterator[tuple[int, int, str]]:
+    def _find_in(self, bare: Bare, read: Reader) -> Iterator[tuple[int, int, str]]:
         starts: dict[Layout | Judge | None, list[int]] = defaultdict(list)
         self._triggers.collect(_lowered(bare.text), bare.text.encode("ascii", "replace").lower(), starts)
         stems = sorted(set(starts[None]))
         if alerted := [judge for judge in self._judges if judge in starts]:
             for field in Records(bare.text).fields():
                 for judge in alerted:
-                    for start, end in judge.read(field):
+                    for start, end in read(judge, self._judges[judge], field, bare):
                         yield from ((*span, self._judges[judge]) for span in bare.source(start, end))
         for layout in LAYOUTS:
             if not (stems or starts[layout] or layout.always):
@@ -87,7 +97,7 @@ class LabelSearch:
             )
             for labelled in layout.read(page):
                 for judge in self._judges_of(labelled.label):
-                    for start, end in judge.read(labelled):
+                    for start, end in read(judge, self._judges[judge], labelled, bare):
                         page.taken = max(page.taken, end)
                         yield from ((*span, self._judges[judge]) for span in bare.source(start, end))
 

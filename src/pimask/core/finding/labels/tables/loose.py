@@ -23,6 +23,7 @@ _FEWEST_UNNAMED = 3  # Fewer lines of one width than this are no sign of a table
 # The share of the lines of a text that must be rows. Bars are rarer outside tables, so fewer lines with them will do.
 _SHARE, _SMALL_SHARE = 0.5, 0.25
 _CODE = deferred(r"""[;{(]\s*$|^\s*(?:#|//|\* |;)| = | \|\| |\w\([^)]*$|\w=['"]|\(\?:""")
+_COLUMN_NAME = deferred(r"[A-Za-z][A-Za-z_ ]{0,40}\d?")
 _TUPLE_END = deferred(r"\)(?:,\r?\n|\r?\n\(|, ?\()")
 _QUOTED = deferred(r"""(?<![^,;\t])(?:"[^"]*"|'[^']*')+""")
 
@@ -160,9 +161,20 @@ def loose_tables(text: str, read: Sequence[Span], seen: Headings, unnamed: Elect
                     rows = _with_irregular(text, rows, separator)
                 sure = heading.printed and (len(heading.names) > 2 or any(score for _, score in scored))
                 yield Table(text, heading.names, rows, rows[-1][-1][1], sure=sure or telling)
-        for width, rows in others.items():
+        for rows in others.values():
             if len(rows) >= _FEWEST_UNNAMED:
-                yield Table(text, ("",) * width, rows, rows[-1][-1][1], sure=False)
+                yield _unheaded(text, rows)
+
+
+def _unheaded(text: str, rows: list[Row]) -> Table:
+    """The table of rows that fit no known heading. Their first may be a heading that holds no stem."""
+    first, second = values_of(text, rows[0]), values_of(text, rows[1])
+    # A heading is in lower case where data has capitals or digits, or it has a word over a number.
+    if all(map(_COLUMN_NAME.fullmatch, first)) and (
+        any(map(str.isdigit, second)) or ("".join(first).islower() and not "".join(second).islower())
+    ):
+        return Table(text, first, rows[1:], rows[-1][-1][1])
+    return Table(text, ("",) * len(first), rows, rows[-1][-1][1], sure=False)
 
 
 def _with_irregular(text: str, rows: list[Row], separator: str) -> list[Row]:

@@ -151,6 +151,8 @@ def separated_table(text: str, start: int, line: str) -> Table | None:
     heading, end = split(text, start, separator)
     if not (headings := headings_of(text, heading)) or (len(headings) < 2 and not ruled):
         return None
+    if separator == ";" and headings[1:] == ("",):
+        return None  # This is a statement, such as an import.
     rows, last = rows_from(text, end + 1, separator, len(headings))
     sure = ruled or separator in BARS + "\t " or f"{separator} " not in line
     if separator == ";" and "(" in line.replace(" (", ""):
