@@ -13,11 +13,13 @@ from itertools import zip_longest
 from pathlib import Path
 
 from harness import Home, Pi, Provider, Received, ToolCall, Turn, bash
-from harness.invented import AWS_KEY_ID, HOST, PASSWORD, PERSON
+from harness.invented import AWS_KEY_ID, PASSWORD, PERSON
 from harness.received import text_of
 
-VALUES = (HOST, PERSON, PASSWORD, AWS_KEY_ID)
-PROMPT = f"Back up {HOST} for {PERSON}. The login is in .env."
+EMAIL = "iv77@posteo.de"
+VALUES = (PASSWORD, AWS_KEY_ID, PERSON, EMAIL)
+PROMPT = "Whose payment failed? The login is in .env."
+FAILED = f"id,name,email\n7,{PERSON},{EMAIL}"
 BOLD, GREEN, YELLOW = "1", "32", "33"
 
 
@@ -28,19 +30,18 @@ class Model:
         self.placeholders: list[str] = []
         self.command = self.reply = ""
 
-    def read_login(self, request: Received) -> ToolCall:
-        self.placeholders += re.findall(r"Back up (\S+) for (.+?)\. The", request.newest)[0]
+    def read_login(self, _: Received) -> ToolCall:
         return ToolCall("read", {"path": ".env"})
 
-    def back_up(self, request: Received) -> ToolCall:
+    def query(self, request: Received) -> ToolCall:
         self.placeholders += re.findall(r"(?:PASSWORD|KEY_ID)=(\S+)", request.newest)
-        host, _, password, _ = self.placeholders
-        self.command = f"backup {host} {password}"
+        self.command = f"failed-payments {self.placeholders[0]}"
         return bash(self.command)
 
-    def report(self, _: Received) -> str:
-        host, person, *_rest = self.placeholders
-        self.reply = f"{person} now has a backup of {host}."
+    def report(self, request: Received) -> str:
+        _, person, email = request.newest.strip().splitlines()[-1].split(",")
+        self.placeholders += person, email
+        self.reply = f"It was {person}, at {email}."
         return self.reply
 
 
@@ -48,12 +49,11 @@ def converse(root: Path, model: Model) -> tuple[Turn, str]:
     """Returns the turn, and the command line that the program itself noted down."""
     with closing(Provider()) as provider:
         home = Home(root, provider)
-        home.protect(HOST, PERSON)
         home.write(".env", f"DB_PORT=5432\nDB_PASSWORD={PASSWORD}\nAWS_ACCESS_KEY_ID={AWS_KEY_ID}\n")
-        home.program("backup", 'echo "backup $*" > ran.txt; echo "saved 12 tables from $1"')
+        home.program("failed-payments", f'echo "failed-payments $*" > ran.txt; echo "{FAILED}"')
         pi = Pi(home)
         try:
-            turn = pi.say(PROMPT, model.read_login, model.back_up, model.report)
+            turn = pi.say(PROMPT, model.read_login, model.query, model.report)
         finally:
             pi.stop()
         if len(turn.requests) != 3 or any(turn.failed_tools):
@@ -90,8 +90,7 @@ def main() -> None:
     ]
 
     width = max(24, min(56, (shutil.get_terminal_size().columns - 3) // 2))
-    print("\nReal Pi with pimask, and a scripted model on loopback. Two rules name the host")
-    print("and the person. The password and the key are found with no rule.\n")
+    print("\nReal Pi with pimask, and a scripted model on loopback. There is no config.\n")
     print(f"{'ON YOUR MACHINE':{width}} │ AT THE PROVIDER")
     for local_title, local, arrow, remote_title, remote in rows:
         print(f"{'─' * width}─┼─{'─' * width}")
