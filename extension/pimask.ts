@@ -10,6 +10,7 @@ import { hookInput, hookSummaries, hookTools } from "./conversation/hooks.ts";
 import { wrapPi } from "./gate/copies.ts";
 import { gateHolds } from "./gate/gate.ts";
 import { shared } from "./gate/shared.ts";
+import { wrapSharing } from "./sharing/commands.ts";
 import { wrapClients } from "./ungated/clients.ts";
 
 // Pi needs the commands while it loads the extension, which is before there is an engine to ask for them.
@@ -33,6 +34,7 @@ const COMMANDS = {
 export default function pimask(pi: ExtensionAPI): void {
   const installed = wrapPi();
   wrapClients();
+  wrapSharing();
   reachChildren({ toolsFolder: path.join(getAgentDir(), "bin") });
   let gate: Promise<boolean> | undefined;
   let conversation: Conversation | undefined;

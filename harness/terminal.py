@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from harness.home import CHECKOUT, Home
 from harness.waiting import eventually
 
 
 class Terminal:
-    def __init__(self, home: Home, columns: int = 80, rows: int = 40) -> None:
+    def __init__(
+        self, home: Home, *flags: str, extensions: Sequence[Path] = (CHECKOUT,), columns: int = 80, rows: int = 40
+    ) -> None:
         self._home = home
         size = ("-x", str(columns), "-y", str(rows))
-        self._tmux("-f", "/dev/null", "new-session", "-d", *size, "pi", "--extension", str(CHECKOUT))
+        loads = (word for path in extensions for word in ("--extension", str(path)))
+        self._tmux("-f", "/dev/null", "new-session", "-d", *size, "pi", *loads, *flags)
 
     @property
     def screen(self) -> str:

@@ -13,6 +13,7 @@ export type Ask =
   | { kind: "input"; title: string; secret: boolean }
   | { kind: "page"; lines: Line[]; at: number; modal: boolean }
   | { kind: "payload" }
+  | { kind: "html" }
   | { kind: "session" };
 
 export class Display {
@@ -54,7 +55,7 @@ export class Display {
 
   /** Puts a question to the user. The answer is undefined if the dialog is dismissed, or if nobody can be asked. */
   async ask(
-    ask: Exclude<Ask, { kind: "payload" | "session" }>,
+    ask: Exclude<Ask, { kind: "payload" | "session" | "html" }>,
     signal: AbortSignal | undefined,
   ): Promise<string | undefined> {
     if (ask.kind === "page") {

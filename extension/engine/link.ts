@@ -10,6 +10,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { type Ask, Display } from "../display/display.ts";
 import { mainHandler, shared } from "../gate/shared.ts";
+import { pageOf } from "../sharing/page.ts";
 import { Engine, Unavailable } from "./engine.ts";
 import { ensurePython } from "./python.ts";
 import { setVariable, takeBackVariables } from "./variables.ts";
@@ -113,9 +114,10 @@ export class Link {
     return records(this.ctx.sessionManager.getBranch());
   }
 
-  /** Most questions are for the user. Two are for what only the shim has. */
+  /** Most questions are for the user. Three are for what only the shim has. */
   private async reply(ask: Ask, signal: AbortSignal | undefined): Promise<string | undefined> {
     if (ask.kind === "payload") return JSON.stringify(this.lastPayload, undefined, 2);
+    if (ask.kind === "html") return await pageOf(this.pi, this.ctx);
     if (ask.kind !== "session") return await this.display.ask(ask, signal);
     return [this.ctx.sessionManager.getHeader(), ...this.entries()].map((entry) => JSON.stringify(entry)).join("\n");
   }

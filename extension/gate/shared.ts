@@ -58,6 +58,7 @@ interface Shared {
   wrapCopy?: (classes: object) => boolean;
   fetchWrapped?: boolean;
   clientsWrapped?: boolean;
+  sharingWrapped?: boolean;
   /** The entries of the session that is being forked. */
   forked?: object[] | undefined;
   /** An engine that was started while Pi loaded, and that no session has taken over yet. */

@@ -139,6 +139,13 @@ class Summary:
 
 
 @frozen()
+class Share:
+    """The files that /share or /bug is about to let out."""
+
+    files: list[tuple[str, str]] = field(repr=False)  # each name, with its content in base64
+
+
+@frozen()
 class Command:
     name: str
     arguments: str = field(default="", repr=False)

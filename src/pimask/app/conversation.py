@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from pimask.app.images import ImageScans
     from pimask.app.replies import Replies
     from pimask.app.requests import Requests
+    from pimask.app.sharing import Sharing
     from pimask.app.tools import Tools
 
 
@@ -109,11 +110,18 @@ class Conversation:
         )
 
     @cached_property
+    def sharing(self) -> Sharing:
+        from pimask.app.sharing import Sharing
+
+        parts = (self._session, self._config, self._storage, self._files, self._finders)
+        return Sharing(*parts, self.attachments, self._reporter)
+
+    @cached_property
     def commands(self) -> Commands:
         from pimask.app.commands import Commands
 
         parts = (self._session, self._config, self._switch, self._activity, self._reporter)
-        return Commands(*parts, self._storage, self._files)
+        return Commands(*parts, self._storage, self._files, self.sharing)
 
     # Around each call
 

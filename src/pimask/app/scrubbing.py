@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import field
 from pathlib import Path
 
@@ -14,19 +14,25 @@ from pimask.core.frozen import frozen
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.policy import Policy
 from pimask.saved import journal
-from pimask.saved.session_file import SessionFile
+from pimask.saved.session_file import Replacements, SessionFile
 from pimask.session import Session
 from pimask.ui.text import count
 
 
 @frozen()
 class Scrubbed:
-    text: str = field(repr=False)
+    copies: list[str] = field(repr=False)
     masked: int  # distinct values
-    images: int
+    images: int  # those that are kept unread
     left_out: int  # lines that are not JSON, and texts that could not be scanned in time
     saved: journal.Saved = field(repr=False)  # what the machine key opened of pimask's own entries
     notices: tuple[Problem, ...] = ()  # the limits that reading the files of secrets has met
+
+    @property
+    def text(self) -> str:
+        """The copy, where one file was given."""
+        [text] = self.copies
+        return text
 
     @property
     def forgotten(self) -> bool:
@@ -46,6 +52,38 @@ class Scrubbed:
         return cautions
 
 
+class Scrubber:
+    """Masks files that come from one session: its file, its page, or any text. All are scanned before any is copied."""
+
+    def __init__(self, session: Session, source: SessionFile, files: Sequence[SessionFile | str]) -> None:
+        """`session` learns much that a conversation must not. `source` tells it the values that `files` hold bare."""
+        self._files, self._key_id = files, session.ledger.key.id
+        session.follow_made_up()
+        for command, output in source.runs():
+            session.follow_printed(command, output)
+        self._texts = [
+            text for file in files for text in ([(file, False)] if isinstance(file, str) else file.texts(self._key_id))
+        ]
+        self._results = session.mask_all([*(() if source in files else source.texts(self._key_id)), *self._texts])
+        self._session_files = [file for file in files if isinstance(file, SessionFile)]
+        self.images = [image for file in self._session_files for image in file.images]
+
+    def copy(self, images: Replacements, saved: journal.Saved, notices: Iterable[Problem] = ()) -> Scrubbed:
+        def masked(source: str, may_hold_placeholders: bool = False) -> str:
+            return self._results[source, may_hold_placeholders].masked
+
+        copies = [
+            masked(file) if isinstance(file, str) else file.rewritten(self._key_id, masked, images)
+            for file in self._files
+        ]
+        results = [self._results[text] for text in set(self._texts)]
+        values = {pair.value for result in results for edit in result.edits or () for pair in edit.pairs}
+        unread = sum(image not in images for image in self.images)
+        damaged = sum(file.damaged_lines for file in self._session_files)
+        withheld = sum(result.withheld is not None for result in results)
+        return Scrubbed(copies, len(values), unread, damaged + withheld, saved, tuple(dict.fromkeys(notices)))
+
+
 def scrub(
     file: SessionFile,
     policy: Policy,
@@ -53,20 +91,13 @@ def scrub(
     checkpoint: Checkpoint = lambda: None,
     folders: Iterable[Path] = (),
 ) -> Scrubbed:
-    """`folders` are the working folders whose files are read for secrets."""
+    """Copies a session that is not running. `folders` are the working folders whose files are read for secrets."""
     saved = journal.read(machine_key, file.journal)
     key = ConversationKey(machine_key, saved.salt or os.urandom(16))
     session = Session(policy, key, saved.changes, checkpoint)
-    session.follow_made_up()
     notices = []
     for folder in folders:
         files = FileValues(session, folder)
         files.refresh()
         notices += files.take_notices()
-    for command, output in file.runs():
-        session.follow_printed(command, output)
-    results = session.mask_all(file.texts(key.id))
-    text = file.rewritten(key.id, lambda source, may_hold_placeholders: results[source, may_hold_placeholders].masked)
-    values = {pair.value for result in results.values() for edit in result.edits or () for pair in edit.pairs}
-    withheld = sum(result.withheld is not None for result in results.values())
-    return Scrubbed(text, len(values), file.images, file.damaged_lines + withheld, saved, tuple(dict.fromkeys(notices)))
+    return Scrubber(session, file, [file]).copy({}, saved, notices)

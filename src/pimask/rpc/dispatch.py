@@ -31,6 +31,7 @@ _HANDLERS: dict[str, tuple[type, str]] = {
     "message_end": (calls.MessageEnd, "replies.message_end"),
     "tool_call": (calls.ToolCall, "tools.tool_call"),
     "tool_result": (calls.ToolResult, "tools.tool_result"),
+    "share": (calls.Share, "sharing.share"),
     "command": (calls.Command, "commands.command"),
 }
 

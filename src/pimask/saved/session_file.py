@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from pimask.core.data import map_texts
@@ -19,13 +19,17 @@ _STRUCTURE = frozenset(
         *("toolCallId", "toolName", "mimeType"),
     )
 )
-_FREE_FORM = frozenset(("arguments", "details", "data", "structuredContent"))
+_FREE_FORM = frozenset(("arguments", "parameters", "details", "data", "structuredContent"))
 # A signature can hold the reasoning that it signs. Tool output that is already HTML can have tags inside a value.
 # Thinking that stayed marked as redacted would be sent as its signature, which is gone.
 _DROPPED = frozenset((_OURS, "textSignature", "thinkingSignature", "thoughtSignature", "redacted", "renderedTools"))
 _CONTENT = {"text": "text", "thinking": "thinking", "toolCall": "arguments"}
+# A tool's details may hold an image as a plain text. PNG, JPEG, GIF and WebP files start like this in base64.
+_ATTACHMENT = re.compile(r"(data:(?!text/)[\w.+-]+/[\w.+-]+;base64,|(?=iVBORw0KGgo|/9j/|R0lGOD|UklGR))([\w+/=-]{32,})")
 
 Change = Callable[[str, bool], str]
+# By an image's base64, what goes in its place: a copy's `data` and `mimeType`, or else only a `note`.
+Replacements = Mapping[str, Mapping[str, str]]
 
 
 class NotASession(Exception):
@@ -43,7 +47,8 @@ class SessionFile:
         self.cwd = str(header.get("cwd") or "")
         self.journal = [e["data"] for e in entries if _is_ours(e) and isinstance(e.get("data"), dict) and e["data"]]
         self._key_id = ""
-        self.images = 0
+        self._replacements: Replacements = {}
+        self.images: list[str] = []  # in base64, as the last walk met them
 
     def texts(self, key_id: str) -> list[tuple[str, bool]]:
         """Every text of the content, each with whether it may hold the placeholders of the key with this id."""
@@ -53,8 +58,7 @@ class SessionFile:
             found.append((text, may_hold_placeholders))
             return text
 
-        self._key_id = key_id
-        self._walk(self._data, collect)
+        self._changed(key_id, collect, {})
         return found
 
     def runs(self) -> Iterator[tuple[str, str]]:
@@ -72,14 +76,34 @@ class SessionFile:
                 if isinstance(command, str) and isinstance(output, str):
                     yield command, output
 
-    def rewritten(self, key_id: str, change: Change) -> str:
-        """The file, with each of those texts changed."""
-        self._key_id, self.images = key_id, 0
-        data = self._walk(self._data, change)
+    def rewritten(self, key_id: str, change: Change, images: Replacements) -> str:
+        """The file, with each of those texts changed. An image that is not among `images` stays."""
+        data = self._changed(key_id, change, images)
         if self._page:
             encoded = base64.b64encode(json.dumps(data).encode()).decode()
             return self._text[: self._page.start(1)] + encoded + self._text[self._page.end(1) :]
         return "".join(json.dumps(entry, separators=(",", ":")) + "\n" for entry in (data["header"], *data["entries"]))
+
+    def _changed(self, key_id: str, change: Change, images: Replacements) -> Any:
+        def text_or_image(text: str, may_hold_placeholders: bool) -> str:
+            if not (found := _ATTACHMENT.fullmatch(text)):
+                return change(text, may_hold_placeholders)
+            copy = self._image({"data": found[2]})
+            if "mimeType" in copy and found[1]:
+                return f"data:{copy['mimeType']};base64,{copy['data']}"
+            return found[1] + copy["data"] if "data" in copy else copy["text"]
+
+        self._key_id, self._replacements, self.images = key_id, images, []
+        return self._walk(self._data, text_or_image)
+
+    def _image(self, block: dict[str, Any]) -> dict[str, str]:
+        kept: dict[str, str] = {name: str(block[name]) for name in ("type", "data", "mimeType") if name in block}
+        self.images.append(kept.get("data", ""))
+        if (outcome := self._replacements.get(self.images[-1])) is None:
+            return kept
+        if "data" not in outcome:
+            return {"type": "text", "text": outcome["note"]}
+        return kept | {"data": outcome["data"], "mimeType": outcome["mimeType"]}
 
     def _walk(self, value: Any, change: Change) -> Any:
         if isinstance(value, str):
@@ -91,8 +115,7 @@ class SessionFile:
         if _is_ours(value):
             return value | {"customType": f"{_OURS}-scrubbed", "data": {}}  # other entries name it as their parent
         if value.get("type") == "image":
-            self.images += 1
-            return {name: value[name] for name in ("type", "data", "mimeType") if name in value}
+            return self._image(value)
         copy = {name: self._field(value, name, change) for name in value if name not in _DROPPED}
         record, name = value.get(_OURS), _CONTENT.get(str(value.get("type")))
         if name and isinstance(record, dict) and record.get("key") == self._key_id:

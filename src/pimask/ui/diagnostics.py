@@ -101,6 +101,12 @@ WORDING = {
         "某个扩展绕过 Pi 的模型运行时向模型发送了受保护的内容，因此无法脱敏",
         "请去掉该内容，或请扩展作者改用 ctx.modelRegistry 调用模型",
     ),
+    "SHARE_UNREADABLE": Wording(
+        "Pi has made a file that pimask cannot read, so there is no masked copy of it",
+        "Update pimask, or share the file that /masking-scrub writes",
+        "pimask 无法读取 Pi 生成的文件，因此没有脱敏副本",
+        "请更新 pimask，或分享 /masking-scrub 写出的文件",
+    ),
     "SESSION_UNREADABLE": Wording(
         "The saved session is damaged, or was saved under another key",
         "Load the bytes that save() returned, with the key that it was given",

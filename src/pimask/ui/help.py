@@ -19,7 +19,7 @@ COMMANDS = {
     "/masking-status": "Show the state, the config files and the last block",
     "/masking-list": "List the rules and their placeholders",
     "/masking-history": "Show what was masked, restored and refused",
-    "/masking-scrub [file]": "Write a masked copy of this session, to share",
+    "/masking-scrub [file]": "Write a masked copy of this session, as a page if the name ends in .html",
     "/masking-reload": "Read the config files again",
     "/masking-clear": "Close the panel",
     "/secret-mask status|on|off": "As in pi-secret-mask",

@@ -20,7 +20,7 @@ Emit = Callable[[str, dict[str, Any]], None]
 class Ask:
     """A question for the user. A handler yields it, and is resumed with the answer."""
 
-    kind: Literal["select", "list", "input", "page", "payload", "session"]
+    kind: Literal["select", "list", "input", "page", "payload", "session", "html"]
     fields: dict[str, Any] = field(default_factory=dict, repr=False)
 
 

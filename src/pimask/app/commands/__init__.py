@@ -1,4 +1,4 @@
-"""Takes each slash command to its handler. The shim registers the same names."""
+"""Takes each slash command to its handler. The shim registers the same names, except Pi's own /export."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from pimask.app.calls import Command
 from pimask.app.commands.adjust import Adjust
 from pimask.app.commands.inspect import Inspect
 from pimask.app.commands.predecessors import Predecessors
-from pimask.app.commands.sharing import Sharing
 from pimask.app.commands.switches import Switches
 from pimask.app.config_files import ConfigFiles
 from pimask.app.file_values import FileValues
 from pimask.app.reporter import Reporter
+from pimask.app.sharing import Sharing
 from pimask.app.storage import Storage
 from pimask.app.switch import Switch
 from pimask.core.fault import Fault
@@ -31,6 +31,7 @@ class Commands:
         reporter: Reporter,
         storage: Storage,
         files: FileValues,
+        sharing: Sharing,
     ) -> None:
         self._config, self._reporter, self._files = config, reporter, files
         inspect = Inspect(session, config, switch, activity, reporter)
@@ -49,7 +50,8 @@ class Commands:
             "masking-reload": switches.reload,
             "masking-add": adjust.add,
             "masking-allow": adjust.allow,
-            "masking-scrub": Sharing(session, config, storage, reporter).scrub,
+            "masking-scrub": sharing.scrub,
+            "export": sharing.exported,
             "secret-mask": predecessors.secret_mask,
             "protecter": predecessors.protecter,
         }
