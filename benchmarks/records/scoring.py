@@ -30,6 +30,8 @@ def _telling(value: str, kind: str) -> list[str]:
     """The parts of a value of which none may go out. A street without a name of its own counts as a whole."""
     if kind == "birth date":
         return [value[:10]]
+    if kind in ("email", "phone", "number"):
+        return [value]
     words = [word for word in WORD.findall(value) if (len(word) > 3 or word >= "\u3040") and not word.islower()]
     return [word for word in words if word.lower() not in STREET_WORDS] or [value]
 

@@ -12,7 +12,9 @@ from functools import partial
 import regex
 
 from pimask.core.fault import Problem
+from pimask.core.finding.commands import lists_authors, runs_a_program
 from pimask.core.finding.detectors import DETECTORS, DetectorSet
+from pimask.core.finding.detectors.detector import Evidence
 from pimask.core.finding.detectors.fields import judge_of
 from pimask.core.finding.detectors.randomness import is_words
 from pimask.core.finding.detectors.vouching import Outside, Vouching
@@ -57,18 +59,23 @@ class Scanner:
         self.headings = self._detectors.headings
 
     def scan(
-        self, text: str, checkpoint: Checkpoint = lambda: None, given: Sequence[Span] = (), forms: Layer | None = None
+        self,
+        text: str,
+        checkpoint: Checkpoint = lambda: None,
+        given: Sequence[Span] = (),
+        forms: Layer | None = None,
+        commands: Sequence[str] = (),
     ) -> Layer:
         """Return the text's tree of decoded layers, with the spans found in each. Raises `Unscannable`.
 
         `given` are detectors' finds that rest on something outside the text, such as the command that printed it.
-        `forms` is what `unfold` gave for the text, if the caller has that already.
+        `forms` is what `unfold` gave for the text, if the caller has that already. `commands` have printed the text.
         """
         root = forms.fresh() if forms else unfold(text)
         if wraps := wrap_view(text):
             root.inner.append(Layer(wraps.text, wraps, 1))
         budgets: dict[int, float] = {}
-        outsides: dict[Layer, Outside | None] = {root: None}
+        outsides = {root: self._printed_by(commands)}
         for layer in root.walk():
             checkpoint()
             searched, in_pieces = layer.without_echoes, layer.view is not None and layer.view.in_pieces
@@ -84,6 +91,14 @@ class Scanner:
             if isinstance(layer.view, WrapView):
                 layer.spans = list(_wrapped(layer.view, layer.spans, root.spans))
         return root
+
+    def _printed_by(self, commands: Sequence[str]) -> Outside | None:
+        """Start a text that these commands have printed, and give the evidence that they bring."""
+        self.headings.begin(list(filter(runs_a_program, commands)))
+        if commands and all(map(lists_authors, commands)):
+            return lambda _: Evidence.CREDITS
+        # A script may print its rows as sentences, which are then about real people, as those of a log are.
+        return (lambda _: Evidence.LOG) if self.headings.expects_values() else None
 
     def _detect(self, whole: str, vouching: Vouching, text: str) -> list[Span]:
         """Run the detectors on a layer's whole text, which `vouching` is for, or on a piece of it."""

@@ -13,6 +13,7 @@ from typing import Literal
 
 from pimask.core.edits import Edit, apply
 from pimask.core.fault import Fault, Problem
+from pimask.core.finding.commands import says_what_it_prints
 from pimask.core.finding.detectors.printed import printed_secrets
 from pimask.core.finding.scan import Checkpoint, Span, Unscannable
 from pimask.core.masking.followed import Entry
@@ -46,7 +47,7 @@ class Text:
     withheld: Problem | None = None  # why a notice is sent in place of the text
     withheld_by: str = ""  # the key of the rule that ran out of time
     edits: list[Edit] | None = None  # None until it is rewritten
-    commands: tuple[str, ...] = ()  # those that have printed it, and print secrets
+    commands: tuple[str, ...] = ()  # those that have printed it, and say something about it
     forms: Layer | None = None  # the unfolded source, if that was needed before the scan
     author: Author = "other"
 
@@ -90,9 +91,11 @@ class TextCache:
         self._owed.update(new)
 
     def label(self, number: int, command: str) -> None:
-        """Note that a command has printed this text. It is scanned again only if that reveals a secret in it."""
+        """Note that a command has printed this text. It is scanned again only if that says something about it."""
         text = self.texts.get(number)
-        if text and not text.withheld and command not in text.commands and printed_secrets(command, text.source):
+        if not text or text.withheld or command in text.commands:
+            return
+        if says_what_it_prints(command) or printed_secrets(command, text.source):
             text.commands += (command,)
             text.layer = None
             self._outdate(number)

@@ -89,7 +89,7 @@ class Masker:
         text: str,
         may_hold_placeholders: bool = False,
         checkpoint: Checkpoint = lambda: None,
-        commands: Iterable[str] = (),
+        commands: Sequence[str] = (),
         forms: Layer | None = None,
         found: Iterable[Span] = (),
     ) -> Layer:
@@ -100,7 +100,7 @@ class Masker:
         `found` is what a slow finder has found in it.
         """
         given = [(*span, PRINTED.name) for command in commands for span in printed_secrets(command, text)]
-        root = self._scanner.scan(text, checkpoint, [*given, *found], forms)
+        root = self._scanner.scan(text, checkpoint, [*given, *found], forms, commands)
         root.spans += self._stored_lines(text)
         self.ledger.sent.add(text)
         for layer in root.walk():

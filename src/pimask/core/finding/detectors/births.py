@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import lru_cache
 
 from pimask.core.finding.detectors.detector import Spans, after
-from pimask.core.finding.detectors.headings import BIRTH_STEMS, Topic, topic_of
-from pimask.core.finding.detectors.votes import ballot, is_cell, voters
+from pimask.core.finding.detectors.headings import BIRTH_STEMS, Topic, means_people, topic_of
+from pimask.core.finding.detectors.votes import FEW, ballot, is_cell, voters
 from pimask.core.finding.labels.labelled import Judge, Labelled
 from pimask.core.finding.lazy import UnicodeLazy
 
@@ -24,6 +24,7 @@ _DATE = (
 _VALUE = UnicodeLazy(rf"""(?:(?:new )?(?i:\w{{0,8}}date\w{{0,4}}|cast)[( ]N?["']|\$date" ?: ?")?{_DATE}""")
 # A column without a heading holds birth dates if a quarter of it lies before this year. Few other records are so old.
 _OLD = 1985
+_ADULT = 2000
 _LEAST_YEARS = 3
 
 
@@ -37,12 +38,23 @@ def _are_birth_dates(cells: tuple[str, ...]) -> bool:
     return sorted(years)[len(years) // 4] < _OLD
 
 
+def _is_birth_by_row(labelled: Labelled, year: str | None) -> bool:
+    """Whether a date is the earliest in a person's row, and old, where there are too few rows for a vote."""
+    around = labelled.around
+    if not year or int(year) >= _ADULT or len(around.column()) > FEW or any(around.siblings()):
+        return False
+    cells, _ = around.row()
+    years = (date["year"] for cell in cells if (date := _VALUE.match(cell)) and date["year"])
+    is_a_person = any(map(means_people, around.parents())) or any("@" in cell for cell in cells)
+    return is_a_person and year == min(years, default=year)
+
+
 def _judge(labelled: Labelled) -> Spans:
     is_told = topic_of(labelled.label) is Topic.BIRTH
-    if not is_told and not (is_cell(labelled) and _are_birth_dates(ballot(labelled))):
+    date = _VALUE.match(labelled.text, labelled.start) if is_told or is_cell(labelled) else None
+    if not date or not (is_told or _are_birth_dates(ballot(labelled)) or _is_birth_by_row(labelled, date["year"])):
         return ()
-    date = _VALUE.match(labelled.text, labelled.start)
-    return (date.span("value"),) if date else ()
+    return (date.span("value"),)
 
 
 BY_LABEL = Judge(

@@ -104,19 +104,21 @@ _PHONE_FORMS = (
     # A North American number has groups that little else has.
     by_form(
         r"[\d(]",
-        rf"(?:1{_PHONE_GAP})?(?:\([2-9]\d\d\){SPACE}?|[2-9]\d\d{_PHONE_GAP})\d{{3}}{_PHONE_GAP}\d{{4}}",
+        rf"(?!\d{{3}} \d{{3}} )(?:1{_PHONE_GAP})?"
+        rf"(?:\([2-9]\d\d\){SPACE}?|[2-9]\d\d{_PHONE_GAP})\d{{3}}{_PHONE_GAP}\d{{4}}",
         _is_phone,
         r"(?:1[ ?.-])?(?:\([2-9]\d\d\)[ ?]?|\b[2-9]\d\d[ ?.-])\d{3}[ ?.-]\d{4}",
         Evidence.LOG,
     ),
-    # A Chinese mobile, or a number that starts with 0, could as well be a size or a serial number.
+    # A Chinese mobile, a number that starts with 0, or three with blanks between, could be a size or a count.
     by_form(
-        r"[01(]",
-        rf"1[3-9]\d(?:\d{{8}}|{GAP}\d{{4}}{GAP}\d{{4}})|(?!{_AMONG_BYTES})"
+        r"[\d(]",
+        rf"[2-9]\d\d \d{{3}} \d{{4}}|1[3-9]\d(?:\d{{8}}|{GAP}\d{{4}}{GAP}\d{{4}})"
+        rf"|(?!{_AMONG_BYTES})"
         rf"(?:\(0[1-9]\d{{0,3}}\){SPACE}?|0[1-9]\d{{0,3}}{GAP})(?!\d\d[{DASHES}]\d{{4}}\b)"
         rf"\d{{2,8}}(?:{GAP}\d{{2,6}}){{0,3}}",
         _is_phone,
-        r"\b1[3-9]\d(?:\d{8}\b|[ ?-]\d{4}[ ?-]\d{4})"
+        r"\b[2-9]\d\d \d{3} \d{4}|\b1[3-9]\d(?:\d{8}\b|[ ?-]\d{4}[ ?-]\d{4})"
         r"|\(0[1-9]\d{0,3}\)|\b0[1-9](?:[ ?-]\d\d|\d[ ?-]\d|\d{2,3}[ ?-])(?:[ ?-]?\d){3}(?:[ ?-]?\d|\b)",
         Evidence.ASKED,
     ),

@@ -22,9 +22,10 @@ _NO_PERSON = deferred(
 )
 # Matches a domain that is reserved or usual for examples, or whose addresses are those of lists, programs or ciphers.
 _NO_MAILBOX = deferred(
-    r"(?i)(?:.*\.)?(?:example(?:\.\w+){0,2}|test|foo|invalid|localhost|localdomain"
+    r"(?i)(?:.*\.)?(?:example(?:\.\w+){0,2}|test|foo|tld|invalid|localhost|localdomain"
     r"|(?:test|foo|bar|baz|(?:your|my|some)?-?(?:domain|company|site|host)|acme|sample)\.\w+"
-    r"|noreply\.[\w.]+|(?:lists?|vger)\.\w+\.[\w.]+|googlegroups\.com|gserviceaccount\.com|openssh\.com|libssh\.org|sentry\.io)"
+    r"|noreply\.[\w.]+|(?:lists?|vger)\.\w+\.[\w.]+|googlegroups\.com|gserviceaccount\.com"
+    r"|openssh\.com|libssh\.org|lysator\.liu\.se|sentry\.io)"
 )
 # Matches before what is a login at a host, and no address: a URL's user, or an argument of ssh and its kin.
 _LOGIN = deferred(
@@ -52,6 +53,7 @@ _OTHER_NUMBER = deferred(
     r"|ref\w*|txn?|transaction|request|job|build)"
     r"(?:[ _]?(?:no|num|number))?\W{1,5}\Z|[/#]\Z"
 )
+_USUAL_CARD = deferred(r"(?:4\d|5[1-5]|2[2-7]|35|6[0245])\d{14}|3[47]\d{13}|62\d{15,17}")
 _LONG_NUMBER = deferred(r"(?<![\w.])\d{13,19}(?![\w.])")
 _BEHIND, _AROUND = 80, 1000
 
@@ -76,7 +78,7 @@ def number_needs(text: str, start: int, end: int) -> Evidence:
 
 
 def card_needs(text: str, start: int, end: int) -> Evidence:
-    """One id in ten passes a card's checksum. So an unbroken number must not be called an id, or stand among ids."""
+    """One id in ten passes a card's checksum. So an unbroken number has to be a large network's, and not like an id."""
     value, before = text[start:end], text[max(0, start - _BEHIND) : start]
     if not value.isdigit() or "card" in before[-24:].lower():
         return number_needs(text, start, end)
@@ -84,6 +86,10 @@ def card_needs(text: str, start: int, end: int) -> Evidence:
 
     nearby = _LONG_NUMBER.findall(text, max(0, start - _AROUND), end + _AROUND)
     alike = {number for number in nearby if len(number) == len(value) and number[0] == value[0]}
-    if _OTHER_NUMBER.search(before) or 2 * sum(map(luhn.is_valid, alike)) < len(alike):
+    if (
+        not _USUAL_CARD.fullmatch(value)
+        or _OTHER_NUMBER.search(before)
+        or 2 * sum(map(luhn.is_valid, alike)) < len(alike)
+    ):
         return Evidence.ASKED
     return number_needs(text, start, end) if before.endswith(("'", '"')) else Evidence.TEXT

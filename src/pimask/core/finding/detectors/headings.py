@@ -200,14 +200,15 @@ _LONGEST = 80
 _INITIALS = deferred(r"^[^\W\d_]{1,2}_(?=[^\W\d_])")  # Older schemas start each column so, as in `au_lname`.
 # Finds the word by which a heading is about a thing, a place or an event. Many of those are named after people.
 _THING = deferred(
-    "city|town|village|count[ry]|state|region|district|province|place|location|zone|airport|station|origin|destination"
+    "city|town|village|count[ry]|state|region|district|territor|province|place|location|zone|airport|station|origin|destination"
     "|compan|firm|organi[sz]|brand|vendor|supplier|carrier|store|shop|school|team|club|dep(?:artmen)?t|product|item"
     "|model|categor|title|track|album|film|movie|song|book|genre|project|host|server|service|file|table|type|status"
     "|language|font|colou?r|date|dt|time|year|since|founded|open|start|end|release|creat|updat|hire|join"
     "|stadt|ort$|land|ciudad|pais|ville|pays|cidade|город|страна|市|国|省|県"
 )
 _THINGS = deferred(
-    "(?:product|item|place|cit(?:y|ie)|brand|project|album|track|film|service|step|job|task|font|theme)s?"
+    ".*(?:product|item|place|cit(?:y|ie)|countr(?:y|ie)|region|language|categor(?:y|ie)|genre|brand|project|album|track"
+    "|film|service|step|job|task|font|theme)s?"
 )
 _OF_A_THING = deferred("(?:unit|list)?price|sku|brand|stock|version|uses|run|hosts|isbn|population|shortname|icons?")
 

@@ -12,7 +12,7 @@ from pimask.core.finding.detectors.headings import (
     says_nothing,
     topic_of,
 )
-from pimask.core.finding.detectors.votes import QUORUM, ballot, is_cell, is_nothing, is_repeated, topic_at, voters
+from pimask.core.finding.detectors.votes import FEW, QUORUM, ballot, is_cell, is_nothing, is_repeated, topic_at, voters
 from pimask.core.finding.labels.labelled import Judge, Labelled, Setting
 from pimask.core.finding.lazy import Spans, UnicodeLazy
 from pimask.core.text.people import is_common_word, is_given_name, is_place, is_surname
@@ -37,8 +37,8 @@ _CAMEL_CASE = UnicodeLazy(r"[a-z]{3}[A-Z]|[A-Z]{2}[a-z]{2}")
 # Finds the mixed case of a user's handle, which no name has but after a prefix such as `Mc`.
 _HANDLE = UnicodeLazy(r"[a-z][A-Z](?:[A-Z]|$|[a-z]+[A-Z])")
 _TYPES = UnicodeLazy(
-    r"(?i)(?:str|string|text|n?(?:var)?char\w*|character varying|bool(?:ean)?|int(?:eger)?|any|object|optional"
-    r"|required|true|false|yes|not null|asc|desc|name|number|date|value|test)"
+    r"(?i)(?:str|string|text|n?(?:var)?char(?:acter|\d*)|character varying|bool(?:ean)?|int(?:eger)?|any|object"
+    r"|optional|required|true|false|yes|not null|asc|desc|name|number|date|value|test)"
 )
 _SHORT_TITLES = frozenset({"Mr", "Mrs", "Ms", "Dr", "Prof", "Ing", "Jr", "Sr", "Sra", "II", "III", "MD", "PhD"})
 _FLOOR = 0.15  # A smaller share is enough in a long column of words that are neither English nor places.
@@ -107,17 +107,14 @@ def _are_mostly_words(cells: tuple[str, ...]) -> bool:
     return things > len(values) / 2
 
 
+def _plain_words(value: str) -> list[str]:
+    """The capitalised words that are common ones, and no listed names."""
+    words = (word for word in _words(value) if len(word) > 1 and word not in _SHORT_TITLES and not word.islower())
+    return [word for word in words if is_common_word(word) and not (is_given_name(word) or is_surname(word))]
+
+
 def _reads_as_thing(value: str) -> bool:
-    words = _words(value)
-    unlisted = [
-        word
-        for word in words
-        if len(word) > 1
-        and word not in _SHORT_TITLES
-        and not word.islower()
-        and not (is_given_name(word) or is_surname(word))
-    ]
-    return any(map(is_common_word, unlisted)) or _CAMEL_CASE.search(value) is not None
+    return _CAMEL_CASE.search(value) is not None or bool(_plain_words(value))
 
 
 def _is_among_personal_data(labelled: Labelled) -> bool:
@@ -127,17 +124,64 @@ def _is_among_personal_data(labelled: Labelled) -> bool:
     return any(topic_of(label) in _OF_A_PERSON for label in around.siblings())
 
 
+def _is_of_a_thing(labelled: Labelled) -> bool:
+    """Whether the value is the `name` of a record that describes a thing. Its `owner` may still be a person."""
+    around = labelled.around
+    is_thing = labelled.label.lower().startswith("n") and names_a_thing(around.parents()[-1:], around.siblings())
+    return is_thing and not _is_among_personal_data(labelled)
+
+
 def _is_caption(value: str) -> bool:
     """Whether the value describes the field, as `Last name` and `VARCHAR` do."""
     return bool(_TYPES.fullmatch(value)) or topic_of(value) in (Topic.NAME, Topic.LIKELY_NAME)
 
 
+def _is_named_by_row(labelled: Labelled) -> bool:
+    """Whether a cell is a name by the rest of its row, where there are too few rows for a vote.
+
+    It is if the row's email address holds it, or if it and the cell beside it are a given name and a surname.
+    """
+    value = labelled.value
+    if not _NAME.fullmatch(value) or len(value) < 2 or _reads_as_thing(value):
+        return False
+    cells, index = labelled.around.row()
+    mailboxes = " ".join(cell.partition("@")[0].lower() for cell in cells if "@" in cell)
+    if any(len(word) > 3 and word.lower() in mailboxes for word in _words(value)):
+        return True
+    if is_place(value):
+        return False
+    if " " in value:
+        return is_full_name(value)
+    beside = [cell for cell in (*cells[max(0, index - 1) : index], *cells[index + 1 : index + 2]) if " " not in cell]
+    # In a person's row the name comes first, and later words are more often places.
+    is_of_people = bool(mailboxes) or any(map(means_people, labelled.around.parents()))
+    is_first = not any(_NAME.fullmatch(cell) and not cell.isupper() for cell in cells[: max(0, index - 1)])
+    return any(
+        (is_of_people and is_first) or is_full_name(f"{other} {value}") or is_full_name(f"{value} {other}")
+        for other in beside
+        if len(other) > 1 and _NAME.fullmatch(other) and not is_place(other) and not _reads_as_thing(other)
+    )
+
+
+@lru_cache(maxsize=256)
+def _are_no_names(cells: tuple[str, ...]) -> bool:
+    """Whether a column plainly holds something else than its label says, as under the heading of an earlier table."""
+    values = voters(cells)
+    return sum(
+        not _ANY_CASE.fullmatch(value.replace(",", "")) or _reads_as_thing(value.title()) for value in values
+    ) > 0.6 * len(values)
+
+
 def _is_voted(labelled: Labelled, topic: Topic | None) -> bool:
     """Whether the column is of names. Where a heading or the other columns speak for that, it only has to allow it."""
     cells = ballot(labelled)
+    if topic is Topic.VAGUE_NAME and is_cell(labelled) and _is_of_a_thing(labelled):
+        return False
     if _are_names(cells):
         return True
-    if topic is Topic.UNKNOWN or _are_mostly_words(cells):
+    if topic is Topic.UNKNOWN:
+        return len(cells) <= FEW and _is_named_by_row(labelled)
+    if _are_mostly_words(cells):
         return False
     return topic is Topic.LIKELY_NAME or _is_among_personal_data(labelled)
 
@@ -146,6 +190,9 @@ def _cell_is_name(labelled: Labelled, topic: Topic | None) -> bool:
     value = labelled.value
     if topic is Topic.NAME:
         is_told = any(map(str.isalpha, value)) and len(value.rstrip(".")) > (1 if value.isascii() else 0)
+        # The heading may be that of another table, or of another query in the same command.
+        is_doubtful = labelled.setting is Setting.GUESS and _are_no_names(ballot(labelled))
+        is_told = is_told and not is_doubtful and not (value.count(" ") > 1 and len(_plain_words(value)) > 2)
     else:
         is_told = _ANY_CASE.match(value) is not None and _is_voted(labelled, topic)
     return is_told and not is_nothing(value) and not _TYPES.fullmatch(value) and value != labelled.label
@@ -157,8 +204,7 @@ def _may_be_a_persons(labelled: Labelled, value: str) -> bool:
         return False
     if " " not in value and value.isascii() and not is_repeated(labelled):
         return _is_among_personal_data(labelled)
-    is_thing = names_a_thing(labelled.around.parents()[-1:], labelled.around.siblings())
-    return not is_thing or not labelled.label.lower().startswith("n") or _is_among_personal_data(labelled)
+    return not _is_of_a_thing(labelled)
 
 
 def _field_is_name(labelled: Labelled, value: str, topic: Topic | None) -> bool:

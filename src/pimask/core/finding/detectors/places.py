@@ -56,7 +56,7 @@ _OPENS = deferred(r"(?:[{\[(:,|=>\\`\"']|\bdo|<<[-~]?\w+)$|^(?:def|class|module)
 _ROLES = "authors?|maintainers?|contributors?|committers?|developers?|reviewers?|translators?|packager|uploaders|tagger"
 # Matches a line that gives credit as a whole: a field of a manifest or a commit, or what git prints about one.
 _CREDIT_LINE = deferred(
-    rf"(?i:[-*\s]*(?:(?:last-|git_)?(?:{_ROLES})(?:[-_ ]?(?:e?mail|name))?|commit|[\w-]+-by) ?[:=]"
+    rf"(?i:[-*\s]*(?:(?:last-|git_)?(?:{_ROLES})(?:[-_ ]?(?:e?mail|name))?|commit|copyright|[\w-]+-by) ?[:=]"
     rf"|(?:{_ROLES})(?:-mail)? [^|]*<|\[+[\w.]*(?:{_ROLES})\]|user\.(?:name|email)\b|git config )"
     r"|[*^|\\/ ]{0,12}(?=\d*[a-f])(?=[a-f]*\d)(?:[0-9a-f]{7,10}|[0-9a-f]{40})[ \t|,;]"
 )
@@ -188,7 +188,8 @@ class Places:
             if outer < 0:
                 break
             said = self._as_enclosing(outer)
-            if said is not Evidence.TEXT and (self._opens(outer) or self._head(inner).rstrip() == "{"):
+            is_open = said is Evidence.CREDITS or self._opens(outer) or self._head(inner).rstrip() == "{"
+            if said is not Evidence.TEXT and is_open:
                 return said
             inner, outer = outer, self._outer[outer]
         return Evidence.TEXT

@@ -21,7 +21,7 @@ _BEFORE_NAME = (
 )
 # Finds what only a street address has: a number with a word for a street, in one of several languages.
 _STREET = UnicodeLazy(
-    rf"(?i:^\d{{1,6}}\w?,? (?:[\w.'’-]{{1,30}}+ ){{1,5}}(?:{_AFTER_NAME})\b"
+    rf"(?i:^\d{{1,6}}\w?,? (?:[\w.'’()-]{{1,30}}+ ){{1,5}}(?:{_AFTER_NAME})\b"
     rf"|^(?=.*\d)(?:\d{{1,6}}\w?,? |.{{1,40}}, )?(?:{_BEFORE_NAME})\.? \w"
     rf"|^(?:{_BEFORE_NAME})\.? (?:d[aeou]s? )?(?-i:\p{{Lu}})"
     r"|(?:stra(?:ß|ss)e|str\.|weg|platz|gasse|allee|straat|laan|gatan|vägen|vej|veien) ?\d"
@@ -29,6 +29,7 @@ _STREET = UnicodeLazy(
     r"|[路街道巷弄].{0,12}\d+[号號]|\d丁目|[区市町村].{0,12}\d+(?:-\d|番))"
 )
 _NUMBERED = UnicodeLazy(r"\d{1,6},? \p{Lu}\S++ \p{Lu}")
+_NAME_AND_NUMBER = UnicodeLazy(r"\d+\w?,? \p{Lu}.*|\p{Lu}[^\d:]+ \d{1,4}\w?(?:,.*)?|\p{Lo}.*")
 # Finds what no postal address has.
 _TECHNICAL = UnicodeLazy(r"://|[@{}<>=$%*|\[\]_]|\b0x|::|\w:\d|\d\.\d+\.\d|^[A-Za-z0-9.:/+-]*+$")
 _CAPITALISED = UnicodeLazy(r"(?:\p{Lu}\p{L}|\p{Lo}{2})")
@@ -57,7 +58,9 @@ def _cell_is_address(labelled: Labelled, topic: Topic | None) -> bool:
     if topic in (Topic.UNKNOWN, Topic.ADDRESS_LINE) or _TECHNICAL.search(value):
         is_told = _are_streets(ballot(labelled)) or (topic is Topic.STREET and _ONE_WORD.fullmatch(value) is not None)
     else:
-        is_told = value != labelled.label
+        # The heading may be that of another table, so a guess needs some sign.
+        is_likely = labelled.setting is not Setting.GUESS or _are_streets(ballot(labelled))
+        is_told = value != labelled.label and (is_likely or _NAME_AND_NUMBER.fullmatch(value) is not None)
     return is_told and not is_nothing(value) and any(map(str.isalpha, value))
 
 

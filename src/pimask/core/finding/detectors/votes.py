@@ -7,6 +7,7 @@ from pimask.core.finding.labels.labelled import Labelled
 from pimask.core.finding.lazy import UnicodeLazy
 
 QUORUM = 0.4  # The lists know only about half of all real names, so this share of a column speaks for all of it.
+FEW = 4  # With no more rows than this, a vote may fail by chance, and the rest of a row counts too.
 _SAMPLE = 48
 _NEARBY = 2000
 _NOTHING = frozenset({"", "null", "none", "nil", "nan", "n/a", "na", "\\n", "-", "unknown", "undefined", "(null)"})

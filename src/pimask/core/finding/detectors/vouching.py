@@ -61,6 +61,7 @@ class Vouching:
         if bare not in self._places:
             self._places[bare] = Places(bare.text)
         evidence = self._places[bare].evidence(place)
-        if evidence is Evidence.TEXT and self._outside and (sources := bare.source(place, place + 1)):
-            return self._outside(sources[0][0])
-        return evidence
+        if evidence < Evidence.TEXT or not self._outside or not (sources := bare.source(place, place + 1)):
+            return evidence
+        outside = self._outside(sources[0][0])
+        return evidence if outside is Evidence.TEXT else outside

@@ -32,6 +32,10 @@ class Surroundings:
         """The fields of the same record or row, by label."""
         return {}
 
+    def row(self) -> tuple[Sequence[str], int]:
+        """The cells of the same row of a table, also those without a heading, and this value's place among them."""
+        return (), 0
+
     def column(self) -> Sequence[str]:
         """The values of the same column, this one among them."""
         return ()

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
 
 from pimask.core.finding.labels.gutters import Bare, bare_texts
@@ -76,7 +77,10 @@ class LabelSearch:
     def _find_in(self, bare: Bare, read: Reader) -> Iterator[tuple[int, int, str]]:
         starts: dict[Layout | Judge | None, list[int]] = defaultdict(list)
         self._triggers.collect(_lowered(bare.text), bare.text.encode("ascii", "replace").lower(), starts)
-        stems = sorted(set(starts[None]))
+        # In the result of a query, an alias is as good as the column that it stands for.
+        telling = {alias: label for alias, label in self.headings.aliases().items() if self._wants(label)}
+        stems = sorted({*starts[None], *_places_of(telling, bare.text)})
+        wants = (lambda label: label.lower() in telling or self._wants(label)) if telling else self._wants
         if alerted := [judge for judge in self._judges if judge in starts]:
             for field in Records(bare.text).fields():
                 for judge in alerted:
@@ -89,17 +93,24 @@ class LabelSearch:
                 bare.text,
                 stems,
                 sorted(set(starts[layout])),
-                self._wants,
+                wants,
                 self.headings,
                 self._elects,
-                self._needs_capital,
+                (lambda _: False) if telling else self._needs_capital,
                 self._says_nothing,
             )
             for labelled in layout.read(page):
+                if telling and (label := telling.get(labelled.label.lower())):
+                    labelled = replace(labelled, label=label)
                 for judge in self._judges_of(labelled.label):
                     for start, end in read(judge, self._judges[judge], labelled, bare):
                         page.taken = max(page.taken, end)
                         yield from ((*span, self._judges[judge]) for span in bare.source(start, end))
+
+
+def _places_of(words: Collection[str], text: str) -> list[int]:
+    pattern = rf"(?i)\b(?:{'|'.join(map(re.escape, words))})\b"
+    return [word.start() for word in re.finditer(pattern, text)] if words else []
 
 
 def _lowered(text: str) -> str:

@@ -11,10 +11,13 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from pimask.core.deferred import deferred
+from pimask.core.finding.labels.tables.queries import Query, queries_in
 from pimask.core.finding.labels.tables.table import Table, values_of
 
 _MOST_HEADINGS = 64
 _MOST_SCHEMAS = 2000
+_MOST_QUERIES = 8  # A text with more is a program, of which nobody can say what it will print.
+_SCRIPT_AGE = 24  # For so many texts, a program that runs may be the script in which a query stood.
 _SAMPLE = 20
 # The sorts of cell that tell one table from another. Any other cell is text.
 _SORT = deferred(
@@ -22,7 +25,7 @@ _SORT = deferred(
 )
 _TEXT = "text"
 # Clients part the cells of a query's result with one of these when they print no heading.
-_PRINTED = ("|", "\t", ",")
+_PRINTED = ("|", "\t", ",", "(")
 _K = TypeVar("_K")
 _V = TypeVar("_V")
 
@@ -73,8 +76,12 @@ class Headings:
         self._wants = wants
         self._headings: dict[tuple[str, tuple[str, ...]], Heading] = {}
         self._schemas: dict[str, tuple[str, ...]] = {}
+        self._latest: list[Query] = []  # those of the last text that had any
+        self._age = 0  # how many texts ago that was
+        self._run: list[Query] | None = None  # those in the program that has printed this text, if one has
 
     def forget(self) -> None:
+        self._latest, self._run = [], None
         self._headings.clear()
         self._schemas.clear()
 
@@ -84,14 +91,45 @@ class Headings:
                 for sorts, value in zip(heading.sorts, values_of(table.text, row), strict=False):
                     sorts.update([_sort(value)] if value else [])
 
-    def note_query(self, names: tuple[str, ...]) -> None:
+    def begin(self, programs: Sequence[str]) -> None:
+        """Start a new text, which these commands have printed by running a database's client or a script."""
+        self._age += 1
+        self._run = [query for program in programs for query in self._queries_in(program)] if programs else None
+
+    def note_queries(self, text: str) -> None:
+        if queries := self._queries_in(text):
+            self._latest, self._age = queries if len(queries) <= _MOST_QUERIES else [], 0
+        for query in queries:
+            self._note_columns(query.labels)
+
+    def asked(self) -> tuple[Sequence[Query], bool]:
+        """The queries whose rows this text may hold, and whether its own command has made them.
+
+        A script's queries stand in the text that wrote or showed it. Without a command, they must have come just now.
+        """
+        if self._run:
+            return self._run[-_MOST_QUERIES:], True
+        return self._latest if self._age <= (1 if self._run is None else _SCRIPT_AGE) else (), False
+
+    def expects_values(self) -> bool:
+        """Whether a program has printed this text after asking for a wanted column."""
+        return self._run is not None and any(self._wants(label) for query in self.asked()[0] for label in query.labels)
+
+    def aliases(self) -> dict[str, str]:
+        """The label for which each alias of those queries stands, in lower case."""
+        pairs = (pair for query in self.asked()[0] for pair in zip(query.shown, query.labels, strict=True))
+        return {shown.lower(): label for shown, label in pairs if shown and shown != label}
+
+    def _queries_in(self, text: str) -> list[Query]:
+        return list(queries_in(text, self._wants, self.schema))
+
+    def _note_columns(self, names: tuple[str, ...]) -> None:
         for separator in _PRINTED:
             self._add(separator, names, False)
 
     def note_schema(self, table: str, names: tuple[str, ...]) -> None:
         _put_last(self._schemas, table, names, _MOST_SCHEMAS)
-        self.note_query(names)
-        self._add("(", names, False)
+        self._note_columns(names)
 
     def inherit(self, earlier: Headings, texts: Sequence[str]) -> None:
         """Take over what was learned from texts that have left the conversation.

@@ -8,8 +8,10 @@ from pimask.core.deferred import deferred
 from pimask.core.finding.labels.labelled import Labelled
 from pimask.core.finding.labels.page import Layout, Page
 from pimask.core.finding.labels.tables.aligned import aligned_table
+from pimask.core.finding.labels.tables.errors import ERRORS, error_tables
 from pimask.core.finding.labels.tables.loose import loose_tables
 from pimask.core.finding.labels.tables.markup import html_tables
+from pimask.core.finding.labels.tables.results import result_tables
 from pimask.core.finding.labels.tables.separated import separated_table, separator_of
 from pimask.core.finding.labels.tables.sql import KEYWORDS, sql_tables
 from pimask.core.finding.labels.tables.table import LONGEST_LINE, Span, Table, line_end
@@ -22,6 +24,7 @@ _CODE = deferred(r"[={}<>\[]|\(\)|:\s*$")
 _STATEMENT = deferred(
     r"[ \t]*(?:(?i:insert into) |\[?\(['\d]|//|/\*|\* |# [a-zA-Z]+ \w|[\w.]{1,80}(?: =|\((?!\*)|: \S+[,;]$))"
 )
+_QUERIES = ("select ", "select\n", "select\r", "returning ")
 _DEEP = " " * 13
 # sqlite3's ascii mode ends its rows with this character.
 _RECORD_SEPARATOR = "\x1e"
@@ -71,8 +74,16 @@ def _tables(page: Page) -> Iterator[Table]:
         if table.rows and table.rows[0]:
             read.append((table.rows[0][0][0], table.end))
         yield table
+    if any(text[mark : mark + 10].lower().startswith(_QUERIES) for mark in page.marks):
+        seen.note_queries(text)
+    queries, is_sure = seen.asked()
+    for table in (*result_tables(text, queries, sure=is_sure), *error_tables(text, page.marks, seen)):
+        if is_sure and table.sure:  # No remembered heading is needed for these rows.
+            read.append((text.rfind("\n", 0, table.rows[0][0][0]) + 1, line_end(text, table.end)))
+        yield table
     for table in _in_lines(page, text, read):
         seen.note(table)
+        table.name = queries[0].table if is_sure and len(queries) == 1 else ""
         yield table
     if (page.stems or unnamed) and _CELL_TAG.search(text):
         yield from html_tables(text)
@@ -80,8 +91,10 @@ def _tables(page: Page) -> Iterator[Table]:
 
 
 def _read(page: Page) -> Iterator[Labelled]:
+    aliases = page.headings.aliases()
     for table in _tables(page):
+        table.headings = [aliases.get(heading.lower(), heading) for heading in table.headings]
         yield from table.labelled(page.wants, page.says_nothing)
 
 
-TABLES = Layout(_read, KEYWORDS, always=True)
+TABLES = Layout(_read, (*KEYWORDS, *_QUERIES, *ERRORS), always=True)

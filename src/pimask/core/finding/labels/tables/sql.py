@@ -1,4 +1,4 @@
-"""Reads the rows of `INSERT` and `COPY`, and the names of columns in `CREATE TABLE` and `SELECT`."""
+"""Reads the rows of `INSERT` and `COPY`, and the names of columns in `CREATE TABLE`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from pimask.core.finding.labels.tables.separated import rows_from
 from pimask.core.finding.labels.tables.table import Row, Span, Table
 from pimask.core.finding.lazy import Lazy
 
-KEYWORDS = ("into ", "insert ", "create table", "create temp", "create unlogged", "copy ", "select ")
+KEYWORDS = ("into ", "insert ", "create table", "create temp", "create unlogged", "copy ")
 
 _WORD = r"""(?:[\w$]{1,128}+|"[^"\n]{1,128}+"|`[^`\n]{1,128}+`|\[[^\]\n]{1,128}+\]|'[^'\n]{1,128}+')"""
 _TABLE = rf"(?:{_WORD}\.){{0,2}}(?P<table>{_WORD})\s{{0,80}}+"
@@ -19,8 +19,7 @@ _COLUMNS = r"(?:\((?P<columns>[^()]{1,8000}+)\)\s{0,80}+)?"
 _STATEMENT = Lazy(
     rf"(?iu:(?:into|insert(?! into)) {_TABLE}{_COLUMNS}(?:overriding \w+ value )?(?P<insert>values?)\s{{0,80}}+(?=\()"
     rf"|copy {_TABLE}{_COLUMNS}from stdin(?P<copy>[^\n]{{0,200}}+)\n"
-    rf"|create (?:\w{{4,9}} )?table (?:if not exists )?{_TABLE}(?P<create>)(?=\()"
-    r"""|select (?:distinct )?(?P<select>[\w\s.,"`]{3,600}?)\sfrom\s)"""
+    rf"|create (?:\w{{4,9}} )?table (?:if not exists )?{_TABLE}(?P<create>)(?=\())"
 )
 # Matches `into` as prose has it. Pi's own prompt does, and would make each start compile the long pattern above.
 _IN_PROSE = deferred(r"into [a-z]{1,40} (?!(?i:value|overriding))[a-z]")
@@ -96,10 +95,6 @@ def sql_tables(text: str, marks: Sequence[int], seen: Headings) -> Iterator[Tabl
         if mark < resume or _IN_PROSE.match(text, mark) or not (statement := _STATEMENT.match(text, mark)):
             continue
         resume = statement.end()
-        if statement["select"]:
-            chosen = (item.split() for item in statement["select"].split(","))
-            seen.note_query(tuple(item[-1].rpartition(".")[2].strip(_QUOTES) for item in chosen if item))
-            continue
         name = statement["table"].strip(_QUOTES).lower()
         if statement["create"] is not None:
             items, resume = _items(text, resume)

@@ -85,7 +85,7 @@ class Table:
         setting = Setting.PLAIN if self.sure else Setting.GUESS
         for index, name in enumerate(self.headings):
             heading = name if wants(name) else ""
-            if heading != name and not (self.sure and len(self.rows) > 1 and says_nothing(name)):
+            if heading != name and not (self.sure and (len(self.rows) > 1 or self.name) and says_nothing(name)):
                 continue
             if not wants(heading):
                 continue
@@ -141,6 +141,9 @@ class _InTable(Surroundings):
 
     def siblings(self) -> Mapping[str, str]:
         return self._fields
+
+    def row(self) -> tuple[Sequence[str], int]:
+        return values_of(self._table.text, self._row), self._index
 
     def column(self) -> Sequence[str]:
         return self._table.column(self._index)
