@@ -66,7 +66,7 @@ def age(state, seconds):
         os.utime(file, (time.time() - seconds,) * 2)
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
+@settings(max_examples=60)
 @given(st.lists(st.tuples(st.sampled_from(["find", "start a child", "restart"]), st.integers(0, 9)), max_size=14))
 def test_every_member_masks_and_restores_what_any_member_has_found(steps):
     with tempfile.TemporaryDirectory() as folder:

@@ -47,7 +47,7 @@ def hidden_by(policy):
     return {value for value in VALUES if value not in masked and (value != CARD or f"{CARD[-4:]}\n" not in masked)}
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
+@settings(max_examples=60)
 @given(configs, configs, configs)
 def test_a_policy_is_a_floor_and_only_a_floor(team, user, project):
     users = {"global": user, "project": project}

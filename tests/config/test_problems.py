@@ -258,7 +258,7 @@ JSON = st.recursive(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(max_examples=150)
 @given(JSON)
 def test_any_json_loads_or_is_refused_without_its_values(content):
     files = [source(kind, json.dumps(content)) for kind in ("masking", "envguard", "secret-mask", "protecter")]

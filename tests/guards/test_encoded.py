@@ -43,7 +43,7 @@ def refused(session, text):
     return session.near_copy(text, session.placeholders_in(text)) is not None
 
 
-@settings(max_examples=120, deadline=None, derandomize=True)
+@settings(max_examples=120)
 @given(st.sampled_from([*DUMPS, coloured]), st.sampled_from(PLACEHOLDERS), st.integers(0, 70), st.integers(0, 40))
 @example(DUMPS[2], "tiny-substi", 68, 14)
 def test_a_copy_is_exact_and_is_not_refused(form, placeholder, before, after):

@@ -59,7 +59,7 @@ def write(session, path, content):
     return session.restore({"path": path, "content": content}, "write")
 
 
-@settings(max_examples=300, deadline=None, derandomize=True)
+@settings(max_examples=300)
 @given(st.text(" \t\n\"'\\#:{}[]<>&!*%,-=nuü", min_size=1, max_size=10), st.sampled_from(PLACES))
 def test_a_file_holds_the_value_whatever_its_characters(value, place):
     path, content, read = place

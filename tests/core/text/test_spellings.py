@@ -74,7 +74,7 @@ KINDS = st.one_of(
 )
 
 
-@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@settings(max_examples=300)
 @given(KINDS, st.binary(min_size=4, max_size=4), st.integers(1, 7))
 def test_each_spelling_is_masked_alike_and_restores(kind, salt, size):
     value, spell = kind
