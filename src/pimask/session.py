@@ -147,11 +147,17 @@ class Session:
         except Unscannable as failure:
             raise Fault(failure.problem) from None
 
-    def mask_all(self, texts: Iterable[tuple[str, bool]], forms: Iterable[Layer] = ()) -> dict[tuple[str, bool], Text]:
+    def mask_all(
+        self,
+        texts: Iterable[tuple[str, bool]],
+        forms: Iterable[Layer] = (),
+        look_alikes: Mapping[str, Container[int] | None] | None = None,
+    ) -> dict[tuple[str, bool], Text]:
         """Masks the texts of one request, each given with whether it may hold placeholders.
 
         All are scanned before any is rewritten. Those that the next request has again are not scanned again.
-        `forms` are those of the texts that the caller has unfolded already.
+        `forms` are those of the texts that the caller has unfolded already. `look_alikes` says where real text
+        that equals a placeholder starts, in a text that also holds true ones.
         """
         before, self._numbers = self._numbers, {}
         new = {}
@@ -165,6 +171,7 @@ class Session:
         unfolded = {root.text: root for root in forms}
         for number, (source, _) in new.items():
             self.held[number].forms = unfolded.get(source)
+            self.held[number].look_alikes = (look_alikes or {}).get(source) or ()
         self.delivered(self.mask_held())
         return {entry: self.held[number] for entry, number in self._numbers.items()}
 
@@ -291,7 +298,7 @@ class Session:
         restorer = self._masker.restorer
         restored = self.preview_call(tool, content)
         for text, edits in restored.edits:
-            restorer.commit(edits)
+            restorer.commit(text, edits)
             if returns_whole:
                 restorer.commit_phrase(text, edits)
             elif tool and tool not in SHELLS:

@@ -1,21 +1,25 @@
-"""What holds for any text. Runs are derandomized, so a failure comes again."""
+"""What holds for any text."""
 
 import base64
 import html
 import json
-import os
 import shlex
 import unicodedata
 from string import ascii_letters, digits
 from urllib.parse import quote, quote_plus
 
-from hypothesis import HealthCheck, example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 
+from pimask.core.edits import apply
 from pimask.core.masking.cache import TextCache
+from pimask.core.placeholders.keys import ConversationKey
+from pimask.core.policy import Policy
 from pimask.core.restoring.stream import Cuts, Stream
 from pimask.core.text.automaton import Automaton
+from pimask.core.values import random_looking
 from pimask.saved.journal import Journal, read
+from pimask.session import Session
 from tests.core.making import (
     AWKWARD,
     MACHINE_KEY,
@@ -27,14 +31,6 @@ from tests.core.making import (
     masker,
     new_ledger,
     pattern,
-)
-
-seeded = settings(
-    max_examples=int(os.environ.get("PIMASK_EXAMPLES", "200")),
-    derandomize=True,
-    deadline=None,
-    database=None,
-    suppress_health_check=list(HealthCheck),
 )
 
 VALUES = [TOKEN, AWKWARD, "Inès Żółć-Brandt", "诸葛青云", "ledger.heronworks.net", "Heron Works Ltd", "Dp5wRt82Yc"]
@@ -73,6 +69,7 @@ FORMS = {
 }
 
 opaque = st.text(ascii_letters + digits, min_size=1, max_size=40)
+drawn = st.randoms(use_true_random=True).map(lambda chance: "".join(chance.choices(ascii_letters + digits, k=24)))
 address = st.tuples(st.sampled_from(["10.4", "192.168", "172.20", "81.2"]), st.integers(0, 3), st.integers(0, 255))
 contexts = ["pin={}", "DB_PASSWORD={}", '"apiKey": "{}"', "Bearer {}", "redis://u:{}@cache", "{}@heronworks.net"]
 contexts += ["BEGIN\n{0}\n{0}\nEND", "BEGIN {}\r\nEND"]
@@ -90,18 +87,30 @@ texts = st.lists(st.tuples(piece, st.sampled_from([" ", "\n", "", ", "])), max_s
 )
 
 
-@seeded
-@given(texts)
-@example(f"pin={TOKEN.encode().hex()}N0 ")
-@example(URL + in_base64(TOKEN))
-@example(f"MTAuMC4wLjA={TOKEN} ")
-@example(f"MTAuMC4wLjA=\n{FORMS['base64, wrapped'](TOKEN)}")
-def test_restore_undoes_mask(text):
-    conversation = masker(*RULES)
-    assert conversation.restorer.restore(conversation.mask(text)) == text
+salts = st.binary(min_size=1, max_size=2)
 
 
-@seeded
+def requests(turns, salt=SALT):
+    """Sends the texts turn by turn, as Pi's requests do. Gives the session and the texts of its last request."""
+    session, sent = Session(Policy(tuple(RULES)), ConversationKey(MACHINE_KEY, salt)), {}
+    for number, text in enumerate(turns):
+        session.hold({number: (text, False)})
+        sent |= (masked := session.mask_held())
+        session.delivered(masked)
+    assert not any(text.withheld for text in session.held.values())
+    return session, list(sent.values())
+
+
+@given(st.lists(texts, max_size=3), salts)
+@example([f"pin={TOKEN.encode().hex()}N0 "], SALT)
+@example([URL + in_base64(TOKEN)], SALT)
+@example([f"MTAuMC4wLjA={TOKEN} "], SALT)
+@example([f"MTAuMC4wLjA=\n{FORMS['base64, wrapped'](TOKEN)}"], SALT)
+def test_restore_undoes_mask(turns, salt):
+    session, sent = requests(turns, salt)
+    assert [apply(text, session.placeholders_in(text)) for text in sent] == turns
+
+
 @given(st.lists(texts, max_size=3))
 def test_restore_undoes_mask_after_a_resume(turns):
     first, journal, entries, masked = masker(*RULES), Journal(MACHINE_KEY, SALT), [], []
@@ -113,16 +122,35 @@ def test_restore_undoes_mask_after_a_resume(turns):
     assert [masker(ledger=ledger).restorer.restore(text) for text in masked] == turns
 
 
-@seeded
 @given(texts, st.sampled_from(VALUES), st.sampled_from(sorted(FORMS)), texts)
 def test_no_protected_value_is_in_the_output(before, value, form_name, after):
     written = FORMS[form_name](value)
-    masked = masker(*RULES).mask(f"{before} | {written} | {after}")
+    _, (masked,) = requests([f"{before} | {written} | {after}"])
     assert written not in masked
     assert not any(form(other) in masked for other in VALUES for form in FORMS.values())
 
 
-@seeded
+def signs(piece):
+    """The piece as it is, in hex, and in base64 at each alignment, without the symbols that its neighbours share."""
+    shifted = (in_base64(" " * lead + piece)[4 : (lead + len(piece)) * 4 // 3] for lead in range(3))
+    return [piece, piece.encode().hex(), *shifted]
+
+
+@given(st.lists(st.tuples(texts, st.sampled_from(contexts[:4]), drawn, piece, texts), min_size=1, max_size=2), salts)
+@example([("", "DB_PASSWORD={}", "r8TmWq2LxVb5NcKd9HsYp3Zf", in_base64("Heron Works Ltd"), "")], SALT)
+def test_no_part_of_a_found_value_is_in_the_output(turns, salt):
+    """Each secret runs on into another piece, which may be an encoded value with an edit of its own."""
+    turns = [f"{before}\n{context.format(secret + glued)}\n{after}" for before, context, secret, glued, after in turns]
+    session, sent = requests(turns, salt)
+    request = "\n".join(sent)
+    for pair in session.ledger.followed:
+        value = pair.value
+        if value.isascii() and value.isalnum() and random_looking(value):
+            pieces = (value[at : at + 16] for at in range(len(value) - 15))
+            secret = (piece for piece in pieces if piece not in pair.placeholder and len(set(piece)) > 8)
+            assert not [sign for piece in secret for sign in signs(piece) if sign in request]
+
+
 @given(st.text(min_size=1).filter(str.strip), st.text(" \n<>", max_size=3))
 def test_any_literal_is_masked_and_restored(value, around):
     conversation = masker(value)
@@ -131,7 +159,6 @@ def test_any_literal_is_masked_and_restored(value, around):
     assert conversation.restorer.restore(masked) == around + value + around
 
 
-@seeded
 @given(texts, st.lists(st.integers(1, 12), min_size=1, max_size=5))
 def test_any_chunking_restores_alike(text, sizes):
     conversation = masker(*RULES)
@@ -144,7 +171,6 @@ def test_any_chunking_restores_alike(text, sizes):
     assert "".join(shown) + stream.flush() == conversation.restorer.restore(reply)
 
 
-@seeded
 @given(texts)
 @example(f"{TOKEN} {FORMS['hex'](FORMS['coloured']('ledger.heronworks.net'))}")
 def test_masked_text_is_not_masked_again(text):
@@ -155,7 +181,6 @@ def test_masked_text_is_not_masked_again(text):
     assert cache.mask()[2] == once
 
 
-@seeded
 @given(st.lists(texts, max_size=4))
 @example([f"172.20.2.0{TOKEN}172.20.2.0 172.20.2.0 "])
 def test_the_fast_path_and_the_cache_agree_with_plain_scans(turns):
@@ -170,7 +195,6 @@ def test_the_fast_path_and_the_cache_agree_with_plain_scans(turns):
     assert plain.mask() == sent
 
 
-@seeded
 @given(st.lists(st.lists(st.text("ab字", min_size=1, max_size=5), max_size=200), max_size=6), st.text("ab字"))
 def test_a_growing_automaton_finds_what_a_search_finds(batches, text):
     automaton, needles = Automaton(), set()

@@ -6,8 +6,10 @@ Masking and restoring both work out a list of edits first, so that overlaps are 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 
 
 @dataclass(slots=True)
@@ -61,3 +63,9 @@ def apply(text: str, edits: Iterable[Edit]) -> str:
         position = edit.end
     pieces.append(text[position:])
     return "".join(pieces)
+
+
+def edits_within(edits: Sequence[Edit], start: int, end: int) -> list[Edit]:
+    """Pick those of the ordered edits that start in a stretch of the text, and count their positions from its start."""
+    first, last = (bisect_left(edits, at, key=attrgetter("start")) for at in (start, end))
+    return [replace(edit, start=edit.start - start, end=edit.end - start) for edit in edits[first:last]]

@@ -131,6 +131,12 @@ WORDING = {
         "将值写入占位符所在位置会破坏 {hint} 的结构",
         "请让模型把占位符放在普通的带引号字符串中",
     ),
+    "RESTORE_PARTIAL": Wording(
+        "The text holds a mistyped or shortened copy of a placeholder, so the result would be partly invented",
+        "Ask the model to copy each value whole and exactly as it appears",
+        "文本中含有抄错或被截短的占位符，还原结果将有一部分是虚构的",
+        "请让模型完整、准确地照抄每个值",
+    ),
     "REQUEST_SIZE": Wording(
         "The request holds more than {hint} MiB of text",
         "Go back with /tree to before the large message, or start afresh",
@@ -148,6 +154,12 @@ WORDING = {
         "Simplify its pattern: nested repeats such as (a+)+ are the usual cause",
         "该规则（{hint}）处理一段文本时超时",
         "请简化其正则表达式，常见原因是 (a+)+ 这类嵌套重复",
+    ),
+    "TEXT_UNVERIFIED": Wording(
+        "One text could not be masked so that nothing protected is left and a copy of it restores exactly",
+        "Have the model read it in smaller parts, and report this as a fault in pimask",
+        "有一段文本无法在不残留受保护内容且可精确还原的前提下完成脱敏",
+        "请让模型分段读取，并将此问题作为 pimask 的缺陷报告",
     ),
     "FILES_SEARCH": Wording(
         "Not every folder has been searched for files that hold secrets, because there are so many",

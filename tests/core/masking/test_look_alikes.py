@@ -20,7 +20,8 @@ def test_a_look_alike_is_copied_exactly_and_is_the_same_after_a_resume(value):
 def test_a_look_alike_does_not_become_a_secret():
     conversation = masker(TOKEN)
     alike = conversation.mask(TOKEN)
-    conversation.restorer.commit(conversation.restorer.edits(conversation.mask(alike)))
+    seen = conversation.mask(alike)
+    conversation.restorer.commit(seen, conversation.restorer.edits(seen))
     assert conversation.protected_in(alike) == {}
     assert requests(conversation)(alike, may_hold_placeholders=True) == {0: alike}
 

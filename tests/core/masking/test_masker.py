@@ -247,7 +247,7 @@ def test_a_line_that_the_model_wrote_with_a_plain_word_is_masked_when_it_is_read
     conversation = masker(pattern(r"Name: (\w+)"))
     letter = f"Hello\nDear {conversation.mask('Name: Brandt')[6:]},\nBye"
     edits = conversation.restorer.edits(letter)
-    conversation.restorer.commit(edits)
+    conversation.restorer.commit(letter, edits)
     conversation.restorer.commit_lines(letter, edits)
     assert conversation.mask("Hello\nDear Brandt,\nBye") == letter
 
@@ -256,7 +256,7 @@ def test_a_name_restores_in_another_case_and_word_by_word():
     conversation = masker("Ingrid Brandt", literal("Heron Works", placeholder="Plover Trading", ignore_case=True))
     first, last = conversation.mask("Ingrid Brandt").split()
     written = f"{first}, {last.lower()}-api, {first.upper()} {last.upper()}, PLOVER TRADING, x{first}"
-    assert conversation.restorer.restore(written) == f"Ingrid, brandt-api, INGRID BRANDT, HERON WORKS, x{first}"
+    assert conversation.restorer.restore(written) == "Ingrid, brandt-api, INGRID BRANDT, HERON WORKS, xIngrid"
 
 
 @pytest.mark.parametrize("value", ['"tulip-garden-77"', "  tulip-garden-77 \r"])

@@ -6,14 +6,17 @@ import random
 import re
 import unicodedata
 from datetime import date, timedelta
+from string import ascii_uppercase
 from urllib.parse import quote, unquote
 
 import pytest
 
+from pimask.core.edits import Pair
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.placeholders.shapes.syllables import looks_coined
 from pimask.core.policy import Policy
-from pimask.core.text.people import is_common_word
+from pimask.core.text.people import is_common_word, surnames
+from pimask.core.text.words import HAN
 from pimask.session import Session
 from tests.core.making import MACHINE_KEY, SALT, copy_of, literal, masker, pattern, preset
 
@@ -71,7 +74,7 @@ def test_a_person_is_one_person_everywhere():
     session = session_with(names=["Marisol", "Großkreutz", "Dr. Marisol van Großkreutz"])
     first, last = (session.mask(word) for word in ("Marisol", "Großkreutz"))
     seen = exactly(session, "Ms Großkreutz; GROSSKREUTZ, MARISOL; marisol_92; Dr. Marisol van Großkreutz; Marisols")
-    assert seen == f"Ms {last}; {last.upper()}, {first.upper()}; {first.lower()}_92; Dr. {first} van {last}; Marisols"
+    assert seen == f"Ms {last}; {last.upper()}, {first.upper()}; {first.lower()}_92; Dr. {first} van {last}; {first}s"
 
 
 @pytest.mark.parametrize("written", ["MCLEOD Inès", "McLeod INÈS", "Ine\u0300s, McLeod", "MCLEOD Corp", "mcleod CORP"])
@@ -91,9 +94,9 @@ def test_a_word_keeps_its_placeholder_in_another_case_after_the_model_has_writte
 def test_a_street_is_masked_in_capitals_and_without_its_number():
     session = session_with(streets=["418 Larkspur Terrace"])
     street = session.mask("418 Larkspur Terrace")
-    assert exactly(session, "418 LARKSPUR TERRACE; on Larkspur Terrace") == f"{street.upper()}; on {street[4:]}"
+    assert exactly(session, "418 LARKSPUR TERRACE; on Larkspur Terrace") == f"{street.upper()}; on {street[5:]}"
     assert exactly(session, "418 Larkspur Ter.") == street.replace("Terrace", "Ter.")
-    assert not refused(session, f"{street[:3]},{street}")
+    assert not refused(session, f"{street[:4]},{street}")
 
 
 def test_a_word_keeps_its_placeholder_in_another_case_after_a_resume():
@@ -164,17 +167,73 @@ def test_a_name_with_an_apostrophe_stays_one_string_in_sql(name):
 def test_a_person_is_never_half_restored():
     session = session_with(names=["Marisol", "Quintavalle"])
     first, last = session.mask("Marisol"), session.mask("Quintavalle")
-    for half in (f"{first[0]}. {last}", first + last, f"{first[0]}{last}".lower(), f"{first} {last[:-1]}q"):
+    logins = (f"{first[0]}{last}".lower(), f"{first}{last[0]}".lower(), f"{first[0]}{last}")
+    for half in (f"{first[0]}. {last}", f"{last}, {first[0]}.", *logins, f"{first} {last[:-1]}q"):
         assert refused(session, half)
+
+
+def test_a_true_middle_initial_is_not_refused():
+    session = session_with(names=["Marisol", "Quintavalle", "Oswin", "Tarrowby"])
+    first, last = session.mask("Marisol"), session.mask("Quintavalle")
+    for letter in ascii_uppercase:
+        assert not refused(session, f"{first} {letter}. {last}") and not refused(session, f"{last}, {first} {letter}.")
+
+
+@pytest.mark.parametrize("name", ["Quintavalle", "Varga", "Ng", "Page", "Иванов", "Ζήσης", "الكندي"])
+@pytest.mark.parametrize("word", ["the {}s", "{0}{0}.png", "get{}File", "old_{}2", "{}ian", "my{}inc"])
+def test_a_name_restores_inside_any_word_and_is_masked_when_that_comes_back(name, word):
+    session = session_with(names=[name])
+    written = f"saved as {word.format(session.ledger.by_value[name].placeholder)}"
+    assert not refused(session, written)
+    assert session.restore(written, "write").arguments == f"saved as {word.format(name)}"
+    assert session.mask(f"saved as {word.format(name)}") == written
+
+
+def test_a_word_that_a_command_built_with_a_short_name_is_masked_in_its_output():
+    session = session_with(names=["Varga"])
+    folder = f"{session.mask('Varga').lower()}docs"
+    session.restore({"command": f"mkdir {folder}"}, "bash")
+    assert session.mask("drwx vargadocs") == f"drwx {folder}"
+
+
+def test_a_distinctive_name_is_masked_inside_other_words():
+    session = session_with(names=["Quintavalle", "Varga", "Rolling", "Page"])
+    assert not re.search("(?i)quintavalle|varga", exactly(session, "mquintavalle2 AvatarVargaSmall"))
+    assert session.mask("scrolling svargaloka HomePage") == "scrolling svargaloka HomePage"
+
+
+def test_a_short_word_that_an_earlier_release_coined_restores_inside_words_too():
+    session = session_with()
+    session.ledger.enter(Pair("Varga", "Bulirbun", (NAME.key,), follow=True, alone=True))
+    assert restore(session, "the Bulirbuns") == "the Vargas"
+
+
+@pytest.mark.parametrize(("surname", "given"), [("王", "秀英"), ("欧阳", "静姝"), ("山田", "太郎"), ("李", "娜")])
+def test_a_han_surname_restores_before_a_title_and_any_other_start_is_refused(surname, given):
+    others = [each + "建国" for each in sorted(surnames()) if HAN.fullmatch(each)]
+    session = session_with(names=[*others, surname + given])
+    seen = session.mask(surname + given)
+    assert (
+        restore(session, f"尊敬的{seen[: len(surname)]}女士，{seen[len(surname) :]}") == f"尊敬的{surname}女士，{given}"
+    )
+    for size in range(1, 4):
+        assert refused(session, f"{seen[:size]}様") == (size != len(surname))
+    own = "这位先生和王先生、李女士、田中さん"
+    assert restore(session, own) == own and not refused(session, own)
+
+
+def test_the_start_of_a_listed_han_name_is_refused_before_a_title():
+    session = session_with(literal("诸葛青云"))
+    assert refused(session, f"{session.mask('诸葛青云')[0]}先生")
 
 
 @pytest.mark.parametrize(
     ("street", "shape"),
     [
-        ("418 Larkspur Terrace, Flat 2", r"\d{3} [A-Z][a-z]+ Terrace, Flat \d"),
-        ("Am Weidenbach 17a", r"Am [A-Z][a-z]+ \d\d[a-z]"),
-        ("Lindenstraße 4", r"[A-Z][a-z]+straße \d"),
-        ("杭州市梧桐路88号", r"\w+市\w+路\d\d号"),
+        ("418 Larkspur Terrace, Flat 2", r"\d{4} [A-Z][a-z]+ Terrace, Flat \d"),
+        ("Am Weidenbach 17a", r"Am [A-Z][a-z]+ \d{4}[a-z]"),
+        ("Lindenstraße 4", r"[A-Z][a-z]+straße \d{4}"),
+        ("杭州市梧桐路88号", r"\w+市\w+路\d{4}号"),
         ("PO Box 12", r"PO Box \d{7}"),
     ],
 )
@@ -194,11 +253,28 @@ def test_a_street_takes_no_number_from_the_cell_beside_it(street, gap):
         assert exactly(session, gap.join([number, street, number])) == gap.join([number, seen, number])
 
 
-def test_a_town_in_an_address_may_stand_beside_any_other_number():
-    session = session_with(streets=["418 Larkspur Terrace, Flat 7, Dunmarrow"])
-    house, _, _, _, flat, town = session.mask("418 Larkspur Terrace, Flat 7, Dunmarrow").replace(",", "").split()
-    assert not refused(session, f"| {town} | {flat} | {house}.50 | A{house} |")
-    assert refused(session, f"| {town} | {house} |")
+def test_a_true_row_is_not_refused():
+    rows = [(n, f"{n % 9 + 1} Tanner{chr(97 + n % 26)} Street") for n in range(1000, 10_000, 3)]
+    session = session_with(ADDRESS, NAME)
+    seen = exactly(session, "id,address\n" + "".join(f"{n},{street}\n" for n, street in rows))
+    for line in seen.splitlines()[1:300]:
+        n, _, word, _ = line.replace(",", " ").split()
+        assert not refused(session, f"| {n} | 7 | {word} Street |")
+
+
+def test_a_surname_that_is_also_a_street_may_stand_beside_any_number():
+    session = session_with(streets=["8 Tanner Street"], names=["Tanner"])
+    house, word, _ = session.mask("8 Tanner Street").split()
+    assert not refused(session, f"| {house} | {word} |") and not refused(session, f"{word} Street,{house}.50")
+    assert refused(session, f'{{"number": {house}, "street": "{word} Street"}}')
+
+
+def test_an_amount_or_a_cell_beside_a_street_is_not_its_number():
+    session = session_with(streets=["8 Tanner Street"])
+    house, word, _ = session.mask("8 Tanner Street").split()
+    for beside in (",8", "\t8", " 8.50"):
+        assert session.mask(f"Tanner Street{beside}") == f"{word} Street{beside}"
+    assert exactly(session, "Tanner Street 8") == f"{word} Street {house}"
 
 
 def test_escaped_letters_are_no_near_copy_of_other_escaped_letters():
@@ -209,7 +285,7 @@ def test_escaped_letters_are_no_near_copy_of_other_escaped_letters():
     assert not refused(session, json.dumps([word[1:4] + "кий" for word in words]))
 
 
-def test_a_word_of_a_street_and_a_name_is_followed_only_as_a_word():
+def test_a_short_word_of_a_street_and_a_name_is_followed_only_as_a_word():
     session = session_with(ADDRESS, NAME, streets=["12 Anselm Road"])
     session.follow({"Anselm": [NAME]})
     assert re.fullmatch(r"Anselmburgh, (?!Anselm)\w+", exactly(session, "Anselmburgh, Anselm"))
@@ -227,9 +303,12 @@ def test_a_street_is_never_restored_beside_an_invented_number():
 def test_a_birth_date_is_one_day_in_every_format(born, form):
     session = session_with(dates=[born.isoformat()])
     day = date.fromisoformat(session.mask(born.isoformat()))
-    assert timedelta(0) < born - day < timedelta(731)
+    assert day.year >= 2300
     written, real = f"on {day:{form}}.", f"on {born:{form}}."
-    assert restore(session, written).replace(" 0", " ") == real.replace(" 0", " ")
+    if "%y" in form:  # Without its century this is an ordinary date, and stays one until it has been sent.
+        assert restore(session, written) == written
+    else:
+        assert restore(session, written).replace(" 0", " ") == real.replace(" 0", " ")
     assert exactly(session, real).replace(" 0", " ") == written.replace(" 0", " ")
     stream = session.stream()
     assert "".join(map(stream.feed, written)) + stream.flush() == restore(session, written)
@@ -240,7 +319,32 @@ def test_a_birth_date_is_one_day_in_every_format(born, form):
 )
 def test_a_birth_date_in_words_is_the_same_day(written):
     session = session_with(dates=[written])
-    assert "1980" in exactly(session, written) and exactly(session, "1981-05-03").startswith("1980-")
+    year = exactly(session, "1981-05-03")[:4]
+    assert year != "1981" and year in exactly(session, written)
+
+
+def test_the_models_own_dates_stay_however_many_are_masked():
+    days = [date(1930, 1, 1) + timedelta(n) for n in range(0, 33_000, 7)]
+    session = session_with(dates=[day.isoformat() for day in days])
+    own = [date(1900, 1, 1) + timedelta(n) for n in range(0, 75_000, 53)]
+    own += [date(2400, 2, 29), date(2500, 1, 1), date(2999, 12, 31), date(9999, 12, 31)]
+    text = " ; ".join(f"{day:{form}}" for day in own for form in ("%Y-%m-%d", "%Y%m%d", "%m/%d/%y", "%d %B %Y"))
+    assert restore(session, text) == text and not refused(session, text)
+
+
+def test_only_an_exact_copy_restores_of_a_date_that_hides_its_century():
+    session = session_with(dates=["22/11/75"])
+    seen = exactly(session, "22/11/75")
+    day, month, year = seen.split("/")
+    own = f"19{year}-{month}-{day} 20{year}-{month}-{day} {day}.{month}.{year}"
+    assert restore(session, own) == own
+    assert re.fullmatch(f"2[3-9]{year}-{month}-{day}", exactly(session, "1975-11-22"))
+
+
+def test_a_nearby_day_that_an_earlier_release_issued_still_restores():
+    session = session_with()
+    session.ledger.enter(Pair("1981-05-03", "1980-09-07", (BIRTH_DATE.key,), follow=True, alone=True))
+    assert restore(session, "1980-09-07, 7 September 1980") == "1981-05-03, 3 May 1981"
 
 
 def test_a_date_that_can_be_read_in_two_ways_restores_in_both():
@@ -255,13 +359,13 @@ def test_two_spellings_that_would_share_a_placeholder_stay_apart():
     exactly(session_with(dates=spelled), " ; ".join(spelled))
 
 
-def test_a_table_that_uses_up_the_days_is_still_exact():
+def test_a_table_with_every_day_of_some_years_is_exact():
     days = [(date(1980, 1, 1) + timedelta(n)).isoformat() for n in range(1500)]
     random.Random(0).shuffle(days)
     session = session_with(dates=days)
     others = [(date(1977, 1, 1) + timedelta(n)).strftime("%d.%m.%Y") for n in range(0, 1000, 7)]
     seen = [date.fromisoformat(text) for text in exactly(session, " ".join(days + others)).split()[: len(days)]]
-    assert len(set(seen)) == len(days) and min(seen).year > 1970
+    assert len(set(seen)) == len(days) and min(seen).year >= 2300
     assert not [day for day in seen if day.day == 1 or (day + timedelta(1)).day == 1]
     for real, day in list(zip(days, seen, strict=True))[::10]:
         assert restore(session, f"{day:%d.%m.%Y}") == f"{date.fromisoformat(real):%d.%m.%Y}"
@@ -283,7 +387,7 @@ def test_many_people_keep_the_odds_and_come_back():
 def test_a_listed_name_or_date_is_believable_too():
     session = session_with(literal("Maria Gonzalez"), pattern(r"born (\S+)"))
     first, last, _, day = exactly(session, "Maria Gonzalez born 1981-05-03").split()
-    assert date.fromisoformat(day).year == 1980 and not re.search("[^aeiou]{4}", f"{first}a{last}".lower())
+    assert date.fromisoformat(day).year >= 2300 and not re.search("[^aeiou]{4}", f"{first}a{last}".lower())
     assert restore(session, f"Ms {last}") == "Ms Gonzalez"
 
 

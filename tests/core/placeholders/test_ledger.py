@@ -74,7 +74,7 @@ def use(ledger, chance):
         rule = replace(chance.choice([ANY, OTHER]), label=chance.choice("AB"), scope=scope)
         issue(ledger, value, rule, follow=chance.random() < 0.5)
     elif step == 5:
-        ledger.unbind(chance.choice(ledger.issued))
+        ledger.restore_inside_words(chance.choice(ledger.issued))
     elif step == 6:
         ledger.follow(chance.choice(ledger.issued))
     elif step == 7:
@@ -293,13 +293,13 @@ def test_where_a_fixed_placeholder_restores(value, fixed, written, restored):
 def test_a_placeholder_that_was_sent_inside_a_word_restores_there():
     ledger = new_ledger()
     pair = issue(ledger, "Heronworks", replace(ANY, placeholder="Plover"))
-    ledger.unbind(pair)
+    ledger.restore_inside_words(pair)
     assert Restorer(ledger).restore("Plovers") == "Heronworkss"
 
 
-def test_a_word_of_a_name_restores_only_where_it_stands_alone():
+def test_a_drawn_word_of_a_name_restores_only_where_it_stands_alone():
     ledger = new_ledger()
-    surname = issue(ledger, "Ines Brandt").placeholder.split()[1]
+    surname = issue(ledger, "Inès Brandt").placeholder.split()[1]
     assert Restorer(ledger).restore(f"Ms {surname}, x{surname}") == f"Ms Brandt, x{surname}"
 
 

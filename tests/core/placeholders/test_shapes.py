@@ -119,11 +119,18 @@ def test_addresses_keep_their_subnets_and_their_privacy():
     assert f.is_private and g in ipaddress.ip_network(f"{f}/64", strict=False)
 
 
+def test_no_network_that_examples_and_defaults_use_becomes_a_placeholder():
+    conversation = masker(pattern(r"\b(?:\d+\.){3}\d+"))
+    conversation.mask(" ".join(f"172.{16 + n % 16}.{n // 16}.2 10.{n}.0.2" for n in range(60)))
+    own = " ".join(f"10.{n}.0.0/16 10.{n}.0.1" for n in (42, 43, 50, 64, 88, 96, 99, 100, 101, 123, 128, 200, 244))
+    assert conversation.restorer.restore(own) == own
+
+
 def test_an_inferred_neighbour_is_restored_and_then_followed():
     conversation = masker("10.61.4.9")
     gateway = conversation.mask("10.61.4.9").removesuffix("9") + "1"
     edits = conversation.restorer.edits(gateway)
-    conversation.restorer.commit(edits)
+    conversation.restorer.commit(gateway, edits)
     assert [edit.text for edit in edits] == ["10.61.4.1"]
     assert conversation.mask("via 10.61.4.1, not 110.61.4.1") == f"via {gateway}, not 110.61.4.1"
 

@@ -7,7 +7,7 @@ hold a value that was found later.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -19,7 +19,7 @@ from pimask.core.finding.scan import Checkpoint, Span, Unscannable
 from pimask.core.masking.followed import Entry
 from pimask.core.masking.masker import Masker, Reply
 from pimask.core.restoring.restorer import stands_alone
-from pimask.core.text.automaton import occurrences
+from pimask.core.text.automaton import Automaton, occurrences
 from pimask.core.text.forms import Layer, unfold
 from pimask.core.text.lexicon import Lexicon
 from pimask.core.values import followable
@@ -29,6 +29,7 @@ _REPLIES = 256
 _REPLY_CHARACTERS = 200_000
 _MOST_FINDS = 500  # Texts with more finds than this are logs, and not echoes of what the model wrote.
 _NOTICE = "[pimask withheld this text, because rule {number} ({id}) could not be checked on it in time.]"
+_UNVERIFIED_NOTICE = "[pimask withheld this text, because it could not be masked safely.]"
 _UNREAD_NOTICE = "[pimask withheld this text, because the local model that looks for names could not read it.]"
 
 # Who wrote a text. "other" stands for tools, the system prompt and whatever is not known.
@@ -50,6 +51,7 @@ class Text:
     commands: tuple[str, ...] = ()  # those that have printed it, and say something about it
     forms: Layer | None = None  # the unfolded source, if that was needed before the scan
     author: Author = "other"
+    look_alikes: Container[int] = ()  # where real text that equals a placeholder starts, among true placeholders
 
     @property
     def masked(self) -> str:
@@ -116,7 +118,7 @@ class TextCache:
         while stale := self._stale(self.masker.followed.news()):
             for text, layer in stale:
                 checkpoint()
-                text.edits = self.masker.rewrite(layer, text.may_hold_placeholders)
+                self._rewrite(text, layer)
         return {number: self.texts[number].masked for number in sorted(self._owed)}
 
     def delivered(self, masked: Mapping[int, str]) -> None:
@@ -180,16 +182,27 @@ class TextCache:
             text.withheld, text.withheld_by = failure.problem, rule.key
             text.layer = unfold(_NOTICE.format(number=rule.number, id=rule.id[:40]))
 
+    def _rewrite(self, text: Text, layer: Layer) -> None:
+        """Work out the text's edits, or put a notice in its place if their result cannot be verified."""
+        try:
+            text.edits = self.masker.rewrite(layer, text.may_hold_placeholders, text.look_alikes)
+        except Fault as fault:
+            text.withheld, text.withheld_by, text.layer = fault.problems[0], "", unfold(_UNVERIFIED_NOTICE)
+            text.edits = []
+
     def _stale(self, news: Lexicon[Entry]) -> list[tuple[Text, Layer]]:
         """List the texts to rewrite: those that never were, and those that hold a newly followed value.
 
-        A text is also rewritten if it names a network that had to become a placeholder because no other was left.
+        A text is also rewritten if it holds a new value that may stand under a label there, or if it names a network
+        that had to become a placeholder because no other was left.
         """
         clashes = self.masker.ledger.subnets.clashes
-        while clashes:
-            network = clashes.pop()
+        if strings := [*self.masker.equal_values.catch_up(), *clashes]:
+            clashes.clear()
+            search = Automaton()
+            search.add_all(set(strings))
             for number, text in self.texts.items():
-                if not text.may_hold_placeholders and network in text.source:
+                if text.edits is not None and not text.may_hold_placeholders and search.find(text.source):
                     self._outdate(number)
         if news:
             for number, text in self.texts.items():

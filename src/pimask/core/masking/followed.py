@@ -86,7 +86,7 @@ class FollowedValues:
             if value[0].isdigit() and IPV4.fullmatch(value) and value not in self._literals:
                 addresses.append(value)
             elif is_always_followed(value, rule) or (rule_key == ADDRESS and WORD.fullmatch(value)):
-                # Such a value counts only as a whole word or a whole date, which the search for its spellings sees to.
+                # Where such a value counts is up to the search for its spellings.
                 spelled.append(value)
             elif rule.spellings and value.isalnum() and len(rule_keys) == 1:
                 continue  # `Clients` finds such a word.

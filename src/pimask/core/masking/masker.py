@@ -1,27 +1,29 @@
 """This module owns the three steps of masking, and decides which finds count.
 
-Scanning finds spans, learning gives their values placeholders, and rewriting turns them into edits. The steps are apart
-so that a value which is found late in a request is also masked where it stands earlier.
+Scanning finds spans, learning gives their values placeholders, and rewriting turns them into verified edits. The steps
+are apart so that a value which is found late in a request is also masked where it stands earlier.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import field
 
 from pimask.core.edits import Edit, Pair, apply
 from pimask.core.finding.detectors import DETECTORS
 from pimask.core.finding.detectors.printed import PRINTED, printed_secrets
 from pimask.core.finding.detectors.stored import STORED
-from pimask.core.finding.scan import Checkpoint, Scanner, Span
+from pimask.core.finding.scan import Checkpoint, Scanner, Span, Unscannable
 from pimask.core.frozen import frozen
 from pimask.core.masking.allowlist import Allowlist, Ranges
 from pimask.core.masking.code_names import names_in_code
+from pimask.core.masking.equal_values import EqualValues
 from pimask.core.masking.followed import PHRASE, FollowedValues
 from pimask.core.masking.ranking import Ranking
 from pimask.core.masking.rewriter import Rewriter
 from pimask.core.masking.truncation import Stumps
+from pimask.core.masking.verifier import Verifier
 from pimask.core.placeholders.ledger import Ledger
 from pimask.core.placeholders.references import mentions
 from pimask.core.policy import Policy, Rule
@@ -29,7 +31,6 @@ from pimask.core.restoring.restorer import Restorer, leftmost_longest, stands_al
 from pimask.core.text.automaton import occurrences
 from pimask.core.text.forms import Layer, unfold
 from pimask.core.text.spellings.addresses import dotted
-from pimask.core.text.words import BIRTH_DATE
 from pimask.core.values import followable
 
 # The detectors of secrets guess, whereas a user's rule says what is to be masked.
@@ -47,6 +48,10 @@ class Reply:
     rules: frozenset[str]
 
 
+def _without_placeholders(root: Layer) -> str:
+    return apply(root.text, (Edit(start, end, "\0", ()) for start, end in sorted(root.kept)))
+
+
 class Masker:
     """Masks by one policy. A request is scanned, then learned, then rewritten."""
 
@@ -60,6 +65,9 @@ class Masker:
         self.allowlist = Allowlist(policy.allowlist, policy.held, ledger.by_value)
         self.followed = FollowedValues(ranking, ledger, self.allowlist)
         self._rewriter = Rewriter(self.followed, ranking, self.restorer, self.allowlist)
+        self._verifier = Verifier(self._rewriter, self.restorer, ranking)
+        secrets = _GUESSING | {rule_key for rule_key, rule in ranking.active.items() if rule.pattern or rule.fields}
+        self.equal_values = EqualValues(ledger, secrets, self._spans_in)
         # The keys of the rules that have to be named when a made-up value is recorded. The empty key stands for the
         # built-in detectors, so that the set is never empty.
         patterns = (
@@ -78,6 +86,7 @@ class Masker:
         layer = self.scan(text, checkpoint=checkpoint, found=found)
         self.learn([layer])
         self.followed.catch_up()
+        self.equal_values.catch_up()
         edits = self.rewrite(layer)
         # Rewriting can add followed values, which the text may hold in other places too.
         return self.rewrite(layer) if self.followed.catch_up() or self.ledger.subnets.clashes else edits
@@ -102,14 +111,21 @@ class Masker:
         given = [(*span, PRINTED.name) for command in commands for span in printed_secrets(command, text)]
         root = self._scanner.scan(text, checkpoint, [*given, *found], forms, commands)
         root.spans += self._stored_lines(text)
-        self.ledger.sent.add(text)
         for layer in root.walk():
             if may_hold_placeholders:
                 layer.kept = [(edit.start, edit.end) for edit in self.restorer.edits(layer.text)]
                 layer.kept += ((start, end) for start, end, placeholder in self._stumps.find(layer.text) if placeholder)
             if layer.spans:
                 layer.spans = self._counting(layer, may_hold_placeholders)
+        self.ledger.sent.add(_without_placeholders(root))
         return root
+
+    def _spans_in(self, text: str) -> list[Span]:
+        """Find the spans in a text that is only tried out. One that cannot be scanned has none."""
+        try:
+            return self._scanner.scan(text, forms=Layer(text)).spans
+        except Unscannable:
+            return []
 
     def _stored_lines(self, text: str) -> list[Span]:
         """Find the files' values that are too short or plain to follow, in a text that is nothing but such values."""
@@ -180,7 +196,7 @@ class Masker:
         root = self.scan(text, may_hold_placeholders=True)
         found = (layer.text[start:end] for layer in root.walk() for start, end, _ in layer.spans)
         self.ledger.note_made_up((value for value in found if value not in self.followed.lexicon), self._in_force)
-        return Reply(apply(text, (Edit(start, end, "\0", ()) for start, end in sorted(root.kept))), self._in_force)
+        return Reply(_without_placeholders(root), self._in_force)
 
     def excuse(self, roots: Sequence[Layer], made_up: Mapping[str, frozenset[str]]) -> None:
         """Take back the spans whose values have turned out to be made up by the model."""
@@ -207,7 +223,6 @@ class Masker:
             names |= names_in_code(text, {text[start:end] for start, end, rule_key in spans if rule_key in _GUESSING})
         self.ledger.code_names |= names
         self.ledger.reserve(value for values in found.values() for value in values)
-        self.ledger.believable.days.expect(found.get(BIRTH_DATE, ()))
         issue, by_value = self.ledger.issue, self.ledger.by_value
         for rule_key in sorted(found, key=self.ranking.rank):
             rule = self.rule(rule_key)
@@ -255,8 +270,13 @@ class Masker:
 
     # Rewriting
 
-    def rewrite(self, root: Layer, may_hold_placeholders: bool = False) -> list[Edit]:
-        return self._rewriter.rewrite(root, may_hold_placeholders)
+    def rewrite(self, root: Layer, may_hold_placeholders: bool = False, look_alikes: Container[int] = ()) -> list[Edit]:
+        """Return the edits that mask a learned text. Raises a Fault if the result cannot be verified."""
+        for layer in () if may_hold_placeholders else root.walk():
+            if equal := self.equal_values.spans(layer):
+                layer.spans += equal
+                layer.spans = self._counting(layer, may_hold_placeholders)
+        return self._verifier.verified(root, self._rewriter.rewrite(root), may_hold_placeholders, look_alikes)
 
     # For the guards
 

@@ -1,17 +1,18 @@
-"""This module owns the last step of masking: it decides what goes in each place of a text.
+"""This module decides what goes in each place of a text.
 
 It gathers edits for the rules' spans, for followed values and their fragments, and for what is left of a value where Pi
-cut the text. It does so in every decoded form, and makes sure that each edit can be restored.
+cut the text. It does so in every decoded form. The verifier then checks the result.
 """
 
 from __future__ import annotations
 
-from pimask.core.edits import Edit, Pair, apply
+from bisect import bisect_left
+from operator import attrgetter
+
+from pimask.core.edits import Edit, Pair
 from pimask.core.finding.detectors import DETECTORS
 from pimask.core.masking.allowlist import Allowlist, Ranges
-from pimask.core.masking.embedded import enter_embedded
 from pimask.core.masking.followed import PHRASE, Entry, FollowedValues
-from pimask.core.masking.look_alikes import LookAlikes
 from pimask.core.masking.overlaps import KEPT, settle
 from pimask.core.masking.ranking import Ranking
 from pimask.core.masking.truncation import Stumps
@@ -21,16 +22,15 @@ from pimask.core.placeholders.shapes.scramble import drawn_choices
 from pimask.core.policy import Rule
 from pimask.core.restoring.restorer import Restorer, stands_alone
 from pimask.core.text.forms import Layer
-from pimask.core.text.forms.blocks import BASE64
 from pimask.core.text.forms.wraps import WrapView
-from pimask.core.text.lexicon import Fragment
-from pimask.core.values import ADDRESS, IPV4
+from pimask.core.text.lexicon import Fragment, Sightings
+from pimask.core.values import ADDRESS, IPV4, fold
 
 _PHRASE = -1  # The rank of a value inside a phrase. It beats every rule, so the model gets its own words back.
 _FRAGMENT = 1 << 20  # This is added to a fragment's rank, so that any whole value comes first.
 _STUMP = 2 * _FRAGMENT  # The rank of a stump at a cut, which comes last.
 _FEWEST_SECRET = 4  # A fragment that differs from its placeholder in fewer characters is a public prefix.
-_LONGEST_ENTERED = 1 << 16  # A longer encoded run is not entered if it keeps its length, since decoding restores it.
+_SHORTEST_LEFTOVER = 4  # A shorter value stands in many a placeholder by chance.
 _CUT_WORD = Rule("cut-word", "Opaque word where Pi cut the text", "built-in")
 
 
@@ -38,17 +38,11 @@ def _inside_a_number(text: str, start: int, end: int) -> bool:
     return text[max(0, start - 1) : start].isdigit() or text[end : end + 1].isdigit()
 
 
-def _resizes_a_form(edit: Edit) -> bool:
-    """A placeholder of another length moves a dump's rows and base64's padding, which decoding cannot always undo."""
-    return edit.encoded and any(len(pair.value) != len(pair.placeholder) for pair in edit.pairs)
-
-
 class Rewriter:
     def __init__(self, followed: FollowedValues, ranking: Ranking, restorer: Restorer, allowlist: Allowlist) -> None:
         self._followed, self._ranking, self._restorer, self._allowlist = followed, ranking, restorer, allowlist
         self._ledger = restorer.ledger
         self._stumps = Stumps(followed.lexicon.strings)
-        self._look_alikes = LookAlikes(restorer, ranking.active.values())
         # Sessions of the first release follow the text that equals a fixed placeholder, each under a rule of its own.
         self._followed_alikes = {key for key, rule in self._ledger.rules.items() if rule.id == LOOK_ALIKE.id}
         # The rules for secrets that the user did not write, and whose values may therefore be weak ones.
@@ -58,29 +52,15 @@ class Rewriter:
         self._guessed -= {name for name, detector in DETECTORS.items() if detector.personal}
         self._detects = any(rule.origin == "built-in" for rule in ranking.active.values())
 
-    def rewrite(self, root: Layer, may_hold_placeholders: bool) -> list[Edit]:
-        """Return the edits that mask a learned text. Each is entered in the ledger, so that it restores exactly."""
-        entered = self._ledger.by_placeholder
-        edits = [
-            edit if not edit.encoded and edit.text in entered else self._entered(root.text, edit)
-            for edit in self._edits(root, may_hold_placeholders)
-        ]
-        enter_embedded(self._ledger, root.text, edits)
-        if any(map(_resizes_a_form, edits)) and not self._restores(root.text, edits, may_hold_placeholders):
-            edits = [self._opaque(root.text, edit) if _resizes_a_form(edit) else edit for edit in edits]
-            enter_embedded(self._ledger, root.text, edits)
-        return edits
+    def rewrite(self, root: Layer) -> list[Edit]:
+        """Return the edits that mask a learned text."""
+        return [self._entered(root.text, edit) for edit in self._edits(root, is_masked=False)]
 
-    def _restores(self, text: str, edits: list[Edit], may_hold_placeholders: bool) -> bool:
-        restore = self._restorer.restore
-        return restore(apply(text, edits)) == (restore(text) if may_hold_placeholders else text)
+    def leftovers(self, masked: Layer) -> list[Edit]:
+        """Return edits for the followed values, and the pieces of them, that a masked text still holds."""
+        return [self._entered(masked.text, edit) for edit in self._edits(masked, is_masked=True)]
 
-    def _opaque(self, text: str, edit: Edit) -> Edit:
-        """Hide an encoded stretch under a placeholder of its own. That no longer decodes, but a copy of it is exact."""
-        pair = self._ledger.issue_opaque(text[edit.start : edit.end], edit.pairs[0].rules)
-        return Edit(edit.start, edit.end, pair.placeholder, (pair,), edit.rank)
-
-    def _edits(self, layer: Layer, may_hold_placeholders: bool) -> list[Edit]:
+    def _edits(self, layer: Layer, is_masked: bool) -> list[Edit]:
         """Gather and settle the edits for one layer, including those that come from the layers inside it."""
         text, by_value = layer.text, self._ledger.by_value
         ranks = {rule_key: self._ranking.rank(rule_key) for rule_key in {span[2] for span in layer.spans}}
@@ -90,6 +70,8 @@ class Rewriter:
             pair = by_value.get(text[start:end]) or Pair(text[start:end], "", (rule_key,))
             edits.append(Edit(start, end, pair.placeholder, (pair,), ranks[rule_key]))
         found = self._followed.lexicon.find(layer)
+        if is_masked and found.any_string:
+            found = self._left_over(layer, found)
         if found.whole and "@" in text:
             edits = self._without_cut_passwords(text, edits, found.whole)
         spans = set(layer.spans) if found.whole or found.spelled else set()
@@ -107,28 +89,43 @@ class Rewriter:
                 edits.append(edit)
         more += (edit for fragment in found.fragments if (edit := self.fragment(text, fragment)))
         more += (edit for piece in found.cut if (edit := self.fragment(text, piece, fewest=1)))
-        if layer.view is None:
+        if layer.view is None and not is_masked:
             more += self._at_cuts(text, edits + more)
-        alike, further = ([], []) if may_hold_placeholders else self._look_alikes.find(layer)
-        decoded = {inner.text for inner in found.layers}
-        for inner in (*layer.inner, *found.layers, *(inner for inner in further if inner.text not in decoded)):
-            if (
-                inner.view
-                and not isinstance(inner.view, WrapView)
-                and (within := self._edits(inner, may_hold_placeholders))
-            ):
-                encoded = inner.view.encode(within)
-                if any(len(edit.text) > _LONGEST_ENTERED for edit in encoded):
-                    enter_embedded(self._ledger, inner.text, within)  # Such a run is restored by decoding it.
-                if layer.view and inner.view.kind == BASE64.kind:
-                    # The new symbols may not show which base64 alphabet was used, so the exact text is entered.
-                    encoded = [self._entered(text, edit) for edit in encoded]
-                more += encoded
+        for inner in (*layer.inner, *found.layers):
+            if inner.view and not isinstance(inner.view, WrapView) and (within := self._edits(inner, is_masked)):
+                more += inner.view.encode(within)
         edits += (edit for edit in more if not (allowed.cover(edit.start, edit.end) and self._may_be_allowed(edit)))
         if edits:
             edits += (Edit(start, end, "", (), KEPT) for start, end in layer.kept)
             edits = [edit for edit in settle(text, edits, self._apart) if edit.rank != KEPT]
-        return self._look_alikes.cover(text, alike, edits) if alike else edits
+        return edits
+
+    def _left_over(self, masked: Layer, found: Sightings[Entry]) -> Sightings[Entry]:
+        """Keep the finds that stand outside placeholders, or in a part of its value that a placeholder has kept.
+
+        A URL's placeholder keeps a database's name, say, and another rule may protect just that name.
+        """
+        text, standing = masked.text, sorted(self._restorer.sightings(masked)[0], key=attrgetter("start"))
+        starts, longest = [edit.start for edit in standing], max((e.end - e.start for e in standing), default=0)
+
+        def is_left(start: int, end: int) -> bool:
+            near = standing[bisect_left(starts, start - longest) : bisect_left(starts, end)]
+            pairs, string = [edit.pairs[0] for edit in near if edit.end > start], text[start:end]
+            kept = (string in pair.value and string != pair.value and not self._is_chosen(pair) for pair in pairs)
+            return len(string) >= _SHORTEST_LEFTOVER and all(kept)
+
+        return Sightings(
+            [find for find in found.whole if is_left(*find[:2])],
+            [find for find in found.spelled if is_left(*find[:2])],
+            [find for find in found.fragments if is_left(find.start, find.end)],
+            [find for find in found.cut if is_left(find.start, find.end)],
+            found.layers,
+        )
+
+    def _is_chosen(self, pair: Pair) -> bool:
+        """Whether the placeholder is a marker or a rule's own text, which owes nothing to the value."""
+        chosen = (fold(self._ranking.rule(rule_key).placeholder or "") for rule_key in pair.rules)
+        return pair.fixed and (id_in(pair.placeholder) is not None or fold(pair.placeholder) in chosen)
 
     def _may_be_allowed(self, edit: Edit) -> bool:
         return all(self._allowlist.reaches(pair.value, *pair.rules) for pair in edit.pairs)
@@ -162,6 +159,8 @@ class Rewriter:
         """Make the edit for a fragment of a followed value, or return None if under `fewest` characters are secret."""
         rule_key, value = fragment.entry[0], text[fragment.start : fragment.end]
         whole = self._followed.issue(fragment.whole, *fragment.entry)
+        if value in whole.placeholder:
+            return None  # The placeholder keeps this part, as it does a token's header.
         if whole.aligned:
             placeholder = whole.placeholder[fragment.offset : fragment.offset + len(value)]
             if sum(a != b for a, b in zip(value, placeholder, strict=True)) < fewest:
@@ -170,7 +169,7 @@ class Rewriter:
                 pair = self._ledger.by_placeholder.get(placeholder) or Pair(value, placeholder, whole.rules, alone=True)
             else:
                 pair = self._apart(value, whole)
-        elif whole.placeholder.startswith(whole.value[: fragment.offset + len(value)]) or value.startswith("-----"):
+        elif value.startswith("-----"):
             return None
         else:
             pair = self._apart(value, whole)
@@ -190,30 +189,15 @@ class Rewriter:
         return edits
 
     def _entered(self, text: str, edit: Edit) -> Edit:
-        """Enter in the ledger what is needed to restore the edit, and return the edit to make.
-
-        That is another edit if the encoded text needs a placeholder of its own.
-        """
-        ledger = self._ledger
+        """Enter the edit's pairs in the ledger, and return the edit to make."""
         for pair in edit.pairs:
-            if pair.placeholder not in ledger.by_placeholder:
-                ledger.enter(pair)
-        if not edit.encoded:
-            return edit
-        written, first = text[edit.start : edit.end], edit.pairs[0]
-        if (rule := self._ranking.rule(first.rule)).reference and id_in(first.placeholder):
+            self._ledger.enter(pair)
+        first = edit.pairs[0]
+        if edit.encoded and id_in(first.placeholder) and (rule := self._ranking.rule(first.rule)).reference:
             # The model could not read an encoded marker, so the encoded text gets a plain marker of its own.
-            pair = ledger.issue(written, rule, follow=False)
+            pair = self._ledger.issue(text[edit.start : edit.end], rule, follow=False)
             return Edit(edit.start, edit.end, pair.placeholder, (pair,), edit.rank)
-        if len(written) > _LONGEST_ENTERED and len(written) == len(edit.text):
-            return edit
-        rules = tuple(dict.fromkeys(rule_key for pair in edit.pairs for rule_key in pair.rules))
-        fixed = any(pair.fixed for pair in edit.pairs)
-        if ledger.enter(Pair(written, edit.text, rules, alone=first.alone and not fixed, fixed=fixed)).value == written:
-            return edit
-        # Encoding has left the placeholder unchanged, so it would restore to the plain value and lose the encoding.
-        pair = self._apart(written, first)
-        return Edit(edit.start, edit.end, pair.placeholder, (pair,), edit.rank)
+        return edit
 
     def _apart(self, text: str, of: Pair) -> Pair:
         """Issue a separate pair for a piece or a form of a value that the value's placeholder cannot stand for."""

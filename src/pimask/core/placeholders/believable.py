@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import count
 from string import ascii_uppercase
 from typing import Protocol
 
@@ -22,9 +23,9 @@ from pimask.core.placeholders.shapes.scramble import framed, scramble
 from pimask.core.placeholders.shapes.syllables import looks_coined
 from pimask.core.policy import Rule
 from pimask.core.text import words
-from pimask.core.text.dates import readings, without_time
+from pimask.core.text.dates import readings, with_century, without_time
 from pimask.core.text.people import is_common_word, is_given_name, is_surname
-from pimask.core.text.words import ADDRESS, BIRTH_DATE, IS_UNSPACED, NAME, WORD
+from pimask.core.text.words import ADDRESS, BIRTH_DATE, HOUSE_DIGITS, IS_UNSPACED, NAME, WORD
 
 _TOKEN = deferred(rf"{WORD.pattern}|\d+")
 _ESCAPE = deferred(r"\\|%[0-9A-Fa-f]{2}|&#?\w+;|\x1b|@|://")  # Such a value keeps its structure in the general shape.
@@ -33,6 +34,7 @@ _LISTED_NAME = deferred(r"[A-Z][a-z]+(?: [A-Z]\.)?(?:[ -][A-Z][a-z]+){1,2}")
 _CLIENT_WORD = deferred(r"[^\W_]+")
 _INITIAL = deferred(r"\b[^\W\d_]\b")
 _LONGEST = 200
+_NUMBER_TRIES = 3  # A number gets one more digit after so many tries.
 
 
 class Pairs(Protocol):
@@ -98,11 +100,19 @@ def _is_plainly_a_name(value: str) -> bool:
     return is_given_name(first) and (is_surname(last) or not is_common_word(last))
 
 
+def _house_number(address: str) -> int | None:
+    """Return where the number starts that is nearest to the street's name."""
+    tokens = list(_TOKEN.finditer(address))
+    numbers = [at for at, token in enumerate(tokens) if token[0].isdigit()]
+    names = [at for at, token in enumerate(tokens) if at not in numbers and token[0].lower() not in words.STREET_WORDS]
+    return tokens[min(numbers, key=lambda at: abs(at - names[0]))].start() if numbers and names else None
+
+
 class Believable:
     def __init__(self, ledger: Pairs, is_free: IsFree) -> None:
         self._ledger, self._is_free = ledger, is_free
         self._coiner = Coiner(ledger.key, ledger.issued, ledger.odds, ledger.sent, is_free)
-        self.days = Days(ledger.key, ledger.issued, ledger.sent.days)
+        self._days = Days(ledger.key, ledger.issued, ledger.sent.days)
 
     def pair(self, value: str, rule: Rule) -> Pair | None:
         """Make the pair for a value that has a believable placeholder. Those of its words are entered."""
@@ -121,19 +131,30 @@ class Believable:
             return self._name(value, rule)
         return None
 
-    def _date(self, value: str, rule: Rule) -> Pair:
-        """Make the pair for a date. Its placeholder may equal a real date, since there are only so many days."""
+    def _date(self, value: str, rule: Rule) -> Pair | None:
         day = without_time(value)
-        if day != value:
-            text = self._ledger.issue(day, rule, follow=False).placeholder + value[len(day) :]
-        if day == value or text in self._ledger.by_placeholder:
-            text = next(text for text in self.days.candidates(value) if text not in self._ledger.by_placeholder)
-        return Pair(value, text, (rule.key,), alone=True)
+        if (full := with_century(day)) != value:
+            self._ledger.issue(full, rule, follow=False)  # Only this spelling records which day the placeholder is.
+        texts = (text for text in self._days.candidates(value) if self._is_free(text, value))
+        return Pair(value, text, (rule.key,), alone=True) if (text := next(texts, None)) else None
 
     def _new_word(self, word: str, rule: Rule) -> Pair:
+        if rule.detector == NAME and words.HAN.fullmatch(word):
+            return self._han_name(word, rule)
         ending = words.STREET_ENDING.search(word) if rule.detector == ADDRESS else None
-        text = self._coiner.coin(word, ending[0].lower() if ending else "", inside_words=rule.spellings)
-        return Pair(word, text, (rule.key,), alone=not rule.spellings)
+        return self._coiner.coin(word, rule.key, ending[0].lower() if ending else "")
+
+    def _han_name(self, name: str, rule: Rule) -> Pair:
+        """Join the placeholders of the surname and of the given name. Each restores alone, and neither is followed."""
+        size = 2 if is_surname(name[:2]) else 1
+        surname, given = name[:size], name[size:]
+        if not given:
+            return self._coiner.coin_surname(surname, rule.key)
+        text = ""
+        for part, coin in ((surname, self._coiner.coin_surname), (given, self._coiner.coin)):
+            known = self._ledger.by_value.get(part)
+            text += (known if known and not known.fixed else self._ledger.enter(coin(part, rule.key))).placeholder
+        return Pair(name, text, (rule.key,)) if self._is_free(text, name) else self._coiner.coin(name, rule.key)
 
     def _word(self, word: str, rule: Rule) -> str:
         """Return the placeholder for one word of a longer value, and enter its pair."""
@@ -147,7 +168,7 @@ class Believable:
         return self._ledger.issue(word, rule, follow=False).placeholder
 
     def _whole(self, value: str, text: str, rule: Rule) -> Pair | None:
-        return Pair(value, text, (rule.key,), alone=not rule.spellings) if self._is_free(text, value) else None
+        return Pair(value, text, (rule.key,), alone=True) if self._is_free(text, value) else None
 
     def _name(self, value: str, rule: Rule) -> Pair | None:
         if WORD.fullmatch(value):
@@ -182,6 +203,8 @@ class Believable:
         # Every spelling of a street, and every part of it, draws the same numbers.
         street = " ".join(sorted(set(WORD.findall(value.lower())) - words.STREET_WORDS))
 
+        house = _house_number(value)
+
         def replace(token: re.Match[str]) -> str:
             nonlocal coined
             word = token[0]
@@ -193,9 +216,8 @@ class Believable:
                 pieces[::2] = (piece and self._word(piece, rule) for piece in pieces[::2])
                 return "".join(pieces)
             if word.isdigit() and word.isascii() and word[0] != "0":
-                lowest = 10 ** (len(word) - 1)
-                drawn = int.from_bytes(self._ledger.key.draw(f"{word}:{street}", 8), "big")
-                return str(lowest + drawn % (9 * lowest))
+                digits = max(len(word), HOUSE_DIGITS if token.start() == house else 0)
+                return self._number(digits, f"{word}:{street}")
             if word.isdigit() or len(word) <= 2:
                 return scramble(self._ledger.key, word, f"{word}:{street}")
             coined = True
@@ -214,8 +236,17 @@ class Believable:
             text = before + scramble(self._ledger.key, numbers[-1][0], value, grow=True, enough=enough) + after
         return self._whole(value, text, rule)
 
+    def _number(self, digits: int, subject: str) -> str:
+        """Draw a number of an address. A long one is in no text, so it tells where the model has taken it from."""
+        for attempt in count():
+            lowest = 10 ** (digits - 1 + attempt // _NUMBER_TRIES)
+            drawn = str(lowest + int.from_bytes(self._ledger.key.draw(f"{attempt}:{subject}", 8), "big") % (9 * lowest))
+            if digits < HOUSE_DIGITS or not self._ledger.sent.holds_word(drawn):
+                break
+        return drawn
+
     def _client(self, value: str, rule: Rule) -> Pair | None:
-        """Coin each word of a client's name so that it restores inside any identifier. The legal form stays."""
+        """Coin each word of a client's name. The legal form stays."""
         telling = [word for word in words.client_words(rule.literal or "") if not words.frames_a_client(word)]
         if words.word_key(value) in map(words.word_key, telling):
             return self._new_word(value, rule)

@@ -1,24 +1,26 @@
-"""This module gives each real day a placeholder day, which is a little earlier.
+"""This module gives each real day a placeholder day, centuries ahead, where no date of the model's own lies.
 
-Going back keeps a birth date out of the future. Days whose number could be a month's are mapped among themselves, and
-swapping day and month in one swaps them in its placeholder too. So `03/05/1981` is masked and restored rightly
-whichever way it is meant. Nothing is saved for this: the days are read from the ledger's pairs.
+Days whose number could be a month's are mapped among themselves, and swapping day and month in one swaps them in its
+placeholder too. So `03/05/1981` is masked and restored rightly whichever way it is meant. Nothing is saved for this:
+the days are read from the ledger's pairs.
 """
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator, Sequence
-from datetime import date, timedelta
-from itertools import count
+from collections.abc import Container, Iterator, Sequence
+from datetime import date
+from itertools import chain
 
 from pimask.core.edits import Pair
 from pimask.core.placeholders.keys import ConversationKey
-from pimask.core.text.dates import counterparts, readings, written_like
+from pimask.core.text.dates import counterparts, hides_century, readings, written_like
 from pimask.core.text.spellings import may_have_spellings
 
 _MONTHS = 12
-_TRIES = 12
-_ONE_DAY = timedelta(1)
+_CENTURIES = range(2300, 3000, 100)
+# Cut to two digits, these years are too early for most birth dates and too late for most others.
+_RARE_YEARS = range(31, 50)
+_RARE_TRIES, _TRIES = 8, 200
 
 
 def _swapped(day: date) -> date:
@@ -30,33 +32,15 @@ def _sort(day: date) -> int:
     return 0 if day.day > _MONTHS else 1 if day.day != day.month else 2
 
 
-def _is_bound(day: date) -> bool:
-    """Whether the day is a month's first or last in either reading. Models write those as the ends of a range."""
-    return day.day == 1 or _swapped(day).day == 1 or (day.day > 27 and (day + _ONE_DAY).day == 1)
-
-
-def _near(day: date, drawn: int) -> date:
-    """Pick a day of the same sort in the year before this one's."""
-    drawn, month = divmod(drawn, _MONTHS)
-    number = (13 + drawn % 18, 2 + drawn % 11, month + 1)[_sort(day)]
-    return date(day.year - 1, month + 1, 1) + timedelta(number - 1)
-
-
 class Days:
     def __init__(self, key: ConversationKey, issued: Sequence[Pair], in_texts: Container[object]) -> None:
         self._key, self._issued, self._in_texts = key, issued, in_texts
         self._read = 0
         self._by_real: dict[date, date] = {}
         self._placeholders: set[date] = set()
-        self._masked: set[date] = set()  # real days that are masked wherever they stand
-        self._skips: tuple[dict[date, date], ...] = ({}, {}, {})  # for each sort, where a search may go on from a day
-
-    def expect(self, values: Iterable[str]) -> None:
-        """Note dates that are about to be followed. Their days may then be placeholders, though texts hold them."""
-        self._masked.update(day for value in values for day, _ in readings(value))
 
     def candidates(self, value: str) -> Iterator[str]:
-        """Yield placeholders for a date without end: its day's own, and then ones for days that are free.
+        """Yield placeholders for a date that no text holds: its day's own, and then ones for days that are free.
 
         The later ones are for a spelling that the first cannot tell apart, as "May" stands for "Jun" and for "June".
         """
@@ -64,46 +48,34 @@ class Days:
         found = readings(value)
         for day, swapped in found:
             if known := self._by_real.get(day):
-                yield written_like(known, value, swapped)
+                text = written_like(known, value, swapped)
+                if not hides_century(value) or not self._is_held(text):
+                    yield text
         day, swapped = found[0]
-        if (mirror := self._by_real.get(_swapped(day))) and self._is_unused(_swapped(mirror), crowded=True):
-            yield written_like(_swapped(mirror), value, swapped)
-        for attempt in count():
-            yield written_like(self._draw(day, attempt), value, swapped)
+        mirror = self._by_real.get(_swapped(day))
+        for other in chain([_swapped(mirror)] if mirror else (), self._drawn(day)):
+            if other not in self._placeholders and not self._is_held(text := written_like(other, value, swapped)):
+                yield text
+
+    def _is_held(self, text: str) -> bool:
+        return any(day in self._in_texts for day, _ in readings(text))
 
     def _catch_up(self) -> None:
         for pair in self._issued[self._read :]:
-            if not pair.fixed and may_have_spellings(pair.value) and readings(pair.value):
-                for real, placeholder in counterparts(pair.value, pair.placeholder).items():
+            value = pair.value
+            if not pair.fixed and may_have_spellings(value) and readings(value) and not hides_century(value):
+                for real, placeholder in counterparts(value, pair.placeholder).items():
                     self._by_real.setdefault(real, placeholder)
                     self._placeholders.add(placeholder)
-                    if pair.follow:
-                        self._masked.add(real)
         self._read = len(self._issued)
 
-    def _is_unused(self, day: date, crowded: bool) -> bool:
-        """Whether the day is no placeholder, and the model has not seen it. In a crowd it may be another's real one."""
-        return day not in self._placeholders and (day not in self._in_texts or (crowded and day in self._masked))
-
-    def _fits(self, day: date, real: date, crowded: bool) -> bool:
-        return (
-            _sort(day) == _sort(real)
-            and not _is_bound(day)
-            and self._is_unused(day, crowded)
-            and self._is_unused(_swapped(day), crowded)
-        )
-
-    def _draw(self, real: date, attempt: int) -> date:
-        drawn = self._key.draw(f"day:{attempt}:{real}", 2 * _TRIES)
-        for at in range(_TRIES):
-            day = _near(real, int.from_bytes(drawn[2 * at : 2 * at + 2], "big"))
-            if self._fits(day, real, crowded=at >= _TRIES // 2):
-                return day
-        day -= timedelta(attempt)
-        # None nearby is free, so go back. The days that are passed remember where the search ended.
-        skips, passed = self._skips[_sort(real)], []
-        while not self._fits(day, real, crowded=True):
-            passed.append(day)
-            day = skips.get(day) or day - _ONE_DAY
-        skips.update(dict.fromkeys(passed, day))
-        return day
+    def _drawn(self, real: date) -> Iterator[date]:
+        """Yield days of the same sort. None is a month's first or last, which models write as the ends of a range."""
+        for attempt in range(_TRIES):
+            century, year, month, number = self._key.draw(f"day:{attempt}:{real}", 4)
+            years = _RARE_YEARS if attempt < _RARE_TRIES else range(100)
+            month = 2 + month % 11 if _sort(real) else 1 + month % _MONTHS
+            number = (13 + number % 15, 2 + number % 11, month)[_sort(real)]
+            day = date(_CENTURIES[century % len(_CENTURIES)] + years[year % len(years)], month, number)
+            if _sort(day) == _sort(real) and _swapped(day) not in self._placeholders:
+                yield day

@@ -91,7 +91,7 @@ class Ledger:
         self.followed: list[Pair] = []
         self.issued: list[Pair] = []
         self._alike = Alike(self.issued, self.by_value)
-        self.believable = Believable(self, self._free)
+        self._believable = Believable(self, self._free)
         self._reserved: set[str] = set()
         self._changes = Changes()
         self._saved_subnets = 0
@@ -162,27 +162,26 @@ class Ledger:
 
     def enter(self, pair: Pair) -> Pair:
         """Enter a pair unless its placeholder is in use, and return the pair that has the placeholder."""
-        entered = self.by_placeholder.setdefault(pair.placeholder, pair)
-        if entered is pair:
-            if not pair.phrase:
-                self.issued.append(pair)
-                self.odds.count(pair.placeholder)
-            self._changes.pairs[pair.placeholder] = pair
-            first = self.by_value.setdefault(pair.value, pair)
-            self._reserved.discard(pair.value)  # `by_value` keeps placeholders off it from now on.
-            if pair.follow:
-                self._follow(first)
-        return entered
+        if entered := self.by_placeholder.get(pair.placeholder):
+            return entered
+        self.by_placeholder[pair.placeholder] = self._changes.pairs[pair.placeholder] = pair
+        if not pair.phrase:
+            self.issued.append(pair)
+            self.odds.count(pair.placeholder)
+        first = self.by_value.setdefault(pair.value, pair)
+        self._reserved.discard(pair.value)  # `by_value` keeps placeholders off it from now on.
+        if pair.follow:
+            self._follow(first)
+        return pair
 
     def follow(self, pair: Pair) -> None:
         """Enter a pair that restoring has used, and follow its value if possible, since files may now hold it."""
-        entered = pair if self.by_placeholder.get(pair.placeholder) is pair else self.enter(pair)
-        first = self.by_value[entered.value]
+        first = self.by_value[self.enter(pair).value]
         is_harmless = first.rules == (LOOK_ALIKE.key,) or first.value in self.code_names
         if not first.follow and followable(first.value) and not is_harmless:
             self._follow(first)
 
-    def unbind(self, pair: Pair) -> None:
+    def restore_inside_words(self, pair: Pair) -> None:
         """Let the placeholder be restored inside longer words, because it was sent inside one."""
         pair.alone = False
         self.issued.append(pair)
@@ -289,7 +288,7 @@ class Ledger:
         may_be_alike = self.fixed or not is_spelled_alike(value, rule)
         if may_be_alike and (alike := self._alike.pair(value, rule.key)) and self._free(alike.placeholder, value):
             return alike
-        if role is None and (believable := self.believable.pair(value, rule)):
+        if role is None and (believable := self._believable.pair(value, rule)):
             return believable
         text = self._compose(value, rule)
         if self._free(text, value):

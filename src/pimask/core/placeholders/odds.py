@@ -58,3 +58,7 @@ class Odds:
     def safe_inside_words(self, placeholder: str, choices: int) -> bool:
         """Whether it may also be restored inside a longer word."""
         return choices >= _INSIDE * (self._issued[shape(placeholder)] + 1)
+
+    def safe_among_syllables(self, placeholder: str, choices: int) -> bool:
+        """Whether it may be restored anywhere in a script without spaces, where all of its kind have one length."""
+        return self.long_enough(placeholder, choices // LONGEST_WORD)

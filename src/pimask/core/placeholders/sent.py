@@ -65,16 +65,15 @@ class _Words(_Index):
 
 
 class Sent:
-    """The words, days and /24 networks under 10.0.0.0/8 of the texts that have been masked or are about to be."""
+    """The words, characters, days and /24 networks under 10.0.0.0/8 of the texts so far, without placeholders."""
 
     def __init__(self) -> None:
         self._words, self.networks = _Words(_words), _Index(_NETWORK.findall)
-        self.days = _Index(_days)
+        self.days, self.characters = _Index(_days), _Index(set)
 
     def add(self, text: str) -> None:
-        self._words.add(text)
-        self.networks.add(text)
-        self.days.add(text)
+        for index in (self._words, self.networks, self.days, self.characters):
+            index.add(text)
 
     def holds_word(self, word: str) -> bool:
         return word.lower().encode(errors="replace") in self._words

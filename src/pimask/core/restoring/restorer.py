@@ -14,9 +14,10 @@ from itertools import groupby
 from operator import attrgetter
 
 from pimask.core.deferred import deferred
-from pimask.core.edits import Edit, Pair, apply
+from pimask.core.edits import Edit, Pair, apply, edits_within
 from pimask.core.placeholders.believable import is_coined, keeps_words
 from pimask.core.placeholders.ledger import SHORT_FIXED, Ledger, fixed_pair
+from pimask.core.placeholders.shapes.syllables import is_coined_surname, looks_coined
 from pimask.core.policy import Rule
 from pimask.core.text.dates import readings
 from pimask.core.text.forms import Layer, View, unfold
@@ -24,12 +25,13 @@ from pimask.core.text.forms.blocks import BlockView
 from pimask.core.text.lexicon import Lexicon
 from pimask.core.text.spellings import Known, Spellings, may_have_spellings, respell
 from pimask.core.text.spellings.addresses import dashed_addresses
-from pimask.core.text.spellings.coined import CoinedWords
+from pimask.core.text.spellings.coined import CoinedWords, HanNames
 from pimask.core.text.spellings.people import is_spared
-from pimask.core.text.words import WORD
+from pimask.core.text.words import HAN, NAME, UNSPACED, WORD
 from pimask.core.values import ADDRESS, IPV4, caseless, followable, recase
 
 _NAME = deferred(r"(?:[^\W\d_]|[ .,'&-]){1,80}")
+_SPACED_WORD = deferred(rf"[^\W\d_{UNSPACED}]+")
 _NETWORK = deferred(r"(1(?<![0-9.]1)[0-9]{1,2}\.[0-9]{1,3}\.[0-9]{1,3})(\.?)(?![0-9.])")
 # Three dotted numbers are far more often a version than a network, so what stands around them has to tell.
 _VERSION_MARK = deferred(r"(?:[\^~<>@a-zA-Z-]|[=<>~!]=)\Z")
@@ -37,6 +39,7 @@ _NETWORK_LABEL = deferred(r"(?:net|network|prefix|range|cidr|ip|lan|base)[\"']?[
 _LAST_OCTET = deferred(r"\.[*$%{\[(<\"'`xX]|/[0-9]")
 _TIME = deferred("(?<=[0-9])T[0-9]{2}")  # This joins a time to a date, which still stands alone.
 _HIGHEST_PATCH = 31  # A version's third number is seldom higher.
+_SHORTEST_BUILT = 6  # A shorter word would be found inside ordinary ones.
 _ATTACHED_FLAGS = ("-p", "-u", "-h")  # Database clients take a password, a user and a host with no space between.
 
 
@@ -59,6 +62,13 @@ def _is_network(text: str, start: int, end: int) -> bool:
         return False
     third = int(text[start:end].rpartition(".")[2])
     return third > _HIGHEST_PATCH or bool(_LAST_OCTET.match(text, end) or _NETWORK_LABEL.search(before))
+
+
+def _is_han_name(pair: Pair) -> bool:
+    """Whether the placeholder is a person's whole name in Han characters, coined or drawn."""
+    if pair.fixed or not HAN.fullmatch(pair.placeholder):
+        return False
+    return not is_coined(pair) or (NAME in pair.rules and is_coined_surname(pair.placeholder[0]))
 
 
 class Restorer:
@@ -105,11 +115,21 @@ class Restorer:
             return []
         return self._edits(forms or unfold(text))
 
-    def commit(self, edits: Iterable[Edit]) -> None:
-        """Follow the values that these edits put into a text, so that they are masked when they come back."""
+    def commit(self, text: str, edits: Sequence[Edit]) -> None:
+        """Follow the values that these edits put into a text, so that they are masked when they come back.
+
+        A short name is not looked for inside other words, so a word that the model has built with one is followed too.
+        """
         for edit in edits:
             for pair in edit.pairs:
                 self.ledger.follow(pair)
+        coined = [edit for edit in edits if not edit.encoded and is_coined(edit.pairs[0])]
+        for word in _SPACED_WORD.finditer(text) if coined else ():
+            inside = edits_within(coined, *word.span())
+            if inside and inside[0].end - inside[0].start < len(word[0]) and inside[-1].end <= len(word[0]):
+                built = apply(word[0], inside)
+                if len(built) >= _SHORTEST_BUILT and not is_spared(built):
+                    self.ledger.enter(Pair(built, word[0], inside[0].pairs[0].rules, follow=True, phrase=True))
 
     def commit_phrase(self, text: str, edits: Sequence[Edit]) -> None:
         """Follow the whole restored text as a phrase, if it holds a value that cannot be followed by itself.
@@ -117,8 +137,11 @@ class Restorer:
         A summary or a file comes back as plain text, in which no rule would find a short value again.
         """
         by_value = self.ledger.by_value
-        pairs = (by_value.get(pair.value, pair) for edit in edits for pair in edit.pairs)
-        if any(not pair.follow or (is_coined(pair) and is_spared(pair.value)) for pair in pairs):
+        pairs = ((edit, by_value.get(pair.value, pair)) for edit in edits for pair in edit.pairs)
+        if any(
+            not pair.follow or (is_coined(pair) and (is_spared(pair.value) or not stands_alone(text, e.start, e.end)))
+            for e, pair in pairs
+        ):
             restored = apply(text, edits).strip()
             if followable(restored):
                 self.ledger.enter(Pair(restored, text.strip(), edits[0].pairs[0].rules, follow=True, phrase=True))
@@ -156,12 +179,13 @@ class Restorer:
         as_written: dict[str, str] = {}
         for pair in pairs:
             value, text = pair.value, pair.placeholder
-            if pair.alone:
-                if "." in text and IPV4.fullmatch(text):
-                    self._addresses = True
-                    continue
-                if is_coined(pair):
-                    lexicon.spellings.add(Known(text, value, search=CoinedWords))
+            if pair.alone and "." in text and IPV4.fullmatch(text):
+                self._addresses = True
+                continue
+            if is_coined(pair):
+                lexicon.spellings.add(Known(text, value, search=CoinedWords))
+            if _is_han_name(pair):
+                lexicon.spellings.add(Known(text, value, search=HanNames))
             ignore_case = True
             if may_have_spellings(value) or pair.fixed:
                 coined = is_coined(pair)
@@ -200,7 +224,8 @@ class Restorer:
                 value = by_words or recase(issued.value, placeholder, written)
                 alone = issued.alone or len(written) < SHORT_FIXED
                 pair = replace(issued, value=value, placeholder=written, follow=False, alone=alone)
-            if pair and (not pair.alone or stands_alone(text, start, end)):
+            # Earlier releases coined shorter words, and marked them as standing alone.
+            if pair and (not pair.alone or stands_alone(text, start, end) or looks_coined(written)):
                 edits.append(Edit(start, end, pair.value, (pair,)))
         edits += self._respelled(text, found.spelled)
         if self._addresses or self.ledger.subnets.by_placeholder:
@@ -247,7 +272,7 @@ class Restorer:
         """Whether an edit from a decoded view may replace the `exact` edits that it overlaps.
 
         Where an encoded stretch begins and ends is a guess, so it gives way to a placeholder that was sent as it
-        stands.
+        stands. The verifier cannot see to this, since the model may copy that placeholder next to any other text.
         """
         first = bisect_right(exact, encoded.start, key=attrgetter("end"))
         overlapped = exact[first : bisect_left(exact, encoded.end, key=attrgetter("start"))]
@@ -293,15 +318,7 @@ class Restorer:
 def leftmost_longest(edits: list[Edit]) -> list[Edit]:
     """Pick edits that do not overlap. The one that starts first wins, and of those the longest."""
     picked: list[Edit] = []
-    by_span: dict[tuple[int, int], Edit] = {}
     for edit in sorted(edits, key=lambda edit: (edit.start, -edit.end, edit.encoded)):
         if not picked or edit.start >= picked[-1].end:
             picked.append(edit)
-        elif edit.end > picked[-1].end and not edit.encoded:
-            # This placeholder's first characters may by chance continue the one before it, which then matched a longer
-            # placeholder. If a shorter one ends just where this one starts, take those two.
-            by_span = by_span or {(other.start, other.end): other for other in edits}
-            if shorter := by_span.get((picked[-1].start, edit.start)):
-                picked[-1] = shorter
-                picked.append(edit)
     return picked

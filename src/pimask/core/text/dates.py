@@ -28,7 +28,7 @@ _ENGLISH, _SHORT, _GERMAN = _MONTHS[:3]
 _NUMBERS = {name: number for names in _MONTHS for number, name in enumerate(names, 1)} | {"sept": 9}
 _PIVOT = 30  # A year of two digits is read as one from 1930 to 2029.
 
-_YEAR = "(?:1[6-9]|20)[0-9]{2}"
+_YEAR = "(?:1[6-9]|2[03-9])[0-9]{2}"  # Placeholders lie from 2300 on.
 _SMALL = "[0-9]{1,2}"
 _DAY = rf"(?P<d>{_SMALL})(?P<th>st|nd|rd|th)?"
 _MONTH = r"(?P<m>[^\W\d_]{3,10})"
@@ -49,7 +49,7 @@ _FORMATS = (
 _TIME = deferred(r"(?:[T ][0-9]{1,2}:[0-9]{2}[0-9:.]*(?: ?[AP]M)?(?: ?(?:Z|UTC|[+-][0-9:]{2,5}))?)?")
 # Every date holds one of these, and a text is searched in full only around them.
 _CLUE = deferred(
-    r"[0-9](?:(?<![0-9]{2})(?:(?<=1)[6-9]|(?<=2)0)[0-9]{2}(?:[01][0-9][0-3][0-9])?(?![0-9])"
+    r"[0-9](?:(?<![0-9]{2})(?:(?<=1)[6-9]|(?<=2)[03-9])[0-9]{2}(?:[01][0-9][0-3][0-9])?(?![0-9])"
     r"|/[0-9]{1,2}/[0-9]|[-/][A-Za-z]{3,9}[-/][0-9]|[-.][0-9]{2}[-.][03-9][0-9](?![-.]?[0-9]))"
 )
 _ISO = deferred(rf"{_YEAR}-[0-9]{{2}}-[0-9]{{2}}")
@@ -105,6 +105,19 @@ def readings(text: str) -> tuple[Reading, ...]:
         return _iso_readings(text)
     parsed = _parse(text) if len(text) <= _LONGEST and _CLUE.search(text) else None
     return parsed[1] if parsed else ()
+
+
+def with_century(text: str) -> str:
+    """Write out the year of a date that has only its last two digits. Any other text stays as it is."""
+    parsed = None if _ISO.fullmatch(text) else _parse(text)
+    if parsed is None:
+        return text
+    start, end = parsed[0].span("y")
+    return f"{text[:start]}{parsed[1][0].day.year}{text[end:]}"
+
+
+def hides_century(text: str) -> bool:
+    return with_century(text) != text
 
 
 def without_time(text: str) -> str:

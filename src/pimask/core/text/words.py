@@ -16,6 +16,9 @@ UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"  # scripts in 
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0971-\u0de3\u0e31-\u0e3a\u0e47-\u0e4e\u3099\u309a"
 WORD = deferred(rf"[^\W\d_]+(?:[{_MARKS}]+[^\W\d_]*)*")
 IS_UNSPACED = deferred(f"[{UNSPACED}]")
+HAN = deferred("[\u3400-\u9fff々]+")
+SHORTEST_DISTINCTIVE = 4  # A word of a name that is this long, and no common word, is masked inside identifiers too.
+_SHORTEST_ANYWHERE = 7
 _HUMP = deferred(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\W_]+")
 
 
@@ -35,6 +38,7 @@ STREET_WORDS = _set(
     la le les calle avenida avda paseo carrera camino del rua travessa praça da das do dos via viale piazza corso
     straat laan ul ulica улица ул проспект пр переулок пер дом кв"""
 )
+HOUSE_DIGITS = 4  # A placeholder's house number has at least so many, to set it apart from a row's other numbers.
 STREET_ENDING = deferred(r"(?<=...)(?:straße|strasse|str|weg|platz|allee|gasse|straat|laan|gatan|vägen|vej)\Z", re.I)
 STREET_SIGNS = deferred("(丁目|番地|单元|[省市区县県都府町镇乡村路街道巷弄号號楼栋室])")
 
@@ -47,6 +51,21 @@ def word_key(word: str) -> str:
 def frames_a_name(word: str) -> bool:
     """Whether a word that stands among the others of a name is a title, a suffix or a particle."""
     return word in _PARTICLES or word.lower() in TITLES or word.lower() in _SUFFIXES
+
+
+def stands_out(text: str, start: int, end: int) -> bool:
+    """Whether a name that was found here is no chance part of another word.
+
+    It is long, or else it is a whole word of its identifier, as in `getVargaFile`.
+    """
+    return end - start >= _SHORTEST_ANYWHERE or (_is_edge(text, start) and _is_edge(text, end))
+
+
+def _is_edge(text: str, at: int) -> bool:
+    before, here, after = text[max(0, at - 1) : at], text[at : at + 1], text[at + 1 : at + 2]
+    if not (before.isalpha() and here.isalpha()) or IS_UNSPACED.search(before + here):
+        return True
+    return here.isupper() and (before.islower() or after.islower())
 
 
 def client_words(name: str) -> list[str]:

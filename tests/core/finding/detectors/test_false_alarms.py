@@ -62,7 +62,7 @@ def test_a_word_for_a_secret_is_still_a_password():
 def test_a_name_in_code_is_not_followed_once_its_placeholder_is_restored():
     masking, code = masker(*built_ins()), "def open_sesame():\n    pass\n"
     seen = masking.mask(f'password = "open_sesame"\n{code}')
-    masking.restorer.commit(masking.restorer.edits(seen))
+    masking.restorer.commit(seen, masking.restorer.edits(seen))
     assert masking.mask(code) == code
 
 

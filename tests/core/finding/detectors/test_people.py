@@ -146,7 +146,7 @@ def test_a_heading_that_says_nothing_is_as_good_as_none(heading, is_masked):
 
 def test_a_street_that_is_named_after_a_person_stays_a_street():
     masked = Session({"rules": [{"preset": "personal"}]}).mask("id,address\n1,16 Laura Jensen Road Suite 671\n")
-    assert re.fullmatch(r"1,\d\d (?!Laura)\w+ (?!Jensen)\w+ Road Suite \d{3}", masked.splitlines()[1])
+    assert re.fullmatch(r"1,\d{4} (?!Laura)\w+ (?!Jensen)\w+ Road Suite \d{3}", masked.splitlines()[1])
 
 
 def test_numbered_values_are_streets_if_one_of_them_plainly_is():

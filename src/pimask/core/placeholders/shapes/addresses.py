@@ -18,10 +18,17 @@ _PRIVATE = deferred(
 _PUBLIC_FIRST = [n for n in range(11, 224) if n not in (100, 127, 169, 172, 192, 198, 203)]
 _OCTETS = frozenset(map(str, range(256)))
 _TRIES = 64
+# Container tools and virtual machines use some of these, and people count on from round numbers.
+_DEFAULTS = frozenset([37, 42, 43, 51, 89, 97, 101, 102, 103, 111, 123, 127, 129, 172, 199, 201, 202, 211, 222])
 
 
 def is_private(address: str) -> bool:
     return _PRIVATE.match(address) is not None
+
+
+def _is_memorable(octet: int) -> bool:
+    """Whether examples and defaults are apt to use this network under 10.0.0.0/8, as they do all those below 10.33."""
+    return octet in _DEFAULTS or any(octet % step == 0 for step in (5, 8, 11))
 
 
 def _network(address: str) -> str:
@@ -102,7 +109,8 @@ class Subnets:
             if keep == 2 or (keep and not network.startswith("10.")):
                 placeholder = f"{wide}.{self._key.draw(f'ipv4:{attempt}:{network}', 1)[0]}"
             elif attempt:
-                placeholder = "10.{}.{}".format(*self._key.draw(f"ipv4:{attempt}:{network}", 2))
+                subject = f"{attempt}:{network}"
+                placeholder = f"{self._free_wide(subject)}.{self._key.draw(f'ipv4:third:{subject}', 1)[0]}"
             else:
                 placeholder = f"{self._wide.get(wide) or self._free_wide(wide)}.{self._third(wide, int(third))}"
             if placeholder != network and placeholder not in self.by_placeholder and placeholder not in self._taken:
@@ -113,8 +121,8 @@ class Subnets:
 
     def _free_wide(self, wide: str) -> str:
         """Pick an unused placeholder for a /16 network."""
-        # Networks below 10.33 are left out. The model writes them in examples and defaults, which must not be restored.
-        choices = [f"10.{33 + byte % 200}" for byte in self._key.draw(f"ipv4:{wide}", _TRIES)]
+        octets = (33 + byte % 200 for byte in self._key.draw(f"ipv4:{wide}", _TRIES))
+        choices = [f"10.{octet}" for octet in octets if not _is_memorable(octet)]
         free = [choice for choice in choices if choice not in self._taken and choice != wide] or choices
         return next((choice for choice in free if f"{choice}.0" not in self._in_texts), free[0])
 

@@ -10,8 +10,6 @@ import unicodedata
 from functools import cache
 
 from pimask.core.deferred import deferred
-from pimask.core.placeholders.odds import LONGEST_WORD
-from pimask.core.text.people import surnames
 
 CHOICES_A_LETTER = 9  # A letter of a coined word is worth at least so many choices, where a random one is worth 26.
 
@@ -22,6 +20,8 @@ _GREEK = ("βγδζθκλμνπρστφχ", "βρ δρ τρ γρ κρ πρ κλ 
 _HIRAGANA = (
     "あいうえおかきくけこさしすせそたちつてとなにのはひふほまみむめもやゆよらりるれろわがぎぐげござじずだでどばびぶべぼ"
 )
+# These are surnames that few people have, and that are no words.
+RARE_SURNAMES = "郗邴逄蒯郜昝璩郦郏逯邰訾酆鄢佴厍仉乜爨笪谯麴郤隗宓郇钭庹禤亓郄郅蒉"
 _SHORTEST_SPELLED = 8  # A shorter run of syllables is too often a word.
 _LATIN_WORD = deferred(
     f"(?:[{_LATIN[0]}][{_LATIN[2]}][{_LATIN[3]}]?|(?:{_LATIN[1].replace(' ', '|')})[{_LATIN[2]}])+", re.IGNORECASE
@@ -31,30 +31,24 @@ _LATIN_WORD = deferred(
 class Script:
     """The syllables of one script, and the words that they make."""
 
-    def __init__(self, syllables: list[str], shortest: int, places: int = 1, first: list[str] | None = None) -> None:
+    def __init__(self, syllables: list[str], shortest: int, *, is_spaced: bool = True) -> None:
         sizes = sorted({len(syllable) for syllable in syllables})
         self._by_size = [(size, [each for each in syllables if len(each) == size]) for size in sizes]
-        self._first = first or [""]
         self._counts = [1]
-        self._places = places  # In a script without spaces, a word could stand at so many places in a longer one.
-        self.shortest = shortest
+        self.shortest, self.is_spaced = shortest, is_spaced
         self.letter = syllables[0][0]
 
-    def _count(self, length: int) -> int:
+    def choices(self, length: int) -> int:
+        """Count the words of a length."""
         counts = self._counts
         while len(counts) <= length:
             counts.append(sum(len(pool) * counts[-size] for size, pool in self._by_size if size <= len(counts)))
         return counts[length]
 
-    def choices(self, length: int) -> int:
-        return len(self._first) * self._count(length - len(self._first[0])) // self._places
-
     def word(self, length: int, number: int) -> str:
         """Return the word of this length that a large random number picks."""
-        number, first = divmod(number, len(self._first))
-        word, counts = self._first[first], self._counts
-        length -= len(word)
-        number %= self._count(length)
+        word, counts = "", self._counts
+        number %= self.choices(length)
         while length:
             for size, pool in self._by_size:
                 if number < (words := len(pool) * counts[length - size]):
@@ -78,9 +72,19 @@ def _everyday(codec: str, first_row: int, last_row: int) -> list[str]:
 
 
 def _han() -> Script:
-    """Take the characters that Chinese and Japanese share, and begin with one that is a surname."""
-    shared = sorted(set(_everyday("gb2312", 0xB0, 0xD6)) & set(_everyday("euc_jp", 0xB0, 0xF3)))
-    return Script(shared, 3, LONGEST_WORD, [character for character in shared if character in surnames()])
+    """Take the characters that Chinese and Japanese share."""
+    shared = set(_everyday("gb2312", 0xB0, 0xD6)) & set(_everyday("euc_jp", 0xB0, 0xF3))
+    return Script(sorted(shared.difference(RARE_SURNAMES)), 3, is_spaced=False)
+
+
+def _is_rare(character: str) -> bool:
+    """Whether no common character set of Chinese or Japanese has the character, so that hardly any text has it."""
+    return not any(character.encode(codec, "ignore") for codec in ("gb2312", "big5", "shift_jis"))
+
+
+@cache
+def rare_han() -> list[str]:
+    return list(filter(_is_rare, map(chr, range(0x4E00, 0x9FA6))))
 
 
 @cache
@@ -89,9 +93,9 @@ def _script(name: str) -> Script | None:
         return _spelled(*alphabet)
     if name in ("HIRAGANA", "KATAKANA"):
         shift = ord("ア") - ord("あ") if name == "KATAKANA" else 0
-        return Script([chr(ord(kana) + shift) for kana in _HIRAGANA], 4, LONGEST_WORD)
+        return Script([chr(ord(kana) + shift) for kana in _HIRAGANA], 4, is_spaced=False)
     if name == "HANGUL":
-        return Script(_everyday("euc_kr", 0xB0, 0xC8), 3, LONGEST_WORD)
+        return Script(_everyday("euc_kr", 0xB0, 0xC8), 3, is_spaced=False)
     return _han() if name == "CJK" else None
 
 
@@ -103,3 +107,7 @@ def script_of(word: str) -> Script | None:
 def looks_coined(word: str) -> bool:
     """Whether a word in Latin letters could have been coined here. Few words of random letters could."""
     return len(word) >= _SHORTEST_SPELLED and _LATIN_WORD.fullmatch(word) is not None
+
+
+def is_coined_surname(character: str) -> bool:
+    return character in RARE_SURNAMES or _is_rare(character)

@@ -116,8 +116,7 @@ HEX = Block(
     lambda data, like: data.hex().upper() if re.search("[A-F]", like) else data.hex(),
 )
 _LAYOUT = deferred(r"([\s:]+)")
-# A text that ends in a full line of base64, or in a group of hex digits and a space.
-_UNFINISHED = deferred(r"(?:[\w+/-]{40}[ \t]*\r?\n[ \t]*|[\w+/-]{40}\s|(?<![\w])(?:[0-9a-fA-F]{2}){1,2}\s+)\Z")
+_FULL_LINE = deferred(r"[\w+/-]{40}(?:[ \t]*\r?\n[ \t]*|\s)\Z")
 
 
 @cache
@@ -248,9 +247,11 @@ def _skip(text: str, position: int, end: int, symbols: int, block: Block) -> int
 
 
 def block_goes_on(behind: str) -> bool:
-    match = _UNFINISHED.search(behind)
+    """Whether the text ends in a full line of base64, or in hex digits and a space."""
+    last = behind.rstrip()
+    group = last[len(last.rstrip(hexdigits)) :] if last != behind else ""
     # Without a digit, a group of hex is more likely a word, such as "be" or "face".
-    return match is not None and (len(match[0]) > _WRAPPED or any(c in digits for c in match[0]))
+    return (len(group) > 1 and not group.isalpha()) or _FULL_LINE.search(behind) is not None
 
 
 def block_views(text: str) -> Iterator[BlockView]:

@@ -11,20 +11,10 @@ from collections.abc import Iterator
 from pimask.core.text.automaton import Automaton
 from pimask.core.text.people import is_common_word
 from pimask.core.text.spellings.kind import Known, Search, Sighting
-from pimask.core.text.words import IS_UNSPACED, client_words, frames_a_client
+from pimask.core.text.words import SHORTEST_DISTINCTIVE, client_words, frames_a_client, stands_out
 from pimask.core.values import fold
 
 _JOINT = r"(?:[\W_]{0,3}|[\W_]?and[\W_]?)"
-_SHORTEST_DISTINCTIVE = 4
-_SHORTEST_ANYWHERE = 7  # Fewer letters than this stand by chance inside other words.
-
-
-def _is_edge(text: str, at: int) -> bool:
-    """Whether a word of an identifier can begin or end here."""
-    before, here, after = text[max(0, at - 1) : at], text[at : at + 1], text[at + 1 : at + 2]
-    if not (before.isalpha() and here.isalpha()) or IS_UNSPACED.search(before + here):
-        return True
-    return here.isupper() and (before.islower() or after.islower())
 
 
 class Clients(Search):
@@ -34,7 +24,7 @@ class Clients(Search):
 
     def add(self, known: Known) -> None:
         words = [fold(word) for word in client_words(known.text)]
-        distinctive = [word for word in words if len(word) >= _SHORTEST_DISTINCTIVE and not is_common_word(word)]
+        distinctive = [word for word in words if len(word) >= SHORTEST_DISTINCTIVE and not is_common_word(word)]
         for run in filter(None, (words, *([word] for word in distinctive if not frames_a_client(word)))):
             # A group is a word to mask. A word of the frame, such as "and", may be left out.
             pieces = (f"(?:{word})?" if frames_a_client(word) else f"({word})" for word in map(re.escape, run))
@@ -47,7 +37,5 @@ class Clients(Search):
         for start, _, first in self._needles.find(folded):
             for pattern, name in self._by_first[first]:
                 match = pattern.match(folded, start)
-                if match and (
-                    len(match[0]) >= _SHORTEST_ANYWHERE or (_is_edge(text, start) and _is_edge(text, match.end()))
-                ):
+                if match and stands_out(text, *match.span()):
                     yield from ((*match.span(group + 1), name) for group in range(pattern.groups))

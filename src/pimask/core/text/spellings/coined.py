@@ -1,24 +1,28 @@
-"""A coined word restores by itself, so this module looks for what that can leave behind, which would be half real.
+"""A coined word restores wherever it stands, so this module looks for what that can leave behind, which is half real.
 
-That is an invented initial or house number beside the word, a slip in the word next to it, or the word run together
-with another.
+That is an initial or a house number that the model took from a placeholder, a slip in the word next to it, or the start
+of a Han name that is not its surname.
 """
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 
 from pimask.core.deferred import deferred
 from pimask.core.text.spellings.kind import Known, Search, Sighting
-from pimask.core.text.words import WORD
+from pimask.core.text.words import HOUSE_DIGITS, STREET_WORDS, WORD
 from pimask.core.values import fold
 
-# Matches a number that is no part of a code, an amount or a date.
-_NUMBER = deferred(r"(?<![A-Za-z0-9])(?<![0-9]\.)(?<![0-9]{4}-)(?<![0-9]{4}-..-)[0-9]+(?!\.?[0-9])")
-_PIECE = deferred("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_INITIAL_BEFORE = deferred(r"(?<![\w'’\\%$-])(?:([A-ZА-Я])\. ?|([a-z])[._])\Z")
-_INITIAL_AFTER = deferred(r",? ([A-ZА-Я])\.")
+# Matches a number that is as long as a house's placeholder, and is no part of a code, an amount or a date.
+_NUMBER = deferred(rf"(?<![A-Za-z0-9])(?<![0-9]\.)[0-9]{{{HOUSE_DIGITS},}}(?![-./]?[0-9])")
+_RESTORED = deferred("\0+")
+# An initial stands for a word of the name. Between two of its words, or after both, a letter is a middle initial.
+_INITIAL_BEFORE = deferred(r"(?<![\w'’\\%$\0-])(?<!\0 )(?:([A-ZА-Я])(?:\. ?)?|([a-z])[._]?)\Z")
+_INITIAL_AFTER = deferred(r",? ([A-ZА-Я])\.(?! ?\0)|[._]?([a-rt-z])(?![\w\0])")
+_WORD_BEFORE, _WORD_AFTER = deferred(r"(\w+|\0),? \Z"), deferred(r" (\w+)")
+_HAN_TITLE = deferred(
+    "先生|女士|小姐|太太|夫人|老[师師板]|教授|博士|[医醫]生|律[师師]|[经經]理|主任|同[学學志]|[总總]|様|さん|さま|氏|殿|君|[社部課]長"
+)
 _REACH = 40
 _SHORTEST = 8
 _SLIPS = 2
@@ -44,47 +48,26 @@ class CoinedWords(Search):
         return iter(())  # The words are found like any other placeholder.
 
     def remnant(self, rest: str, written: str) -> str | None:
-        for match in WORD.finditer(written):
-            start, end = match.span()
-            if rest[start] != "\0":
-                left = self._run_together(match[0]) if end - start > _SHORTEST else None
-            elif (word := fold(match[0])) in self._places:
-                near = slice(max(0, start - _REACH), end + _REACH)
-                left = self._number_left(word, rest[near], written[near])
-                left = left or self._left_beside(word, rest[near.start : start], rest[end : near.stop])
-            else:
-                continue
-            if left:
-                return left
+        for start, end in (match.span() for match in _RESTORED.finditer(rest)):
+            if (word := fold(written[start:end])) in self._places:
+                before, after = rest[max(0, start - _REACH) : start], rest[end : end + _REACH]
+                if left := self._number_left(word, before, after) or self._left_beside(word, before, after):
+                    return left
         return None
 
-    def _run_together(self, written: str) -> str | None:
-        """Return a word that stands in an identifier, after an initial, or directly before another."""
-        places = self._places
-        for piece in map(str.lower, _PIECE.findall(written)):
-            halves = (piece[:cut] for cut in range(_SHORTEST, len(piece) - _SHORTEST + 1) if piece[cut:] in places)
-            if word := next((word for word in (piece, piece[1:], *halves) if word in places), None):
-                return self._words[places[word]]
-        return None
+    def _number_left(self, word: str, before: str, after: str) -> str | None:
+        """Return a street whose name was restored, and whose number nearby was not.
 
-    def _number_left(self, word: str, rest: str, written: str) -> str | None:
-        """Return a street of which this word was restored, and a number nearby was not."""
-        if word not in self._streets:
-            return None
-        left = Counter(_NUMBER.findall(rest))
-        restored = Counter(_NUMBER.findall(written)) - left
-        numbers = {street: _NUMBER.findall(street) for street in self._streets[word]}
-        if any(restored.keys() >= set(its) for its in numbers.values()):
-            return None  # A street was restored whole, so the numbers that are left belong to something else.
-        # A word also stands in names and towns, so the number of a flat or a postcode counts only beside the house's.
-        return next(
-            (
-                street
-                for street, its in numbers.items()
-                if its[0] in left or (its[0] in restored and not left.keys().isdisjoint(its))
-            ),
-            None,
-        )
+        The word may be a person's name as well. It is the street's where it has a word such as "Road" beside it.
+        """
+        neighbours = filter(None, (_WORD_BEFORE.search(before), _WORD_AFTER.match(after)))
+        is_framed = any(fold(neighbour[1]) in STREET_WORDS for neighbour in neighbours)
+        for street in self._streets.get(word, ()):
+            needs_frame = not STREET_WORDS.isdisjoint(WORD.findall(fold(street)))
+            left = set(_NUMBER.findall(street)).intersection(_NUMBER.findall(f"{before} {after}"))
+            if left and (is_framed or not needs_frame):
+                return street
+        return None
 
     def _left_beside(self, word: str, before: str, after: str) -> str | None:
         """Return a word of the same person that stands beside this restored one as an initial, or with a slip."""
@@ -93,10 +76,30 @@ class CoinedWords(Search):
         place = self._places[word]
         others = self._words[max(0, place - _SAME_RECORD) : place + _SAME_RECORD + 1]
         others.remove(self._words[place])
-        marks = filter(None, (_INITIAL_BEFORE.search(before), _INITIAL_AFTER.match(after)))
+        is_second = (neighbour := _WORD_BEFORE.search(before)) is not None and neighbour[1] == "\0"
+        marks = filter(None, (_INITIAL_BEFORE.search(before), None if is_second else _INITIAL_AFTER.match(after)))
         initials = {fold(mark[mark.lastindex or 0]) for mark in marks}
         beside = [near for near in WORD.findall(fold(f"{before} {after}")) if len(near) >= _SHORTEST - 1]
         for other in others:
             if fold(other[0]) in initials or any(OSA.distance(near, fold(other)) <= _SLIPS for near in beside):
                 return other
         return None
+
+
+class HanNames(Search):
+    """Nothing shows where the surname of such a name ends, so the model may put another part before a title."""
+
+    def __init__(self) -> None:
+        self._by_start: dict[str, str] = {}
+
+    def add(self, known: Known) -> None:
+        for size in range(1, min(4, len(known.text))):
+            self._by_start.setdefault(known.text[:size], known.text)
+
+    def find(self, text: str) -> Iterator[Sighting]:
+        return iter(())
+
+    def remnant(self, rest: str, written: str) -> str | None:
+        ends = (title.start() for title in _HAN_TITLE.finditer(rest) if rest[title.start() - 1] != "\0")
+        starts = (written[max(0, end - size) : end] for end in ends for size in range(1, 4))
+        return next(filter(None, map(self._by_start.get, starts)), None)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from pimask.core.deferred import deferred
-from pimask.core.text.dates import Reading, counterparts, dates_in, readings, written_like
+from pimask.core.text.dates import Reading, counterparts, dates_in, hides_century, readings, written_like
 from pimask.core.text.spellings.kind import Kind, Known, Sighting
 from pimask.core.values import fold
 
@@ -38,6 +38,8 @@ class Dates(Kind):
         return next(spelled, None)
 
     def add(self, known: Known) -> None:
+        if known.text != known.value and hides_century(known.value):
+            return  # Such a placeholder reads as an ordinary date, so only an exact copy of it restores.
         for day, _ in readings(known.text):
             self._by_day.setdefault(day, known)
 

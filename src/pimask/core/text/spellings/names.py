@@ -28,6 +28,7 @@ _NEXT = deferred(rf"([\W_]{{1,{_LONGEST_GAP}}})([^\W_]+)")  # On reversed text, 
 _BLANK = rf"(?:[^\S\n]|[{SPACES}])*"
 _SPACING = deferred(rf",?{_BLANK}(?:\n{_BLANK}(?:[#>*/]+{_BLANK})?)?")
 _JOINER = deferred(r"[^\0\n]{1,4}")
+_AMOUNT = deferred(r"[0-9][.:/-][0-9]")
 _BESIDE_INITIAL = (" ", ".", "_", "-")
 _REACH = 120  # No spelling reaches further than this from any of its words.
 _MOST_SHARING = 16  # More names than this that share two words are told apart by their other words.
@@ -102,6 +103,12 @@ def _joins(gap: str, known: Known, after_initial: bool) -> bool:
     if _SPACING.fullmatch(gap.removeprefix(".") if after_initial else gap):
         return True
     return bool(_JOINER.fullmatch(gap)) if known.drawn else gap.replace("’", "'") in _WORD.split(known.text)
+
+
+def _joins_a_number(text: str, start: int, end: int, gap: str, known: Known) -> bool:
+    """Whether a number belongs to the words beside it, and is neither the next cell of a row nor part of an amount."""
+    is_amount = _AMOUNT.search(text, max(0, start - 2), end + 2) and not _AMOUNT.search(known.text)
+    return not is_amount and (gap in _WORD.split(known.text) or gap in (" ", ", ") or "\n" in gap)
 
 
 class Names(Kind):
@@ -202,6 +209,8 @@ class Names(Kind):
                 word = cased(text[beside[0] : beside[1]])
                 at = _place(word, words, taken)
                 if at is None or not _joins(beside[2], known, len(last if forwards else word) == 1):
+                    break
+                if (word.isdigit() or last.isdigit()) and not _joins_a_number(text, *beside, known):
                     break
                 if word != words[at] and not _is_initial(text, beside[0], beside[2], known, leads=not forwards):
                     break

@@ -1,4 +1,4 @@
-"""A person is each word of their name, as a whole word and in any case.
+"""A person is each word of their name, in any case. A distinctive word counts inside other words too.
 
 A word that is very short, or is also a common one, is spared unless it stands after a title or beside another word of
 a name. So "Ms Page" and "Mark Page" are people, and `class Page` is not.
@@ -14,7 +14,7 @@ from pimask.core.deferred import deferred
 from pimask.core.text.automaton import Automaton
 from pimask.core.text.people import is_common_word
 from pimask.core.text.spellings.kind import Known, Search, Sighting
-from pimask.core.text.words import IS_UNSPACED, TITLES, UNSPACED, WORD, word_key
+from pimask.core.text.words import IS_UNSPACED, SHORTEST_DISTINCTIVE, TITLES, UNSPACED, WORD, stands_out, word_key
 from pimask.core.values import fold
 
 _SHORTEST = 3
@@ -26,6 +26,7 @@ _CYRILLIC = deferred("[а-яё]")
 _TITLE = deferred(rf"\b(?:{'|'.join(sorted(TITLES))}|dear)\.? \Z", re.IGNORECASE)
 _INITIALS = deferred(r"(?<![\w.])(?:[A-ZÀ-ÞА-Я]\. ?){1,3}\Z")
 _BETWEEN = deferred(r",?[ \xa0](?:[A-Z]\.? )?|-")
+_LETTERS = deferred(r"[^\W\d_]+")
 _NON_LETTERS = bytes(byte if byte > 127 or chr(byte).isalpha() else ord(" ") for byte in range(256))
 _BEHIND = 12
 
@@ -39,7 +40,7 @@ class People(Search):
     def __init__(self) -> None:
         self._words: dict[str, str] = {}  # by folded word
         self._between_spaces = Automaton()  # the words in ASCII, each with a space on both sides
-        self._unspaced = Automaton()
+        self._distinctive = Automaton()
         self._inflected = False
 
     def add(self, known: Known) -> None:
@@ -51,18 +52,20 @@ class People(Search):
             self._words[form] = word
             if form.isascii():
                 self._between_spaces.add(f" {form} ")
-            elif IS_UNSPACED.match(form) and not is_spared(word):
-                self._unspaced.add(form)
+            if (len(form) >= SHORTEST_DISTINCTIVE or IS_UNSPACED.match(form)) and not is_spared(word):
+                self._distinctive.add(form)
         if not word.isascii() and _CYRILLIC.match(word_key(word)):
             self._inflected = True
 
     def find(self, text: str) -> Iterator[Sighting]:
         folded, starts = fold(text), None
+        for start, end, word in self._distinctive.find(folded):
+            if IS_UNSPACED.match(word) or _is_inside_a_word(text, start, end):
+                yield start, end, self._words[word]
         if text.isascii():
             letters = folded.encode().translate(_NON_LETTERS).decode()
             starts = sorted(start for start, _, _ in self._between_spaces.find(f" {letters} "))
         else:
-            yield from ((start, end, self._words[word]) for start, end, word in self._unspaced.find(folded))
             folded = _UNSPACED.sub(" ", folded)
         found = list(self._whole_words(folded, starts))
         for at, (start, end, word) in enumerate(found):
@@ -87,6 +90,15 @@ class People(Search):
                 stems = (match[0][:-cut] for cut in range(1, _LONGEST_ENDING + 1))
                 if stem := next((stem for stem in stems if len(stem) >= _SHORTEST_TOUCHING and stem in words), None):
                     yield match.start(), match.start() + len(stem), words[stem]
+
+
+def _is_inside_a_word(text: str, start: int, end: int) -> bool:
+    """Whether a name stands in a longer word, and not by chance, as "Harding" would in "sharding"."""
+    before = _LETTERS.match(text[max(0, start - _BEHIND) : start][::-1])
+    after = _LETTERS.match(text, end, end + _BEHIND)
+    if not (before or after) or not stands_out(text, start, end):
+        return False
+    return not is_common_word(text[start - (before.end() if before else 0) : after.end() if after else end])
 
 
 def _forms(word: str) -> set[str]:
