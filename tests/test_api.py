@@ -45,7 +45,7 @@ def test_an_example_of_the_manual_runs(example):
 
 
 def test_the_public_surface():
-    assert pimask.__all__ == ["MaskingError", "Session"]
+    assert pimask.__all__ == ["NOTE", "MaskingError", "Session"]
     public = [name for name in dir(Session()) if not name.startswith("_")]
     assert public == ["load", "mask", "restore", "restore_stream", "save"]
 
@@ -55,7 +55,7 @@ def test_importing_the_package_loads_nothing_else():
     assert subprocess.run([sys.executable, "-c", code], cwd=CHECKOUT / "src").returncode == 0
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
+@settings(max_examples=60)
 @given(data)
 def test_a_masked_copy_holds_no_value_is_not_masked_again_and_restores_exactly(original):
     session, before = Session(CONFIG), copy.deepcopy(original)
@@ -92,6 +92,32 @@ def test_a_real_address_that_equals_a_placeholder_is_masked_and_a_masked_one_is_
     real = f"route {masked[5:]}"
     assert session.mask(masked) == masked and session.mask(real) != real
     assert session.restore(session.mask(real)) == real
+
+
+@pytest.mark.parametrize(
+    ("rule", "value"),
+    [
+        ({"preset": "private-ipv4"}, "10.20.30.40"),
+        ({"real": "heronworks.net", "placeholder": "plover-trading.net"}, "heronworks.net"),
+        ({"pattern": r"(?<=pin )\d+"}, "4821"),
+    ],
+)
+def test_a_placeholder_does_not_uncover_the_look_alikes_beside_it(rule, value):
+    session = Session({"rules": [rule]})
+    token, masked = session.mask([GITHUB_TOKEN, f"pin {value}"])
+    session = Session.load(session.save(KEY), KEY)
+    seen = session.mask(f"{token} was asked: {masked} or else {masked[4:]}")
+    assert seen.startswith(f"{token} was asked: {masked} or else ")
+    assert session.restore(seen) == f"{GITHUB_TOKEN} was asked: pin {value} or else {masked[4:]}"
+
+
+def test_what_would_be_half_real_is_not_restored():
+    session = Session({"rules": [{"preset": "personal"}]})
+    first, last = session.mask("first_name,last_name\nMarisol,Quintavalle").splitlines()[1].split(",")
+    assert session.restore(f"{first}{last}.png") == "MarisolQuintavalle.png"
+    for half in (f"Dear {first[0]}. {last},", f"{first} {last[:-2]}", f"use {session.mask(GITHUB_TOKEN)[:-4]}"):
+        assert failure(lambda half=half: session.restore({"text": half})) == "RESTORE_PARTIAL"
+        assert failure(lambda half=half: list(session.restore_stream(half))) == "RESTORE_PARTIAL"
 
 
 def test_keys_and_numbers_are_masked():

@@ -1,13 +1,13 @@
 """Keeps secrets and personal data out of what a program sends to a model.
 
-`Session` and `MaskingError` are public. No module in this package is.
+`Session`, `MaskingError` and `NOTE` are public. No module in this package is.
 """
 
 TYPE_CHECKING = False  # type checkers know this name, and importing `typing` would slow every start
 if TYPE_CHECKING:
-    from pimask.api import MaskingError, Session
+    from pimask.api import NOTE, MaskingError, Session
 
-__all__ = ["MaskingError", "Session"]
+__all__ = ["NOTE", "MaskingError", "Session"]
 __version__ = "0.1.0"
 
 

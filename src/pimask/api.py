@@ -5,7 +5,6 @@ It adds what a library owes its callers: a lock, checks on the data that it is g
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import threading
@@ -17,10 +16,11 @@ from typing import Any, TypeVar, cast
 from pimask import session
 from pimask.config import build_policy
 from pimask.core.data import map_texts, texts
+from pimask.core.edits import Edit
 from pimask.core.fault import Fault, Problem, internal
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.policy import Policy, Source
-from pimask.core.text.forms import Layer, unfold
+from pimask.core.text.forms import unfold
 from pimask.disk.places import Config as ConfigPlace
 from pimask.disk.places import read_source
 from pimask.disk.secret_files import SecretFiles
@@ -28,8 +28,12 @@ from pimask.extras.finder import Results
 from pimask.extras.shared import SharedFinders
 from pimask.guards.arguments import RestoredCall
 from pimask.saved import journal
+from pimask.saved.masked_texts import MaskedTexts
 from pimask.saved.snapshot import KEY_SIZE, Snapshot
 from pimask.ui import diagnostics
+from pimask.ui.note import NOTE
+
+__all__ = ["NOTE", "MaskingError", "Session"]
 
 T = TypeVar("T")
 Config = Mapping[str, Any] | os.PathLike[str] | str
@@ -74,11 +78,16 @@ class Session:
 
     def restore(self, data: T) -> T:
         """A copy of a string or of JSON-like data, with the value for each placeholder."""
-        restored = self._locked(self._restore, data)
-        if restored.unfit:
-            problem = Problem("RESTORE_UNFIT", "request", hint=restored.unfit)
-            raise MaskingError(diagnostics.report("failed", [problem]), problem.code)
-        return cast(T, restored.arguments)
+
+        def work() -> T:
+            copy = _checked_copy(data)
+            preview = self._session.preview_call("", copy)
+            if preview.unfit:
+                raise Fault(Problem("RESTORE_UNFIT", "request", hint=preview.unfit))
+            self._check_whole(preview.edits)
+            return cast(T, self._restore(copy).arguments)
+
+        return self._locked(work)
 
     def restore_stream(self, chunks: Iterable[str]) -> Iterator[str]:
         """Restores one text as it arrives. It holds back only an end that could be the start of a placeholder."""
@@ -94,11 +103,12 @@ class Session:
             for chunk in chunks:
                 if piece := self._locked(feed, chunk):
                     yield piece
+            self._locked(lambda: self._check_whole(self._session.preview_call("", "".join(said)).edits))
             if rest := self._locked(stream.flush):
                 yield rest
         finally:
             # What has been handed out is followed from now on, also if the caller stops reading.
-            self._locked(self._restore, "".join(said))
+            self._locked(lambda: self._restore(_checked_copy("".join(said))))
 
     def save(self, key: bytes) -> bytes:
         """The session with its config, encrypted under a key of at least 32 random bytes."""
@@ -127,7 +137,9 @@ class Session:
             self._files = SecretFiles(Path.cwd())
             self._files.use(naming_files)
         self._snapshot, self._lock = snapshot, threading.RLock()
-        self._last_texts: dict[str, bool] = {}  # each with whether it may hold placeholders
+        self._masked_texts = MaskedTexts(snapshot.masked_texts)
+        # Each text comes with where look-alikes stand among its placeholders, or with None if it holds none.
+        self._last_texts: dict[str, set[int] | None] = {}
 
     def _locked(self, work: Callable[..., T], *arguments: object) -> T:
         with self._lock:
@@ -146,32 +158,28 @@ class Session:
         before = self._last_texts
         current = dict.fromkeys(texts(copy))
         forms = {text: unfold(text) for text in current if text not in before}
+        judge, placeholders_in = self._masked_texts.look_alikes, self._session.placeholders_in
         self._last_texts = {
-            text: before[text] if text in before else self._may_hold_placeholders(forms[text]) for text in current
+            text: before[text] if text in before else judge(text, placeholders_in(text, forms[text]))
+            for text in current
         }
+        entries = [(text, alike is not None) for text, alike in self._last_texts.items()]
         results = {}
-        for (text, _), held in self._session.mask_all(self._last_texts.items(), forms.values()).items():
+        for (text, _), held in self._session.mask_all(entries, forms.values(), self._last_texts).items():
             if held.withheld:
                 raise Fault(held.withheld)
             results[text] = held.masked
-            if held.edits:
-                self._snapshot.masked_texts.add(_hash(results[text]))
+            self._masked_texts.note_masked(results[text], held.edits or ())
         return cast(T, map_texts(copy, results.__getitem__))
 
-    def _may_hold_placeholders(self, forms: Layer) -> bool:
-        """Whether a text has been masked already, or is the model's own.
-
-        Real text can equal a short or a fixed placeholder by chance, so such a one is no proof.
-        """
-        text = forms.text
-        pairs = [pair for edit in self._session.placeholders_in(text, forms) for pair in edit.pairs]
-        if any(not pair.alone and not pair.fixed for pair in pairs):
-            return True
-        return bool(pairs) and _hash(text) in self._snapshot.masked_texts
+    def _check_whole(self, restoring: Iterable[tuple[str, list[Edit]]]) -> None:
+        if any(self._session.near_copy(text, edits) for text, edits in restoring):
+            raise Fault(Problem("RESTORE_PARTIAL", "request"))
 
     def _restore(self, data: object) -> RestoredCall:
-        restored = self._session.restore(_checked_copy(data), returns_whole=True)
-        self._snapshot.masked_texts.update(_hash(text) for text, edits in restored.edits if edits)
+        restored = self._session.restore(data, returns_whole=True)
+        for text, edits in restored.edits:
+            self._masked_texts.note(text, edits)
         return restored
 
 
@@ -225,7 +233,3 @@ def _checked_copy(data: Any) -> Any:
 
 def _unfit(item: object) -> Fault:
     return Fault(Problem("REQUEST_TYPE", "request", hint=type(item).__name__))
-
-
-def _hash(text: str) -> str:
-    return hashlib.blake2s(text.encode(errors="replace"), digest_size=8).hexdigest()
