@@ -72,7 +72,7 @@ function takeInheritance() {
 function prepare(words, env, cwd) {
   const namesPi = words.some((word) => NAMES_PI.test(word));
   const isConfined = words.some((word) => CONFINED.test(word));
-  if (!namesPi && (isConfined || isOfShellTool(env) || !runsCode(words, env, cwd))) return undefined;
+  if (!namesPi && (isConfined || isShellTool(words[0], env) || !runsCode(words, env, cwd))) return undefined;
   const own = Object.entries({ ...state.variables, ...process.env }).filter(
     ([name]) => name.startsWith("PIMASK_") && name !== INHERITANCE,
   );
@@ -93,10 +93,12 @@ function prepare(words, env, cwd) {
 }
 
 /**
- * Whether Pi's shell tool made this environment. Its commands are the user's builds and tests, which get no preload.
+ * Whether Pi's shell tool starts this program. Its commands are the user's builds and tests, which get no preload.
+ * @param {string} program
  * @param {Environment} env
  */
-function isOfShellTool(env) {
+function isShellTool(program, env) {
+  if (!/(?:sh|powershell)(?:\.exe)?$/i.test(program)) return false;
   if (env.PI_SESSION_ID && env.PI_SESSION_ID !== process.env.PI_SESSION_ID) return true;
   return pathOf(env) === `${state.toolsFolder}${path.delimiter}${pathOf(process.env)}`;
 }

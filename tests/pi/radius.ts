@@ -17,6 +17,10 @@ export default function radius(pi: ExtensionAPI): void {
     if (new URL((input as Request).url ?? input).hostname === "127.0.0.1") return await send(input, init);
     if (!init?.body) return new Response(null, { status: 404 });
     const body = Buffer.from(await new Response(init.body).arrayBuffer());
+    if (String(input).endsWith("/oauth/token")) {
+      writeFileSync("refresh", body);
+      return Response.json({ access_token: "new", refresh_token: "new", expires_in: 3600 });
+    }
     const declared = new Headers(init.headers).get("content-length");
     if (declared && Number(declared) !== body.length) throw new Error("The length is wrong.");
     writeFileSync("radius", body);

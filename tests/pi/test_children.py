@@ -82,7 +82,7 @@ def test_through_runners_whose_command_lines_do_not_name_pi(pi, home):
     home.write("runner.cjs", f"require('child_process').spawn('pi', {json.dumps(ARGUMENTS)}, {options}).unref()")
     learn(pi)
     assert_covered(pi, "detached", "nice", "runner")
-    assert_covered(pi, "detached", "node", "runner.cjs", env=cleaned(home))
+    assert_covered(pi, "detached", "node", "runner.cjs", env=cleaned(home) | {"PI_SESSION_ID": "its own"})
 
 
 def test_through_a_program_that_clears_the_environment(pi, home):
@@ -113,6 +113,21 @@ def test_a_child_that_cannot_be_given_pimask_sends_nothing(pi, home):
     own = "Object.assign(new pi.DefaultResourceLoader({ cwd: '.', agentDir: pi.getAgentDir() }), { reload() {} })"
     turn = start(pi, "spawn", "node", sdk_script(home, own))
     assert not turn.requests and "could not load it" in turn.shown
+
+
+def test_a_child_with_another_agent_folder_sends_nothing(pi, home):
+    learn(pi)
+    other = shutil.copytree(home.agent, home.root / "other", ignore=shutil.ignore_patterns("pimask"))
+    turn = start(pi, "spawn", "pi", *ARGUMENTS, env=cleaned(home) | {"PI_CODING_AGENT_DIR": str(other)})
+    assert not turn.requests and "HANDOVER_UNREADABLE" in turn.shown
+
+
+def test_a_pimask_of_the_project_reaches_a_child_in_another_folder(pi, home):
+    home.write(".pi/settings.json", {"packages": [str(CHECKOUT)]})
+    pi.extensions.remove(CHECKOUT)
+    pi.start("--approve")
+    learn(pi)
+    assert_covered(pi, "exec", f"cd {home.user} && {IN_SHELL}")
 
 
 def test_a_command_of_the_model_that_names_pi_is_covered_too(pi, home, provider):

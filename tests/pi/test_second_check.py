@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import bash
+from harness import Failure, bash
 from harness.invented import CODENAME, GITHUB_TOKEN, PASSWORD, PIXEL
 
 CLIENTS = (
@@ -25,6 +25,14 @@ CLIENTS = (
 def outsider(pi, home):
     home.protect(CODENAME)
     pi.extensions.append(Path(__file__).with_name("outsider.ts"))
+
+
+@pytest.fixture
+def calls(home):
+    """A file with all that the engine is sent."""
+    file = home.root / "calls.jsonl"
+    home.env["PIMASK_PYTHON"] = str(home.program("heard", f'tee -a "{file}" | "{home.env["PIMASK_PYTHON"]}" "$@"'))
+    return file
 
 
 def order(body, path="/v1/chat/completions", way="string"):
@@ -143,12 +151,21 @@ def test_the_check_stays_when_an_extension_replaces_fetch(pi):
 
 
 @pytest.mark.parametrize("api", ["openai", "codex"])
-def test_a_turn_is_not_checked_again(pi, home, api):
+def test_a_turn_is_not_checked_again(pi, home, calls, api):
     home.settings(defaultProvider=f"local-{api}")
-    calls = home.root / "calls.jsonl"
-    home.env["PIMASK_PYTHON"] = str(home.program("heard", f'tee -a "{calls}" | "{home.env["PIMASK_PYTHON"]}" "$@"'))
     turn = pi.say(CODENAME, bash("true"), "Done.")
     assert calls.read_text().count('"method":"context"') == len(turn.requests) == 2
+
+
+def test_nor_is_a_turn_through_bedrocks_client(pi, home, provider, calls):
+    bedrock = {"api": "bedrock-converse-stream", "baseUrl": provider.url, "apiKey": "unused"}
+    home.write(home.agent / "models.json", {"providers": {"own": {**bedrock, "models": [{"id": "scripted"}]}}})
+    home.settings(defaultProvider="own")
+    home.env |= dict.fromkeys(("AWS_BEDROCK_FORCE_HTTP1", "AWS_BEDROCK_SKIP_AUTH"), "1")
+    home.env["AWS_EC2_METADATA_DISABLED"] = "true"
+    turn = pi.say(CODENAME, Failure(400, "The harness does not speak this API."))
+    assert turn.request.path.endswith("/converse-stream") and not provider.leaks(CODENAME)
+    assert calls.read_text().count('"method":"context"') == 1
 
 
 def test_an_attachment_that_may_not_go_blocks(pi, home):

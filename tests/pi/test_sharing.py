@@ -5,6 +5,7 @@ import email
 import json
 import re
 import shutil
+import time
 import zipfile
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -110,9 +111,13 @@ def test_a_gist_has_every_branch_masked(talked, open_pi, home):
     assert all(text in data for text in (f"I used {talked}.", "Aside: API_SECRET=", "Go on with", "The project is"))
 
 
-def test_radius_gets_a_masked_branch(talked, open_pi, home):
-    home.env["RADIUS_API_KEY"] = "invented"
+def test_radius_gets_a_masked_branch_and_the_real_refresh_token(talked, open_pi, home):
+    del home.env["PI_RADIUS_GATEWAY"]
+    # Pi starts with this login as it is, and /share finds it too near its end.
+    login = {"type": "oauth", "access": "old", "refresh": GITHUB_TOKEN, "expires": time.time() * 1000 + 240_000}
+    home.write(home.agent / "auth.json", {"radius": login})
     assert "127.0.0.1/artifact" in share(open_pi("--continue"))
+    assert GITHUB_TOKEN in home.read("refresh")
     entries = [json.loads(line) for line in home.read("radius").splitlines()]
     assert left_in(home.read("radius")) == [] and f"I used {talked}." in home.read("radius")
     assert "The project is" in entries[-1]["data"]["systemPrompt"] and not (home.project / "gist").exists()
