@@ -153,3 +153,9 @@ def test_an_attachment_without_an_images_bytes_is_withheld(engine):
     assert [list(outcome) for outcome in answer.value.values()] == [["note"], ["note"]]
     assert "IMAGE_UNREADABLE" in answer.told and "IMAGE_SIZE" in answer.told
     assert "REQUEST_UNGATED" in engine.request("Look.", attachments=["a"], ungated=[]).told
+
+
+def test_the_status_says_that_nothing_is_chosen_while_there_is_no_reader(new_bare_engine):
+    engine = new_bare_engine()
+    engine.start()
+    assert "attachments: to be chosen" in str(engine.command("protecter", arguments="status").ask)

@@ -32,9 +32,9 @@ class AttachmentGuard:
             return Clearance([], scan=False)
         choices, language = self._choices, self._reporter.language
         new = [name for name in dict.fromkeys(names) if name not in choices.attachments]
-        if new and self._in_force()[0] is None:
+        if new and self.in_force()[0] is None:
             yield from self._settle()
-        setting, scan = self._in_force()
+        setting, scan = self.in_force()
         if setting in ("allow", "scan") or (setting == "ask" and choices.all_attachments):
             return Clearance([], scan)
         if new:
@@ -48,7 +48,7 @@ class AttachmentGuard:
         self._config.policy()  # The config may have become invalid while the dialog was open.
         return Clearance([name for name in names if setting != "ask" or not choices.attachments[name]], scan)
 
-    def _in_force(self) -> tuple[Attachments | None, bool]:
+    def in_force(self) -> tuple[Attachments | None, bool]:
         """The setting, or None while the user has yet to choose one, and whether images are scanned under it.
 
         A scan that no config asks for needs a reader that is there already.

@@ -121,7 +121,7 @@ class Conversation:
         from pimask.app.commands import Commands
 
         parts = (self._session, self._config, self._switch, self._activity, self._reporter)
-        return Commands(*parts, self._storage, self._files, self.sharing)
+        return Commands(*parts, self._storage, self._files, self.sharing, self.attachments)
 
     # Around each call
 

@@ -16,6 +16,7 @@ _PHRASES = {
     "no gate": ("Gate: not in place", "请求守卫：未就位"),
     "counts": ("Rules: {rules}, mappings: {pairs}", "规则：{rules} 条，映射：{pairs} 个"),
     "settings": ("Compaction: {compaction}, attachments: {attachments}", "压缩：{compaction}，附件：{attachments}"),
+    "unsettled": ("to be chosen at the first image", "遇到第一张图片时询问"),
     "last block": ("Last block:", "最近一次拦截："),
     "no block": ("Last block: none", "最近一次拦截：无"),
     "reloaded": ("pimask reloaded its config. Rules: {rules}", "pimask 已重新加载配置，共 {rules} 条规则"),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from pimask.app.activity import Activity
+from pimask.app.attachments import AttachmentGuard
 from pimask.app.calls import Command
 from pimask.app.commands.adjust import Adjust
 from pimask.app.commands.inspect import Inspect
@@ -32,12 +33,15 @@ class Commands:
         storage: Storage,
         files: FileValues,
         sharing: Sharing,
+        attachments: AttachmentGuard,
     ) -> None:
         self._config, self._reporter, self._files = config, reporter, files
         inspect = Inspect(session, config, switch, activity, reporter)
         adjust = Adjust(session, config, reporter)
         switches = Switches(config, switch, activity, reporter, inspect, adjust)
-        predecessors = Predecessors(session, config, switch, reporter, inspect, switches, storage.audit_log)
+        predecessors = Predecessors(
+            session, config, switch, reporter, inspect, switches, storage.audit_log, attachments
+        )
         self._handlers: dict[str, Callable[[str], Flow[None] | None]] = {
             "masking": switches.masking,
             "masking-status": inspect.status,

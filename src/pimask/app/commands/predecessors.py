@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from pimask.app.attachments import AttachmentGuard
 from pimask.app.commands.inspect import Inspect
 from pimask.app.commands.switches import Switches
 from pimask.app.config_files import ConfigFiles
@@ -29,7 +30,9 @@ class Predecessors:
         inspect: Inspect,
         switches: Switches,
         audit_log: Callable[[str], AuditLog],
+        attachments: AttachmentGuard,
     ) -> None:
+        self._attachments = attachments
         self._session, self._config, self._switch, self._audit_log = session, config, switch, audit_log
         self._reporter, self._screen, self._inspect, self._switches = reporter, reporter.screen, inspect, switches
 
@@ -67,9 +70,10 @@ class Predecessors:
         lines = [panels.title(say(state, language)), say("gate" if self._reporter.has_gate else "no gate", language)]
         if not problems:
             policy = self._config.policy()
+            attachments = self._attachments.in_force()[0] or say("unsettled", language)
             lines += (
                 say("counts", language, rules=len(panels.own_rules(policy)), pairs=len(self._session.ledger.by_value)),
-                say("settings", language, compaction=policy.compaction, attachments=policy.attachments),
+                say("settings", language, compaction=policy.compaction, attachments=attachments),
             )
         if last := problems or self._reporter.last_block:
             return [*lines, say("last block", language), *self._reporter.details(last)]
