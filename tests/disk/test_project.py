@@ -143,3 +143,32 @@ def test_the_line_for_git_goes_beside_the_config(top):
     ignore_config_in_git(places)
     assert (top / "a/.gitignore").read_text() == f"/{CONFIG}\n"
     assert not git_would_add_config(places)
+
+
+def worktree_of(main, folder):
+    put(folder / ".git", f"gitdir: {main / '.git/worktrees/topic'}\n".encode())
+    (folder / "b").mkdir()
+    return folder
+
+
+def test_a_worktree_elsewhere_keeps_the_files_that_git_ignores_in_the_main_checkout(top):
+    places = started_in(worktree_of(top / "a", top.parent / "topic") / "b")
+
+    assert counted(places) == ["a", "b"]
+    assert all(source.encloses for source in places.sources(True))  # The user confirms them anew for the worktree.
+    assert top / "a" / CONFIG in places.own
+    assert places.project_config == top.parent / "topic" / CONFIG
+
+
+def test_a_file_that_a_worktree_shares_with_the_main_checkout_counts_once(top):
+    topic = worktree_of(top / "a", top.parent / "topic")
+    put(topic / CONFIG, b"{}")
+    assert counted(started_in(topic)) == ["topic"]
+
+    put(topic / CONFIG, b'{"rules": []}')
+    assert counted(started_in(topic)) == ["a", "topic"]
+
+
+def test_a_worktree_inside_the_main_checkout_reads_its_files_once(top):
+    repository(top / "a")
+    assert counted(started_in(worktree_of(top / "a", top / "a/topic"))) == ["a"]

@@ -110,7 +110,10 @@ class Places:
             if (config.level != "project" or config.above not in bare)
             and (pi_trusts_project or (config.format, config.level, config.above) != ("envguard", "project", 0))
         )
-        return tuple(source for source in found if source)
+        sources = [source for source in found if source]
+        # A file that is committed is in a worktree and in its main checkout, and counts once.
+        own = {(source.format, source.data) for source in sources if source.above < len(folders) and source.data}
+        return tuple(s for s in sources if s.above < len(folders) or (s.format, s.data) not in own)
 
     def _protecter_configs(self) -> Iterator[Config]:
         names = os.listdir(self.agent) if self.agent.is_dir() else []
@@ -125,6 +128,7 @@ def _configs(places: Places, folders: tuple[Path, ...], inner: tuple[Path, ...])
     The result is cached, because every request reads the files, and building their paths takes longer than that.
     """
     configs = []
+    folders += tuple(twin for twin in places.project.twins if twin not in folders)
     for name, form in FORMATS.items():
         user_file = places.agent / form.user_file if form.user_file else None
         if user_file:

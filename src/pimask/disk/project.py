@@ -24,6 +24,10 @@ class Project:
         is_home = os.path.realpath(self._chain[nearest]) == os.path.realpath(os.path.expanduser("~"))
         self.inner = self._chain[: 1 if is_home else nearest + 1]
         """The folders up to the nearest repository's root, as it was at the start. Any others only enclose them."""
+        main = _main_checkout(self.root)
+        steps = Path(os.path.realpath(cwd)).relative_to(os.path.realpath(self.root)) if main else Path()
+        self.twins = tuple(main / step for step in (steps, *steps.parents)) if main else ()
+        """In a git worktree, the same folders of the main checkout. They have the files that git ignores."""
 
     @property
     def root(self) -> Path:
@@ -42,3 +46,15 @@ class Project:
         start = max(self._roots, default=-1) + 1
         self._roots.update([above for above in range(start, len(self._marks)) if os.path.lexists(self._marks[above])])
         return max(self._roots, default=0)
+
+
+def _main_checkout(root: Path) -> Path | None:
+    """A worktree's `.git` is a file that names its folder in the repository, as `gitdir: …/.git/worktrees/name`."""
+    mark = root / ".git"
+    try:
+        with open(mark if mark.is_file() else os.devnull, "rb") as file:
+            link = os.fsdecode(file.readline(4096)).strip()
+        folder = Path(os.path.realpath(root / link.removeprefix("gitdir: ")))
+    except (OSError, ValueError):
+        return None
+    return folder.parents[2] if link and folder.parts[-3:-1] == (".git", "worktrees") else None
