@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pimask.core.finding.detectors.detector import Detector, Lazy, Match, Shape, Spans, checked, either
 from pimask.core.finding.detectors.randomness import is_filler, is_words
+from pimask.core.finding.detectors.stored import KEY_FILE
 
 _KIND = r"[A-Z0-9 ]{0,30}(?:PRIVATE KEY(?: BLOCK)?|SECRET KEY(?: BLOCK)?|OpenVPN Static key V1)"
 _END = rf"-{{4,5}} ?END {_KIND} ?-{{4,5}}"
@@ -77,6 +78,8 @@ _BARE_KEY = (
     r"|MIGHAgEAMBMG|MIGTAgEAMBMG|MIG2AgEAMBAG|MHcCAQEEI|MHQCAQEEI|MIGkAgEBBD|MC4CAQAwBQYDK2V|b3BlbnNzaC1rZXktdjE)"
     r"[A-Za-z0-9+/=]{30,}+"
 )
+# Matches a line of base64 behind the name of a key's file, as a search prints it.
+_FOUND_LINE = rf"{KEY_FILE}(?:[:-]\d{{1,7}}[:-] ?|:)(?P<value>[A-Za-z0-9+/]{{{_FULL_LINE},80}}+={{0,2}})(?=\r?$)"
 _OPEN, _CLOSE = "-----BEGIN RSA PRIVATE" + " KEY-----", "-----END RSA PRIVATE" + " KEY-----"
 
 PEM = Detector(
@@ -128,6 +131,7 @@ KEY_FILES = Detector(
             ),
             ("google.crypto.tink.",),
         ),
+        Shape(Lazy(_FOUND_LINE), ("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".key", "key.pem", "private.pem")),
         Shape(Lazy(r"Private-MAC: (?P<value>[0-9a-f]{32,}+)"), ("Private-MAC: ",)),
         Shape(
             Lazy(r'"(?:d|p|q|dp|dq|qi|k)"\s{0,3}:\s{0,3}"(?P<value>[\w-]{40,}+)"'),
@@ -145,6 +149,7 @@ KEY_FILES = Detector(
     ),
     hits=(
         "Private-Lines: 2\n«<a64>\n<a24>»\nPrivate-MAC: «<h64>»",
+        "certs/server.key:7: «<a64>»\n/home/ida/.ssh/id_rsa-8-«<a70>»\nprivkey.pem:«<a64>»",
         '{"kty": "EC", "x": "<u43>", "d": "«<u43>»"}',
         "<Exponent>AQAB</Exponent><D>«<a120>»</D>",
         '{"typeUrl": "type.googleapis.com/google.crypto.tink.HmacKey", "value": "«<a48>»"}',
@@ -152,6 +157,7 @@ KEY_FILES = Detector(
     near_misses=(
         "Public-Lines: 2\n<a64>\n<a24>",
         '{"d": "<u43>"}',
+        "certs/chain.pem:7:<a64>\npublic_key.pem:2:<a64>\nid_rsa.pub:1:<a64>",
         'google.crypto.tink.EcdsaPublicKey", "value": "<a96>"',
     ),
 )

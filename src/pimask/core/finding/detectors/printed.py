@@ -32,6 +32,8 @@ _WRAPPED = Lazy(
 )
 # Matches a value behind a caption that the script has put there.
 _CAPTIONED = Lazy(r"(?!(?i:error|warning|fatal))(?:\w+ ){0,2}\w+: \S+$")
+# Matches a key or a certificate with its armour, which tells the detector of keys what it is.
+_ARMOURED = Lazy(r"-----BEGIN (?s:.*?)(?:-----END |\Z)")
 _SHORTEST = 4
 _LONGEST_OUTPUT = 1 << 16
 
@@ -42,9 +44,10 @@ def printed_secrets(command: str, output: str) -> list[tuple[int, int]]:
     output = output[:_LONGEST_OUTPUT]
     if not prints or _NO_VALUES.search(output):
         return []
-    sure = prints is Prints.ONLY_SECRETS and not _FAILED.search(output)
+    output = _ARMOURED.floating.sub(lambda armoured: "-" * len(armoured[0]), output)
     spans = [match.span("value") for match in _WRAPPED.floating.finditer(output)]
     lines = [line for line in _LINE.floating.finditer(output) if line[0] not in command]
+    sure = prints >= (Prints.ONE_SECRET if len(lines) == 1 else Prints.ONLY_SECRETS) and not _FAILED.search(output)
     is_record = bool(lines) and _STRUCTURE.search(lines[0][0]) is not None
     for index, line in enumerate(lines):
         if not _STRUCTURE.search(line[0]):
@@ -87,16 +90,17 @@ PRINTED = Detector(
         # This is a piece of a terminal that the user has pasted.
         Shape(
             Lazy(
-                r"[$❯] (?<=^(?:\(\S{1,40}\) )?(?:\[[^\]\n]{1,80}\]|\S{1,80} ?)?[$❯] )"
+                r"[$❯%] (?<=^(?:\(\S{1,40}\) )?(?:\[[^\]\n]{1,80}\]|(?:\S{1,80}@\S{1,80} )?\S{1,80} ?)?[$❯%] )"
                 r"(?P<command>[a-z][^\n]{2,500})\n(?P<output>[^\s$`]{4,4000}+)(?=\r?$)"
             ),
-            ("$ ", "❯ "),
+            ("$ ", "❯ ", "% "),
             _read_run,
         ),
     ),
     hits=(
         "Ran `pass show shop/db`\n```\n«heron quartz meadow»\n```",
         "(venv) [ida@box shop]$ pass show db\n«Moss47reedbank»\n",
+        "ida@box shop % pass show db\n«Moss47reedbank»\n",
         "❯ pass show db\n«Moss47reedbank»\n",
         "$ vault kv get -field=value shop/db\n«Moss47reedbank»\n$ ls",
     ),

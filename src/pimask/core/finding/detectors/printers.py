@@ -1,4 +1,4 @@
-"""Says whether a shell command prints a secret, because it runs a secret store's client or a key generator.
+"""Says whether a shell command prints a secret: it runs a store's client or a key generator, or names what it shows.
 
 The command is only a label here, and nothing is written into it. So its words are read roughly, and fast.
 """
@@ -13,13 +13,15 @@ from enum import IntEnum
 
 from pimask.core.deferred import deferred
 from pimask.core.finding.detectors.detector import Lazy
-from pimask.core.finding.detectors.names import vocabulary
+from pimask.core.finding.detectors.names import Kind, kind_of, vocabulary
+from pimask.core.finding.detectors.stored import is_key_file, is_one_secret
 
 
 class Prints(IntEnum):
     NO_SECRET = 0
     AMONG_OTHER_TEXT = 1
-    ONLY_SECRETS = 2
+    ONE_SECRET = 2  # if it prints one line
+    ONLY_SECRETS = 3
 
 
 _SUBCOMMANDS_OF_PASS = "ls|list|find|search|grep|init|insert|add|edit|rm|remove|delete|mv|cp|git|help|version|sync"
@@ -71,10 +73,21 @@ _WRAPPERS = vocabulary(
 )
 # These pass a secret on, whole or in part.
 _FILTERS = vocabulary("base64 tr head tail cut jq yq cat tee sed awk grep xxd od fold sort uniq xargs paste openssl")
+# These leave the characters of a secret as they are.
+_CUTTERS = vocabulary("cat head tail grep sed")
 # These print nothing, or only words that stand in the command.
 _QUIET = vocabulary("cd export set unset source . mkdir chmod umask touch true sleep echo printf for done fi }")
 
 _WORD = deferred(r"[\w-]+")
+_TELLING = deferred(r"(?i)pass|pwd|secret|token|key|id_")
+_VARIABLE = deferred(r"\$\{?(\w+)\}?")
+_OPTION = deferred(r"-[\w-]+|\d+|%s(?:\\n)?")
+# Matches the name of a script that hands out a secret, such as `get-token.sh`.
+_SCRIPT = deferred(
+    r"(?i)(?:get|fetch|print|show|gen|generate|mint|create|new|refresh|rotate)[_:-]?(?:[a-z]+[_:-]){0,3}"
+    r"(?:token|secret|password|api[_-]?key)(?:\.\w+)?"
+)
+_INTERPRETERS = vocabulary("python python3 node ruby php tsx bun npm pnpm yarn make just")
 _ASSIGNMENT = deferred(r"[A-Za-z_]\w*=")
 _SUBSTITUTION = deferred(r"\$\(([^()]*)\)|`([^`]*)`")
 _HEREDOC = deferred(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:\n\s*\1\b|\Z)", re.DOTALL)
@@ -92,15 +105,14 @@ _DEEPEST = 2
 
 
 def what_it_prints(command: str, depth: int = 0) -> Prints:
-    if depth > _DEEPEST or _PRINTERS.keys().isdisjoint(_WORD.findall(command)):
+    if depth > _DEEPEST or (_PRINTERS.keys().isdisjoint(_WORD.findall(command)) and not _TELLING.search(command)):
         return Prints.NO_SECRET
     command = _COMMENT.sub("", _HEREDOC.sub(r"\2", command))[:_LONGEST]
     verdicts = [_of_pipeline(stages, depth) for stages in _pipelines(_SUBSTITUTION.sub("_", command))]
     # What a substitution captures may be printed by any later command.
     captured = (first or second for first, second in _SUBSTITUTION.findall(command))
     if any(verdicts):
-        alone = all(verdict in (None, Prints.ONLY_SECRETS) for verdict in verdicts)
-        return Prints.ONLY_SECRETS if alone else Prints.AMONG_OTHER_TEXT
+        return max(Prints.AMONG_OTHER_TEXT, min(verdict for verdict in verdicts if verdict is not None))
     if any(what_it_prints(inner, depth + 1) for inner in captured) and re.search(r"\b(?:echo|printf)\b", command):
         return Prints.AMONG_OTHER_TEXT
     return Prints.NO_SECRET
@@ -127,31 +139,59 @@ def _pipelines(command: str) -> Iterator[list[list[str]]]:
 def _of_pipeline(stages: list[list[str]], depth: int) -> Prints | None:
     """Judge one pipeline. The answer is None if it prints nothing of its own."""
     stages = [words for stage in stages if (words := _without_assignments(stage))]
-    if not stages or (len(stages) == 1 and stages[0][0] in _QUIET):
-        return None
     for index, stage in enumerate(stages):
         rest = stages[index + 1 :]
         later = "".join(f" {' '.join(words)} " for words in rest)
         # A key is often taken out of a Kubernetes Secret's JSON by the next stage.
         selected = ["jsonpath", later] if ".data" in later and _program(stage[0]) in ("kubectl", "oc") else []
-        verdict = _of_stage([*stage, *selected], depth)
+        verdict = _of_stage([*stage, *selected], depth, as_it_is=all(words[0] in _CUTTERS for words in rest))
         if verdict and all(_program(words[0]) in _FILTERS for words in rest) and not _PUBLIC_FIELD.search(later):
             saved = any(word in (">", ">>") for word in stages[-1])
             return Prints.AMONG_OTHER_TEXT if saved else verdict
-    return Prints.NO_SECRET
+    return None if not stages or (len(stages) == 1 and stages[0][0] in _QUIET) else Prints.NO_SECRET
 
 
-def _of_stage(words: list[str], depth: int) -> Prints:
+def _of_stage(words: list[str], depth: int, *, as_it_is: bool) -> Prints:
+    """Judge one program's call. What it shows by name counts only if no later stage encodes it.
+
+    Such a value is often followed already, and then its encoded form has to agree with its placeholder.
+    """
     wrapped = _program(words[0]) in _WRAPPERS
     for index, word in enumerate(words[:24] if wrapped else words[:1]):
         if index and " " in word:
             if verdict := what_it_prints(word, depth + 1):
                 return verdict
+        elif as_it_is and (verdict := _by_name(_program(word), words[index + 1 :])):
+            return verdict
         elif asks := _PRINTERS.get(_program(word)):
             arguments = " ".join(["", *words[index + 1 :], ""])[:1000]
             if asks.search(arguments) and not _HELP.search(arguments) and not _PUBLIC_FIELD.search(arguments):
                 return Prints.ONLY_SECRETS
     return Prints.NO_SECRET
+
+
+def _by_name(program: str, arguments: list[str]) -> Prints:
+    """Judge a call by the names of the variables or files that it shows, or of the script that it runs."""
+    names = [word for word in arguments if not _OPTION.fullmatch(word)]
+    if program in ("echo", "printf"):
+        are_secrets = [bool((match := _VARIABLE.fullmatch(name)) and _is_secret_variable(match[1])) for name in names]
+    elif program == "printenv":
+        are_secrets = list(map(_is_secret_variable, names))
+    elif program in _CUTTERS and any(map(is_key_file, names)):
+        return Prints.AMONG_OTHER_TEXT
+    elif program in ("cat", "head", "tail"):
+        are_secrets = list(map(is_one_secret, names))
+    else:
+        scripts = [program, *map(_program, names[:2] if program in _INTERPRETERS else ())]
+        return Prints.AMONG_OTHER_TEXT if any(map(_SCRIPT.fullmatch, scripts)) else Prints.NO_SECRET
+    if not any(are_secrets) or ">" in names or ">>" in names:
+        return Prints.NO_SECRET
+    return Prints.ONE_SECRET if len(names) == 1 else Prints.AMONG_OTHER_TEXT
+
+
+def _is_secret_variable(name: str) -> bool:
+    kind = kind_of(name)
+    return kind in (Kind.PASSWORD, Kind.SECRET) or (kind is Kind.TOKEN and name.upper().endswith("TOKEN"))
 
 
 def _without_assignments(words: list[str]) -> list[str]:

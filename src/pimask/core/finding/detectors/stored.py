@@ -24,6 +24,11 @@ _ONE_SECRET = Lazy(
     r"|(?:[^/]*[._-])?(?:(?:vault)?pass(?:word|wd|phrase)?|pwd|secret|token|(?:api|secret|encryption)[_-]?key(?:_base)?)"
     r"(?:[_-]file)?(?:\.txt|\.key)?|\.vault[_-]?(?:pass(?:word)?|key)[^/]*)$"
 )
+# Matches the name of a private key's file.
+KEY_FILE = (
+    r"(?:id_(?:rsa|dsa|ecdsa|ed25519)[\w-]{0,40}|(?<=[\w-])\.key|(?<!pub|public|public[._-])key\.pem|private\.pem)"
+)
+_KEY_FILE = Lazy(f"{KEY_FILE}$")
 # Matches a sample, a file that is encrypted or is source code, and a setting that is kept among secrets.
 _NO_SECRETS = Lazy(
     r"(?:^|[/._-])(?:examples?|samples?|templates?|tmpl|tpl|dist|defaults|schema)(?:\.[^/]*)?$"
@@ -41,7 +46,16 @@ def holds_secrets(path: str) -> bool:
     path = path.lower()
     if not _TELLING.search(path):
         return False
-    return bool(_ENV_FILE.search(path) or _ONE_SECRET.search(path)) and not _NO_SECRETS.search(path)
+    return is_one_secret(path) or (bool(_ENV_FILE.search(path)) and not _NO_SECRETS.search(path))
+
+
+def is_one_secret(path: str) -> bool:
+    """Whether the name is that of a file which holds one secret and nothing else."""
+    return bool(_ONE_SECRET.search(path.lower())) and not _NO_SECRETS.search(path.lower())
+
+
+def is_key_file(path: str) -> bool:
+    return _KEY_FILE.search(path) is not None
 
 
 def stored_secrets(path: str, text: str, scan: Scan, *, named: bool) -> list[str]:
