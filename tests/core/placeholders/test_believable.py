@@ -222,6 +222,12 @@ def test_a_han_surname_restores_before_a_title_and_any_other_start_is_refused(su
     assert restore(session, own) == own and not refused(session, own)
 
 
+def test_a_title_in_a_han_name_stays():
+    session = session_with(names=["王秀英", "王女士", "山田さん"])
+    assert exactly(session, "王女士") == f"{session.mask('王秀英')[0]}女士"
+    assert re.fullmatch("(?!山田)..さん", exactly(session, "山田さん"))
+
+
 def test_the_start_of_a_listed_han_name_is_refused_before_a_title():
     session = session_with(literal("诸葛青云"))
     assert refused(session, f"{session.mask('诸葛青云')[0]}先生")

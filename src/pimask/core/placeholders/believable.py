@@ -139,8 +139,13 @@ class Believable:
         return Pair(value, text, (rule.key,), alone=True) if (text := next(texts, None)) else None
 
     def _new_word(self, word: str, rule: Rule) -> Pair:
-        if rule.detector == NAME and words.HAN.fullmatch(word):
-            return self._han_name(word, rule)
+        if rule.detector == NAME and words.HAN.match(word):
+            title = words.HAN_TITLE.search(word, 1)
+            # One character may as well be the end of a given name.
+            if title and title.end() == len(word) and len(title[0]) > 1:
+                return Pair(word, self._word(word[: title.start()], rule) + title[0], (rule.key,))
+            if words.HAN.fullmatch(word):
+                return self._han_name(word, rule)
         ending = words.STREET_ENDING.search(word) if rule.detector == ADDRESS else None
         return self._coiner.coin(word, rule.key, ending[0].lower() if ending else "")
 

@@ -27,6 +27,9 @@ def _set(words: str) -> frozenset[str]:
 
 
 TITLES = _set("mr mrs ms miss mx dr prof sir dame herr frau mme mlle sr sra srta dott")
+HAN_TITLE = deferred(
+    "先生|女士|小姐|太太|夫人|老[师師板]|教授|博士|[医醫]生|律[师師]|[经經]理|主任|同[学學志]|[总總]|様|さん|さま|氏|殿|君|[社部課]長"
+)
 _SUFFIXES = _set("jr sr ii iii iv phd md dds dvm esq")
 _PARTICLES = _set("van von der den de del della di da dos das du la le el al bin ibn ter ten zu")
 _LEGAL_FORMS = _set("corp corporation inc incorporated ltd limited llc llp plc gmbh ag sa bv co company the and of")

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from pimask.core.deferred import deferred
 from pimask.core.text.spellings.kind import Known, Search, Sighting
-from pimask.core.text.words import HOUSE_DIGITS, STREET_WORDS, WORD
+from pimask.core.text.words import HAN_TITLE, HOUSE_DIGITS, STREET_WORDS, WORD
 from pimask.core.values import fold
 
 # Matches a number that is as long as a house's placeholder, and is no part of a code, an amount or a date.
@@ -20,9 +20,6 @@ _RESTORED = deferred("\0+")
 _INITIAL_BEFORE = deferred(r"(?<![\w'’\\%$\0-])(?<!\0 )(?:([A-ZА-Я])(?:\. ?)?|([a-z])[._]?)\Z")
 _INITIAL_AFTER = deferred(r",? ([A-ZА-Я])\.(?! ?\0)|[._]?([a-rt-z])(?![\w\0])")
 _WORD_BEFORE, _WORD_AFTER = deferred(r"(\w+|\0),? \Z"), deferred(r" (\w+)")
-_HAN_TITLE = deferred(
-    "先生|女士|小姐|太太|夫人|老[师師板]|教授|博士|[医醫]生|律[师師]|[经經]理|主任|同[学學志]|[总總]|様|さん|さま|氏|殿|君|[社部課]長"
-)
 _REACH = 40
 _SHORTEST = 8
 _SLIPS = 2
@@ -100,6 +97,6 @@ class HanNames(Search):
         return iter(())
 
     def remnant(self, rest: str, written: str) -> str | None:
-        ends = (title.start() for title in _HAN_TITLE.finditer(rest) if rest[title.start() - 1] != "\0")
+        ends = (title.start() for title in HAN_TITLE.finditer(rest) if rest[title.start() - 1] != "\0")
         starts = (written[max(0, end - size) : end] for end in ends for size in range(1, 4))
         return next(filter(None, map(self._by_start.get, starts)), None)
