@@ -52,6 +52,8 @@ export function wrapHttp(): void {
         held.isChecking = true;
         check.then(() => release(this, held)).catch((error) => this.destroy(error));
       }
+      // Some clients write an empty part to send the headers, and then wait for the server.
+      if (name === "write" && !held.calls.length && !part?.length) return original.apply(this, given);
       // A writer may wait for the callback before it gives the next part, and may then use its buffer again.
       const copy = part && Buffer.from(part);
       const callback = given.find((argument) => typeof argument === "function") as (() => void) | undefined;

@@ -3,7 +3,7 @@
 // the body is replaced by one that waits for the check. A block is the request's error.
 
 import { subscribe } from "node:diagnostics_channel";
-import { Readable } from "node:stream";
+import { Readable, Stream } from "node:stream";
 import { bytesOf, Outgoing } from "./outgoing.ts";
 
 type Parts = Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>;
@@ -44,8 +44,9 @@ function checkedBody(request: Request, outgoing: Outgoing): Request["body"] {
   if (!outgoing.toModel && (isForm || !/^$|json|text\/plain/.test(type))) return body;
   if (!isForm && !(body instanceof Blob)) {
     const parts = checkedParts(body as Parts, outgoing);
-    // undici goes on to treat a stream as one.
-    return body && "pipe" in body ? Readable.from(parts, { objectMode: false }) : parts;
+    if (!(body instanceof Stream)) return parts;
+    // undici goes on to treat a stream as one, and destroys it when the request ends.
+    return Readable.from(parts, { objectMode: false }).once("close", () => (body as Readable).destroy());
   }
   // A form is of the class of its own copy of undici, which the global Response may not know.
   const form = new FormData();

@@ -85,11 +85,11 @@ def test_a_sockets_messages_keep_their_order_and_none_follows_a_block(pi):
     assert sent({"type": "conversation.item.create", "item": {"role": "user", "content": CODENAME}}) == ["first"]
 
 
-@pytest.mark.parametrize("line", ['{"event": "}"}\n', "plain text\n"])
+@pytest.mark.parametrize("line", ['{"event": "}"}\n', "plain text\n", ""])
 def test_a_stream_that_waits_for_an_answer_is_not_held(pi, line):
     def answer_the_first_line():
         with server.accept()[0] as connection, connection.makefile("rb") as received:
-            next(each for each in received if each == line.encode())
+            next(each for each in received if each == (line or "\r\n").encode())
             connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
             next(each for each in received if each == b"0\r\n")
 
