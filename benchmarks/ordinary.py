@@ -2,6 +2,7 @@
 
 Run it as `python -m benchmarks.ordinary [--personal] [--show] TREE ...`. Each file is a conversation of its own, and is
 read in pages, as Pi's tools return them. Every text file counts, also tests, fixtures, translations and docs.
+The figures are changed lines in 10,000. "No tests" leaves out the paths with `test`, `spec` or `fixture` in them.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,6 +23,7 @@ from pimask.core.policy import Policy, Source
 from pimask.session import Session
 
 PAGE = 50_000  # the most that one of Pi's tools returns
+_TEST = re.compile(r"(?i)test|spec|fixture")
 _SKIPPED = {".git", "node_modules"}
 
 
@@ -73,16 +76,19 @@ def main() -> None:
             finds = [layer.spans for page in pages for layer in scanner.scan(page).walk()]
             counts["microseconds"] += round(1e6 * (process_time() - started))
             counts["size"] += sum(map(len, pages))
-            counts["lines"] += sum(page.count("\n") for page in pages)
+            lines, is_test = sum(page.count("\n") for page in pages), _TEST.search(os.path.relpath(path, tree))
+            counts.update({"lines": lines, "other lines": 0 if is_test else lines})
             for name, value, line in _changed(policy, pages) if any(finds) else ():
                 counts["personal" if name in GROUPS["personal"] else "secrets"] += 1
+                counts["other"] += not is_test
                 if options.show:
                     print(name, os.path.relpath(path, tree.parent), repr(value[:60]), line[:200], sep="\t")
     totals["All"] = sum(totals.values(), Counter())
-    print(f"{'':20}{'Lines':>10}{'Secrets':>10}{'Personal':>10}{'Together':>10}{'MB/s':>8}   (changed in 10,000)")
+    print(f"{'':20}{'Lines':>10}{'Secrets':>10}{'Personal':>10}{'Together':>10}{'No tests':>10}{'MB/s':>8}")
     for name, counts in totals.items():
         secrets, personal = (10_000 * counts[kind] / max(1, counts["lines"]) for kind in ("secrets", "personal"))
         shares = f"{secrets:>10.2f}{personal:>10.2f}{secrets + personal:>10.2f}"
+        shares += f"{10_000 * counts['other'] / max(1, counts['other lines']):>10.2f}"
         print(f"{name:20}{counts['lines']:>10,}{shares}{counts['size'] / max(1, counts['microseconds']):>8.1f}")
 
 

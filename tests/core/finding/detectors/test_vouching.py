@@ -18,6 +18,9 @@ DATA = [
     "[\n  {\n    _id: ObjectId('65a1'),\n    lastName: '«Vrabec»',\n    phone: '«0171 2094418»'\n  }\n]",
     "{'first_name': '«Tamsin»', 'street': '«4 Elm Road»'}",
     "Customer(id=7, first_name='«Tamsin»', last_name='«Vrabec»')",
+    "Customer(id=7, firstName=«Zorvane», lastName=«Quillfeld»)",
+    'Customer Create (0.4ms) [["last_name", "«Quillfeld»"], ["phone", "«07700900123»"]]',
+    "2026-03-02 10:15:01 WARN nobody at «27 Old Quarry Lane», 236 200 4586 message-id=<a1@mx.posteo.de>",
     '#<Customer id: 7, last_name: "«Vrabec»", email: "«tv31@posteo.de»">',
     "        id = 7\n last_name = «Vrabec»\n     phone = «(171) 555-2222»\n",
     '{"id": 3, "body": "Nice", "author": {"name": "«Tamsin Vrabec»", "email": "«tv31@posteo.de»"}}',
@@ -106,6 +109,8 @@ def test_all_else_stays_until_the_preset_is_added(text, gutter):
         '{"user": {"id": 7, "name": "CloCkWoRK"}, "clientName": "Webhooks"}',
         "<table><tr><th>Last name</th></tr><tr><td>{{ user.last_name }}</td></tr></table>",
         "package shop;\n\nimport shop.Address;\nimport java.util.List;\n",
+        '{"Email address": "Địa chỉ email", "Move contact": "Kontakt Verschieben"}',
+        "('Stand for a phone', '7437799')",
         '<label for="scope_@Model.Value">',
     ],
 )

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from pimask.core.finding.detectors.detector import Spans, after
+from pimask.core.finding.detectors.detector import Match, Spans, after
 from pimask.core.finding.detectors.headings import BIRTH_STEMS, Topic, means_people, topic_of
-from pimask.core.finding.detectors.votes import FEW, ballot, is_cell, voters
-from pimask.core.finding.labels.labelled import Judge, Labelled
+from pimask.core.finding.detectors.votes import ballot, is_cell, voters
+from pimask.core.finding.labels.labelled import FEW, Judge, Labelled
 from pimask.core.finding.lazy import UnicodeLazy
 
 _YEAR = r"(?P<year>(?:1[89]|20)\d\d)"
@@ -57,11 +57,17 @@ def _judge(labelled: Labelled) -> Spans:
     return (date.span("value"),)
 
 
+def _read_date(words: Match) -> Spans:
+    date = _VALUE.match(words.string, words.end())
+    return (date.span("value"),) if date else ()
+
+
 BY_LABEL = Judge(
     BIRTH_STEMS, lambda label: topic_of(label) in (Topic.BIRTH, Topic.UNKNOWN), _judge, elects=_are_birth_dates
 )
 IN_SENTENCE = after(
     "born birth birthday dob bday geboren nacido nacida nascido nascida née родился родилась Родился Родилась 出生于",
-    rf"(?:;VALUE=DATE)?:? ?(?:(?:on|am|el|em|le|is) )?{_DATE}",
+    r"(?:;VALUE=DATE)?:? ?(?:(?:on|am|el|em|le|is) )?(?=[^\d\n]{0,12}\d)",
+    _read_date,
     behind=r"(?<![A-Za-z])",
 )

@@ -30,7 +30,7 @@ _NO_MAILBOX = deferred(
 # Matches before what is a login at a host, and no address: a URL's user, or an argument of ssh and its kin.
 _LOGIN = deferred(
     r"(?://(?:[^\s/@]*:)?|\b(?:ssh|scp|sftp|rsync|mosh)\b[^\n|;&]* "
-    r"|(?i:message-id|in-reply-to|references): ?<[^>\s]*)\Z"
+    r"|(?i:message-id|in-reply-to|references)[:=] ?<[^>\s]*)\Z"
 )
 _NOBODY = deferred(
     r"(?i)(?:john|jane|j\.?|max|erika) (?:doe|mustermann)|(?:test|foo|demo|sample|example)(?: \w+)?"
@@ -55,7 +55,8 @@ _OTHER_NUMBER = deferred(
 )
 _USUAL_CARD = deferred(r"(?:4\d|5[1-5]|2[2-7]|35|6[0245])\d{14}|3[47]\d{13}|62\d{15,17}")
 _LONG_NUMBER = deferred(r"(?<![\w.])\d{13,19}(?![\w.])")
-_BEHIND, _AROUND = 80, 1000
+_MOST_ALIKE = 8
+_BEHIND, _AROUND = 80, 500
 
 
 def email_needs(text: str, start: int, end: int) -> Evidence:
@@ -85,7 +86,7 @@ def card_needs(text: str, start: int, end: int) -> Evidence:
     from stdnum import luhn
 
     nearby = _LONG_NUMBER.findall(text, max(0, start - _AROUND), end + _AROUND)
-    alike = {number for number in nearby if len(number) == len(value) and number[0] == value[0]}
+    alike = {value, *[number for number in nearby if len(number) == len(value) and number[0] == value[0]][:_MOST_ALIKE]}
     if (
         not _USUAL_CARD.fullmatch(value)
         or _OTHER_NUMBER.search(before)

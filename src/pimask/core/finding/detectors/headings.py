@@ -67,7 +67,23 @@ PHONE_STEMS = (
     *("电话", "電話", "手机", "手機", "携帯", "телефон"),
 )
 ID_STEMS = (
-    *("ssn", "social", "national", "passport", "tax", "licen", "nino", "dni", "nif", "cpf", "curp", "insee", "steuer"),
+    *(
+        "ssn",
+        "social",
+        "national",
+        "passport",
+        "tax",
+        "licen",
+        "nino",
+        "ni n",
+        "ni_n",
+        "dni",
+        "nif",
+        "cpf",
+        "curp",
+        "insee",
+        "steuer",
+    ),
     *("ausweis", "pasaporte", "passeport", "passaporte", "aadhaar", "idcard", "id_card", "id_n", "idnumber"),
     *("身份证", "身分證", "证件号", "护照", "マイナンバー", "個人番号", "паспорт", "снилс", "инн"),
 )
@@ -191,7 +207,7 @@ _HEADINGS = (
     (
         Topic.NATIONAL_ID,
         rf".*(?:national(?:id|identity|insurance)|passport|tax(?:payer)?id|drivers?licen[cs]e|ausweis|steuerid){_NUMBER}"
-        rf"|(?:nino|dni|nif|cpf|curp|insee|aadhaar|pasaporte|passeport|passaporte){_NUMBER}|idnumber|steuernummer"
+        rf"|(?:nino|ni(?=n)|dni|nif|cpf|curp|insee|aadhaar|pasaporte|passeport|passaporte){_NUMBER}|idnumber|steuernummer"
         r"|证件号码?|护照号?码?|マイナンバー|個人番号|паспорта?|снилс|инн",
     ),
     (Topic.UNKNOWN, "|col|column|unnamed"),
@@ -210,7 +226,9 @@ _THINGS = deferred(
     ".*(?:product|item|place|cit(?:y|ie)|countr(?:y|ie)|region|language|categor(?:y|ie)|genre|brand|project|album|track"
     "|film|service|step|job|task|font|theme)s?"
 )
-_OF_A_THING = deferred("(?:unit|list)?price|sku|brand|stock|version|uses|run|hosts|isbn|population|shortname|icons?")
+_OF_A_THING = deferred(
+    "(?:unit|list)?price|sku|brand|stock|version|uses|run|jobs|on|hosts|isbn|population|shortname|icons?"
+)
 
 
 @cache

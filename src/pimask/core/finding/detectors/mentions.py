@@ -21,6 +21,7 @@ _HONORIFICS = ("先生", "女士", "小姐", "様", "さん")
 _PRODUCTS = frozenset(
     {"Claude", "Gemini", "Alexa", "Ruby", "Julia", "Jenkins", "Kafka", "Cassandra", "Aurora", "Athena"}
 )
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 # After one of these words, or before one, a name is that of a place or a firm.
 _PLACE_BEFORE = frozenset({"San", "Santa", "Santo", "São", "Saint", "St", "Los", "Las", "Monte", "Fort", "Port", "New"})
 _THING = r"(?:(?:Street|St\b|Avenue|Road|Inc|Ltd|LLC|GmbH|Corp|University|Institute|Foundation|Licen[sc]e)\b)"
@@ -72,7 +73,7 @@ def _read_author(match: Match) -> Spans:
 
 def _read_listed(match: Match) -> Spans:
     given, second, third = match["given"], match["second"], match["third"]
-    if not is_given_name(given) or given in _PLACE_BEFORE or given in _TITLES or given in _GREETINGS:
+    if given in _WEEKDAYS or given in _PLACE_BEFORE or given in _TITLES + _GREETINGS or not is_given_name(given):
         return ()
     needs_listed_surname = len(given) < 4 or len(second) < 5 or given in _PRODUCTS or is_place(given)
     if not is_full_name(f"{given} {second}") or (needs_listed_surname and not is_surname(second)):

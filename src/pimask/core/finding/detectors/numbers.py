@@ -96,6 +96,8 @@ class Told:
             is_cell(labelled) and _elects(self.form, ballot(labelled)) and not any(labelled.around.siblings())
         ):
             return ()
+        if labelled.layout == "argument" and labelled.text[(labelled.label_start or 0) - 1] not in "\"'":
+            return ()  # The string before the value only ends in the label.
         # A number may have spaces, at which the reader ends an unquoted value.
         return self._at(labelled.text, labelled.start, labelled.end if labelled.quoted or is_cell(labelled) else None)
 

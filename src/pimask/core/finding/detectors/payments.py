@@ -26,7 +26,8 @@ _CARD_NETWORK = Lazy(r"4\d{12}(?:\d{3}){0,2}|(?:5[0-8]|2[2-7]|6\d|35|81)\d{14,17
 
 
 _CARD = Told(Topic.CARD, CARD_STEMS, TOLD_NUMBER, range(12, 20))
-_CARD_CODE = Told(Topic.CARD_CODE, CARD_CODE_STEMS, Lazy(rf"\d{{3,4}}{TOLD_END}"), range(3, 5))
+# A data frame prints whole numbers with `.0`.
+_CARD_CODE = Told(Topic.CARD_CODE, CARD_CODE_STEMS, Lazy(rf"\d{{3,4}}(?:{TOLD_END}|(?=\.0\b))"), range(3, 5))
 _IBAN = Told(Topic.IBAN, ("iban",), _TOLD_IBAN, range(8, 33))
 _ACCOUNT = Told(Topic.BANK_ACCOUNT, ACCOUNT_STEMS, TOLD_NUMBER, range(6, 23))
 # Matches from a card's last digits, over its expiry date, to its security code.
@@ -90,7 +91,13 @@ PAYMENTS = (
             _CARD_CODE.captioned,
             Shape(_AFTER_EXPIRY, sieve=r"\d[ ,;|\t]{1,3}(?:exp\w*[ .:=]+)?[01]\d[/|]\d{2,4}[ ,;|\t]+\d{3}"),
         ),
-        hits=("cvc=«412»\n", '"cardCvv": «7310»,', "Security code: «095»", "4539 1488 0343 6467, 09/29, «518»"),
+        hits=(
+            "cvc=«412»\n",
+            '"cardCvv": «7310»,',
+            "Security code: «095»",
+            "id,cvc\n7,«412».0\n",
+            "4539 1488 0343 6467, 09/29, «518»",
+        ),
         near_misses=("cvv: 3", "cvv_length = 400", "cvc: 12345", "card_id=412", "1700000000 10/28 200"),
         judges=(_CARD_CODE.judge,),
         personal=True,

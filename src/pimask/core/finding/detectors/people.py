@@ -10,13 +10,14 @@ PEOPLE = (
     Detector(
         "address",
         "Street address",
-        (streets.IN_VCARD,),
+        (streets.IN_VCARD, streets.IN_SENTENCE),
         hits=(
             'street: "«4 Elm Road»"',
             "adresse: «7, quai des Tanneurs»\n",
             "Address: «12 Quarry Lane, Flat 3»\n",
             '"ShipAddress": "«Lindenhof 57»"',
             "Straße: «Am Mühlbach 3»\n",
+            "It went to «27 Old Quarry Lane» today",
             "ADR;TYPE=home:;;«4 Elm Road»;Leeds;;;",
         ),
         near_misses=(

@@ -12,8 +12,8 @@ from pimask.core.finding.detectors.headings import (
     says_nothing,
     topic_of,
 )
-from pimask.core.finding.detectors.votes import FEW, QUORUM, ballot, is_cell, is_nothing, is_repeated, topic_at, voters
-from pimask.core.finding.labels.labelled import Judge, Labelled, Setting
+from pimask.core.finding.detectors.votes import QUORUM, ballot, is_cell, is_nothing, is_repeated, topic_at, voters
+from pimask.core.finding.labels.labelled import FEW, Judge, Labelled, Setting
 from pimask.core.finding.lazy import Spans, UnicodeLazy
 from pimask.core.text.people import is_common_word, is_given_name, is_place, is_surname
 
@@ -89,6 +89,9 @@ def _is_listed(cell: str) -> bool:
 @lru_cache(maxsize=256)
 def _are_names(cells: tuple[str, ...]) -> bool:
     values = voters(cells)
+    shaped = [value for value in values if _NAME.fullmatch(value) and not (value.isupper() and len(value) < 4)]
+    if len(shaped) < _FLOOR * 2 * len(values) or (len(shaped) < 2 and " " not in "".join(shaped)):
+        return False  # The lists need not be loaded.
     listed = sum(map(_is_listed, values))
     if listed < 2:
         return any(_is_listed(value) and is_full_name(value) for value in values) and len(values) <= 2
@@ -110,7 +113,10 @@ def _are_mostly_words(cells: tuple[str, ...]) -> bool:
 def _plain_words(value: str) -> list[str]:
     """The capitalised words that are common ones, and no listed names."""
     words = (word for word in _words(value) if len(word) > 1 and word not in _SHORT_TITLES and not word.islower())
-    return [word for word in words if is_common_word(word) and not (is_given_name(word) or is_surname(word))]
+    common = (
+        word for word in words if is_common_word(word) or (len(word) > 5 and is_common_word(word.removesuffix("s")))
+    )
+    return [word for word in common if not (is_given_name(word) or is_surname(word))]
 
 
 def _reads_as_thing(value: str) -> bool:
@@ -219,11 +225,14 @@ def _field_is_name(labelled: Labelled, value: str, topic: Topic | None) -> bool:
         return False
     if is_full_name(value):
         return True
-    if topic is not Topic.NAME and is_repeated(labelled) and not _reads_as_thing(value) and _is_voted(labelled, topic):
+    if topic is not Topic.NAME and is_repeated(labelled) and _is_voted(labelled, topic) and not _reads_as_thing(value):
         return True
     ends_line = labelled.text.startswith(("\n", "\r"), labelled.start + len(value))
     if labelled.setting is Setting.GUESS or (labelled.setting is Setting.CODE and " " not in value and not ends_line):
-        return topic is Topic.NAME and _is_listed(value)
+        # What a program prints of an object has no quotes, and a driver's log has pairs of strings.
+        is_pair = labelled.layout == "argument" and labelled.text.startswith('"]', labelled.end)
+        is_printed = (is_pair or labelled.layout == "assignment") and value.istitle() and len(value) > 3
+        return topic is Topic.NAME and (_is_listed(value) or (is_printed and not _reads_as_thing(value)))
     if topic is Topic.NAME:
         return (is_literal and " " not in value) or not _reads_as_thing(value)
     if labelled.label.lower() in ("nombre", "nom", "nome", "имя") and not _reads_as_thing(value):
@@ -251,7 +260,8 @@ def _judge(labelled: Labelled) -> Spans:
         return ()
     if not labelled.quoted and labelled.layout != "element" and (bare := _BARE_NAME.match(labelled.text, start)):
         value = bare[0]
-    return ((start, start + len(value)),) if _field_is_name(labelled, value, topic_at(labelled)) else ()
+    topic = topic_at(labelled)
+    return ((start, start + len(value)),) if topic in _NAMES and _field_is_name(labelled, value, topic) else ()
 
 
 BY_LABEL = Judge(

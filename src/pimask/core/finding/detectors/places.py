@@ -56,7 +56,8 @@ _OPENS = deferred(r"(?:[{\[(:,|=>\\`\"']|\bdo|<<[-~]?\w+)$|^(?:def|class|module)
 _ROLES = "authors?|maintainers?|contributors?|committers?|developers?|reviewers?|translators?|packager|uploaders|tagger"
 # Matches a line that gives credit as a whole: a field of a manifest or a commit, or what git prints about one.
 _CREDIT_LINE = deferred(
-    rf"(?i:[-*\s]*(?:(?:last-|git_)?(?:{_ROLES})(?:[-_ ]?(?:e?mail|name))?|commit|copyright|[\w-]+-by) ?[:=]"
+    rf"(?i:[-*\s]*(?:(?:last-|git_)?(?:{_ROLES})(?:[-_ ]?(?:e?mail|name))?|commit"
+    r"|(?:author|commit)?date|copyright|[\w-]+-by) ?[:=]"
     rf"|(?:{_ROLES})(?:-mail)? [^|]*<|\[+[\w.]*(?:{_ROLES})\]|user\.(?:name|email)\b|git config )"
     r"|[*^|\\/ ]{0,12}(?=\d*[a-f])(?=[a-f]*\d)(?:[0-9a-f]{7,10}|[0-9a-f]{40})[ \t|,;]"
 )
@@ -80,7 +81,7 @@ _TITLE = deferred(
 )
 # Matches a line that gives a text to a key, as a catalogue of captions does. A record has numbers or addresses too.
 _CAPTION = deferred(r"(?P<key>[^:=>]{1,200})(?:[:=>])(?!.*(?:\d\d|\w@\w))(?!\W*(?:\d|null|true|false)\W*$)")
-_DATUM = deferred(r"\d{4}|\w@\w+\.|[:=>]\W*(?:\d+|null|None|NULL)\W*$|^\W*id\b")
+_DATUM = deferred(r"\w@\w+\.|[:=>]\W*(?:\d\d|(?:\d|null|None|NULL)\W*$)|^\W*id\b")
 _FENCE = deferred(r"^ {0,8}```(\w*)", re.MULTILINE)
 _LANGUAGE = deferred(r"(?:type|java)script|[jt]sx?|py(?:thon)?|ruby|php|java|kotlin|go|rust|csharp|cs|swift|elixir|vue")
 _FIELD = deferred(r"""[{\[]*["'][\w .-]+["'] ?[:=]|<\w+>|\w+=""")
@@ -93,6 +94,7 @@ class Places:
         self._text = text
         self._known: dict[int, Evidence] = {}  # by a line's number: what holds in it
         self._said: dict[int, Evidence] = {}  # by a line's number: what it says of the lines that it encloses
+        self._thanks: dict[int, bool] = {}  # by the start of a stretch of prose: whether it gives credit
 
     def evidence(self, position: int) -> Evidence:
         """What the surroundings of a position say about a value there."""
@@ -205,15 +207,19 @@ class Places:
         return said
 
     def _is_credited(self, number: int, position: int) -> bool:
-        """Whether the words shortly before a value, in its line, give credit."""
-        start, head = max(self._starts[number], position - _NEAR), self._head(number)
-        if not _FIELD.match(head):
-            end = min(self._starts[number + 1], position + _NEAR // 4)
+        """Whether the words or the key near a value, in its line, give credit."""
+        if _FIELD.match(self._head(number)):
+            return self._is_of_a_project and self._is_under_credit_key(number, position)
+        # A long line is judged stretch by stretch.
+        start = position - (position - self._starts[number]) % _NEAR
+        if start not in self._thanks:
+            head, end = self._head(number), min(self._starts[number + 1], start + _NEAR * 5 // 4)
             is_row = head.count("|") > 1 or "\t" in head or head.count(",") - head.count(", ") > 1
-            return not is_row and bool(_CREDIT_WORD.search(self._text, start, end) or _SIGNATURE.match(head))
-        keys = list(_CREDIT_KEY.finditer(self._text, start, position + 1))
-        if not keys or not self._is_of_a_project:
-            return False
-        between = self._text[keys[-1].end() : position]
-        is_open = sum(map(between.count, "{[")) > sum(map(between.count, "}]"))
-        return is_open or '",' not in between
+            words = not is_row and _CREDIT_WORD.search(self._text, max(self._starts[number], start - _NEAR // 2), end)
+            self._thanks[start] = bool(words or (not is_row and _SIGNATURE.match(head)))
+        return self._thanks[start]
+
+    def _is_under_credit_key(self, number: int, position: int) -> bool:
+        keys = list(_CREDIT_KEY.finditer(self._text, max(self._starts[number], position - _NEAR), position + 1))
+        between = self._text[keys[-1].end() : position] if keys else '",'
+        return sum(map(between.count, "{[")) > sum(map(between.count, "}]")) or '",' not in between

@@ -81,19 +81,23 @@ class DetectorSet:
         for shape in self._searched:
             search, resume = shape.standalone.floating.search, 0
             while match := search(text, resume):
-                is_open = list(vouching.admitted(self._names[shape], shape, [match.start()]))
+                is_open = vouching.admits(self._names[shape], shape, match.start())
                 resume = self._read(shape, match, findings, vouching) if is_open else match.start() + 1
 
         starts: dict[Shape, list[int]] = defaultdict(list)
         narrow = text.encode("ascii", "replace")  # one byte a character, so that offsets carry over
         self._exact.collect(text, narrow, starts)
         self._any_case.collect(text, narrow.lower(), starts)
+        for shape, positions in starts.items():
+            if (name := self._names[shape]) in self._vouched_only:
+                starts[shape] = [start for start in positions if vouching.admits(name, shape, start)]
         for shape, sieve in self._sieves:
             for stretch in sieve.finditer(narrow):
-                starts[shape] += range(*stretch.span())
+                if vouching.admits(self._names[shape], shape, stretch.start()):
+                    starts[shape] += range(*stretch.span())
         for shape, positions in starts.items():
             resume = 0
-            for start in vouching.admitted(self._names[shape], shape, sorted(positions)):
+            for start in sorted(positions):
                 if start >= resume and (match := shape.pattern.anchored.match(text, start)):
                     resume = self._read(shape, match, findings, vouching)
         for bare in bares:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from pimask.core.finding.detectors.detector import Shape, Spans
+from pimask.core.finding.detectors.detector import Evidence, Shape, Spans
 from pimask.core.finding.detectors.headings import ADDRESS_STEMS, Topic, says_nothing, topic_of
 from pimask.core.finding.detectors.votes import QUORUM, ballot, is_cell, is_nothing, is_repeated, topic_at, voters
 from pimask.core.finding.labels.labelled import Judge, Labelled, Setting
@@ -87,6 +87,8 @@ def _field_is_address(labelled: Labelled, value: str, topic: Topic | None) -> bo
 
 def _judge(labelled: Labelled) -> Spans:
     topic, start = topic_at(labelled), labelled.start
+    if topic not in _TOPICS:
+        return ()
     if is_cell(labelled):
         return labelled.spans() if _cell_is_address(labelled, topic) else ()
     if labelled.quoted or labelled.layout in ("element", "block"):
@@ -102,4 +104,13 @@ BY_LABEL = Judge(
 # In vCard's `ADR`, the street is the third part.
 IN_VCARD = Shape(
     UnicodeLazy(r"\bADR(?:;[^\n:]{1,200})?:(?:[^\n;]{0,80};){2}(?P<value>[^\r\n;]{3,160});"), ("ADR:", "ADR;")
+)
+# In a sentence, a street is a number, a name and one of these words.
+_SURE_WORDS = "Street|Avenue|Ave|Road|Rd|Lane|Boulevard|Blvd|Terrace|Parkway|Crescent|Mews"
+IN_SENTENCE = Shape(
+    UnicodeLazy(
+        rf"(?<=[\p{{Ll}},] |=[\"'])(?P<value>\d{{1,5}}[A-Za-z]? (?:\p{{Lu}}[\w'’.-]{{1,30}}+ ){{1,3}}(?:{_SURE_WORDS}))\b"
+    ),
+    sieve=rf"\d{{1,5}}[A-Za-z]? (?:[A-Z?][\w'?.-]+ ){{1,3}}(?:{_SURE_WORDS})",
+    needs=Evidence.LOG,
 )

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from pimask.core.finding.detectors.headings import Topic, topic_of
-from pimask.core.finding.labels.labelled import Labelled
+from pimask.core.finding.labels.labelled import Labelled, sample_of
 from pimask.core.finding.lazy import UnicodeLazy
 
 QUORUM = 0.4  # The lists know only about half of all real names, so this share of a column speaks for all of it.
-FEW = 4  # With no more rows than this, a vote may fail by chance, and the rest of a row counts too.
-_SAMPLE = 48
 _NEARBY = 2000
 _NOTHING = frozenset({"", "null", "none", "nil", "nan", "n/a", "na", "\\n", "-", "unknown", "undefined", "(null)"})
 _SLOTS = ("{", "<%", "<?", "${", "#{", "@", "$", "%")
@@ -30,7 +28,9 @@ def topic_at(labelled: Labelled) -> Topic | None:
     """The label's topic, which the words before it may sharpen."""
     topic, start = topic_of(labelled.label), labelled.label_start
     if start and topic in (Topic.VAGUE_NAME, Topic.ADDRESS) and (earlier := _EARLIER_WORDS.match(labelled.text, start)):
-        return topic_of(earlier["words"] + labelled.label) or topic
+        # In a quoted key they are part of the label. Elsewhere they may only stand before it, as in a log.
+        is_key = labelled.text.startswith(("'", '"'), start + len(labelled.label))
+        return topic_of(earlier["words"] + labelled.label) or (None if is_key else topic)
     return topic
 
 
@@ -44,8 +44,7 @@ def is_repeated(labelled: Labelled) -> bool:
 
 def ballot(labelled: Labelled) -> tuple[str, ...]:
     """Cells from all over the value's column. Each cell of a column gets the same, so a vote can be cached."""
-    column = labelled.around.column()
-    return tuple(column[:: len(column) // _SAMPLE + 1]) or (labelled.value,)
+    return sample_of(labelled.around.column()) or (labelled.value,)
 
 
 def voters(cells: tuple[str, ...]) -> list[str]:

@@ -6,7 +6,7 @@ looks at a place and after it has found a value there.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from functools import cached_property
 
 from pimask.core.finding.detectors.catalogue import DETECTORS
@@ -41,10 +41,10 @@ class Vouching:
         spans = judge.read(labelled) if detector.needs <= evidence else ()
         return [span for span in spans if detector.value_needs(labelled.text, *span) <= evidence]
 
-    def admitted(self, name: str, shape: Shape, positions: Iterable[int]) -> Iterable[int]:
-        """The positions at which a shape may be tried."""
+    def admits(self, name: str, shape: Shape, position: int) -> bool:
+        """Whether a shape may be tried at a position."""
         needs = name in self._names and max(shape.needs, DETECTORS[name].needs)
-        return (position for position in positions if needs <= self.at(position)) if needs else positions
+        return not needs or needs <= self.at(position)
 
     def keeps(self, name: str, text: str, start: int, end: int) -> bool:
         """Whether a value that a shape has found counts."""

@@ -23,7 +23,8 @@ _NAME = Lazy(
     r"|\((?![bBuUrRL@]?[\\\"'`]|\s)|:\r?\n\s{0,80}+\w{1,40}+[ (.]|\r?\n"
     r"(?!\s{0,80}+[\"']?(?i:value))(?<!(?i:name|key): \S{1,200}\r?\n))"
 )
-_SMALL_VALUE = Lazy(r"""["']? ?[:=] ?["']?(?!(?:[a-z]{1,5}+[ '-]){1,2}[A-Z])[a-z]""")  # It is not `van der Berg`.
+# Matches up to a value that has no capital at its start, as `van der Berg` has soon, or a word that ends its clause.
+_SMALL_VALUE = Lazy(r"""(?:["']? ?[:=] ?["']?| )(?!(?:[a-z]{1,5}+[ '-]){1,2}[A-Z])[a-z\d]|["']?\Z""")
 
 
 def _read(page: Page) -> Iterator[Labelled]:

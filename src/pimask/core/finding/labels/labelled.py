@@ -9,6 +9,14 @@ from enum import Enum, auto
 from pimask.core.finding.lazy import Spans
 from pimask.core.frozen import frozen
 
+FEW = 4  # With no more rows than this, a column's vote may fail by chance, and the rest of a row counts too.
+_SAMPLE = 48
+
+
+def sample_of(column: Sequence[str]) -> tuple[str, ...]:
+    """Cells from all over a column, which vote for it."""
+    return tuple(column[:: len(column) // _SAMPLE + 1])
+
 
 class Setting(Enum):
     """How sure the syntax makes it that the value is literal text, and that the label means it."""
@@ -90,8 +98,8 @@ class Judge:
     Many logs look like such tables, and are passed over without reading each cell. `says_nothing` tells which of the
     headings that no judge wants are as good as none.
 
-    `needs_capital` says of a wanted label that a value which starts with a small ASCII letter is of no interest under
-    it. Code and logs have a `name` in most records, and a layout may then pass over it.
+    `needs_capital` says of a wanted label that a value which starts with a small ASCII letter or a digit is of no
+    interest under it. Code and logs have a `name` in most records, and a layout may then pass over it.
     """
 
     stems: tuple[str, ...]

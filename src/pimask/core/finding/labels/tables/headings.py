@@ -109,7 +109,8 @@ class Headings:
         """
         if self._run:
             return self._run[-_MOST_QUERIES:], True
-        return self._latest if self._age <= (1 if self._run is None else _SCRIPT_AGE) else (), False
+        recent = self._latest if self._age <= (1 if self._run is None else _SCRIPT_AGE) else ()
+        return [query for query in recent if any(map(self._wants, query.labels))], False
 
     def expects_values(self) -> bool:
         """Whether a program has printed this text after asking for a wanted column."""

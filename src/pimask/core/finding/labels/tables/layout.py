@@ -94,7 +94,7 @@ def _read(page: Page) -> Iterator[Labelled]:
     aliases = page.headings.aliases()
     for table in _tables(page):
         table.headings = [aliases.get(heading.lower(), heading) for heading in table.headings]
-        yield from table.labelled(page.wants, page.says_nothing)
+        yield from table.labelled(page.wants, page.says_nothing, page.elects)
 
 
 TABLES = Layout(_read, (*KEYWORDS, *_QUERIES, *ERRORS), always=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import zip_longest
 
@@ -13,9 +13,7 @@ from pimask.core.finding.labels.tables.grid import grid_rows
 from pimask.core.finding.labels.tables.headings import Heading, Headings
 from pimask.core.finding.labels.tables.separated import BARS, RULE, rows_from, split
 from pimask.core.finding.labels.tables.sql import tuples_in
-from pimask.core.finding.labels.tables.table import LONGEST_LINE, Row, Span, Table, values_of
-
-Elects = Callable[[tuple[str, ...]], bool]
+from pimask.core.finding.labels.tables.table import LONGEST_LINE, Elects, Row, Span, Table, values_of
 
 _SAMPLE = 24
 _USUAL = ("|", "│", "\t", ",", ";", "(", "  ")

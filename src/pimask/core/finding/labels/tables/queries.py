@@ -13,7 +13,11 @@ from typing import NamedTuple
 from pimask.core.deferred import deferred
 
 _LONGEST = 4000
-_START = deferred(r"(?i)\b(?:(?P<select>select)|returning)\s+(?:distinct(?: on ?\([^()]*\))?\s+|top \(?\d+\)?\s+)?")
+# Matches up to a list, unless an article shows that this is prose.
+_START = deferred(
+    r"(?i)\b(?:(?P<select>select)|returning)\s+(?!(?:an?|the|your|one|this|which|any|each) (?!as |from ))"
+    r"(?:distinct(?: on ?\([^()]{0,200}\))?\s+|top \(?\d+\)?\s+)?"
+)
 # Matches a string, a name or a sign. Other quotes and backslashes belong to the shell or the program, and are skipped.
 _TOKEN = deferred(r"'(?:[^'\w\n]|\w(?<!\w{13})){0,40}?'(?![^\W\d])|\[[\w ]+\]|[\w$]+|::|\|\||[(),.*;<>=]")
 _TABLE = deferred(

@@ -19,6 +19,7 @@ _PLAIN_SEPARATORS = ("(", "|", "│", "\t", ",")
 _SEPARATORS = (*_PLAIN_SEPARATORS, ";", "  ", " ")
 _FIRST_LINES = 60  # A client that prints the names of the columns has done so by then.
 _LONGEST_HEADING = 2000
+_PARTED = deferred(r"[|\t]")
 _WORD = deferred(r"\w+")
 _TUPLE = deferred(r"""\s*[\[(]?\((?:['"]|-?[\d.]+,|None)""")
 # Matches what a client, a shell or Pi says beside the rows, and a sentence.
@@ -48,17 +49,21 @@ def _split(text: str, lines: Sequence[Line], separator: str, width: int) -> Iter
             yield split(text, start, separator, width)[0]
 
 
-def _rows(text: str, lines: Sequence[Line], width: int) -> list[Row]:
-    """The rows of this width, under the separator that gives most. With no width, those of the usual one count."""
-    best: list[Row] = []
-    for separator in _SEPARATORS if width else _PLAIN_SEPARATORS:
-        if separator in text and len(best) < len(lines):
-            rows = list(_split(text, lines, separator, width))
-            fitting = width or max(2, Counter(map(len, rows or [()])).most_common(1)[0][0])
-            best = max(best, [row for row in rows if len(row) == fitting], key=len)
-    if width == 1 and not best:
-        return [[(start, start + len(line))] for start, line in lines if "|" not in line and "\t" not in line]
-    return best
+def _fitting(text: str, lines: Sequence[Line], separator: str, width: int) -> list[Row]:
+    """The rows of this width. With no width, those of the most usual one."""
+    rows = list(_split(text, lines, separator, width))
+    width = width or max(2, Counter(map(len, rows or [()])).most_common(1)[0][0])
+    return [row for row in rows if len(row) == width]
+
+
+def _rows(text: str, lines: Sequence[Line], width: int, least_share: float) -> list[Row]:
+    """The rows under the separator that gives most of them in a sample of the lines."""
+    sample = lines[:: len(lines) // _FIRST_LINES + 1]
+    separators = (separator for separator in (_SEPARATORS if width else _PLAIN_SEPARATORS) if separator in text)
+    counts = {separator: len(_fitting(text, sample, separator, width)) for separator in separators}
+    if (most := max(counts.values(), default=0)) and most >= least_share * len(sample):
+        return _fitting(text, lines, max(counts, key=counts.__getitem__), width)
+    return [[(start, start + len(line))] for start, line in lines if width == 1 and not _PARTED.search(line)]
 
 
 def _words(lines: Sequence[Line]) -> set[str]:
@@ -77,7 +82,7 @@ def result_tables(text: str, queries: Sequence[Query], *, sure: bool) -> Iterato
         has_heading = is_title or (
             "" in shown and not _words(lines[:1]).isdisjoint({"column", *shown, *map(str.lower, query.labels)})
         )
-        rows = _rows(text, lines[has_heading:], len(query.labels))
-        if rows and (sure or len(rows) * 2 >= len(lines)):
+        rows = _rows(text, lines[has_heading:], len(query.labels), 0 if sure else 0.5)
+        if rows:
             labels = query.labels or ("",) * len(rows[0])
             yield Table(text, labels, rows, rows[-1][-1][1], query.table, sure=sure and bool(query.labels))

@@ -9,8 +9,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pimask.core.deferred import deferred
-from pimask.core.finding.labels.labelled import Labelled, Setting, Surroundings
+from pimask.core.finding.labels.labelled import FEW, Labelled, Setting, Surroundings, sample_of
 
+Elects = Callable[[tuple[str, ...]], bool]
 Span = tuple[int, int]
 Row = Sequence[Span]  # Each cell still has its padding and its quotes. A row that was cut off is short.
 
@@ -80,14 +81,21 @@ class Table:
     wraps: bool = False  # A cell may go on in the next row, as psql marks it.
     _columns: dict[int, Sequence[str]] = field(default_factory=dict)
 
-    def labelled(self, wants: Callable[[str], bool], says_nothing: Callable[[str], bool]) -> Iterator[Labelled]:
-        """The values under the wanted headings. A heading that `says_nothing` is as good as none."""
+    def labelled(
+        self, wants: Callable[[str], bool], says_nothing: Callable[[str], bool], elects: Elects
+    ) -> Iterator[Labelled]:
+        """The values under the wanted headings. A heading that `says_nothing` is as good as none.
+
+        A long column without a heading is passed over unless a judge `elects` it.
+        """
         setting = Setting.PLAIN if self.sure else Setting.GUESS
         for index, name in enumerate(self.headings):
             heading = name if wants(name) else ""
             if heading != name and not (self.sure and (len(self.rows) > 1 or self.name) and says_nothing(name)):
                 continue
             if not wants(heading):
+                continue
+            if not heading and len(column := self.column(index)) > FEW and not elects(sample_of(column)):
                 continue
             for row, (start, end, quoted), rest in self._cells(index):
                 whole = [(start, end), *rest].copy if rest else None
