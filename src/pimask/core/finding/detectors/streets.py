@@ -109,7 +109,8 @@ IN_VCARD = Shape(
 _SURE_WORDS = "Street|Avenue|Ave|Road|Rd|Lane|Boulevard|Blvd|Terrace|Parkway|Crescent|Mews"
 IN_SENTENCE = Shape(
     UnicodeLazy(
-        rf"(?<=[\p{{Ll}},] |=[\"'])(?P<value>\d{{1,5}}[A-Za-z]? (?:\p{{Lu}}[\w'’.-]{{1,30}}+ ){{1,3}}(?:{_SURE_WORDS}))\b"
+        rf"(?<=[\p{{Ll}},] |=[\"'])"
+        rf"(?P<value>\d{{1,5}}[A-Za-z]? (?:\p{{Lu}}[\w'’.-]{{1,30}}+ ){{1,3}}(?:{_SURE_WORDS}))\b"
     ),
     sieve=rf"\d{{1,5}}[A-Za-z]? (?:[A-Z?][\w'?.-]+ ){{1,3}}(?:{_SURE_WORDS})",
     needs=Evidence.LOG,
