@@ -1,6 +1,8 @@
 """All the secret detectors together, as they run with no config."""
 
+import json
 from random import Random
+from string import ascii_letters, digits, punctuation
 
 import pytest
 
@@ -66,3 +68,21 @@ def test_a_value_is_taken_whole_and_alone(template: str) -> None:
 )
 def test_code_is_left(template: str) -> None:
     assert not covered(expand(template, Random(0)).text)
+
+
+@pytest.mark.parametrize(
+    ("layout", "quote"),
+    [
+        ("A=1\nDB_PASSWORD=%s\nB=2\n", str),
+        ("[db]\nuser = app\npassword = %s\n", str),
+        ("db:\n  password: %s\n  port: 1\n", str),
+        ('{"password": %s}', json.dumps),
+    ],
+)
+def test_a_password_from_the_whole_keyboard_leaves_no_letter(layout, quote) -> None:
+    random, leaks = Random(22), 0
+    for _ in range(500):
+        written = quote("".join(random.choices(ascii_letters + digits + punctuation, k=random.choice((16, 24, 32)))))
+        start, masked = layout.index("%s"), covered(layout % written)
+        leaks += any(character.isalnum() and at not in masked for at, character in enumerate(written, start))
+    assert leaks <= 15

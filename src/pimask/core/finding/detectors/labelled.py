@@ -5,7 +5,7 @@ from __future__ import annotations
 from pimask.core.finding.detectors.columns import is_remark
 from pimask.core.finding.detectors.names import STEMS, Kind, kind_of
 from pimask.core.finding.detectors.told import is_in_sentence
-from pimask.core.finding.detectors.values import is_generated, is_secret
+from pimask.core.finding.detectors.values import is_generated, is_scrambled, is_secret
 from pimask.core.finding.labels.labelled import Judge, Labelled, Setting
 from pimask.core.finding.labels.literals import WORD, value_at
 from pimask.core.finding.lazy import Lazy, Match, Spans
@@ -28,31 +28,40 @@ _IN_SECTION = Lazy(
     r"""(?<=^\[[\w .:"/@-]{1,80}\][ \t]{0,8}\r?\n"""
     r"(?:(?=[ \t]{0,16}+(?:[#;\r\n]|[\w.-][\w. -]{0,80}+(?:[=\r\n])))[^\n]{0,400}+\n){0,60}?[ \t]{0,16}+)"
 )
+# Matches a line that gives a name an unquoted value, and one with a call, a string or a keyword of source code.
+_AMONG_SETTINGS = Lazy(r"^[\w.-]{1,80}+ ?= ?[\w/]")
+_STATEMENT = Lazy(r"""^(?![ \t]*+[#;!])(?:[^\n]*?(?:\w\(|= ?["'\[{]|;\r?$)|(?:from|import|def|class|local|require) )""")
 _REACH = 2000
 _SHORTEST_KEY = 16
 _CHOSEN = (Kind.PASSWORD, Kind.SECRET)
 
 
 def _in_settings(labelled: Labelled) -> bool:
-    """Whether a value that could be a numbered variable stands in a file of settings, and not in source code."""
+    """Whether a value that could be a variable stands in a file of settings, and not in source code."""
     text, start, value = labelled.text, labelled.label_start, labelled.value
-    if labelled.setting is not Setting.LINE or start is None or not value[-1:].isdigit():
+    if labelled.setting not in (Setting.LINE, Setting.CODE) or start is None:
         return False
     if _link(labelled).strip() != "=" or not _LINE_END.match(text, labelled.end):
         return False
     if _IN_SECTION.match(text, start):
         return True
-    # A script's top level looks like dotenv, but it has given the variable a value before.
+    # A script's top level looks like a file of settings, but it has given the variable a value before.
     before = text[max(0, start - _REACH) : start]
-    is_defined = f"{value} =" in before or f"{value}=" in before
-    return "." not in labelled.label and not is_defined and _UNINDENTED.match(text, start) is not None
+    if f"{value} =" in before or f"{value}=" in before or not _UNINDENTED.match(text, start):
+        return False
+    if value[-1].isdigit() and "." not in labelled.label:
+        return True
+    around = f"{before}\0{text[labelled.end : labelled.end + _REACH]}"
+    return value not in around and _AMONG_SETTINGS.search(around) is not None and not _STATEMENT.search(around)
 
 
 def _secret(labelled: Labelled, kind: Kind, setting: Setting) -> Spans:
     value, skipped = labelled.value, 0
     if labelled.quoted and (scheme := _SCHEME.match(value)):
         value, skipped, kind = value[scheme.end() :], scheme.end(), Kind.TOKEN
-    if not is_secret(kind, value, setting, labelled.label, in_settings=_in_settings(labelled)):
+    if not is_secret(kind, value, setting, labelled.label) and not (
+        setting is labelled.setting and _in_settings(labelled) and is_secret(kind, value, Setting.PLAIN, labelled.label)
+    ):
         return ()
     (start, end), *rest = labelled.spans()
     return ((start + skipped, end), *rest)
@@ -114,6 +123,8 @@ def _judge(labelled: Labelled) -> Spans:
     kind = None if labelled.layout in ("option", "spaced-key") or is_in_sentence(labelled) else _kind(labelled)
     if kind is None or (labelled.layout == "words" and not _are_secret_words(labelled, kind)):
         return ()
+    if labelled.layout == "line":
+        return labelled.spans() if kind in _CHOSEN and is_scrambled(labelled.value, Setting.PLAIN, kind) else ()
     if labelled.layout == "table" and is_remark(labelled):
         return ()
     if kind is Kind.KEY:

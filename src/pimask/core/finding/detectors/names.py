@@ -13,6 +13,7 @@ class Kind(Enum):
 
     PASSWORD = auto()  # made up by a person, so any value will do
     SECRET = auto()  # surely a credential, though perhaps a made-up one
+    PIN = auto()  # a secret only if the value is a number, and too long for a pin of a chip
     TOKEN = auto()  # often a credential: the value must not read as a name
     RELATED = auto()  # mentions a credential: the value must mix letters and digits
     KEY = auto()  # seldom a credential: the value must look generated
@@ -35,7 +36,7 @@ _STEMS = (
 )
 STEMS = (
     *f"{_STEMS} {FOREIGN_PASSWORDS} {FOREIGN_SECRETS}".split(),
-    *(stem + ending for stem in ("pat", "sig", "sid", "api", "otp", "_sk") for ending in "=:\"' "),
+    *(stem + ending for stem in ("pat", "sig", "sid", "api", "otp", "_sk", "pin") for ending in "=:\"' "),
     *("iv=", "iv =", "iv:", 'iv"'),
 )
 
@@ -115,6 +116,8 @@ def kind_of(name: str) -> Kind | None:
     phrase, before = " ".join(words), words[-2] if len(words) > 1 else ""
     if words[-1] in _CHANCE_ENDINGS:
         return None
+    if words[-1] == "pin":
+        return Kind.PIN
     if _POINTER.search(phrase):
         return Kind.KEY
     if _PASSWORD.search(phrase):

@@ -29,6 +29,12 @@ _LONG_PART = deferred(r"[A-Za-z0-9]{16,}")
 # Matches three or more short parts joined by punctuation, as in `eu-west-1`.
 _SHORT_PARTS = deferred(r"(?:[A-Za-z0-9]{1,10}[_.-]){2,}[A-Za-z0-9]{1,10}")
 _PLAIN_PART = deferred(r"(?<![A-Za-z0-9])[a-z]{3,}(?![A-Za-z0-9])")
+_RUN = deferred(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
+# Matches an innermost pair of brackets, a string, or an escape.
+_WELL_FORMED = deferred(
+    r"""\([^()\[\]{}]*\)|\[[^()\[\]{}]*\]|\{[^()\[\]{}]*\}|"[^"]*"|'[^']*'|`[^`]*`|\\[xuU][0-9a-fA-F]{2}"""
+)
+_UNPAIRED = deferred(r"""[()\[\]{}"'`\\]""")
 _NO_DIGITS = str.maketrans("", "", digits)
 
 
@@ -109,3 +115,17 @@ def is_opaque(value: str) -> bool:
 def is_gibberish(value: str) -> bool:
     """A weaker test than `is_opaque`, for a value whose label is clear."""
     return len(value) >= 8 and noise(value) >= 0.3 and not _is_spelt(value)
+
+
+def is_jumble(value: str) -> bool:
+    """Whether letters of both cases stand in short runs among symbols that no language would allow there."""
+    runs = _RUN.findall(value)
+    if not value.isascii() or " " in value or value == value.lower() or value == value.upper() or len(runs) < 3:
+        return False
+    if sum(map(len, runs)) > 2.6 * len(runs) or _is_spelt(value):
+        return False
+    # A line of code may open or close brackets at its end.
+    rest, count = value.rstrip("()[]{}\"'`\\,;"), 1
+    while count:
+        rest, count = _WELL_FORMED.subn("", rest)
+    return _UNPAIRED.search(rest) is not None

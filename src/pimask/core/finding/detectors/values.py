@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from pimask.core.finding.detectors.detector import Lazy
 from pimask.core.finding.detectors.names import Kind, vocabulary, words_of
-from pimask.core.finding.detectors.randomness import digit_count, is_filler, is_gibberish, is_opaque, is_words, noise
+from pimask.core.finding.detectors.randomness import (
+    digit_count,
+    is_filler,
+    is_gibberish,
+    is_jumble,
+    is_opaque,
+    is_words,
+    noise,
+)
 from pimask.core.finding.labels.labelled import Setting as Setting
 
 _SAMPLE = 120
@@ -67,6 +75,7 @@ _SIMPLE = Lazy(r"\w[\w@#$!-]+")
 _INNER_DIGITS = Lazy(r"(?:\d|\d[A-Za-z]{1,2})[_.]?(?:[A-Z][a-z]{3}|Key)|\d[_.][a-z]{3}")
 # Matches a word of six or more characters that has both a letter and a digit.
 _MIXED = Lazy(r"(?=.*\d)(?=.*[A-Za-z])\w[\w@#$%^&*!?+.-]{5,}")
+_PIN = Lazy(r"[0-9]{4,8}")
 _NUMBER = Lazy(r"[-+]?(?:0[xX][0-9A-Fa-f]{1,16}[ULul]{0,3}|[\d_.]+[fLn]?)|(?:\d+L,)+\d+L")
 # Matches the name of a type, an algorithm or a scheme, such as `uint32` or `sha256`.
 _TERM = Lazy(
@@ -223,9 +232,13 @@ def _is_token(value: str) -> bool:
     return "secret" in value.lower() or ("-" in value and len(value) >= 12 and not _LABELS.isdisjoint(words_of(value)))
 
 
-def _is_scrambled(value: str, setting: Setting, shortest: int) -> bool:
+def is_scrambled(value: str, setting: Setting, kind: Kind) -> bool:
     """Whether it was drawn from the whole keyboard, so that what looks like syntax in it is chance."""
-    if len(value) < shortest or setting is Setting.CODE or _ESCAPE.search(value) or value.count(" ") * 12 > len(value):
+    if len(value) < _SHORTEST_SCRAMBLED[kind] or setting is Setting.CODE or value.count(" ") * 12 > len(value):
+        return False
+    if kind in (Kind.PASSWORD, Kind.SECRET) and is_jumble(value) and not _PATTERN.search(value):
+        return True
+    if _ESCAPE.search(value):
         return False
     letters = sum(map(str.isalpha, value))
     mixed = value.isascii() and value != value.lower() and letters * 5 >= len(value) * 2
@@ -234,13 +247,12 @@ def _is_scrambled(value: str, setting: Setting, shortest: int) -> bool:
     )
 
 
-def is_secret(kind: Kind, value: str, setting: Setting, name: str = "", *, in_settings: bool = False) -> bool:
-    """Judge a value by its label's `kind` and `name`, and by the syntax around it (`setting`).
-
-    `in_settings` says that it stands in an INI or dotenv file, where no value is a variable.
-    """
+def is_secret(kind: Kind, value: str, setting: Setting, name: str = "") -> bool:
+    """Judge a value by its label's `kind` and `name`, and by the syntax around it (`setting`)."""
     if len(value) > _SAMPLE:
         value = value[:_SAMPLE].rstrip(" .:")  # where the cut falls says nothing about how the value ends
+    if kind is Kind.PIN:
+        return setting is not Setting.GUESS and _PIN.fullmatch(value) is not None
     if len(value) < _SHORTEST[kind]:
         return False
     if is_generated(value):
@@ -248,11 +260,11 @@ def is_secret(kind: Kind, value: str, setting: Setting, name: str = "", *, in_se
         return not doubtful or len(value) >= 20 or digit_count(value) > 1 or noise(value) >= 0.55
     if _PLACE.match(value) or _TERM.fullmatch(value):
         return False
-    if _is_scrambled(value, setting, _SHORTEST_SCRAMBLED[kind]):
+    if is_scrambled(value, setting, kind):
         return True
     if kind is Kind.KEY or _is_code(value, setting, kind) or is_dummy(value):
         return False
-    if setting in (Setting.LINE, Setting.CODE) and not in_settings and _is_sibling(value, name):
+    if setting in (Setting.LINE, Setting.CODE) and _is_sibling(value, name):
         return False
     if setting is not Setting.QUOTED and _is_count(value, name):
         return False

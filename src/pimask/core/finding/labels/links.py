@@ -10,7 +10,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pimask.core.finding.labels.labelled import Labelled, Setting
-from pimask.core.finding.labels.literals import ELEMENT, FIELD, PARAMETER, WHOLE_WORD, WORD, indented_lines, value_at
+from pimask.core.finding.labels.literals import (
+    ELEMENT,
+    FIELD,
+    PARAMETER,
+    WHOLE_WORD,
+    WORD,
+    indented_lines,
+    literal_at,
+    value_at,
+)
 from pimask.core.finding.labels.page import Page
 from pimask.core.finding.labels.records import InRecord
 from pimask.core.finding.lazy import Lazy, Match, Spans
@@ -87,6 +96,14 @@ _ITEM = Lazy(
 )
 _NUMBERED_FIELD = Lazy(r"""["'](?:[a-z]{1,12}_)?password[12]["']""")
 _SNAKE_CASE = Lazy(r"[a-z]{1,24}+_[a-z_]{1,60}+(?!\S)")
+# Matches after the indentation at the very start of a line, and captures a quote that opens there.
+_OWN_LINE = Lazy(r"""(?<=^[ \t-]{0,80}(?:export )?(?P<quote>["']?))""")
+# Matches all that is left of a line, if that has no space in it.
+_ONE_WORD = Lazy(r"\S{10,130}+(?=[ \t]*+\r?$)")
+# Matches what shows that a line holds more than one value: a further name, or a closing tag.
+_FURTHER = Lazy(r"""(?:[;,&|]|\\[nr])["']?(?:[A-Z_]{3,}+|[A-Za-z_][a-z_]{2,}+\w*+)["']?[=:]|</\w++>""")
+# Matches a letter or a digit that is not part of an escape.
+_LETTER = Lazy(r"(?!(?<=\\)[nr])[A-Za-z0-9]")
 _UP_TO_BRACE = Lazy(r"[^\s}]++")
 
 
@@ -168,6 +185,18 @@ def _read_words(name: Name, link: Match) -> Iterator[Labelled]:
             yield _in_pieces(name, span, "words", lambda: _folded(name, span) if in_yaml else [span])
 
 
+def _rest_of_line(name: Name, link: Match) -> tuple[int, int] | None:
+    """The span of an unquoted value that has its line to itself, whatever punctuation it holds."""
+    text, start = link.string, link.end()
+    if not (own := _OWN_LINE.match(text, name.start)) or not (word := _ONE_WORD.match(text, start)):
+        return None
+    value = word[0].rstrip(",;")
+    if own["quote"] and own["quote"] not in link[0]:  # The name and the value are in one string.
+        return (start, start + len(value) - 1) if value.endswith(own["quote"]) else None
+    is_quoted = value[:1] in "\"'" and literal_at(text, start)[1] == start + len(value) - 1
+    return None if is_quoted or _FURTHER.search(value) else word.span()
+
+
 def _read_assigned(name: Name, link: Match) -> Iterator[Labelled]:
     text, position = link.string, link.end()
     if (link[0] != "=" and _CODE.match(text, position)) or text.endswith("://", 0, name.start):
@@ -177,13 +206,20 @@ def _read_assigned(name: Name, link: Match) -> Iterator[Labelled]:
     if name.page.taken <= position and link[0] == ": " and (words := _FLOW_WORDS.match(text, position)):
         lines = [found.span() for found in _FILLED_LINE.floating.finditer(text, *words.span())]
         yield _in_pieces(name, lines[0], "words", lambda: lines)
+    setting, bare = _setting(name, link, line)
+    # What ends a value among other things may be a part of a generated password. If the usual reading would leave
+    # letters out, the whole line is offered first, and otherwise only if no judge takes that reading.
+    rest = _rest_of_line(name, link) if line else None
+    if rest and name.page.taken <= position and _LETTER.search(text, literal_at(text, position, bare)[1], rest[1]):
+        yield _in_pieces(name, rest, "line")
     if name.page.taken > position:
         return
-    setting, bare = _setting(name, link, line)
     end = position + 1  # after the opening quote of an empty value
     for old in _value(name, position, "assignment", setting, bare):
         end = old.end
         yield old
+    if rest and name.page.taken <= position:
+        yield _in_pieces(name, rest, "line")
     if arrow := _THEN_NEW.match(text, end):
         yield from _value(name, arrow.end(), "assignment", Setting.LINE)
 

@@ -109,6 +109,14 @@ def _shell_pieces(text: str, position: int) -> Spans:
     return pieces if all(end - start >= _SHORTEST_PIECE for start, end in pieces) else [(pieces[0][0], pieces[-1][1])]
 
 
+def _is_between_strings(text: str, start: int, end: int) -> bool:
+    """Whether the quote before this stretch ends a string. Without a space in it, the line has to have opened one."""
+    if not _BETWEEN_STRINGS.match(text[start:end]):
+        return False
+    _, line_break, before = f"\n{text[max(0, start - WINDOW) : start]}"[start > WINDOW :].rpartition("\n")
+    return " " in text[start:end] or not line_break or before.count(text[start - 1]) % 2 == 0
+
+
 def value_at(
     text: str,
     position: int,
@@ -122,7 +130,7 @@ def value_at(
     """Give the value at a position, if there is one. `bare` says how far an unquoted value runs."""
     start, end = literal_at(text, position, bare)
     quoted = start > position
-    if end == start or (quoted and _BETWEEN_STRINGS.match(text[start:end])):
+    if end == start or (quoted and _is_between_strings(text, start, end)):
         return
     if quoted and setting is not Setting.GUESS:
         setting = Setting.QUOTED
