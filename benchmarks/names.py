@@ -11,12 +11,13 @@ import argparse
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from random import Random
 from statistics import median
 from time import perf_counter
 
 import psutil
 
-from benchmarks.personal import PAGE, sample
+from benchmarks.ordinary import PAGE
 from benchmarks.workloads import source
 from pimask.config.settings import DEFAULT_NAME_MODEL
 from pimask.core.policy import Policy, Rule
@@ -27,6 +28,22 @@ _NAME = re.compile("«(.*?)»")
 _CODE_SIZE = 3_000_000
 _PROMPT_SIZE = 500
 _PROMPTS = 15
+_SUFFIXES = {".py", ".js", ".ts", ".go", ".rs", ".c", ".h", ".java", ".rb", ".pm", ".log"}
+
+
+def _pages(text: str) -> list[str]:
+    return [text[start : start + PAGE] for start in range(0, min(len(text), _CODE_SIZE), PAGE)]
+
+
+def _sample(path: Path) -> list[str]:
+    files = [path] if path.is_file() else sorted(file for file in path.rglob("*") if file.suffix in _SUFFIXES)
+    Random(1).shuffle(files)
+    pages: list[str] = []
+    for file in filter(Path.is_file, files):
+        pages += _pages(file.read_text("utf-8", "replace"))[: None if file == path else 1]
+        if sum(map(len, pages)) >= _CODE_SIZE:
+            break
+    return pages
 
 
 def _session(model: str, finders: Finders) -> Session:
@@ -78,7 +95,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     file = Path(__file__).with_name("name_examples") / ("development.txt" if options.development else "held_out.txt")
     samples = file.read_text("utf-8").split("\n----\n")
     total = sum(len(_NAME.findall(marked)) for marked in samples)
-    corpora = {str(path): sample(path) for path in options.paths} or {"Python": source(_CODE_SIZE, PAGE)}
+    corpora = {str(path): _sample(path) for path in options.paths} or {"Python": source(_CODE_SIZE, PAGE)}
     finders = Finders()
     for model in ("", options.model):
         print(f"With {model or 'no model'}")

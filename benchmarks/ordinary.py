@@ -17,6 +17,7 @@ from pathlib import Path
 from time import process_time
 
 from pimask.config import build_policy
+from pimask.core.fault import Fault
 from pimask.core.finding.detectors import GROUPS
 from pimask.core.finding.scan import Scanner
 from pimask.core.policy import Policy, Source
@@ -49,8 +50,13 @@ def _changed(policy: Policy, pages: list[str]) -> Iterator[tuple[str, str, str]]
     """Give each changed line with the first value that is masked in it, and that value's detector."""
     session = Session(policy)
     for page in pages:
+        try:
+            edits = session.edits(page)
+        except Fault as fault:  # The page is withheld, which changes all of it.
+            yield from [("withheld", fault.problems[0].code, "")] * page.count("\n")
+            continue
         lines = {}
-        for edit in reversed(session.edits(page)):
+        for edit in reversed(edits):
             first = page.rfind("\n", 0, edit.start) + 1
             for number in range(page.count("\n", edit.start, edit.end) + 1):
                 line = page[max(first, edit.start - 80) : edit.end + 40].partition("\n")[0].strip()

@@ -22,16 +22,27 @@ from pimask.session import Session
 
 # The columns of the samples, model-labelled, without underscores and in lower case. Any other has to stay.
 _KINDS = {
-    "name": "firstname lastname contactname fullname aufname aulname fname lname custfirstname custlastname",
+    "name": "firstname lastname contactname fullname aufname aulname fname lname contactfirstname contactlastname",
     "address": "address address2 billingaddress shipaddress streetaddress addressline1 addressline2",
     "birth date": "birthdate dateofbirth",
-    "email": "email emailaddress custemail",
+    "email": "email emailaddress",
     "phone": "phone fax homephone phonenumber",
     "number": "cardnumber nationalidnumber",
 }
 _KIND_OF = {column: kind for kind, columns in _KINDS.items() for column in columns.split()}
 # These hold both people and things, are binary or are secrets, and so are not judged.
-_UNJUDGED = {"composer", "shipname", "notes", "photopath", "photo", "picture", "location", "password", "companyname"}
+_UNJUDGED = {
+    "composer",
+    "shipname",
+    "notes",
+    "photopath",
+    "photo",
+    "customername",
+    "picture",
+    "location",
+    "password",
+    "companyname",
+}
 
 _TABLES = {
     "sqlite3": "SELECT name FROM sqlite_master WHERE type = 'table'",

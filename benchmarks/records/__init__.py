@@ -1,1 +1,1 @@
-"""Measures the preset `personal` on invented databases, as real clients print them."""
+"""Measures masking with no config on invented databases, as real clients print them."""

@@ -11,7 +11,6 @@ from benchmarks.records.databases import Table
 from pimask import Session
 from pimask.core.text.words import STREET_WORDS, WORD
 
-CONFIG = {"rules": [{"preset": "personal"}]}
 _ESCAPE = re.compile(r"\\u([0-9a-f]{4})|\\n")
 
 
@@ -61,7 +60,7 @@ def verdicts(table: Table, text: str, masked: str) -> Iterator[Verdict]:
 
 def mask_last(pages: list[str]) -> tuple[str, bool]:
     """Mask the pages in one conversation. Give the last one, and whether it restores exactly."""
-    session = Session(CONFIG)
+    session = Session()
     masked = [session.mask(pages[: count + 1]) for count in range(len(pages))][-1][-1]
     return masked, session.restore(masked) == pages[-1]
 

@@ -31,6 +31,7 @@ DATA = [
     "7|«536-41-8720»|«(171) 555-2222»\n8|«612-07-3391»|«030-0074321»\n9|«401-55-1928»|«(5) 555-4729»\n",
     f"paid with «{CARD}» 09/29 «518», refund to «{IBAN}»",
     f'charge(number="«{CARD}»")',
+    "card_number,kind,issued,order_id\n«77779074918263»,a,2024-01-04,1\n«33336376132542»,b,2024-01-05,2\n",
     "card=«4242424242424242»",
     "My social security number is «536-41-8720».",
     "id,routing_number,acct_no,mrn,cvv\n1,«084106768»,«58210937»,«7730418»,«095»\n",

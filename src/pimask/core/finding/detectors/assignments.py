@@ -14,6 +14,7 @@ ASSIGNMENT = Detector(
     judges=(BY_LABEL, BY_RECORD, TOLD_SECRETS),
     hits=(
         "REDIS_PASS=«<a20>»",
+        '{"ID": "ann", "PW": "«sunflower»"}',
         "export PGPASSWORD=«sunflower»",
         "SMTP_PASSWORD=«a7+k/Q,p=&x#9)»",
         'dbPass = "«blue harbor lantern 9»"',
@@ -78,6 +79,10 @@ ASSIGNMENT = Detector(
         "private_key: ~/.ssh/id_ed25519",
         "OLDPWD=/home/ida/src",
         "max_tokens: 12800000",
+        '{"PT": "Portugal", "PW": "Palau"}',
+        "'user_api_token' => 'API-tunniste',",
+        "'password' => 'required|string',",
+        "您可以使用密碼來登入 :appName!",
         'token: "keyword.operator"',
         '"password=" + password + "&x=1"',
         "public_key: <a44>",

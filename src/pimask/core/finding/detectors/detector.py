@@ -27,6 +27,9 @@ class Evidence(IntEnum):
     ASKED = 4
 
 
+ValueNeeds = Callable[[str, int, int], Evidence]  # It takes a text and the span of a value in it.
+
+
 def value_group(match: Match) -> Spans:
     return (match.span("value"),)
 
@@ -52,6 +55,7 @@ class Shape:
     # reads the text with `?` for each character outside ASCII.
     sieve: str = ""
     needs: Evidence = Evidence.CODE  # more than its detector does, if the shape says little by itself
+    value_needs: ValueNeeds | None = None  # in place of its detector's, for the same reason
 
     @cached_property
     def standalone(self) -> Lazy:
@@ -86,5 +90,5 @@ class Detector:
     judges: tuple[Judge, ...] = field(default=(), repr=False)  # for values that are known by their label
     # The evidence that any of its finds needs. Where there is less, it does not look, and so loads no list of names.
     needs: Evidence = Evidence.CODE
-    # The evidence that one find needs, given the text and its span. An example needs more than other values.
-    value_needs: Callable[[str, int, int], Evidence] = field(default=lambda *_: Evidence.CODE, repr=False)
+    # The evidence that one find needs. An example needs more than other values.
+    value_needs: ValueNeeds = field(default=lambda *_: Evidence.CODE, repr=False)

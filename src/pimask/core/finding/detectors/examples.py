@@ -17,7 +17,7 @@ _NO_PERSON = deferred(
     r"|careers|press|marketing|news(?:letter)?|legal|privacy|conduct|feedback|service|enquiries|alerts?|notifications?"
     r"|notify|ops|dev(?:ops|el|elopers?)?|bugs?|oss|opensource|system|daemon|nobody|bounces?|ci|deploy|actions?|git(?:hub)?"
     r"|e?mail|user(?:name)?|test(?:er|ing|user)?|example|sample|demo|dummy|fake|foo|bar|baz|some(?:one|body)|me|you"
-    r"|(?:your|my)[._-]?(?:e?mail|name|address)?|name|(?:john|jane|j)[._-]?doe|first(?:name)?[._-]?last(?:name)?"
+    r"|(?:your|my)(?:[._-].*|e?mail|name|address)?|name|(?:john|jane|j)[._-]?doe|first(?:name)?[._-]?last(?:name)?"
     r"|.*(?:[._-](?:bot|build|address|devel|dev|users|announce|discuss|security|support|team|list)|\[bot\]))\d{0,3}(?:\+.*)?"
 )
 # Matches a domain that is reserved or usual for examples, or whose addresses are those of lists, programs or ciphers.
@@ -27,21 +27,22 @@ _NO_MAILBOX = deferred(
     r"|noreply\.[\w.]+|(?:lists?|vger)\.\w+\.[\w.]+|googlegroups\.com|gserviceaccount\.com"
     r"|openssh\.com|libssh\.org|lysator\.liu\.se|sentry\.io)"
 )
-# Matches before what is a login at a host, and no address: a URL's user, or an argument of ssh and its kin.
+# Matches before what is a login at a host, and no address: a handle, a URL's user, or an argument of ssh and its kin.
 _LOGIN = deferred(
-    r"(?://(?:[^\s/@]*:)?|\b(?:ssh|scp|sftp|rsync|mosh)\b[^\n|;&]* "
+    r"(?:@|//(?:[^\s/@]*:)?|\b(?:ssh|scp|sftp|rsync|mosh)\b[^\n|;&]* "
     r"|(?i:message-id|in-reply-to|references)[:=] ?<[^>\s]*)\Z"
 )
 _NOBODY = deferred(
     r"(?i)(?:john|jane|j\.?|max|erika) (?:doe|mustermann)|(?:test|foo|demo|sample|example)(?: \w+)?"
-    r"|admin(?:istrator)?|user|anonymous|guest|system|deleted|redacted"
+    r"|admin(?:istrator)?s?|users?|anonymous|guest|system|deleted|redacted"
 )
 # The numbers that payment providers and banking standards publish for tests, as far as they have no plain pattern.
 _PUBLISHED = frozenset(
     """
     378282246310005 371449635398431 378734493671000 5610591081018250 30569309025904 38520000023237 6011000990139424
     3566002020360505 3056930009020004 36227206271667 4000056655665556 2223003122003222 5200828282828210
-    4917610000000000 5425233430109903 4263982640269299 6759649826438453 89370400440532013000 8212345698765432
+    4917610000000000 4012888888881881
+    3530111333300000 5425233430109903 4263982640269299 6759649826438453 89370400440532013000 8212345698765432
     2960161331926819 910417164300 142004101005050001302606 68539007547034 9121000418450200051332 9300762011623852957
     600542811101000000123456 611904300234573201 3320201555555555 021000021 011401533 078051120 219099999 9434765919
     """.split()  # noqa: SIM905

@@ -34,6 +34,8 @@ _STATEMENT = Lazy(r"""^(?![ \t]*+[#;!])(?:[^\n]*?(?:\w\(|= ?["'\[{]|;\r?$)|(?:fr
 _REACH = 2000
 _SHORTEST_KEY = 16
 _CHOSEN = (Kind.PASSWORD, Kind.SECRET)
+# Matches at a key that follows the code of another country, in a list of them. There `PW` is Palau.
+_AMONG_COUNTRIES = Lazy(r"""(?<=["'](?!ID|DB|IP|UN|US)[A-Z]{2}["'] ?(?::|=>) ?["'][^"\n]{1,400}["'],\s{0,40}["'])""")
 
 
 def _in_settings(labelled: Labelled) -> bool:
@@ -81,7 +83,7 @@ def _kind(labelled: Labelled) -> Kind | None:
     vague = kind in (Kind.KEY, Kind.TOKEN) and label.isalpha()
     if vague and start is not None and (earlier := _EARLIER_WORD.match(labelled.text, start)):
         kind = kind_of(earlier["word"] + label)
-    if kind is None:
+    if kind is None or (label == "PW" and start is not None and _AMONG_COUNTRIES.match(labelled.text, start)):
         return None
     if layout == "looked-up" or (layout == "wrapped" and kind is not Kind.PASSWORD):
         return Kind.KEY

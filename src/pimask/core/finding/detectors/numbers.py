@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import lru_cache, partial
 
-from pimask.core.finding.detectors.detector import Evidence, Lazy, Match, Shape, Spans
+from pimask.core.finding.detectors.detector import Evidence, Lazy, Match, Shape, Spans, ValueNeeds
 from pimask.core.finding.detectors.headings import Topic, topic_of
 from pimask.core.finding.detectors.votes import ballot, is_cell, voters
 from pimask.core.finding.labels.labelled import Judge, Labelled
@@ -52,11 +52,18 @@ def _longest(valid: Callable[[str], bool], match: Match) -> Spans:
     return ((match.start(), match.start() + len(value)),)
 
 
-def by_form(first: str, rest: str, valid: Callable[[str], bool], sieve: str, needs: Evidence = Evidence.CODE) -> Shape:
+def by_form(
+    first: str,
+    rest: str,
+    valid: Callable[[str], bool],
+    sieve: str,
+    needs: Evidence = Evidence.CODE,
+    value_needs: ValueNeeds | None = None,
+) -> Shape:
     """Build the shape of a number that starts like `first`, matches `rest` as a whole, and passes `valid`."""
     # The match consumes one character, so that a failed candidate does not hide one that starts inside it.
     pattern = Lazy(f"(?={first}){_START}(?=(?P<value>{rest}){_END}).")
-    return Shape(pattern, read=partial(_longest, valid), sieve=sieve, needs=needs)
+    return Shape(pattern, read=partial(_longest, valid), sieve=sieve, needs=needs, value_needs=value_needs)
 
 
 def digits_of(value: str) -> str:

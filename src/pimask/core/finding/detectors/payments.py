@@ -68,6 +68,7 @@ PAYMENTS = (
                 rf"\d{{13,19}}|\d{{4}}(?P<gap>{ANY_GAP})\d{{4,6}}(?:(?P=gap)\d{{1,5}}){{1,3}}",
                 _is_card,
                 rf"\b[2-68]\d{{3}}(?:\d{{9}}|{SIEVE_GAP}\d{{4,6}}{SIEVE_GAP}\d)",
+                value_needs=card_needs,
             ),
             _CARD.captioned,
         ),
@@ -82,7 +83,7 @@ PAYMENTS = (
         near_misses=("4111111111111112", "0.4111111111111111", "1700000000000004", "blk_-4111111111111111"),
         judges=(_CARD.judge,),
         personal=True,
-        value_needs=card_needs,
+        value_needs=number_needs,
     ),
     Detector(
         "card-code",

@@ -40,6 +40,7 @@ _TYPES = UnicodeLazy(
     r"(?i)(?:str|string|text|n?(?:var)?char(?:acter|\d*)|character varying|bool(?:ean)?|int(?:eger)?|any|object"
     r"|optional|required|true|false|yes|not null|asc|desc|name|number|date|value|test)"
 )
+_CAPTIONS = ("Nom", "Nome", "Nombre", "Имя", "名前")
 _SHORT_TITLES = frozenset({"Mr", "Mrs", "Ms", "Dr", "Prof", "Ing", "Jr", "Sr", "Sra", "II", "III", "MD", "PhD"})
 _FLOOR = 0.15  # A smaller share is enough in a long column of words that are neither English nor places.
 _NAMES = (Topic.NAME, Topic.LIKELY_NAME, Topic.VAGUE_NAME, Topic.UNKNOWN)
@@ -139,7 +140,7 @@ def _is_of_a_thing(labelled: Labelled) -> bool:
 
 def _is_caption(value: str) -> bool:
     """Whether the value describes the field, as `Last name` and `VARCHAR` do."""
-    return bool(_TYPES.fullmatch(value)) or topic_of(value) in (Topic.NAME, Topic.LIKELY_NAME)
+    return bool(_TYPES.fullmatch(value)) or topic_of(value) in (Topic.NAME, Topic.LIKELY_NAME) or value in _CAPTIONS
 
 
 def _is_named_by_row(labelled: Labelled) -> bool:

@@ -46,8 +46,8 @@ _STATEMENT = deferred(
     # A call. What a program prints of an object begins with its class, which has a capital and no dot.
     rf"|(?!array\(\d|object\(|[A-Z]\w*\(){_PATH}[!?]?\((?!\w+\)[\[:])|\.{_NAME}\(|@[\w.]+\("
     r")"
-    # A pipeline, a playbook and gettext's translations are code as well.
-    r'|(?:jobs|steps|tasks):\s*$|msg(?:id|str)\S* "'
+    # A pipeline, a playbook and translations are code as well.
+    r'|(?:jobs|steps|tasks|activerecord):\s*$|msg(?:id|str)\S* "'
 )
 _COMMENT = deferred(r"//|/\*|# |-- |>>> ")
 # Matches a line after which deeper lines are its body or its arguments.
@@ -170,7 +170,7 @@ class Places:
             for other in range(max(0, number - _CAPTIONS), min(len(self._lines), number + _CAPTIONS + 1))
         ]
         keys = [caption["key"] for head in nearby if (caption := _CAPTION.match(head))]
-        is_varied = len(set(keys)) >= max(_CAPTIONS * 2 // 3, len(keys) * 2 // 3)
+        is_varied = len(set(keys)) >= max(_CAPTIONS * 2 // 3, len(keys) // 2)
         return is_varied and sum(_DATUM.search(head) is not None for head in nearby) <= (len(keys) > 1.5 * _CAPTIONS)
 
     @staticmethod

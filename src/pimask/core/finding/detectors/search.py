@@ -125,7 +125,7 @@ class DetectorSet:
         """Record what a match holds, and say where to go on. Never reading a value twice keeps the search linear."""
         resume, name = match.end(), self._names[shape]
         for start, end in shape.read(match):
-            if vouching is None or vouching.keeps(name, match.string, start, end):
+            if vouching is None or vouching.keeps(name, shape, match.string, start, end):
                 findings.add((start, end, name))
             resume = max(resume, end)
         return resume

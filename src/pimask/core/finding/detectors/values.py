@@ -24,11 +24,13 @@ _SHORTEST_SCRAMBLED = {Kind.PASSWORD: 10, Kind.SECRET: 16, Kind.TOKEN: 24, Kind.
 _ESCAPE = Lazy(r"\\[xu]|\w-\w\]|\]\[\w\w\]|://|^(?i:sha)\d|^M[IFHC]|^ssh-")
 # Matches a name with optional arguments in brackets, or words wrapped in punctuation.
 _CALL = Lazy(r"[\w.$/-]+(?:[(\[{][\w.,$ \"'-]*[)\]}]?)?|\W{1,3}[\w. ]+\W{1,3}")
-# Matches a pointer to a secret that is kept elsewhere, such as `$NAME`, `%NAME%`, `<name>` or `vault:…`.
+# Matches a pointer to a secret that is kept elsewhere, such as `$NAME`, `%NAME%`, `<name>` or `vault:…`, or a rule
+# that validates one.
 _REFERENCE = Lazy(
     r"\$[A-Za-z_]+\d?(?:$|[/:.\[]|->)|\$[A-Z_][A-Z0-9_]*$|\$\d$|%\w+%$|@[\w.]+@$|__\w+__$|[@:?*&!][a-z_]+$"
     r"|<.*>$|<[A-Za-z_-]+$|\[[\w .:=,-]*\]?$|\{.*\}$|\([\w ]*\)?$|\(\([\w./:-]+\)\)$|\[secret_ref "
     r"|ENC[\[(]|(?:op|vault|env|file|ref\+\w+|arn|secretsmanager|ssm|keyring|classpath):|![A-Za-z]+$"
+    r"|(?:required|nullable|sometimes)\|[a-z]"
 )
 # Matches a template's slot anywhere in a value, such as `${name}`, `{{`, `$(command)` or `%s`.
 _INTERPOLATION = Lazy(
@@ -95,7 +97,7 @@ _TRANSLATED = Lazy(
 _TRANSLATED_SECRET = Lazy(
     r"(?i)(?:(?:client|app|api)-?)?(?:geheimnis|hemlighet|hemmelighed|hemmelighet|salaisuus|tajemstvi)"
     r"|(?:zugriffs|zugangs|aktualisierungs|toegangs|adgangs|tilgangs)-?token"
-    r"|api-(?:schluessel|sleutel|nyckel|avain|kulcs)"
+    r"|(?:api|atom|rss)-(?-i:[A-Z]?[a-z]{4,20})"
 )
 # Matches syntax that marks the value as a regular expression.
 _PATTERN = Lazy(r"\\[dwsb][*+{]|\\[.(|].*\\[.)|]|\[\^|\[\w-\w|\(\?[:!=<Pi]|\.\*")

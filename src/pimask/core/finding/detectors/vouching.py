@@ -46,9 +46,11 @@ class Vouching:
         needs = name in self._names and max(shape.needs, DETECTORS[name].needs)
         return not needs or needs <= self.at(position)
 
-    def keeps(self, name: str, text: str, start: int, end: int) -> bool:
+    def keeps(self, name: str, shape: Shape, text: str, start: int, end: int) -> bool:
         """Whether a value that a shape has found counts."""
-        return name not in self._names or DETECTORS[name].value_needs(text, start, end) <= self.at(start)
+        if name not in self._names:
+            return True
+        return (shape.value_needs or DETECTORS[name].value_needs)(text, start, end) <= self.at(start)
 
     def at(self, position: int) -> Evidence:
         """The evidence at a position of the text."""

@@ -32,7 +32,8 @@ _WIDE = "\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef"
 # Matches one of the words between a noun and its value. A word with a dot or an `@` inside it is an address.
 _WORD = r"""[("'`]?[\w@-]{1,40}(?![\w-])(?:[.'’/@][\w-]{1,40}){0,4}[)"'`]?"""
 _BREAK = r"[ \t]{0,8}\r?\n(?:[ \t]{0,8}(?:```\w{0,12}|[-=]{3,80})?\r?\n){0,3}[ \t>]{0,12}"
-_COLON = r"[ \u00a0]?[:：](?:\*\*)?"
+# Matches a colon that does not begin a translation's slot, such as `:appName`.
+_COLON = r"[ \u00a0]?[:：](?!(?<= :)(?-i:[a-z]+[A-Z][a-z]+)\b)(?:\*\*)?"
 _SIGN = rf"(?:{_COLON}[ \t]{{0,8}}| (?:[—–-]|-?->|=>|→) )"
 _LINK = (
     rf"(?P<words>(?: {_WORD}){{0,9}}?)"

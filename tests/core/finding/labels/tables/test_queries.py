@@ -56,6 +56,7 @@ TWO = "select id, last_name from c"
         (f"python -c \"print(db.execute('{TWO}').fetchall())\"", "[(7, '«Quillfeld»'), (8, '«Vantrobe»')]\n"),
         (f"python -c \"run('{TWO}')\"", "Number 7 is «Laura Jensen», since May.\n"),
         ("sqlite3 db 'select last_name from c'", "«Quillfeld»\n«Vantrobe»\n"),
+        ("sqlite3 -csv db 'select last_name from c'", '«Quillfeld»\n"«del Vantrobe»"\n«Oxmoor»\n'),
         ("psql --csv -c 'select last_name from c'", "last_name\n«Quillfeld»\n"),
         ("sqlite3 db 'select last_name from c'", "Error: in prepare, no such table: c\n\nCommand exited with code 1"),
         ("sqlite3 db 'select password from users'", "«Larch58pondQ»\n"),

@@ -43,7 +43,7 @@ def _split(text: str, lines: Sequence[Line], separator: str, width: int) -> Iter
         if separator == "(":
             for row in tuples_in(line, start) if _TUPLE.match(line) else ():
                 yield row[:-1] if len(row) == 2 and width == 1 else row  # A tuple of one ends in a comma.
-        elif separator == "  " and width > 1:
+        elif separator == "  ":
             yield split_at_gaps(line, start)
         elif separator in line:
             yield split(text, start, separator, width)[0]
@@ -59,7 +59,9 @@ def _fitting(text: str, lines: Sequence[Line], separator: str, width: int) -> li
 def _rows(text: str, lines: Sequence[Line], width: int, least_share: float) -> list[Row]:
     """The rows under the separator that gives most of them in a sample of the lines."""
     sample = lines[:: len(lines) // _FIRST_LINES + 1]
-    separators = (separator for separator in (_SEPARATORS if width else _PLAIN_SEPARATORS) if separator in text)
+    separators = (
+        separator for separator in {0: _PLAIN_SEPARATORS, 1: "("}.get(width, _SEPARATORS) if separator in text
+    )
     counts = {separator: len(_fitting(text, sample, separator, width)) for separator in separators}
     if (most := max(counts.values(), default=0)) and most >= least_share * len(sample):
         return _fitting(text, lines, max(counts, key=counts.__getitem__), width)
