@@ -290,3 +290,16 @@ def test_a_match_ends_with_its_encoded_piece(encode, followed, rule):
     assert encode(TOKEN).strip("[]") not in seen
     assert seen == text(conversation.mask(TOKEN), conversation.mask(other))
     assert conversation.restorer.restore(seen) == text(TOKEN, other)
+
+
+@pytest.mark.parametrize("value", [TOKEN, AWKWARD, "Moss47reed"])
+@pytest.mark.parametrize("lead", [0, 1, 2, 3, 4, 40])
+def test_base32(value, lead):
+    def encoded(text):
+        symbols = base64.b32encode(f"{'.' * lead}{text}\n".encode()).decode()
+        return "".join(f"{symbols[at : at + 76]}\n" for at in range(0, len(symbols), 76))
+
+    conversation = masker(value)
+    seen = conversation.mask(encoded(value))
+    assert seen == encoded(conversation.mask(value)) != encoded(value)
+    assert conversation.restorer.restore(seen) == encoded(value)

@@ -20,6 +20,8 @@ LISTS = {
     "indented JSON": lambda data: json.dumps({"data": list(data)}, indent=4),
     "xxd -i": c_array,
     "xxd -i in a JSON string": lambda data: json.dumps({"stdout": c_array(data)}),
+    "Java": lambda data: str([byte - 256 if byte > 127 else byte for byte in data]),
+    "a byte a line": lambda data: "".join(f"{byte}\n" for byte in data),
     "upper case": lambda data: "{ " + ", ".join(f"0x{byte:02X}" for byte in data) + " }",
 }
 each_list = pytest.mark.parametrize("listed", LISTS.values(), ids=LISTS)
@@ -75,3 +77,19 @@ def test_a_long_list_is_one_text():
 def test_ordinary_numbers_stay():
     text = f"{list(range(300))}\n{c_array(bytes(range(256)))}scores: 71 98 102 64 88 120 97\n"
     assert masker(TOKEN, *built_ins()).mask(text) == text
+
+
+def decimal_dump(data):
+    rows = ((at, data[at : at + 16]) for at in range(0, len(data) + 15, 16))
+    return "".join(f"{min(at, len(data)):07o}{''.join(f'{byte:4}' for byte in row)}\n" for at, row in rows)
+
+
+# Each number of the last value would also be an octal byte.
+@pytest.mark.parametrize("value", [TOKEN, AWKWARD, "Inès Żółć 诸葛", "ghijknopqrstuxyz-def"])
+@pytest.mark.parametrize("lead", [0, 5, 13, 16])
+def test_a_dump_in_decimal(value, lead):
+    conversation = masker(value)
+    text = decimal_dump(b"d" * lead + value.encode())
+    seen = conversation.mask(text)
+    assert seen.split() == decimal_dump(b"d" * lead + conversation.mask(value).encode()).split() != text.split()
+    assert conversation.restorer.restore(seen) == text

@@ -41,8 +41,8 @@ class FollowedValues:
 
     def __init__(self, ranking: Ranking, ledger: Ledger, allowlist: Allowlist) -> None:
         self._ranking, self._ledger, self._allowlist = ranking, ledger, allowlist
-        self.lexicon: Lexicon[Entry] = Lexicon()
-        self._news: Lexicon[Entry] = Lexicon()
+        self.lexicon: Lexicon[Entry] = Lexicon(spelled_out=True)
+        self._news: Lexicon[Entry] = Lexicon(spelled_out=True)
         self._read = 0
         self.stored: dict[str, tuple[str, ...]] = {}  # the values that files hold, each with the keys of its rules
         literals = [(rule.literal, rule) for rule in ranking.active.values() if rule.literal]
@@ -58,7 +58,7 @@ class FollowedValues:
         self.catch_up()
         if not self._news:
             return _NO_NEWS
-        news, self._news = self._news, Lexicon()
+        news, self._news = self._news, Lexicon(spelled_out=True)
         return news
 
     def catch_up(self) -> bool:

@@ -15,6 +15,7 @@ from pimask.core.text.automaton import Automaton
 from pimask.core.text.forms import MAX_DEPTH, Layer, unfold
 from pimask.core.text.forms.blocks import Block, BlockView, triggers, views_at
 from pimask.core.text.forms.escapes import RARE_ESCAPES
+from pimask.core.text.forms.rearranged import ReversedView, reversals
 from pimask.core.text.forms.splits import reported_words, shell_pieces
 from pimask.core.text.forms.wraps import trace_backwards, trace_forwards
 from pimask.core.text.spellings import Known, Spellings
@@ -64,11 +65,14 @@ class Sightings(Generic[T]):
 class Lexicon(Generic[T]):
     """Strings to search for. Each has an entry, which is handed back when the string is found."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, spelled_out: bool = False) -> None:
+        """With `spelled_out`, the strings are also found where their characters stand one by one."""
+        self._spelled_out = spelled_out
         self._exact: dict[str, T] = {}
         self._folded: dict[str, T] = {}
         self._grams: dict[str, list[tuple[str, int, T]]] = {}
         self._ends: dict[str, list[str]] = {}
+        self._reversals: set[str] = set()
         self._shell_pieces: dict[str, str] = {}
         self._triggers: dict[str, tuple[Block, int]] = {}
         self._waiting = WaitingTriggers()
@@ -154,7 +158,10 @@ class Lexicon(Generic[T]):
             self._triggers.update(its_triggers)
 
     def add_cuts(self, text: str) -> None:
-        """Find a string that has been added also where it is wrapped, and where a shell reports a piece of it."""
+        """Find a string that has been added also where it is wrapped or reversed, or a shell reports a piece of it."""
+        backwards = dict.fromkeys(reversals(text))
+        self._add_needles(backwards)
+        self._reversals.update(backwards)
         for piece in shell_pieces(text):
             self._shell_pieces.setdefault(piece, text)
         if len(text) >= MIN_FOLLOWED and "\n" not in text:
@@ -173,8 +180,8 @@ class Lexicon(Generic[T]):
 
     def _add_needles(self, needles: Iterable[str]) -> None:
         """Search for those of these distinct needles that are not searched for yet."""
-        grams, symbols, ends = self._grams, self._triggers, self._ends
-        new = [needle for needle in needles if not (needle in grams or needle in symbols or needle in ends)]
+        grams, symbols, ends, backwards = self._grams, self._triggers, self._ends, self._reversals
+        new = [n for n in needles if not (n in grams or n in symbols or n in ends or n in backwards)]
         self._needles.add_all([needle for needle in new if needle not in self._exact or fold(needle) in self._folded])
 
     def find(self, layer: Layer, *, decode: bool = True) -> Sightings[T]:
@@ -192,6 +199,9 @@ class Lexicon(Generic[T]):
             if needle in self._triggers:
                 block, offset = self._triggers[needle]
                 blocks.append((start + offset, block))
+            if needle in self._reversals and decode and layer.depth < MAX_DEPTH:
+                view = ReversedView(text, start, end)
+                found.layers.append(Layer(view.text, view, MAX_DEPTH))
         if self._folded:
             found.whole += self._in_any_case(text)
         if self._addresses:
@@ -210,6 +220,8 @@ class Lexicon(Generic[T]):
             found.cut += self._reported(text)
         if decode and layer.depth < MAX_DEPTH and (blocks or self._rare):
             found.layers += self._layers(layer, blocks, found.any_string and self._may_hold_a_line(text))
+        if decode and layer.depth < MAX_DEPTH and self._spelled_out and self:
+            found.layers += layer.spelled_out()
         return found
 
     def _in_any_case(self, text: str) -> Iterator[tuple[int, int, T]]:

@@ -18,6 +18,7 @@ from pimask.core.text.forms.blocks import block_goes_on, block_views
 from pimask.core.text.forms.dumps import DumpView, dump_goes_on, dump_views
 from pimask.core.text.forms.escapes import ESCAPES, Escape, EscapeView, escape_goes_on, escape_view
 from pimask.core.text.forms.lists import list_goes_on, list_views
+from pimask.core.text.forms.rearranged import spelled_view
 from pimask.core.values import addresses
 
 MAX_DEPTH = 4
@@ -41,9 +42,10 @@ class Encoding(NamedTuple):
 
     views: Callable[[str], Iterable[View]]
     goes_on: Callable[[str], bool]  # whether an encoded stretch may continue after this text, which ends in a space
+    in_dumps: bool = False  # whether it is also read in the rows of a dump
 
 
-_ENCODINGS = (Encoding(list_views, list_goes_on), Encoding(block_views, block_goes_on))
+_ENCODINGS = (Encoding(list_views, list_goes_on, in_dumps=True), Encoding(block_views, block_goes_on))
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -57,7 +59,15 @@ class Layer:
     spans: list[tuple[int, int, str]] = field(default_factory=list)  # start, end, the rule's key
     kept: list[tuple[int, int]] = field(default_factory=list)  # where the text holds placeholders already
     _addresses: list[tuple[str, int]] | None = None
+    _spelled_out: list[Layer] | None = None
     _unescaped: dict[str, Layer | None] | None = None
+
+    def spelled_out(self) -> list[Layer]:
+        """The characters that the text spells out one by one, if there are any. The result is kept."""
+        if self._spelled_out is None:
+            view = spelled_view(self.text)
+            self._spelled_out = [Layer(view.text, view, MAX_DEPTH)] if view else []
+        return self._spelled_out
 
     def unescaped(self, escape: Escape) -> Layer | None:
         """Decode an escape that `unfold` leaves alone. The result is kept, since each lexicon asks for it."""
@@ -156,7 +166,8 @@ def goes_on(behind: str) -> bool:
 def _views(layer: Layer) -> Iterator[View]:
     """Yield a view for each form in the layer's text.
 
-    Dumps come first and are then blanked out, since their rows would also pass for hex or for lists of bytes.
+    Dumps come first and are then blanked out, since their rows would also pass for hex. Lists of bytes are read all
+    the same, because a row of decimal numbers may pass for an octal one.
     """
     kind, text = layer.view.kind if layer.view else "", layer.text
     if dumps := dump_views(text):
@@ -166,7 +177,7 @@ def _views(layer: Layer) -> Iterator[View]:
         if (layer.takes_any_escape or kind == escape.kind) and (view := escape_view(text, escape)):
             yield view
     for encoding in _ENCODINGS:
-        yield from encoding.views(text)
+        yield from encoding.views(layer.text if encoding.in_dumps else text)
 
 
 def _blanked(text: str, ranges: Iterable[tuple[int, int]]) -> str:

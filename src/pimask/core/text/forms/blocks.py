@@ -1,4 +1,4 @@
-"""This module decodes base64 and hex, which encode a whole run of bytes, perhaps wrapped over lines.
+"""This module decodes base64, base32 and hex, which encode a whole run of bytes, perhaps wrapped over lines.
 
 Many names and hashes use the same alphabets. So a run is decoded only where a signal, a pattern for how encoded text
 looks, matches it, or where a trigger shows a particular value.
@@ -115,6 +115,35 @@ HEX = Block(
     lambda symbols: bytes.fromhex(symbols[: len(symbols) // 2 * 2]),
     lambda data, like: data.hex().upper() if re.search("[A-F]", like) else data.hex(),
 )
+_ALPHABET_32 = ascii_uppercase + "234567"
+_AS_DIGITS = str.maketrans(_ALPHABET_32, (digits + ascii_lowercase)[:32])
+
+
+def _group_32() -> str:
+    """Build a pattern for the eight symbols that five bytes of ASCII text can give. Each comes from two bytes."""
+    pairs = [first << 8 | second for first in _ASCII for second in (0x0A, *range(0x20, 0x80, 0x10))]
+    places = ({pair >> (11 - bit % 8) & 31 for pair in pairs} for bit in range(0, 40, 5))
+    return "".join(f"[{''.join(_ALPHABET_32[symbol] for symbol in sorted(place))}]" for place in places)
+
+
+def _decode_base32(symbols: str) -> bytes:
+    """Read the symbols as one number, which is many times quicker than `base64.b32decode`."""
+    size, spare_bits = divmod(len(symbols) * 5, 8)
+    return (int(symbols.translate(_AS_DIGITS) or "0", 32) >> spare_bits).to_bytes(size, "big")
+
+
+_B32 = "[A-Z2-7]"
+_GROUP_32 = _group_32()
+BASE32 = Block(
+    "base32",
+    _ALPHABET_32,
+    8,
+    linear.compile(f"{_GROUP_32}(?:(?:{_GROUP_32})+|{_B32}{{2,7}}=)".encode()),
+    deferred(f"{_B32}*(?:(?<={_B32}{{{_WRAPPED}}}){_BREAK}{_B32}+)*"),
+    deferred(f"{_B32}*(?:{_BREAK}{_B32}{{{_WRAPPED},}})*"),
+    _decode_base32,
+    lambda data, _: base64.b32encode(data).decode().rstrip("="),
+)
 _LAYOUT = deferred(r"([\s:]+)")
 _FULL_LINE = deferred(r"[\w+/-]{40}(?:[ \t]*\r?\n[ \t]*|\s)\Z")
 
@@ -190,12 +219,13 @@ class BlockView:
     def _afresh(self, symbols: str, new: str) -> tuple[int, int, str]:
         """Write the whole run again, since its length has changed, with the padding and line width that it had."""
         end = self.end
-        if self._block is BASE64:
-            after = self._source[end : end + 2]
+        if self._block is not HEX:
+            group = self._block.group
+            after = self._source[end : end + group - 2]
             padding = len(after) - len(after.lstrip("="))
             end += padding
-            if padding or (len(symbols) % 4 == 0 and "-" not in symbols and "_" not in symbols):
-                new += "=" * (-len(new) % 4)
+            if padding or (len(symbols) % group == 0 and "-" not in symbols and "_" not in symbols):
+                new += "=" * (-len(new) % group)
         if layout := _LAYOUT.search(self._source, self.start, self.end):
             width = layout.start() - self.start
             new = layout[0].join(new[at : at + width] for at in range(0, len(new), width))
@@ -233,7 +263,7 @@ def views_at(text: str, positions: Iterable[int], block: Block, shortest: int = 
                 view = BlockView(text, _skip(text, start, end, skip, block), end, block, shortest)
                 if view.text:
                     yield view
-                if view.clean and block is BASE64:  # Hex can pass for text even when it is misaligned.
+                if view.clean and block is not HEX:  # Hex can pass for text even when it is misaligned.
                     alignments.update(range(block.group))
 
 
@@ -258,7 +288,7 @@ def block_views(text: str) -> Iterator[BlockView]:
     if len(text) < 12:
         return
     narrow = text.encode("ascii", "replace")
-    for block in (BASE64, HEX):
+    for block in (BASE64, BASE32, HEX):
         yield from views_at(text, (match.start() for match in block.signal.finditer(narrow)), block)
 
 
