@@ -45,6 +45,8 @@ _FORMATS = (
     rf"(?P<d>{_SMALL})(?P<gap>[-/]?){_MONTH}(?P=gap)(?P<y>{_YEAR}|(?<=[-/])[0-9]{{2}})",
     rf"(?P<y>{_YEAR})(?P<gap>[-/ ]){_MONTH}(?P=gap)(?P<d>{_SMALL})(?!:)",
     rf"(?<![^\W\d_]){_MONTH}\.?{_GAP}{_DAY},?{_GAP}(?P<y>{_YEAR})",
+    # A call, as Python's drivers print a date. JavaScript's `Date` is left out, since it counts months from 0.
+    rf"(?<![a-z])(?-i:date|datetime)\((?P<y>{_YEAR}), (?P<m>{_SMALL}), (?P<d>{_SMALL})",
 )
 _TIME = deferred(r"(?:[T ][0-9]{1,2}:[0-9]{2}[0-9:.]*(?: ?[AP]M)?(?: ?(?:Z|UTC|[+-][0-9:]{2,5}))?)?")
 # Every date holds one of these, and a text is searched in full only around them.
@@ -159,7 +161,7 @@ def written_like(day: date, like: str, swapped: bool = False) -> str:
     numbers = [match[name] for name in "dm" if match[name].isdecimal()]
     in_prose = len(numbers) == 1 and len(match[0].split()) > 1
     is_padded = any(number[0] == "0" for number in numbers) or (
-        all(len(number) == 2 for number in numbers) and not in_prose and match[0].isascii()
+        all(len(number) == 2 for number in numbers) and not in_prose and match[0].isascii() and "(" not in like
     )
     first, second = (day.month, day.day) if swapped else (day.day, day.month)
     width = 2 if is_padded else 1

@@ -16,12 +16,13 @@ _DAY = r"[0-3]?\d(?:st|nd|rd|th|er|\.)?"
 _DATE = (
     rf"(?P<value>{_YEAR}(?:[-/.][01]?\d[-/.][0-3]?\d|[01]\d[0-3]\d| ?年 ?[01]?\d ?月 ?[0-3]?\d ?日)"
     rf"|[0-3]?\d[-/.][0-3]?\d[-/.](?:{_YEAR}|\d\d)|[0-3]?\d[-/]{_MONTH}[-/](?:{_YEAR}|\d\d)"
-    rf"|{_DAY} (?:de |of )?{_MONTH},? (?:de )?{_YEAR}|{_MONTH}  ?{_DAY},? {_YEAR})"
+    rf"|{_DAY} (?:de |of )?{_MONTH},? (?:de )?{_YEAR}|{_MONTH}  ?{_DAY},? {_YEAR}"
+    rf"|date(?:time)?\({_YEAR}, 1?\d, [1-3]?\d)"
     # `stat` prints when a file was born, to the nanosecond.
     r"(?!\d| \d\d:\d\d:\d\d\.\d{9})"
 )
 # Matches a date, which may stand in a constructor such as `ISODate("…")` or in MongoDB's `{"$date": "…"}`.
-_VALUE = UnicodeLazy(rf"""(?:(?:new )?(?i:\w{{0,8}}date\w{{0,4}}|cast)[( ]N?["']|\$date" ?: ?")?{_DATE}""")
+_VALUE = UnicodeLazy(rf"""(?:(?:new )?(?i:\w{{0,8}}date\w{{0,4}}|cast)[( ]N?["']|\$date" ?: ?"|datetime\.)?{_DATE}""")
 # A column without a heading holds birth dates if a quarter of it lies before this year. Few other records are so old.
 _OLD = 1985
 _ADULT = 2000

@@ -34,7 +34,10 @@ class Name(NamedTuple):
 Reader = Callable[[Name, Match], Iterable[Labelled]]
 
 # Matches a value that is plainly code: a call such as `load(path)`, a variable before a comma, or `None`.
-_CODE = Lazy(r"(?:[a-z_]{1,24}+(?:[A-Z][a-z]{2,20}+){0,5}+\.?){1,5}+(?:\((?:[\w\"'.]*+[,)(]|$)|[,;)]\s)|None\b")
+# A date that Python prints as a call is data.
+_CODE = Lazy(
+    r"(?!datetime\.date(?:time)?\(\d)(?:[a-z_]{1,24}+(?:[A-Z][a-z]{2,20}+){0,5}+\.?){1,5}+(?:\((?:[\w\"'.]*+[,)(]|$)|[,;)]\s)|None\b"
+)
 # Matches if a name is first on its line, apart from a `grep` label, an indent, a comment sign or `export`.
 _LINE_START = Lazy(
     r"""(?<=(?:^|>|\\n)(?:[\w./-]{1,80}:)?(?:\d+[:\t])?(?P<indent>[ \t#*+-]{0,80}+)(?:export |set )?["']?)"""

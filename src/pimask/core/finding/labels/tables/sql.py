@@ -60,7 +60,9 @@ def _items(text: str, start: int) -> tuple[list[Span], int]:
 
 
 def _literal(text: str, start: int, end: int) -> Span:
-    """The string that a value is or is computed from, as in `md5('…')`, or a number. All else is code."""
+    """The string that a value is or is computed from, as in `md5('…')`, a number or a date. All else is code."""
+    if text[start:end].lstrip().startswith("datetime.date"):
+        return start, end
     if call := _CALL.match(text, start, end):
         return call.span(1) if call[1] else (start, start)
     value = text[start:end].strip()
