@@ -40,7 +40,6 @@ def write_letter(request):
 
 
 def test_a_query_and_a_letter_are_right_and_the_provider_saw_nobody(pi, home, provider):
-    home.protect({"preset": "personal"})
     home.write("client.py", CLIENT)
     with closing(sqlite3.connect(home.project / "shop.db")) as database, database:
         database.execute("CREATE TABLE customers (id, first_name, last_name, street, birth_date, plan)")

@@ -13,7 +13,7 @@ _PROGRAM = Lazy(
 _LISTS_AUTHORS = Lazy(
     r"(?:(?:cd \S+|git (?:-[cC] \S+ |--no-pager )*(?:(?:log|show (?=-s))(?![^|;&]* (?:-[puL]|--patch))"
     r"""|shortlog|branch|tag|for-each-ref|status|config)(?:"[^"]*"|'[^']*'|[^|;&\n"']|2>&1)*+"""
-    r"(?:\| *(?:sort|uniq|head|tail|grep|cut|wc|cat(?! \w))[^|;&\n]*+)*+)\s*(?:&&|;|\n|\Z)\s*)+"
+    r"(?:\| *(?:sort|uniq|head|tail|grep|cut|wc|cat(?! \w))[^|;&\n]*+)*+)[ \t]*+(?:&&|;|\n|\Z)\s*+)++"
 )
 
 

@@ -60,10 +60,11 @@ class Vouching:
         return Evidence.TEXT
 
     def _in(self, bare: Bare, place: int) -> Evidence:
+        """What stands outside the text decides if it says anything, since the text may be only a line of that."""
+        if self._outside:
+            for source, _ in bare.source(place, place + 1):
+                if (outside := self._outside(source)) is not Evidence.TEXT:
+                    return outside
         if bare not in self._places:
             self._places[bare] = Places(bare.text)
-        evidence = self._places[bare].evidence(place)
-        if evidence < Evidence.TEXT or not self._outside or not (sources := bare.source(place, place + 1)):
-            return evidence
-        outside = self._outside(sources[0][0])
-        return evidence if outside is Evidence.TEXT else outside
+        return self._places[bare].evidence(place)

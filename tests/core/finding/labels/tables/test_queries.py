@@ -57,6 +57,13 @@ TWO = "select id, last_name from c"
         (f"python -c \"run('{TWO}')\"", "Number 7 is «Laura Jensen», since May.\n"),
         ("sqlite3 db 'select last_name from c'", "«Quillfeld»\n«Vantrobe»\n"),
         ("sqlite3 -csv db 'select last_name from c'", '«Quillfeld»\n"«del Vantrobe»"\n«Oxmoor»\n'),
+        ("mysql -tNe 'select last_name from c'", "+-----------+\n| «Quillfeld» |\n+-----------+\n"),
+        (f"node -e \"show('{TWO}')\"", "row = { id: 7, lastName: '«Quillfeld»' }\n"),
+        ("git log -1\n\n" * 40 + "cat last.txt", "«lj@posteo.de»\n"),
+        (
+            "sqlite3 -header -column db 'select * from t'",
+            "id  street           total\n--  ---------------  -----\n7   «Rua do Olmo, 43»  1.98\n",
+        ),
         ("psql --csv -c 'select last_name from c'", "last_name\n«Quillfeld»\n"),
         ("sqlite3 db 'select last_name from c'", "Error: in prepare, no such table: c\n\nCommand exited with code 1"),
         ("sqlite3 db 'select password from users'", "«Larch58pondQ»\n"),

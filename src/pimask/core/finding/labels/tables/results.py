@@ -45,7 +45,7 @@ def _split(text: str, lines: Sequence[Line], separator: str, width: int) -> Iter
                 yield row[:-1] if len(row) == 2 and width == 1 else row  # A tuple of one ends in a comma.
         elif separator == "  ":
             yield split_at_gaps(line, start)
-        elif separator in line:
+        elif separator in line and not (separator == "," and "  " in line):  # Padding shows columns of another kind.
             yield split(text, start, separator, width)[0]
 
 
@@ -60,7 +60,7 @@ def _rows(text: str, lines: Sequence[Line], width: int, least_share: float) -> l
     """The rows under the separator that gives most of them in a sample of the lines."""
     sample = lines[:: len(lines) // _FIRST_LINES + 1]
     separators = (
-        separator for separator in {0: _PLAIN_SEPARATORS, 1: "("}.get(width, _SEPARATORS) if separator in text
+        separator for separator in {0: _PLAIN_SEPARATORS, 1: "(|│"}.get(width, _SEPARATORS) if separator in text
     )
     counts = {separator: len(_fitting(text, sample, separator, width)) for separator in separators}
     if (most := max(counts.values(), default=0)) and most >= least_share * len(sample):
@@ -84,7 +84,7 @@ def result_tables(text: str, queries: Sequence[Query], *, sure: bool) -> Iterato
         has_heading = is_title or (
             "" in shown and not _words(lines[:1]).isdisjoint({"column", *shown, *map(str.lower, query.labels)})
         )
-        rows = _rows(text, lines[has_heading:], len(query.labels), 0 if sure else 0.5)
+        rows = _rows(text, lines[has_heading:], len(query.labels), 0 if sure and query.labels else 0.5)
         if rows:
             labels = query.labels or ("",) * len(rows[0])
             yield Table(text, labels, rows, rows[-1][-1][1], query.table, sure=sure and bool(query.labels))
