@@ -23,7 +23,7 @@ _NO_PERSON = deferred(
 # Matches a domain that is reserved or usual for examples, or whose addresses are those of lists, programs or ciphers.
 _NO_MAILBOX = deferred(
     r"(?i)(?:.*\.)?(?:example(?:\.\w+){0,2}|test|foo|tld|invalid|localhost|localdomain"
-    r"|(?:test|foo|bar|baz|(?:your|my|some)?-?(?:domain|company|site|host)|acme|sample)\.\w+"
+    r"|(?:test|foo|bar|baz|(?:your|my|some)?-?(?:domain|company|site|host)|acme|sample|dummy|fake)\.\w+"
     r"|noreply\.[\w.]+|(?:lists?|vger)\.\w+\.[\w.]+|googlegroups\.com|gserviceaccount\.com"
     r"|openssh\.com|libssh\.org|lysator\.liu\.se|sentry\.io)"
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
 from pimask.core.deferred import deferred
@@ -69,20 +69,25 @@ def _rows(text: str, lines: Sequence[Line], width: int, least_share: float) -> l
 
 
 def _words(lines: Sequence[Line]) -> set[str]:
-    return {word.lower() for _, line in lines for word in _WORD.findall(line[:_LONGEST_HEADING])}
+    return _keys(word for _, line in lines for word in _WORD.findall(line[:_LONGEST_HEADING]))
+
+
+def _keys(names: Iterable[str]) -> set[str]:
+    """The names in a form that is the same in each naming style, since a driver may change that."""
+    return {name.strip().lower().replace("_", "") for name in names}
 
 
 def result_tables(text: str, queries: Sequence[Query], *, sure: bool) -> Iterator[Table]:
     """The rows of each query. Unless it is `sure` that those have printed the text, rows must be half of its lines."""
     lines = _lines(text) if queries else []
     for query in queries if lines else ():
-        shown = set(map(str.lower, query.shown))
-        is_title = len(query.shown) == 1 and {lines[0][1].strip().lower()} == shown
+        shown = _keys(query.shown)
+        is_title = len(query.shown) == 1 and _keys([lines[0][1]]) == shown
         if shown and not is_title and shown <= _words(lines[:_FIRST_LINES]):
             continue  # The client prints the names, so the other layouts read this text.
         # Above a computed column, a client prints its expression or a word of its own.
         has_heading = is_title or (
-            "" in shown and not _words(lines[:1]).isdisjoint({"column", *shown, *map(str.lower, query.labels)})
+            "" in shown and not _words(lines[:1]).isdisjoint({"column", *shown, *_keys(query.labels)})
         )
         rows = _rows(text, lines[has_heading:], len(query.labels), 0 if sure and query.labels else 0.5)
         if rows:
