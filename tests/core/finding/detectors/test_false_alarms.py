@@ -77,3 +77,10 @@ def test_only_the_secret_fields_of_a_record_on_one_line_are_masked_alone():
         seen = masking.mask(f"got {secret} back")
         assert secret not in seen
         assert masking.restorer.restore(seen) == f"got {secret} back"
+
+
+def test_source_code_after_a_table_is_not_one_of_its_rows():
+    code = 'with open("customers.csv", encoding="utf-8") as file:\n'
+    table = "id,full_name,address\n1,Ines Varga,8 Tanner Street\n2,Marisol Quintavalle,418 Larkspur Terrace\n"
+    seen = masker(*built_ins(personal=True)).mask(table + code)
+    assert seen.endswith(code) and "Varga" not in seen

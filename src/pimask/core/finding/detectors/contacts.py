@@ -38,6 +38,8 @@ _AMONG_BYTES = r"(?<=\b[0-9a-f]{2} (?<!\bde )|Buffer )\d\d |(?:\d\d ){5}[0-9a-f]
 # Matches from the `@` of a template's expression, such as `@Model.Value`.
 _MEMBER = Lazy(r"@[\w.]+\.[A-Z][a-z]{3,}\w*")
 _VERSION = Lazy(r"v?\d+\.\d+[.-]")
+# Matches at the `@` between a URL's password and its host. Digits and a path after the colon are a port instead.
+_AFTER_PASSWORD = Lazy(r"""(?<=://[^\s:/]{0,100}:(?!\d{1,5}[/?#])[^\s"']{0,200})""")
 _TOLD_EMAIL = Lazy(rf"\w[\w.+-]{{0,63}}@[A-Za-z][A-Za-z0-9-]{{1,62}}{TOLD_END}")
 # A phone number that starts with 0 and has no country code is tried in each of these regions.
 _TRUNK_REGIONS = ("GB", "DE", "FR", "CN", "JP", "AU", "IN", "NL", "KR")
@@ -66,6 +68,8 @@ def _is_phone(value: str) -> bool:
 
 def _read_email(match: Match) -> Spans:
     if match["ending"].lower() in _FILE_ENDINGS or match["local"] == "git" or _MEMBER.fullmatch(match[0]):
+        return ()
+    if _AFTER_PASSWORD.match(match.string, match.start()):
         return ()
     return () if _VERSION.match(match[0], 1) else ((match.start("local"), match.end()),)
 
@@ -142,6 +146,7 @@ EMAIL = Detector(
         "'«zoë@bücher.example»'",
         "ask «ida.berg@corpmail»",
         "email=«ib@hq»",
+        "http://shop:8080/reset?to=«ida@mail.example.org»",
     ),
     near_misses=(
         "logo@2x.png",
@@ -153,6 +158,7 @@ EMAIL = Detector(
         "pad@2.0.0-rc.one",
         "lodash.merge@latest",
         "root@buildbox",
+        "postgres://app:k7/Qx:Zr@db.internal:5432/orders",
     ),
     judges=(_ANY_EMAIL.judge,),
     personal=True,

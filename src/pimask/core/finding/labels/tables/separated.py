@@ -18,6 +18,7 @@ _STRING = "|".join(
     rf"|{quote}(?:[^{quote}\\\n]|\\.){{0,8000}}{quote}"
     for quote in "\"'"
 )
+_CALL = deferred(r"""\w\(["'][^"'\n]*["'][,)]""")
 _MOST_TITLES = 8
 _MOST_STRAYS = 2  # A table ends after more lines than this in a row that do not fit it.
 
@@ -87,6 +88,9 @@ def rows_from(text: str, start: int, separator: str, width: int) -> tuple[list[R
             continue
         if not text[start:end].strip() or text.startswith("\\.", start):
             break
+        if _CALL.search(text, start, end):  # This is the source code that was printed after the table.
+            start, strays = end + 1, strays + 1
+            continue
         cut_off = len(row) > 1 and not text[end : end + 2].strip()
         if len(row) > width > 1 and not strays:
             # Some value holds the separator, and nothing says which. So the row is read from both ends.
