@@ -235,3 +235,10 @@ def test_the_sieves_lose_nothing():
 def test_other_clients_and_dumps(text):
     expected = {piece.partition("»")[0] for piece in text.split("«")[1:]}
     assert {value for value, _ in found(text.replace("«", "").replace("»", ""))} == expected
+
+
+@pytest.mark.parametrize(("oldest", "are_births"), [("1967-09-08", True), ("1970-01-01", False), ("2003-09-08", False)])
+def test_dates_without_a_heading_are_births_if_they_span_a_generation(oldest, are_births):
+    days = ["2008-12-11", "2011-02-23", oldest, "2009-01-04", "2008-06-30", "2010-05-17"]
+    rows = "".join(f"{number}|Laura|Jensen|{day}\n" for number, day in enumerate(days, 1))
+    assert ("2011-02-23" not in Session().mask(rows)) == are_births

@@ -25,6 +25,8 @@ _DATE = (
 _VALUE = UnicodeLazy(rf"""(?:(?:new )?(?i:\w{{0,8}}date\w{{0,4}}|cast)[( ]N?["']|\$date" ?: ?"|datetime\.)?{_DATE}""")
 # A column without a heading holds birth dates if a quarter of it lies before this year. Few other records are so old.
 _OLD = 1985
+# So does one with a date that old, if it spans a generation. The first day of a year may stand for none.
+_GENERATION = 30
 _ADULT = 2000
 _LEAST_YEARS = 3
 
@@ -32,11 +34,13 @@ _LEAST_YEARS = 3
 @lru_cache(maxsize=256)
 def _are_birth_dates(cells: tuple[str, ...]) -> bool:
     values = voters(cells)
-    years = [int(date["year"]) for value in values if (date := _VALUE.match(value)) and date["year"]]
+    dates = [date for value in values if (date := _VALUE.match(value)) and date["year"]]
+    years = [int(date["year"]) for date in dates]
     is_series = len(years) > 4 and years in (sorted(years), sorted(years, reverse=True))
     if len(set(years)) < _LEAST_YEARS or len(years) < 0.8 * len(values) or is_series:
         return False
-    return sorted(years)[len(years) // 4] < _OLD
+    oldest = min((int(date["year"]) for date in dates if "01-01" not in date["value"]), default=_OLD)
+    return sorted(years)[len(years) // 4] < _OLD or oldest < min(_OLD, max(years) - _GENERATION)
 
 
 def _is_birth_by_row(labelled: Labelled, year: str | None) -> bool:
