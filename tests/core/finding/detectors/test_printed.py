@@ -51,6 +51,7 @@ def test_what_a_store_or_a_generator_prints_is_a_secret(command: str) -> None:
         "echo ${#DB_PASSWORD}",
         "echo $DB_PASSWORD | xxd -p",
         "echo $DB_PASSWORD > file; git rev-parse HEAD",
+        "echo $DB_PASSWORD; git rev-parse HEAD",
         "cat ids | grep access_token",
         "cat /run/secrets/db_user secrets/readme.txt",
         "cat get-token.sh",

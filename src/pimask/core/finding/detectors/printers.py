@@ -111,6 +111,9 @@ def what_it_prints(command: str, depth: int = 0) -> Prints:
     verdicts = [_of_pipeline(stages, depth) for stages in _pipelines(_SUBSTITUTION.sub("_", command))]
     # What a substitution captures may be printed by any later command.
     captured = (first or second for first, second in _SUBSTITUTION.findall(command))
+    if Prints.NO_SECRET in verdicts:
+        # Scripts that show a variable also show commits and checksums, which look as random as a secret.
+        verdicts = [verdict for verdict in verdicts if verdict is not Prints.ONE_SECRET]
     if any(verdicts):
         return max(Prints.AMONG_OTHER_TEXT, min(verdict for verdict in verdicts if verdict is not None))
     if any(what_it_prints(inner, depth + 1) for inner in captured) and re.search(r"\b(?:echo|printf)\b", command):
@@ -184,9 +187,7 @@ def _by_name(program: str, arguments: list[str]) -> Prints:
     else:
         scripts = [program, *map(_program, names[:2] if program in _INTERPRETERS else ())]
         return Prints.AMONG_OTHER_TEXT if any(map(_SCRIPT.fullmatch, scripts)) else Prints.NO_SECRET
-    if not any(are_secrets) or ">" in names or ">>" in names:
-        return Prints.NO_SECRET
-    return Prints.ONE_SECRET if len(names) == 1 else Prints.AMONG_OTHER_TEXT
+    return Prints.ONE_SECRET if are_secrets and all(are_secrets) else Prints.NO_SECRET
 
 
 def _is_secret_variable(name: str) -> bool:
