@@ -9,6 +9,9 @@ import pytest
 
 from harness import ECHO, Thinking, ToolCall, bash
 from harness.invented import CODENAME, GITHUB_TOKEN, HOST, PASSWORD, PERSON, PIXEL, token
+from harness.screenshots import Screenshot
+from pimask.config.edit import set_attachments
+from pimask.config.formats import MASKING_FILE
 from tests.systems import is_private
 
 PIN = "739104"
@@ -136,7 +139,31 @@ def session(home):
     return write
 
 
-def test_keys_numbers_and_unknown_blocks_are_masked_and_images_are_pointed_out(pimask, session, home):
+def set_attachments_to(home, setting):
+    path = home.agent / MASKING_FILE
+    path.write_bytes(set_attachments(path.read_bytes(), setting))
+
+
+def test_an_image_is_scanned_or_else_left_out(pimask, session, home):
+    screen = Screenshot([f"pushing with {GITHUB_TOKEN}"])
+    shown = (screen.encoded(), b"no image")
+    file = session(
+        *({"type": "image", "mimeType": "image/png", "data": base64.b64encode(data).decode()} for data in shown)
+    )
+
+    assert "Left out 1 part" in pimask("scrub", file, "-o", "copy").stderr
+    scanned, unreadable = entries(home.project / "copy")[1]["message"]["content"]
+    copy = base64.b64decode(scanned["data"])
+    assert (screen.left_of(GITHUB_TOKEN, copy), screen.left_of("pushing with", copy)) == (0, 1)
+    assert unreadable["type"] == "text"
+
+    set_attachments_to(home, "ask")
+    pimask("scrub", file, "-o", "asked")
+    assert entries(home.project / "asked")[1]["message"]["content"] == [unreadable] * 2
+
+
+def test_keys_numbers_and_unknown_blocks_are_masked_and_allowed_images_are_pointed_out(pimask, session, home):
+    set_attachments_to(home, "allow")
     image = {"type": "image", "mimeType": "image/png", "data": PIXEL}
     file = session(
         {"type": "toolCall", "id": "call", "name": "bash", "arguments": {"id": CODENAME, CODENAME: int(PIN)}},

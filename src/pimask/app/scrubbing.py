@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import base64
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import field
 from pathlib import Path
 
 from pimask.app.file_values import FileValues
-from pimask.core.fault import Problem
+from pimask.core.fault import Fault, Problem
 from pimask.core.finding.scan import Checkpoint
 from pimask.core.frozen import frozen
 from pimask.core.placeholders.keys import ConversationKey
@@ -18,13 +20,15 @@ from pimask.saved.session_file import Replacements, SessionFile
 from pimask.session import Session
 from pimask.ui.text import count
 
+LEFT_OUT = {"note": "[An attachment was left out of this copy.]"}
+
 
 @frozen()
 class Scrubbed:
     copies: list[str] = field(repr=False)
     masked: int  # distinct values
     images: int  # those that are kept unread
-    left_out: int  # lines that are not JSON, and texts that could not be scanned in time
+    left_out: int  # lines that are not JSON, texts that could not be scanned in time, and images
     saved: journal.Saved = field(repr=False)  # what the machine key opened of pimask's own entries
     notices: tuple[Problem, ...] = ()  # the limits that reading the files of secrets has met
 
@@ -81,6 +85,7 @@ class Scrubber:
         unread = sum(image not in images for image in self.images)
         damaged = sum(file.damaged_lines for file in self._session_files)
         withheld = sum(result.withheld is not None for result in results)
+        withheld += sum("data" not in images[image] for image in self.images if image in images)
         return Scrubbed(copies, len(values), unread, damaged + withheld, saved, tuple(dict.fromkeys(notices)))
 
 
@@ -100,4 +105,25 @@ def scrub(
         files = FileValues(session, folder)
         files.refresh()
         notices += files.take_notices()
-    return Scrubber(session, file, [file]).copy({}, saved, notices)
+    scrubber = Scrubber(session, file, [file])
+    images = _without_asking(session, scrubber.images) if scrubber.images else {}
+    return scrubber.copy(images, saved, notices)
+
+
+def _without_asking(session: Session, images: Iterable[str]) -> Replacements:
+    """Treats images as `attachments` says. One that would take a question or a download is left out."""
+    from pimask.app.covering import cover_once, has_reader
+    from pimask.extras.finder import Finders
+
+    setting = session.policy.attachments
+    outcomes = {} if setting == "allow" else dict.fromkeys(images, LEFT_OUT)
+    if setting == "scan" and has_reader():
+        finders = Finders()
+        try:
+            for image in outcomes:
+                with suppress(Fault, ValueError):
+                    media_type, painted = cover_once(session, finders, base64.b64decode(image, b"-_")).paint()
+                    outcomes[image] = {"data": base64.b64encode(painted).decode(), "mimeType": media_type}
+        finally:
+            finders.stop()
+    return outcomes

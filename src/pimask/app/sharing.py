@@ -21,7 +21,7 @@ from pimask.app.calls import Images, Share
 from pimask.app.config_files import ConfigFiles
 from pimask.app.file_values import FileValues
 from pimask.app.reporter import Reporter
-from pimask.app.scrubbing import Scrubbed, Scrubber
+from pimask.app.scrubbing import LEFT_OUT, Scrubbed, Scrubber
 from pimask.app.storage import Storage
 from pimask.core.fault import Fault, Problem
 from pimask.disk import private
@@ -34,7 +34,6 @@ from pimask.ui.screen import Ask, Flow
 from pimask.ui.text import count, short_path
 
 _PAGES = (".html", ".htm")
-_LEFT_OUT = {"note": "[An attachment was left out of this copy.]"}
 _UNREADABLE = Problem("SHARE_UNREADABLE", "request")
 
 File = tuple[str, bytes]
@@ -108,7 +107,7 @@ class Sharing:
         """Treats images as those of a request are. They have the same names, so no question is asked twice."""
         named = {_name_of(image): image for image in images}
         refused, scan = yield from self._attachments.clear(list(named))
-        outcomes = dict.fromkeys(refused, _LEFT_OUT)
+        outcomes = dict.fromkeys(refused, LEFT_OUT)
         if scan and (allowed := {name: image for name, image in named.items() if name not in outcomes}):
             from pimask.app.images import ImageScans
 

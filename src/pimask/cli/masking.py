@@ -26,6 +26,7 @@ from pimask.cli.terminal import (
     say,
     say_json,
 )
+from pimask.config.settings import STRICTNESS
 from pimask.core.edits import apply
 from pimask.core.policy import Policy
 from pimask.disk import machine_key, private
@@ -144,4 +145,5 @@ def _policy_for(session: SessionFile, places: Places) -> Policy:
         return here
     there = policy_of(origin)
     allowed = tuple(entry for entry in here.allowlist if entry in there.allowlist)
-    return replace(here, rules=(*there.rules, *here.rules), allowlist=allowed)
+    attachments = max(here.attachments, there.attachments, key=STRICTNESS["attachments"].index)
+    return replace(here, rules=(*there.rules, *here.rules), allowlist=allowed, attachments=attachments)
