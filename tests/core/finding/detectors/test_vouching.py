@@ -33,10 +33,16 @@ DATA = [
     f'charge(number="«{CARD}»")',
     "card_number,kind,issued,order_id\n«77779074918263»,a,2024-01-04,1\n«33336376132542»,b,2024-01-05,2\n",
     "card=«4242424242424242»",
+    "7,«Tamsin»,«Vrabec»,«tv31@posteo.de»,«1979-02-11»,gold\n",
+    "customers.csv:8:7,«Tamsin»,«Vrabec»,«tv31@posteo.de»,2024-03-01\n",
+    "7|«Laura»|«Jensen»|«1979-02-11»\n",
+    "[(7, '«Tamsin»', '«Vrabec»', '«tv31@posteo.de»')]",
+    "DETAIL:  Failing row contains (7, «Laura», «Jensen», «1979-02-11», null).",
     "My social security number is «536-41-8720».",
     "id,routing_number,acct_no,mrn,cvv\n1,«084106768»,«58210937»,«7730418»,«095»\n",
 ]
 SOURCE = [
+    "9f1c2ab|Laura Jensen|laura@orchard-labs.net|2024-03-01\n",
     'user = User(first_name="Tamsin", email="tv31@posteo.de")',
     'def test_it():\n    make(\n        last_name="Vrabec",\n        note="caf\\u00e9", first_name="Tamsin",\n    )',
     'const rows = [\n  {\n    "lastName": "Vrabec",\n    "phone": "+44 20 7946 0958"\n  }\n];',
@@ -117,3 +123,8 @@ def test_all_else_stays_until_the_preset_is_added(text, gutter):
 )
 def test_things_handles_and_templates_are_no_people_at_any_level(text):
     assert found(text, vouched_only=()) == set()
+
+
+def test_a_lone_row_about_a_thing_stays():
+    row = "7|Oak Chair|Living Room|1998-02-11\n"
+    assert Session().mask(row) == row

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from itertools import pairwise
 
 from pimask.core.finding.detectors.detector import Match, Spans, after
 from pimask.core.finding.detectors.headings import BIRTH_STEMS, Topic, means_people, topic_of
+from pimask.core.finding.detectors.person_names import is_full_name
 from pimask.core.finding.detectors.votes import ballot, is_cell, voters
 from pimask.core.finding.labels.labelled import FEW, Judge, Labelled
 from pimask.core.finding.lazy import UnicodeLazy
@@ -50,8 +52,10 @@ def _is_birth_by_row(labelled: Labelled, year: str | None) -> bool:
         return False
     cells, _ = around.row()
     years = (date["year"] for cell in cells if (date := _VALUE.match(cell)) and date["year"])
-    is_a_person = any(map(means_people, around.parents())) or any("@" in cell for cell in cells)
-    return is_a_person and year == min(years, default=year)
+    if year != min(years, default=year):
+        return False
+    names = (name for name in (*cells, *map(" ".join, pairwise(cells))) if name.istitle() and name.count(" ") == 1)
+    return any(map(means_people, around.parents())) or "@" in "".join(cells) or any(map(is_full_name, names))
 
 
 def _judge(labelled: Labelled) -> Spans:

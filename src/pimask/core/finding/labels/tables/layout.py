@@ -9,7 +9,7 @@ from pimask.core.finding.labels.labelled import Labelled
 from pimask.core.finding.labels.page import Layout, Page
 from pimask.core.finding.labels.tables.aligned import aligned_table
 from pimask.core.finding.labels.tables.errors import ERRORS, error_tables
-from pimask.core.finding.labels.tables.loose import loose_tables
+from pimask.core.finding.labels.tables.loose import lone_rows, loose_tables
 from pimask.core.finding.labels.tables.markup import html_tables
 from pimask.core.finding.labels.tables.results import result_tables
 from pimask.core.finding.labels.tables.separated import separated_table, separator_of
@@ -88,6 +88,8 @@ def _tables(page: Page) -> Iterator[Table]:
     if (page.stems or unnamed) and _CELL_TAG.search(text):
         yield from html_tables(text)
     yield from loose_tables(text, read, seen, page.elects if unnamed else None)
+    if unnamed:
+        yield from lone_rows(text, read)
 
 
 def _read(page: Page) -> Iterator[Labelled]:

@@ -21,6 +21,9 @@ _FEWEST_UNNAMED = 3  # Fewer lines of one width than this are no sign of a table
 # The share of the lines of a text that must be rows. Bars are rarer outside tables, so fewer lines with them will do.
 _SHARE, _SMALL_SHARE = 0.5, 0.25
 _CODE = deferred(r"""[;{(]\s*$|^\s*(?:#|//|\* |;)| = | \|\| |\w\([^)]*$|\w=['"]|\(\?:""")
+_MOST_LINES_ALONE = 8
+# Finds a cell that is an email address or a date.
+_TELLING_CELL = deferred(r"""[|\t,;] ?["']?(?:[\w.+-]{1,64}@[\w.-]{3,100}|\d{4}-\d\d-\d\d)["']?(?: ?[|\t,;)\r\n]|\Z)""")
 _COLUMN_NAME = deferred(r"[A-Za-z][A-Za-z_ ]{0,40}\d?")
 _TUPLE_END = deferred(r"\)(?:,\r?\n|\r?\n\(|, ?\()")
 _QUOTED = deferred(r"""(?<![^,;\t])(?:"[^"]*"|'[^']*')+""")
@@ -162,6 +165,20 @@ def loose_tables(text: str, read: Sequence[Span], seen: Headings, unnamed: Elect
         for rows in others.values():
             if len(rows) >= _FEWEST_UNNAMED:
                 yield _unheaded(text, rows)
+
+
+def lone_rows(text: str, read: Sequence[Span]) -> Iterator[Table]:
+    """The rows of a text that is too short for a vote, such as grep's one hit, if a cell is an address or a date."""
+    if text.strip().count("\n") >= _MOST_LINES_ALONE or not _TELLING_CELL.search(
+        text, 0, _MOST_LINES_ALONE * LONGEST_LINE
+    ):
+        return
+    rest = _blanked(text, read)
+    for separator in ("(", "|", "\t", ",", ";"):
+        lines = [(start, line) for start, line in _candidates(rest, separator, 2) if _TELLING_CELL.search(line)]
+        for start, line in lines if len(lines) < _FEWEST_UNNAMED else ():
+            for row in tuples_in(line, start) if separator == "(" else [split(text, start, separator)[0]]:
+                yield Table(text, ("",) * len(row), [row], row[-1][1], sure=False)
 
 
 def _unheaded(text: str, rows: list[Row]) -> Table:
