@@ -19,9 +19,10 @@ _DEEPEST = 32
 _CAPTIONS = 12  # So many lines on each side show whether a line is one of a catalogue.
 _NEAR = 240  # So far before a value, a word may say that it is a credit.
 
-# Matches the start of a log's entry, or of an error that a database or a program reports.
+# Matches the start of a log's entry, or of an error that a database or a program reports. A row has times too.
 _LOGGED = deferred(
-    r"""(?![\s"'{(]|\[[\[{("']|INSERT)(?:[^"'=]{0,90}?(?:(?<![\d:])\d\d?:\d\d:\d\d(?!:)"""
+    r"""(?![\s"'{(]|\[[\[{("']|INSERT|[|│]|\d{1,9} ?[|│,\t])"""
+    r"""(?:[^"'=]{0,90}?(?:(?<![\d:])\d\d?:\d\d:\d\d(?!:)"""
     r"|\b(?:INFO|WARN(?:ING)?|ERROR|DEBUG|TRACE|FATAL|NOTICE|DETAIL|LOG|CRITICAL)[\s:\]]"
     r"|(?:Error|Exception|Violation|NotUnique)(?: \d+)?: )|\[?\d{4}[-/]\d\d[-/]\d\d\]? [a-z\[]"
     r"|(?:time|ts|level|at)=\S+ \w+=|\[?(?:info|warn(?:ing)?|error|debug)[:\]] "
@@ -54,12 +55,14 @@ _COMMENT = deferred(r"//|/\*|# |-- |>>> ")
 _OPENS = deferred(r"(?:[{\[(:,|=>\\`\"']|\bdo|<<[-~]?\w+)$|^(?:def|class|module) ")
 
 _ROLES = "authors?|maintainers?|contributors?|committers?|developers?|reviewers?|translators?|packager|uploaders|tagger"
+_TRAILERS = "signed-off|co-authored|reviewed|acked|tested|reported|suggested|helped"
 # Matches a line that gives credit as a whole: a field of a manifest or a commit, or what git prints about one.
 _CREDIT_LINE = deferred(
-    rf"(?i:[-*\s]*(?:(?:last-|git_)?(?:{_ROLES})(?:[-_ ]?(?:e?mail|name))?|commit"
-    r"|(?:author|commit)?date|copyright|[\w-]+-by) ?[:=]"
+    rf"(?i:[-*\s]*(?:(?:last-|git_)?(?:{_ROLES})(?:[-_ ]?(?:e?mail|name))?|copyright|(?:{_TRAILERS})-by) ?[:=](?!.* \w+=)"
     rf"|(?:{_ROLES})(?:-mail)? [^|]*<|\[+[\w.]*(?:{_ROLES})\]|user\.(?:name|email)\b|git config )"
-    r"|[*^|\\/ ]{0,12}(?=\d*[a-f])(?=[a-f]*\d)(?:[0-9a-f]{7,10}|[0-9a-f]{40})[ \t|,;]"
+    r"|Commit: |(?:Author|Commit)?Date: +[A-Z][a-z]{2} "
+    # A row or a log's entry may begin with an id of eight digits too.
+    r"|[*^|\\/ ]{0,12}(?=\d*[a-f])(?=[a-f]*\d)(?:(?:[0-9a-f]{7}|[0-9a-f]{40})[ \t|,;]|[0-9a-f]{8,10} (?:\S+ +)?\()"
 )
 # Finds the key of a record under which its makers stand. A comment has an author too, so the text must be a project's.
 _CREDIT_KEY = deferred(rf"""(?i)(?:["'<](?:{_ROLES}|_npmUser|pusher)(?:_?e?mail|_?name)?(?:["'] ?[:=]|>))""")
@@ -68,9 +71,10 @@ _OF_A_PROJECT = deferred(
 )
 # Finds what gives credit in a sentence.
 _CREDIT_WORD = deferred(
-    r"(?i)copyright|\(c\)|©|@author|\b(?:authors?\b|maintain|contribut|thanks|kudos|courtesy of)"
-    r"|\b(?:written|created|developed|patch(?:ed)?|reported|translated|fix(?:ed)?|made) by\b"
-    r"|\b(?:bugs?|vulnerabilit\w+|security issues?|abus\w+|conduct)\b"
+    r"(?i)copyright|\(c\)|©|@author|\b(?:authors?:|maintainer|contributor)"
+    r"|\b(?:thanks|kudos|courtesy of) [\w .<(-]{1,40}@"
+    r"|\b(?:written|developed|maintained|contributed|patch(?:ed)?|reported|translated|fix(?:ed)?) by\b"
+    r"|\breport\w* (?:\w+ ){0,2}(?:bugs|issues)\b|\b(?:bug reports|vulnerabilit|code of conduct|unacceptable behavio)"
 )
 # Matches a name with its address in brackets, as lists of authors and changelogs have them.
 _SIGNATURE = deferred(r"(?!(?i:to|cc|bcc|reply-to):)[^@=]*[\w.)\]] +[<(\[]+(?:mailto:)?[^\s@]+@")
@@ -171,7 +175,8 @@ class Places:
         ]
         keys = [caption["key"] for head in nearby if (caption := _CAPTION.match(head))]
         is_varied = len(set(keys)) >= max(_CAPTIONS * 2 // 3, len(keys) // 2)
-        return is_varied and sum(_DATUM.search(head) is not None for head in nearby) <= (len(keys) > 1.5 * _CAPTIONS)
+        allowed = 1 if len(keys) > 1.5 * _CAPTIONS else 0  # Among many captions, one may be a number.
+        return is_varied and sum(_DATUM.search(head) is not None for head in nearby) <= allowed
 
     @staticmethod
     def _said_by(head: str) -> Evidence:
