@@ -25,7 +25,9 @@ _START = r"(?<![A-Za-z0-9_]|\d[.-]|_-)"
 _END = r"(?![A-Za-z0-9_]|[.-]\d)"
 _SEPARATOR = Lazy(f"(?r){SPACE}")
 TOLD_END = r"(?![\w(]|[.:/-]\w)"
+# The first alternative is a long number as a spreadsheet saves it, with commas for thousands.
 TOLD_NUMBER = Lazy(
+    r"\d{1,3}(?:,\d{3}){3,6}(?=[\"'\t;]|\r?$)|"
     rf"(?!\d{{4}}-\d\d-\d\d(?!\d))\(?\+?\d(?:[{BLANKS}{DASHES}./()]{{0,3}}\d){{5,21}}[Xx]?{TOLD_END}|\d{{3}}[\d.()-]{{7,14}}(?=x\d)"
 )
 TOLD_ID = Lazy(

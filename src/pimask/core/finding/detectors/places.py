@@ -58,7 +58,8 @@ _ROLES = "authors?|maintainers?|contributors?|committers?|developers?|reviewers?
 _TRAILERS = "signed-off|co-authored|reviewed|acked|tested|reported|suggested|helped"
 # Matches a line that gives credit as a whole: a field of a manifest or a commit, or what git prints about one.
 _CREDIT_LINE = deferred(
-    rf"(?i:[-*\s]*(?:(?:last-|git_)?(?:{_ROLES})(?:[-_ ]?(?:e?mail|name))?|copyright|(?:{_TRAILERS})-by) ?[:=](?!.* \w+=)"
+    rf"(?i:[-*\s]*(?:(?:last-|git_)?(?:{_ROLES})(?:[-_ ]?(?:e?mail|name))?|copyright|(?:{_TRAILERS})-by)"
+    r" ?[:=](?!.* \w+=)"
     rf"|(?:{_ROLES})(?:-mail)? [^|]*<|\[+[\w.]*(?:{_ROLES})\]|user\.(?:name|email)\b|git config )"
     r"|Commit: |(?:Author|Commit)?Date: +[A-Z][a-z]{2} "
     # A row or a log's entry may begin with an id of eight digits too.
