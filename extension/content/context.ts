@@ -38,12 +38,10 @@ export interface Visitor {
   replied?(): void;
   /** Is called when masking is off, yet a block goes out in the model's own words, which hold placeholders. */
   replayed?(): void;
-  /** Returns the copy of one exchange: what `walk` gives, or an earlier copy that still holds. */
-  exchange?(messages: Fields[], walk: () => Fields[]): Fields[];
 }
 
 // These fields of a message are for Pi or pimask alone. Some APIs post the whole context, so the copy lacks them.
-export const LOCAL: ReadonlySet<string> = new Set(["details", "structuredContent", "nestedCalls", "diagnostics", SAID]);
+const LOCAL: ReadonlySet<string> = new Set(["details", "structuredContent", "nestedCalls", "diagnostics", SAID]);
 
 /** Returns a copy of a context, with its content replaced by the visitor. */
 export function mapContext(context: object, visitor: Visitor): Fields {
@@ -59,22 +57,7 @@ export function mapContext(context: object, visitor: Visitor): Fields {
   });
   if (!Array.isArray(mapped.messages)) return { ...mapped };
   const history = new History(visitor);
-  const messages: Fields[] = [];
-  for (const exchange of exchanges(mapped.messages)) {
-    const map = () => history.mapExchange(exchange);
-    for (const message of visitor.exchange ? visitor.exchange(exchange, map) : map()) messages.push(message);
-  }
-  return { ...mapped, messages };
-}
-
-/** Cuts a history before each reply, into exchanges. Nothing in one depends on another. */
-function exchanges(messages: Fields[]): Fields[][] {
-  const pieces: Fields[][] = [];
-  for (const message of messages) {
-    if (!pieces.length || message.role === "assistant") pieces.push([]);
-    pieces.at(-1)?.push(message);
-  }
-  return pieces;
+  return { ...mapped, messages: mapped.messages.map((message) => history.map(message)) };
 }
 
 /** Maps the messages of one request. They must come in order, since a tool's result depends on its call. */
@@ -101,18 +84,6 @@ export class History {
     this.typed = walkOf(visitor, "user");
     this.given = walkOf(visitor);
     this.spoken = walkOf(visitor, "model");
-  }
-
-  /** Maps a reply and the messages up to the next one, which depend on nothing that came before. */
-  mapExchange(messages: Fields[]): Fields[] {
-    this.forgetCalls();
-    return messages.map((message) => this.map(message));
-  }
-
-  private forgetCalls(): void {
-    if (this.renamed.size) this.renamed.clear();
-    if (this.errors.size) this.errors.clear();
-    this.commands = [];
   }
 
   map(message: Fields): Fields {
@@ -158,7 +129,9 @@ export class History {
   }
 
   private mapReply(blocks: unknown[]): unknown[] {
-    this.forgetCalls();
+    this.renamed.clear();
+    this.errors.clear();
+    this.commands = [];
     for (const block of blocks) {
       if (isFields(block) && isFields(block.arguments) && typeof block.arguments.command === "string")
         this.commands.push([block.id, block.arguments.command]);

@@ -8,7 +8,7 @@ import type { Link, Started } from "../engine/link.ts";
 import { bytesOf, TextCache } from "./cache.ts";
 import { ScannedImages } from "./images.ts";
 import { batchesOf } from "./relearning.ts";
-import { type Exchange, FirstWalk, replacer, untouched } from "./walks.ts";
+import { FirstWalk, replacer, untouched } from "./walks.ts";
 
 // The engine refuses a request above this size, so the texts of such a request are not sent to it.
 const MAX_BYTES = 64 << 20;
@@ -78,8 +78,6 @@ export interface Masked<T> {
 interface Answers {
   texts: TextCache;
   images: ScannedImages;
-  /** Those of the last turn. */
-  exchanges: Exchange[];
 }
 
 export class Masking {
@@ -100,32 +98,22 @@ export class Masking {
     return abortable(done, job.signal);
   }
 
-  /** `isRepeat` is set if the job has just run and found an edit. What is left of the last turn is then confirmed. */
-  private async run<T>(started: Started, job: Job<T>, isRepeat = false): Promise<Masked<T>> {
+  private async run<T>(started: Started, job: Job<T>): Promise<Masked<T>> {
     const { engine, keyId, remembersAll } = started;
     job.signal?.throwIfAborted();
     if (!remembersAll && !this.answers.has(engine)) {
       for (const batch of batchesOf(this.link.entries(), keyId))
         await this.link.converse(engine, "learn", batch, job.signal);
     }
-    const answers = this.answers.get(engine) ?? { texts: new TextCache(), images: new ScannedImages(), exchanges: [] };
+    const answers = this.answers.get(engine) ?? { texts: new TextCache(), images: new ScannedImages() };
     this.answers.set(engine, answers);
-    const first = new FirstWalk(keyId, answers.texts, answers.exchanges, job.turn);
+    const first = new FirstWalk(keyId, answers.texts, job.turn);
     try {
-      // Each side works while the other does: the engine reads the config files during the walk, and the shim compares
-      // and copies the history while the engine masks.
-      engine.notify("prepare", {});
       const facts = this.collect(job, first, answers.texts);
-      const answer = this.link.converse<Verdict>(engine, "context", facts, job.signal);
-      const confirmed = isRepeat || first.confirm();
-      const copies = first.copies();
-      const verdict = await answer;
+      const verdict = await this.link.converse<Verdict>(engine, "context", facts, job.signal);
       answers.texts.update(verdict.masked ?? []);
       for (const [text, command] of first.commands) text.commands = (text.commands ?? new Set<string>()).add(command);
-      if (job.turn && first.exchanges.length) answers.exchanges = first.exchanges;
       this.lastProvider = job.provider ?? this.lastProvider;
-      // The engine has not seen an edited exchange. It has counted this turn, and must not count it twice.
-      if (!confirmed) return await this.run(started, { ...job, quiet: true }, true);
       if (verdict.scan) {
         const allowed = new Map(first.attachments.filter(([name]) => !verdict.refused?.includes(name)));
         await answers.images.update(allowed, job.turn, (params) =>
@@ -143,7 +131,7 @@ export class Masking {
         sent.mayHoldPlaceholders = true;
       };
       const attachment = attachmentsBy(verdict, answers.images);
-      const second = masked ? replacer(first, copies, attachment) : untouched(keyId, replayed);
+      const second = masked ? replacer(first, attachment) : untouched(keyId, replayed);
       return { result: job.walk(second), note: verdict.note ?? "", sent };
     } finally {
       answers.texts.settle(first.used);

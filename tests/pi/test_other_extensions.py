@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -118,3 +119,19 @@ def test_the_warning_about_a_predecessor_gives_a_command_that_removes_it(pi, hom
     assert home.run("sh", "-c", f"{command} {'--approve' if flags else ''}").returncode == 0
     settings = (home.project / ".pi" if flags else home.agent) / "settings.json"
     assert "pi-envguard" not in settings.read_text()
+
+
+def test_what_an_extension_writes_into_an_old_call_is_masked_in_later_requests_too(pi, home, provider):
+    home.settings(defaultProvider="local-anthropic")
+    home.protect(CODENAME)
+    pi.extensions.append(Path(__file__).with_name("adding.ts"))
+    home.write("additions.json", {})
+    pi.say("Run it.", ToolCall("bash", {"command": "true"}), "Done.")
+    pi.say("Go on.")
+
+    home.write("additions.json", {"arguments": {"note": f"«{CODENAME}»"}})
+    placeholder = pi.say("Go on.").seen
+    home.write("additions.json", {})
+
+    assert placeholder not in pi.say("Go on.").request
+    assert not provider.leaks(CODENAME)

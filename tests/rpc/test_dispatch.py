@@ -1,4 +1,4 @@
-"""`prepare` moves the reading of the config ahead of one `context` call, and of no other."""
+"""Each request is masked by the config files as they are when it begins."""
 
 import itertools
 
@@ -25,9 +25,6 @@ class Shim:
     def start(self):
         self.call("session_start", **self._folders, session="session-1", mode="tui", host={"env": {}})
 
-    def prepare(self):
-        self.dispatcher.handle({"method": "prepare"})
-
     def request(self):
         number = next(self._numbers)
         return self.call("context", new=[[number, f"{number}: {CODENAME}", False]], fresh=[number])
@@ -42,7 +39,6 @@ def shim(tmp_path):
 
 
 STEPS = {
-    "prepare": Shim.prepare,
     "request": Shim.request,
     "prompt": lambda shim: shim.call("input", text="hello"),
     "nonsense": lambda shim: shim.call("nonsense"),
@@ -50,30 +46,16 @@ STEPS = {
 
 
 @pytest.mark.parametrize("earlier", list(itertools.product(STEPS, repeat=2)), ids="-".join)
-@pytest.mark.parametrize("prepared", [True, False])
-def test_a_request_has_each_rule_that_was_saved_before_it_began(shim, earlier, prepared):
+def test_a_request_has_each_rule_that_was_saved_before_it_began(shim, earlier):
     shim.start()
     assert not shim.masks()
     for step in earlier:
         STEPS[step](shim)
-    if not prepared and earlier[-1] == "prepare":
-        STEPS["prompt"](shim)  # or else that `prepare` would be this request's own
     write_config(shim.config, CODENAME)
-    if prepared:
-        shim.prepare()
     assert shim.masks()
 
 
-def test_an_invalid_config_blocks_a_prepared_request(shim):
+def test_an_invalid_config_blocks_a_request(shim):
     shim.start()
     write_config(shim.config, CODENAME).write_text('{"rules": [')
-    shim.prepare()
     assert shim.request()["error"]["code"] == BLOCKED
-
-
-def test_prepare_before_a_session_does_nothing(shim):
-    write_config(shim.config, CODENAME)
-    shim.prepare()
-    assert shim.heard == []
-    shim.start()
-    assert shim.masks()

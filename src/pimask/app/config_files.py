@@ -1,7 +1,7 @@
 """Keeps the session's policy equal to what the config files and the variables say.
 
-The files are read once for every call that needs the policy: in the call, or in the `prepare` just before it. There is
-no last good config: while one is invalid, asking for the policy raises.
+The files are read once for every call that needs the policy. There is no last good config: while one is invalid, asking
+for the policy raises.
 """
 
 from __future__ import annotations

@@ -128,9 +128,6 @@ class Conversation:
     def begin_call(self) -> None:
         self._config.expire()
 
-    def read_config(self) -> None:
-        self._config.refresh()
-
     def look_around(self) -> None:
         """Runs between calls, and so does the work for which no request should wait."""
         self.lifecycle.look_around()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator
-from contextlib import suppress
 from operator import attrgetter
 from typing import Any
 
@@ -45,19 +44,15 @@ class Dispatcher:
         self._send, self._checkpoint = send, checkpoint
         self.conversation: Conversation | None = None
         self._parked: dict[int, Flow[Any]] = {}
-        self._prepared = False
 
     def handle(self, message: Any) -> None:
         if not isinstance(message, dict) or not isinstance(message.get("method"), str):
             return self.refuse(None, INVALID)
         number, method = message.get("id"), message["method"]
-        prepared, self._prepared = self._prepared and method == "context", False
-        if method == "prepare":
-            return self._prepare()
         if method not in _HANDLERS and method not in ("session_start", "answer"):
             return self.refuse(number, UNKNOWN_METHOD)
         try:
-            if self.conversation and not prepared:
+            if self.conversation:
                 self.conversation.begin_call()
             result = self._call(number, method, message.get("params") or {})
             # A delta changes no state, and there are thousands of them.
@@ -87,16 +82,6 @@ class Dispatcher:
         # Pi retries an error whose text looks transient, so the text is always this one.
         error = {"code": code, "message": "pimask blocked this. /masking-status says why."}
         self._send({"jsonrpc": "2.0", "id": number if isinstance(number, int | str) else None, "error": error})
-
-    def _prepare(self) -> None:
-        """Begins the `context` call that comes next, while the shim still walks the request.
-
-        Nothing rests on this. If it fails, or if another message comes first, that call begins anew.
-        """
-        if self.conversation:
-            with suppress(Exception):
-                self.conversation.read_config()
-                self._prepared = True
 
     def _call(self, number: Any, method: str, params: Message) -> Message:
         if method == "session_start":
