@@ -3,10 +3,7 @@
 from collections import Counter
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from pimask.core.placeholders.odds import Odds
 from tests.core.making import copy_of, masker, pattern
 
 PIN = pattern(r"pin=(\S+)")
@@ -47,12 +44,3 @@ def test_a_version_is_not_a_network(form):
     conversation = masker("172.17.0.2")
     text = form.format(conversation.mask("172.17.0.2").removesuffix(".2"))
     assert conversation.restorer.restore(text) == text
-
-
-@given(st.lists(st.text("aZ09-é青\udc80", max_size=70), max_size=8))
-def test_placeholders_that_are_counted_at_once_count_as_they_do_one_by_one(placeholders):
-    at_once, one_by_one = Odds(), Odds()
-    at_once.count_all(placeholders * 2)
-    for placeholder in placeholders * 2:
-        one_by_one.count(placeholder)
-    assert at_once._issued == one_by_one._issued

@@ -1,28 +1,9 @@
-from unittest.mock import patch
-
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pimask.core.text import automaton
-from pimask.core.text.automaton import Automaton, occurrences
+from pimask.core.text.automaton import occurrences
 from pimask.core.text.forms import unfold
 from pimask.core.text.lexicon import Lexicon
-
-LETTERS = "a.é\0"
-BATCHES = st.lists(st.lists(st.text(LETTERS, min_size=1, max_size=6), max_size=4), max_size=5)
-
-
-@given(BATCHES, st.text(LETTERS, max_size=40), st.integers(0, 6), st.sampled_from([0, 20, 1000]))
-def test_the_table_and_the_first_look_change_no_result(batches, text, many, look_ups):
-    search, needles = Automaton(), set()
-    limits = {"_MANY": many, "_HEAD": 2, "_LONGEST": 4, "_LONG_TEXT": 0, "_LOOK_UPS_PER_NEEDLE": look_ups}
-    with patch.multiple(automaton, **limits):
-        for batch in batches:
-            for needle in sorted(set(batch) - needles):
-                search.add(needle)
-            needles.update(batch)
-            expected = [(at, at + len(needle), needle) for needle in needles for at in occurrences(needle, text)]
-            assert sorted(search.find(text)) == sorted(expected)
 
 
 def test_strings_that_differ_only_in_case_each_keep_their_own_entry():

@@ -226,7 +226,7 @@ class Masker:
         issue, by_value = self.ledger.issue, self.ledger.by_value
         for rule_key in sorted(found, key=self.ranking.rank):
             rule = self.rule(rule_key)
-            for value in self.ledger.issue_neighbours(dict.fromkeys(found[rule_key]), rule):
+            for value in dict.fromkeys(found[rule_key]):
                 # An earlier literal rule decides the placeholder, though literals are looked for only later.
                 if (
                     (entry := self.followed.lexicon.entry(value))

@@ -7,7 +7,7 @@ caches and signed thinking break on one changed byte.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import count
@@ -28,7 +28,7 @@ from pimask.core.placeholders.shapes.scramble import distinct_enough, drawn_choi
 from pimask.core.policy import Rule
 from pimask.core.text.forms.escapes import RARE_ESCAPES
 from pimask.core.text.spellings.addresses import dotted
-from pimask.core.values import IPV4, MIN_FOLLOWED, followable, recase
+from pimask.core.values import IPV4, followable, recase
 
 SHORT_FIXED = 10  # A fixed placeholder under this length could be part of an ordinary word.
 # This is the rule for real text that restoring would change. Such text is no secret, and so is never followed.
@@ -128,25 +128,6 @@ class Ledger:
         pairs = (self.enter(self.drawn_pair(value, text, rules)) for text in texts if text not in self.by_value)
         return next(pair for pair in pairs if pair.value == value)
 
-    def issue_neighbours(self, values: Iterable[str], rule: Rule) -> Iterator[str]:
-        """Issue pairs for the addresses whose network has a placeholder already, and yield the other values.
-
-        This is a short cut through `issue`, for logs with thousands of addresses. The caller has to issue each yielded
-        value before it asks for the next, since that may give a further network its placeholder.
-        """
-        by_value, by_placeholder, rules = self.by_value, self.by_placeholder, (rule.key,)
-        usable = rule.keep_octets < 3 and not rule.reference and not rule.placeholder
-        for value in values:
-            text = self.subnets.mask(value) if usable and value not in by_value and value not in self.fixed else ""
-            if not text or len(value) < MIN_FOLLOWED or rule.key not in self.rules or not self._free(text, value):
-                yield value
-                continue
-            pair = Pair(value, text, rules, follow=True, alone=True)
-            by_value[value] = by_placeholder[text] = pair
-            self._changes.pairs[text] = pair
-            self.issued.append(pair)
-            self.followed.append(pair)
-
     def long_enough(self, placeholder: str, choices: int) -> bool:
         """Whether a placeholder that is drawn from so many choices may be issued. Every shape that can grow asks this.
 
@@ -204,34 +185,19 @@ class Ledger:
 
     def replay(self, saved: Iterable[Changes]) -> None:
         """Enter what was saved. A pair may come again, with what was learned about it since."""
-        before = len(self.issued)
         for changes in saved:
             self.rules.update((rule.key, rule) for rule in changes.rules)
             for real, placeholder in changes.subnets:
                 self.subnets.add(real, placeholder)
             for values, rules in changes.made_up:
                 self.made_up.update(dict.fromkeys(values, rules))
-            self._replay_pairs(changes.pairs.values())
-        self.odds.count_all([pair.placeholder for pair in self.issued[before:]])
+            for pair in changes.pairs.values():
+                entered = self.enter(pair)
+                entered.rules, entered.alone = pair.rules, pair.alone
+                if pair.follow and not entered.follow:
+                    self._follow(entered)
         self.subnets.reserve(self.by_value)
         self.take_changes()
-
-    def _replay_pairs(self, pairs: Iterable[Pair]) -> None:
-        """Do what `enter` does, for a great many pairs that need no saving."""
-        by_value, by_placeholder, issued = self.by_value, self.by_placeholder, self.issued
-        for pair in pairs:
-            entered = by_placeholder.setdefault(pair.placeholder, pair)
-            if entered is pair:
-                if not pair.phrase:
-                    issued.append(pair)
-                entered = by_value.setdefault(pair.value, pair)
-            else:
-                entered.rules, entered.alone = pair.rules, pair.alone
-                if entered.follow:
-                    continue
-            if pair.follow:
-                entered.follow = True
-                self.followed.append(entered)
 
     def snapshot(self) -> Changes:
         """A copy of everything in the ledger, for another to replay."""

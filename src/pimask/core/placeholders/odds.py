@@ -8,8 +8,7 @@ one of them with a chance of their number over the choices. docs/masking.md has 
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
 from string import ascii_letters, digits
 
 ONE_IN = 1_000_000
@@ -44,12 +43,6 @@ class Odds:
 
     def count(self, placeholder: str) -> None:
         self._issued[shape(placeholder)] += 1
-
-    def count_all(self, placeholders: Iterable[str]) -> None:
-        """Count many at once. Those with the same classes of characters have the same shape."""
-        classes = Counter([text.encode("utf-8", "surrogatepass").translate(_CLASSES) for text in placeholders])
-        for alike, number in classes.items():
-            self._issued[shape(alike.decode("utf-8", "surrogatepass"))] += number
 
     def long_enough(self, placeholder: str, choices: int) -> bool:
         """Whether a new placeholder, drawn from so many choices, may be restored where it stands alone."""

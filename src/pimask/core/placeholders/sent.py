@@ -15,7 +15,6 @@ from pimask.core.text.dates import dates_in
 
 _MOST_WAITING = 64 << 20  # No request has more characters than this, so older texts have left the conversation.
 _TELLING = 5  # Shorter words are so few that a long conversation may hold them all.
-_WORTH_AN_INDEX = 4
 _WORDS_ONLY = bytes(byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in range(256))
 _NETWORK = re.compile(r"10\.[0-9]{1,3}\.[0-9]{1,3}")
 
@@ -50,25 +49,11 @@ class _Index:
         return item in self._found
 
 
-class _Words(_Index):
-    """Indexing a text costs as much as searching it several times, and most conversations ask for few words."""
-
-    _searches = 0
-
-    def __contains__(self, item: object) -> bool:
-        if self._size and self._searches < _WORTH_AN_INDEX and isinstance(item, bytes):
-            self._searches += 1
-            word = item.decode()
-            if not any(word in text.lower() for text in self._waiting):
-                return item in self._found
-        return super().__contains__(item)
-
-
 class Sent:
     """The words, characters, days and /24 networks under 10.0.0.0/8 of the texts so far, without placeholders."""
 
     def __init__(self) -> None:
-        self._words, self.networks = _Words(_words), _Index(_NETWORK.findall)
+        self._words, self.networks = _Index(_words), _Index(_NETWORK.findall)
         self.days, self.characters = _Index(_days), _Index(set)
 
     def add(self, text: str) -> None:

@@ -28,7 +28,7 @@ from pimask.core.text.spellings.addresses import dashed_addresses
 from pimask.core.text.spellings.coined import CoinedWords, HanNames
 from pimask.core.text.spellings.people import is_spared
 from pimask.core.text.words import HAN, NAME, UNSPACED, WORD
-from pimask.core.values import ADDRESS, IPV4, caseless, followable, recase
+from pimask.core.values import ADDRESS, IPV4, addresses, caseless, followable, recase
 
 _NAME = deferred(r"(?:[^\W\d_]|[ .,'&-]){1,80}")
 _SPACED_WORD = deferred(rf"[^\W\d_{UNSPACED}]+")
@@ -230,7 +230,7 @@ class Restorer:
         edits += self._respelled(text, found.spelled)
         if self._addresses or self.ledger.subnets.by_placeholder:
             edits += self._respelled(text, dashed_addresses(text))
-            for address, end in layer.addresses:
+            for address, end in addresses(text):
                 if pair := self._pair(address) or self._inferred(address):
                     edits.append(Edit(end - len(address), end, pair.value, (pair,)))
             if self.ledger.subnets.by_placeholder:

@@ -20,8 +20,7 @@ from pimask.core.text.forms.splits import reported_words, shell_pieces
 from pimask.core.text.forms.wraps import trace_backwards, trace_forwards
 from pimask.core.text.spellings import Known, Spellings
 from pimask.core.text.spellings.addresses import dashed_addresses
-from pimask.core.text.waiting_triggers import WaitingTriggers
-from pimask.core.values import MIN_FOLLOWED, MIN_FRAGMENT, fold
+from pimask.core.values import MIN_FOLLOWED, MIN_FRAGMENT, addresses, fold
 
 T = TypeVar("T")
 
@@ -75,7 +74,6 @@ class Lexicon(Generic[T]):
         self._reversals: set[str] = set()
         self._shell_pieces: dict[str, str] = {}
         self._triggers: dict[str, tuple[Block, int]] = {}
-        self._waiting = WaitingTriggers()
         self._needles, self._folded_needles = Automaton(), Automaton()
         self._rare: set[str] = set()  # the characters of RARE_ESCAPES that any of the strings holds
         self._lines: set[str] = set()  # the longer lines, folded, of the strings that have several
@@ -149,11 +147,7 @@ class Lexicon(Generic[T]):
 
     def add_triggers(self, strings: Iterable[str]) -> None:
         """Have even a short run of base64 or hex decoded where it holds one of these strings."""
-        self._waiting.add(strings)
-
-    def _make_triggers(self, text: str) -> None:
-        """Begin to search for the triggers that this text could hold."""
-        for its_triggers in map(triggers, self._waiting.take(text)):
+        for its_triggers in map(triggers, strings):
             self._add_needles(its_triggers)
             self._triggers.update(its_triggers)
 
@@ -188,7 +182,6 @@ class Lexicon(Generic[T]):
         text = layer.text
         found: Sightings[T] = Sightings()
         grams, blocks, ends = [], [], []
-        self._make_triggers(text)
         for start, end, needle in self._needles.find(text):
             if needle in self._exact:
                 found.whole.append((start, end, self._exact[needle]))
@@ -207,7 +200,7 @@ class Lexicon(Generic[T]):
         if self._addresses:
             found.whole += [
                 (end - len(address), end, self._addresses[address])
-                for address, end in layer.addresses
+                for address, end in addresses(text)
                 if address in self._addresses
             ]
         if self.spellings or self._addresses:

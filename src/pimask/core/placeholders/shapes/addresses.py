@@ -69,11 +69,6 @@ class Subnets:
         self._real_wide.setdefault(f"{wide}.0.0", f"{_network(real)}.0.0")
         self._taken.update((real, _network(real), _network(placeholder)))
 
-    def mask(self, text: str) -> str:
-        """Return the placeholder if the text is an address in a network that has one, and otherwise ""."""
-        network, _, host = text.rpartition(".")
-        return f"{self.by_real[network]}.{host}" if network in self.by_real and host in _OCTETS else ""
-
     def restore(self, address: str) -> str | None:
         """Return the real address, if this one lies in a placeholder /24 or names a placeholder /16."""
         network, _, host = address.rpartition(".")

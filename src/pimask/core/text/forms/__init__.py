@@ -19,7 +19,6 @@ from pimask.core.text.forms.dumps import DumpView, dump_goes_on, dump_views
 from pimask.core.text.forms.escapes import ESCAPES, Escape, EscapeView, escape_goes_on, escape_view
 from pimask.core.text.forms.lists import list_goes_on, list_views
 from pimask.core.text.forms.rearranged import spelled_view
-from pimask.core.values import addresses
 
 MAX_DEPTH = 4
 # From this depth on, a decoded escape is searched for no other kind of escape. The layers would multiply otherwise.
@@ -58,7 +57,6 @@ class Layer:
     inner: list[Layer] = field(default_factory=list)
     spans: list[tuple[int, int, str]] = field(default_factory=list)  # start, end, the rule's key
     kept: list[tuple[int, int]] = field(default_factory=list)  # where the text holds placeholders already
-    _addresses: list[tuple[str, int]] | None = None
     _spelled_out: list[Layer] | None = None
     _unescaped: dict[str, Layer | None] | None = None
 
@@ -82,22 +80,6 @@ class Layer:
     def takes_any_escape(self) -> bool:
         """Whether every kind of escape is decoded in this layer, and not only the kind that it came from."""
         return self.depth < _MAX_MIXED or not (self.view and self.view.kind.startswith("escape"))
-
-    @property
-    def addresses(self) -> list[tuple[str, int]]:
-        """The IPv4 addresses in the text, each with its end, or none at all if each of them is in a span already.
-
-        In a log, a rule has usually found them all. Searching the rest of the text is quicker than listing them again.
-        """
-        if self._addresses is None:
-            rest, position = [], 0
-            for start, end, _ in self.spans:
-                if end - start <= len("255.255.255.255") and self.text.count(".", start, end) == 3:
-                    rest.append(self.text[position:start])
-                    position = end
-            all_found = bool(rest) and not addresses(" ".join([*rest, self.text[position:]]))
-            self._addresses = [] if all_found else addresses(self.text)
-        return self._addresses
 
     @property
     def without_echoes(self) -> str:

@@ -24,7 +24,7 @@ from pimask.core.values import in_common
 
 _MIN_READABLE = 8
 _MIN_TRIGGER_BYTES = 5
-ALWAYS_SIGNALLED = 11  # This many printable bytes give three whole groups, and so a signal, at any alignment.
+_ALWAYS_SIGNALLED = 11  # This many printable bytes give three whole groups, and so a signal, at any alignment.
 _WRAPPED = 40  # a shorter line is not part of a wrapped block
 _READABLE = "[^\x01-\x08\x0e-\x1a\x1c-\x1f\udc80-\udcff]"  # NUL counts as readable, since UTF-16 is full of it.
 _URL_SAFE = str.maketrans("+/", "-_")
@@ -308,9 +308,9 @@ _HEX_START = (HEX, 0)
 _BASE64_STARTS = [(bytes(lead), unsure, (BASE64, -unsure % 4)) for lead, unsure in enumerate((0, 2, 3))]
 
 
-def has_triggers(value: str) -> bool:
+def _has_triggers(value: str) -> bool:
     if value.isascii():
-        return _MIN_TRIGGER_BYTES <= len(value) < ALWAYS_SIGNALLED
+        return _MIN_TRIGGER_BYTES <= len(value) < _ALWAYS_SIGNALLED
     return len(value.encode()) >= _MIN_TRIGGER_BYTES
 
 
@@ -319,7 +319,7 @@ def triggers(value: str) -> dict[str, tuple[Block, int]]:
 
     Each comes with its encoding, and with how far into the symbols a group starts.
     """
-    if not has_triggers(value):
+    if not _has_triggers(value):
         return {}
     data = value.encode()[:24]
     joined, spaced = data.hex(), data.hex(" ")
