@@ -202,6 +202,13 @@ def test_a_distinctive_name_is_masked_inside_other_words():
     assert session.mask("scrolling svargaloka HomePage") == "scrolling svargaloka HomePage"
 
 
+def test_a_name_that_is_also_a_program_spares_the_program():
+    session = session_with(names=["Ruby", "Jenkins", "Varga"])
+    code = "ruby -v; cat Jenkinsfile .ruby-version; docker pull jenkins/jenkins"
+    assert session.mask(code) == code
+    assert not re.search("(?i)ruby|jenkins", exactly(session, "Ruby wrote as ruby.varga to Ms Jenkins"))
+
+
 def test_a_short_word_that_an_earlier_release_coined_restores_inside_words_too():
     session = session_with()
     session.ledger.enter(Pair("Varga", "Bulirbun", (NAME.key,), follow=True, alone=True))

@@ -29,6 +29,10 @@ _BETWEEN = deferred(r",?[ \xa0](?:[A-Z]\.? )?|-")
 _LETTERS = deferred(r"[^\W\d_]+")
 _NON_LETTERS = bytes(byte if byte > 127 or chr(byte).isalpha() else ord(" ") for byte in range(256))
 _BEHIND = 12
+# These are people's names, and in small letters or inside an identifier they are programs.
+_PROGRAMS = """ada alexa apollo aurora cassandra celery claude crystal cypress django elixir erlang felix gatsby
+    haskell helm hudson hugo jackson jasmine jekyll jenkins jetty julia kafka karma lua maven neo nova pascal perl
+    phoenix prisma ruby sass scala sinatra travis""".split()  # noqa: SIM905
 
 
 def is_spared(word: str) -> bool:
@@ -60,7 +64,7 @@ class People(Search):
     def find(self, text: str) -> Iterator[Sighting]:
         folded, starts = fold(text), None
         for start, end, word in self._distinctive.find(folded):
-            if IS_UNSPACED.match(word) or _is_inside_a_word(text, start, end):
+            if IS_UNSPACED.match(word) or (word not in _PROGRAMS and _is_inside_a_word(text, start, end)):
                 yield start, end, self._words[word]
         if text.isascii():
             letters = folded.encode().translate(_NON_LETTERS).decode()
@@ -71,6 +75,8 @@ class People(Search):
         for at, (start, end, word) in enumerate(found):
             behind = max(0, start - _BEHIND)
             if is_spared(word) and not (text[start].isupper() and _in_company(text, found, at)):
+                continue
+            if text[start:end] in _PROGRAMS and not _is_in_login(found, at):
                 continue
             initials = _INITIALS.search(text, behind, start) if "." in text[max(0, start - 2) : start] else None
             follows_a_word = at > 0 and found[at - 1][1] == (initials.start() if initials else start) - 1
@@ -119,3 +125,12 @@ def _in_company(text: str, found: list[Sighting], at: int) -> bool:
         if other != word and text[other_start].isupper() and _BETWEEN.fullmatch(text, *gap):
             return True
     return False
+
+
+def _is_in_login(found: list[Sighting], at: int) -> bool:
+    """Whether one of the words that were found has another right beside it, as in `ruby.jenkins`."""
+    start, end, word = found[at]
+    beside = found[max(0, at - 1) : at + 2]
+    return any(
+        other != word and 1 in (start - other_end, other_start - end) for other_start, other_end, other in beside
+    )
