@@ -20,6 +20,7 @@ _PATH = deferred(r"(?:~|\.{1,2}|[A-Za-z]:)?(?:[/\\][\w.@ -]+)+[/\\]?")
 _FOLDER = deferred(r"[/\\]\.?[a-z]{3,}[/\\]")
 # A change of character class, or a rare symbol. Random tokens have many, and names have few.
 _TURN = deferred(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])|[!#$%&*+;<>?^|~'\"\\]")
+_ESCAPED_LETTER = deferred(r"\\u(?!00[0-7])[0-9a-fA-F]{4}")
 _LETTERS = deferred(r"[A-Za-z]{12,}")
 
 OCTET = r"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
@@ -54,6 +55,7 @@ def followable(value: str) -> bool:
 
 def random_looking(value: str) -> bool:
     """Whether the value is so random that a piece of it could not come from any other text."""
+    value = _ESCAPED_LETTER.sub("é", value)  # Such escapes mix letters and digits, and yet spell ordinary words.
     if len(value) <= MIN_FRAGMENT or "://" in value or email_parts(value) or is_host(value):
         return False
     if len(_TURN.findall(value)) >= max(3, len(value) // 7):

@@ -1,6 +1,7 @@
 """What the last check of a text mends, and that a text which it cannot mend is not sent."""
 
 import base64
+import json
 import re
 
 import pytest
@@ -9,7 +10,7 @@ from pimask.core.edits import Edit
 from pimask.core.fault import Fault
 from pimask.core.masking.cache import TextCache
 from pimask.core.restoring.stream import Cuts, Stream
-from tests.core.making import TOKEN, built_ins, copy_of, literal, masker, pattern, preset
+from tests.core.making import TOKEN, built_ins, copy_of, literal, masker, new_ledger, pattern, preset
 from tests.core.masking.test_masker import PIN, requests
 
 RANDOM = "q4RvXe8LmZt2BwKy7NcHd3PsGf6JuA9o"
@@ -80,6 +81,16 @@ def test_a_value_that_wrapped_hex_cuts_in_two_is_restored_while_it_streams():
     said, real = (each.encode().hex() for each in (conversation.mask(TOKEN), TOKEN))
     stream = Stream(Cuts(conversation.restorer))
     assert "".join(map(stream.feed, f"{said[:24]} {said[24:]}")) + stream.flush() == f"{real[:24]} {real[24:]}"
+
+
+def test_a_placeholder_that_holds_its_value_is_no_leftover_inside_a_word():
+    conversation = masker(literal("heron", placeholder="heron2"))
+    assert conversation.mask("myheronapp") == "myheron2app"
+
+
+def test_two_escaped_letters_are_no_fragment_of_a_secret():
+    seen = masker(pattern('"PW": "([^"]+)"')).mask(json.dumps({"PW": "পালাউ", "other": "মালা"}))
+    assert json.loads(seen)["PW"] != "পালাউ" and json.loads(seen)["other"] == "মালা"
 
 
 def test_a_text_that_no_remedy_mends_is_withheld(monkeypatch):

@@ -105,7 +105,8 @@ class Rewriter:
 
         A URL's placeholder keeps a database's name, say, and another rule may protect just that name.
         """
-        text, standing = masked.text, sorted(self._restorer.sightings(masked)[0], key=attrgetter("start"))
+        text = masked.text
+        standing = sorted(self._restorer.sightings(masked, anywhere=True)[0], key=attrgetter("start"))
         starts, longest = [edit.start for edit in standing], max((e.end - e.start for e in standing), default=0)
 
         def is_left(start: int, end: int) -> bool:

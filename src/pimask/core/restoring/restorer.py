@@ -208,8 +208,11 @@ class Restorer:
     def _pair(self, placeholder: str) -> Pair | None:
         return self.ledger.by_placeholder.get(placeholder) or self.fixed.get(placeholder)
 
-    def sightings(self, layer: Layer) -> tuple[list[Edit], list[Layer]]:
-        """Find all that would restore in this one layer, overlaps included, and further forms that may hold more."""
+    def sightings(self, layer: Layer, *, anywhere: bool = False) -> tuple[list[Edit], list[Layer]]:
+        """Find all that would restore in this one layer, overlaps included, and further forms that may hold more.
+
+        With `anywhere`, a short placeholder counts inside a longer word too.
+        """
         self._catch_up()
         text, edits = layer.text, []
         found = self._lexicon.find(layer)
@@ -225,7 +228,7 @@ class Restorer:
                 alone = issued.alone or len(written) < SHORT_FIXED
                 pair = replace(issued, value=value, placeholder=written, follow=False, alone=alone)
             # Earlier releases coined shorter words, and marked them as standing alone.
-            if pair and (not pair.alone or stands_alone(text, start, end) or looks_coined(written)):
+            if pair and (anywhere or not pair.alone or stands_alone(text, start, end) or looks_coined(written)):
                 edits.append(Edit(start, end, pair.value, (pair,)))
         edits += self._respelled(text, found.spelled)
         if self._addresses or self.ledger.subnets.by_placeholder:
