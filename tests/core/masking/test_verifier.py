@@ -10,7 +10,7 @@ from pimask.core.edits import Edit
 from pimask.core.fault import Fault
 from pimask.core.masking.cache import TextCache
 from pimask.core.restoring.stream import Cuts, Stream
-from tests.core.making import TOKEN, built_ins, copy_of, literal, masker, new_ledger, pattern, preset
+from tests.core.making import TOKEN, built_ins, copy_of, literal, masker, pattern, preset
 from tests.core.masking.test_masker import PIN, requests
 
 RANDOM = "q4RvXe8LmZt2BwKy7NcHd3PsGf6JuA9o"
