@@ -123,6 +123,15 @@ def test_a_plain_password_looks_the_same_under_every_telling_label(line, comes_f
     assert password != "postgres" and sent[int(not comes_first)] == line.format(password)
 
 
+@pytest.mark.parametrize("line", ["password: {}", '{{"password": "{}"}}', "db.password={}", "mysql -uroot -p{} shop"])
+def test_a_password_that_equals_its_own_label_looks_the_same_too(line):
+    conversation = masker(*built_ins())
+    password = re.search("app:(.*)@", conversation.mask("postgres://app:password@db/shop"))[1]
+    assert password != "password" and conversation.mask(line.format("password")) == line.format(password)
+    code = "def log_in(password):\n    self.password = password\n    connect(user=user, password=password)\n"
+    assert conversation.mask(code) == code
+
+
 def test_a_plain_password_stays_where_no_label_tells_of_it():
     conversation = masker(*built_ins(), pattern(r"code (\d+)"))
     conversation.mask("postgres://app:postgres@db/shop, code 1234")

@@ -29,7 +29,8 @@ def _unremarkable(value: str) -> str:
 
 
 def _is_whole(text: str, start: int, end: int) -> bool:
-    return not any(c.isalnum() or c == "_" for c in text[max(0, start - 1) : start] + text[end : end + 1])
+    before = "" if text.endswith(" -p", 0, start) else text[max(0, start - 1) : start]  # as in `mysql -ppassword`
+    return not any(c.isalnum() or c == "_" for c in before + text[end : end + 1])
 
 
 class EqualValues:
@@ -58,6 +59,8 @@ class EqualValues:
         probes = leftmost_longest(
             [Edit(*place, _unremarkable(text[slice(*place)]), ()) for place in places if not taken.overlap(*place)]
         )
-        telling = {span[:2] for span in self._find(apply(text, probes)) if span[2] in self._rule_keys} if probes else ()
+        # A value may also be its own label, as in `password: password`, so neighbours are tried apart.
+        found = (span for some in (probes[::2], probes[1::2]) if some for span in self._find(apply(text, some)))
+        telling = {span[:2] for span in found if span[2] in self._rule_keys}
         by_value = self._ledger.by_value
         return [(e.start, e.end, by_value[text[e.start : e.end]].rule) for e in probes if (e.start, e.end) in telling]
