@@ -172,6 +172,44 @@ def test_a_person_is_never_half_restored():
         assert refused(session, half)
 
 
+def table_of_shared_names():
+    """A session and its masked rows. Names recur, so most were not issued beside the name that they stand with."""
+    session = session_with(NAME)
+    firsts, lasts = ["Marisol", "Oswin", "Ingrid", "Kwame"], sorted(filter(str.isalpha, surnames()))[40::40][:30]
+    rows = "".join(f"{n},{firsts[n % 4]},{last.title()}\n" for n, last in enumerate(lasts))
+    return session, [row.split(",")[1:] for row in session.mask(f"id,first_name,last_name\n{rows}").splitlines()[1:]]
+
+
+def test_no_person_in_a_table_is_half_restored():
+    session, rows = table_of_shared_names()
+    for first, last in rows:
+        halves = (f"{first[0]}. {last}", f"{first} {last[0]}.", f"{first} {last[:7]}", f"{first} {last[:4]}{last[5:]}")
+        assert all(refused(session, half) for half in halves)
+
+
+def test_a_letter_that_is_not_the_persons_initial_is_not_refused():
+    session, rows = table_of_shared_names()
+    for first, last in rows:
+        assert not any(refused(session, f"{letter}. {first} {last}") for letter in ascii_uppercase)
+        assert not any(refused(session, f"{letter}. {last}") for letter in ascii_uppercase if letter != first[0])
+
+
+@pytest.mark.parametrize("joint", "-_")
+def test_a_street_in_a_slug_is_not_restored_without_its_number(joint):
+    session = session_with(streets=["418 Larkspur Terrace"])
+    street = session.mask("418 Larkspur Terrace")
+    assert refused(session, street.lower().replace(" ", joint))
+
+
+@pytest.mark.parametrize("names", [("Li", "Wu"), ("Mark", "Page"), ("Ana", "Kim")])
+@pytest.mark.parametrize("file", ["{}_{}.txt", "{1}.csv", "invoice-{1}2024.pdf", "{}.{}.vcf"])
+def test_a_file_that_is_named_after_a_short_or_common_name_is_masked_in_a_listing(names, file):
+    session = session_with(names=names)
+    written = file.format(*(session.ledger.by_value[name].placeholder for name in names)).lower()
+    session.restore({"command": f"touch out/{written}"}, "bash")
+    assert session.mask(f"notes\n{file.format(*names).lower()}\n") == f"notes\n{written}\n"
+
+
 def test_a_true_middle_initial_is_not_refused():
     session = session_with(names=["Marisol", "Quintavalle", "Oswin", "Tarrowby"])
     first, last = session.mask("Marisol"), session.mask("Quintavalle")

@@ -120,8 +120,23 @@ def test_a_part_of_a_name_is_restored_or_refused(name, spell):
 
 
 def test_a_short_word_is_refused_when_the_rest_of_its_name_restores():
-    session = session_of("Vx Lindqvist")
-    assert written(session, "first={} last={}".format(*session.mask("Vx Lindqvist").split())) is None
+    session = session_of("Vx Lindqvíst")
+    assert written(session, "first={} last={}".format(*session.mask("Vx Lindqvíst").split())) is None
+
+
+def test_a_listed_name_is_coined_also_if_no_list_has_its_words():
+    session = session_of("Xochitl Okonkwo")
+    assert written(session, "{0}{1}.png for the {1}s".format(*session.mask("Xochitl Okonkwo").split())) == (
+        "XochitlOkonkwo.png for the Okonkwos"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("Inès Okonkwo", "the {1}s"), ("山田 太郎", "{0}さん"), ("Иван Петров", "{1}у")]
+)
+def test_a_word_of_a_name_that_is_not_coined_is_restored_or_refused_before_an_ending(name, text):
+    session = session_of(name)
+    assert written(session, text.format(*session.mask(name).split())) in (text.format(*name.split()), None)
 
 
 def test_a_short_word_of_a_name_that_is_coined_restores_alone():

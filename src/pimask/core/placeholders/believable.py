@@ -97,7 +97,8 @@ def _is_plainly_a_name(value: str) -> bool:
     if not _LISTED_NAME.fullmatch(value):
         return False
     first, *_, last = WORD.findall(value)
-    return is_given_name(first) and (is_surname(last) or not is_common_word(last))
+    may_be_given = is_given_name(first) or not (is_common_word(first) or words.frames_a_client(last))
+    return may_be_given and (is_surname(last) or not is_common_word(last))
 
 
 def _house_number(address: str) -> int | None:

@@ -26,12 +26,13 @@ from pimask.core.text.lexicon import Lexicon
 from pimask.core.text.spellings import Known, Spellings, may_have_spellings, respell
 from pimask.core.text.spellings.addresses import dashed_addresses
 from pimask.core.text.spellings.coined import CoinedWords, HanNames
-from pimask.core.text.spellings.people import is_spared
+from pimask.core.text.spellings.people import SHORTEST_TOUCHING, is_spared
 from pimask.core.text.words import HAN, NAME, UNSPACED, WORD
 from pimask.core.values import ADDRESS, IPV4, addresses, caseless, followable, recase
 
 _NAME = deferred(r"(?:[^\W\d_]|[ .,'&-]){1,80}")
 _SPACED_WORD = deferred(rf"[^\W\d_{UNSPACED}]+")
+_FILE_NAME = deferred(r"\w+(?:[.-]\w+)*")
 _NETWORK = deferred(r"(1(?<![0-9.]1)[0-9]{1,2}\.[0-9]{1,3}\.[0-9]{1,3})(\.?)(?![0-9.])")
 # Three dotted numbers are far more often a version than a network, so what stands around them has to tell.
 _VERSION_MARK = deferred(r"(?:[\^~<>@a-zA-Z-]|[=<>~!]=)\Z")
@@ -64,6 +65,11 @@ def _is_network(text: str, start: int, end: int) -> bool:
     return third > _HIGHEST_PATCH or bool(_LAST_OCTET.match(text, end) or _NETWORK_LABEL.search(before))
 
 
+def _is_easily_missed(word: str) -> bool:
+    """Whether this word of a name is left as it is beside a digit, an underscore or a dot."""
+    return len(word) < SHORTEST_TOUCHING or is_spared(word)
+
+
 def _is_han_name(pair: Pair) -> bool:
     """Whether the placeholder is a person's whole name in Han characters, coined or drawn."""
     if pair.fixed or not HAN.fullmatch(pair.placeholder):
@@ -85,6 +91,7 @@ class Restorer:
             if rule.enabled and rule.literal and rule.placeholder
         }
         self._lexicon: Lexicon[str] = Lexicon()
+        self._coined = CoinedWords()
         self.placeholders: list[str] = []  # those that are searched for so far, which leaves out IPv4 addresses
         self._read = 0
         self._addresses = False
@@ -104,7 +111,11 @@ class Restorer:
     def remnant(self, text: str, restored: Iterable[Edit]) -> Pair | None:
         """Return a pair whose placeholder the text holds in a spelling, or in a part, that cannot be restored."""
         rest = apply(text, (Edit(edit.start, edit.end, "\0" * (edit.end - edit.start), ()) for edit in restored))
-        return self._pair(self.spellings.remnant(rest, text) or "")
+        return self._pair(self.spellings.remnant(rest, text) or self._coined.remnant(rest, text) or "")
+
+    def note_sent(self, masked: str, edits: Iterable[Edit]) -> None:
+        """Learn which words make one person from a masked text and the edits that restore it."""
+        self._coined.note_sent(masked, ((edit.start, edit.end) for edit in edits if not edit.encoded))
 
     def restore(self, text: str) -> str:
         return apply(text, self.edits(text))
@@ -118,17 +129,25 @@ class Restorer:
     def commit(self, text: str, edits: Sequence[Edit]) -> None:
         """Follow the values that these edits put into a text, so that they are masked when they come back.
 
-        A short name is not looked for inside other words, so a word that the model has built with one is followed too.
+        A short or common name is not looked for inside other words, so a word or a file's name that the model has built
+        with one is followed too.
         """
         for edit in edits:
             for pair in edit.pairs:
                 self.ledger.follow(pair)
         coined = [edit for edit in edits if not edit.encoded and is_coined(edit.pairs[0])]
-        for word in _SPACED_WORD.finditer(text) if coined else ():
+        self._commit_built(text, _SPACED_WORD, coined)
+        if any(_is_easily_missed(edit.text) for edit in coined):
+            self._commit_built(text, _FILE_NAME, coined)
+
+    def _commit_built(self, text: str, kind: re.Pattern[str], coined: Sequence[Edit]) -> None:
+        """Follow each stretch of this kind that holds coined words and is more than one of them."""
+        for word in kind.finditer(text) if coined else ():
             inside = edits_within(coined, *word.span())
             if inside and inside[0].end - inside[0].start < len(word[0]) and inside[-1].end <= len(word[0]):
                 built = apply(word[0], inside)
-                if len(built) >= _SHORTEST_BUILT and not is_spared(built):
+                is_needed = kind is _SPACED_WORD or any(_is_easily_missed(edit.text) for edit in inside)
+                if is_needed and len(built) >= _SHORTEST_BUILT and not is_spared(built):
                     self.ledger.enter(Pair(built, word[0], inside[0].pairs[0].rules, follow=True, phrase=True))
 
     def commit_phrase(self, text: str, edits: Sequence[Edit]) -> None:
@@ -183,7 +202,7 @@ class Restorer:
                 self._addresses = True
                 continue
             if is_coined(pair):
-                lexicon.spellings.add(Known(text, value, search=CoinedWords))
+                self._coined.add(text)
             if _is_han_name(pair):
                 lexicon.spellings.add(Known(text, value, search=HanNames))
             ignore_case = True

@@ -6,7 +6,7 @@ of a Han name that is not its surname.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from pimask.core.deferred import deferred
 from pimask.core.text.spellings.kind import Known, Search, Sighting
@@ -19,36 +19,62 @@ _RESTORED = deferred("\0+")
 # An initial stands for a word of the name. Between two of its words, or after both, a letter is a middle initial.
 _INITIAL_BEFORE = deferred(r"(?<![\w'’\\%$\0-])(?<!\0 )(?:([A-ZА-Я])(?:\. ?)?|([a-z])[._]?)\Z")
 _INITIAL_AFTER = deferred(r",? ([A-ZА-Я])\.(?! ?\0)|[._]?([a-rt-z])(?![\w\0])")
-_WORD_BEFORE, _WORD_AFTER = deferred(r"(\w+|\0),? \Z"), deferred(r" (\w+)")
+_WORD_BEFORE, _WORD_AFTER = deferred(r"([^\W_]+|\0),?[ _-]\Z"), deferred(r"[ _-]([^\W_]+)")
 _REACH = 40
-_SHORTEST = 8
+_SHORTEST_PIECE = 6
+_END = 4  # A slip leaves so many letters intact at one end of a word.
 _SLIPS = 2
-_SAME_RECORD = 2  # The words of one person are issued within so many places of each other.
+_SAME_RECORD = 2  # The words of one person stand within so many places of each other.
 
 
-class CoinedWords(Search):
+def _by_ends(words: Iterable[str]) -> dict[str, str]:
+    """Index words by their folded initials, starts and ends."""
+    return {key: word for word in words for key in map(fold, (word[0], word[:_END], word[-_END:]))}
+
+
+def _parts_records(gap: str) -> bool:
+    """Whether the text between two words puts them in different records. Labelled fields may have a line each."""
+    return len(gap) > _REACH or ("\n" in gap and ":" not in gap and "=" not in gap)
+
+
+class CoinedWords:
+    """The coined words, and which of them belong to one person or one street."""
+
     def __init__(self) -> None:
+        self._sent_beside: dict[str, dict[str, str]] = {}  # each folded word's neighbours, indexed by their ends
         self._places: dict[str, int] = {}  # where each folded word stands in `_words`
         self._words: list[str] = []
         self._streets: dict[str, list[str]] = {}  # the placeholders with a number in which a folded word stands
 
-    def add(self, known: Known) -> None:
+    def add(self, placeholder: str) -> None:
         """Add a coined word, or a placeholder that is made of such words."""
-        if WORD.fullmatch(known.text):
-            if self._places.setdefault(fold(known.text), len(self._words)) == len(self._words):
-                self._words.append(known.text)
-        elif _NUMBER.search(known.text):
-            for word in filter(self._places.__contains__, WORD.findall(fold(known.text))):
-                self._streets.setdefault(word, []).append(known.text)
+        if WORD.fullmatch(placeholder):
+            if self._places.setdefault(fold(placeholder), len(self._words)) == len(self._words):
+                self._words.append(placeholder)
+        elif _NUMBER.search(placeholder):
+            for word in filter(self._places.__contains__, WORD.findall(fold(placeholder))):
+                self._streets.setdefault(word, []).append(placeholder)
 
-    def find(self, text: str) -> Iterator[Sighting]:
-        return iter(())  # The words are found like any other placeholder.
+    def note_sent(self, text: str, placeholders: Iterable[tuple[int, int]]) -> None:
+        """Learn which words stand together in a masked text, whose placeholders have these spans."""
+        record, reached = list[str](), 0
+        for match in (match for span in placeholders for match in WORD.finditer(text, *span)) if self._words else ():
+            if (place := self._places.get(fold(match[0]))) is not None:
+                word = self._words[place]
+                record = [] if _parts_records(text[reached : match.start()]) else record[-_SAME_RECORD:]
+                for other in set(record) - {word}:
+                    self._sent_beside.setdefault(fold(word), {}).update(_by_ends([other]))
+                    self._sent_beside.setdefault(fold(other), {}).update(_by_ends([word]))
+                record.append(word)
+                reached = match.end()
 
     def remnant(self, rest: str, written: str) -> str | None:
+        """Return a placeholder of which a part is left. `rest` is `written` with each restored character as NUL."""
         for start, end in (match.span() for match in _RESTORED.finditer(rest)):
             if (word := fold(written[start:end])) in self._places:
                 before, after = rest[max(0, start - _REACH) : start], rest[end : end + _REACH]
-                if left := self._number_left(word, before, after) or self._left_beside(word, before, after):
+                left = self._number_left(word, before, after) or self._initial_left(word, before, after)
+                if left := left or self._slip_left(word, f"{before} {after}"):
                     return left
         return None
 
@@ -66,20 +92,32 @@ class CoinedWords(Search):
                 return street
         return None
 
-    def _left_beside(self, word: str, before: str, after: str) -> str | None:
-        """Return a word of the same person that stands beside this restored one as an initial, or with a slip."""
+    def _neighbours(self, word: str) -> dict[str, str]:
+        """Give the words that were sent beside this one or, where none is known, those that were issued with it."""
+        if sent := self._sent_beside.get(word):
+            return sent
+        place = self._places[word]
+        issued = self._words[max(0, place - _SAME_RECORD) : place + _SAME_RECORD + 1]
+        return _by_ends(other for other in issued if fold(other) != word)
+
+    def _initial_left(self, word: str, before: str, after: str) -> str | None:
+        """Return a word of the same person whose initial stands beside this restored one.
+
+        Beside two words of a name, a letter is a middle initial or numbers a list.
+        """
+        if after.startswith(" \0") or ((neighbour := _WORD_BEFORE.search(before)) and neighbour[1] == "\0"):
+            return None
+        marks = filter(None, (_INITIAL_BEFORE.search(before), _INITIAL_AFTER.match(after)))
+        return next(filter(None, (self._neighbours(word).get(fold(mark[mark.lastindex or 0])) for mark in marks)), None)
+
+    def _slip_left(self, word: str, around: str) -> str | None:
+        """Return a word of the same person that stands near this restored one with a slip, or cut short."""
         from rapidfuzz.distance import OSA
 
-        place = self._places[word]
-        others = self._words[max(0, place - _SAME_RECORD) : place + _SAME_RECORD + 1]
-        others.remove(self._words[place])
-        is_second = (neighbour := _WORD_BEFORE.search(before)) is not None and neighbour[1] == "\0"
-        marks = filter(None, (_INITIAL_BEFORE.search(before), None if is_second else _INITIAL_AFTER.match(after)))
-        initials = {fold(mark[mark.lastindex or 0]) for mark in marks}
-        beside = [near for near in WORD.findall(fold(f"{before} {after}")) if len(near) >= _SHORTEST - 1]
-        for other in others:
-            if fold(other[0]) in initials or any(OSA.distance(near, fold(other)) <= _SLIPS for near in beside):
-                return other
+        for near in (near for near in WORD.findall(fold(around)) if len(near) >= _SHORTEST_PIECE):
+            for other in filter(None, map(self._neighbours(word).get, (near[:_END], near[-_END:]))):
+                if fold(other).startswith(near) or OSA.distance(near, fold(other)) <= _SLIPS:
+                    return other
         return None
 
 

@@ -33,6 +33,8 @@ _BESIDE_INITIAL = (" ", ".", "_", "-")
 _REACH = 120  # No spelling reaches further than this from any of its words.
 _MOST_SHARING = 16  # More names than this that share two words are told apart by their other words.
 _ODDS = 1_000_000
+_PLACES = 8  # A word of a name could stand in about so many places of a longer one.
+_SIGN, _SIGNS = deferred("[\u3400-\u9fff\uac00-\ud7a3]"), 11_000  # Han and Hangul have at least so many to draw from.
 _SHORTEST_REMNANT = 4
 _REMNANT_ODDS = 2000  # A word by itself is a remnant while at most one in so many words of its length is one.
 _SHORTEST_JOINED = 8
@@ -254,6 +256,10 @@ class Names(Kind):
     def _is_remnant(self, rest: str, start: int, end: int, known: Known, halves: set[str]) -> bool:
         """Whether one word of a drawn name, which was not restored, is there by more than chance."""
         word, words = rest[start:end], _words(known.text)
+        choices = (_SIGNS if _SIGN.match(word) else 26) ** len(word)
+        is_drawn = word.isalpha() and fold(word) not in fold(known.value)
+        if is_drawn and choices >= _ODDS * _PLACES * len(self._by_word):
+            return True  # It is no chance even inside another word, as before an ending or a title.
         if _is_word(rest, start, end):
             rare = len(word) >= _SHORTEST_REMNANT and 26 ** len(word) >= _REMNANT_ODDS * self._lengths[len(word)]
             return word in halves or (rare and word.isalpha() and word in (*words, *map(str.upper, words)))

@@ -19,7 +19,7 @@ from pimask.core.values import fold
 
 _SHORTEST = 3
 _SHORTEST_UNSPACED = 2  # Each character of these scripts is a syllable.
-_SHORTEST_TOUCHING = 5  # A shorter word turns up by chance beside a digit, or with an ending.
+SHORTEST_TOUCHING = 5  # A shorter word turns up by chance beside a digit, or with an ending.
 _LONGEST_ENDING = 3
 _UNSPACED = deferred(f"[{UNSPACED}]")
 _CYRILLIC = deferred("[а-яё]")
@@ -89,12 +89,12 @@ class People(Search):
             if word := words.get(match[0]):
                 start, end = match.span()
                 beside = folded[max(0, start - 1) : start] + folded[end : end + 1]
-                if end - start >= _SHORTEST_TOUCHING or not any(map(str.isdigit, beside)):
+                if end - start >= SHORTEST_TOUCHING or not any(map(str.isdigit, beside)):
                     yield start, end, word
             elif self._inflected and _CYRILLIC.match(match[0]):
                 # Russian adds an ending to a name for each case.
                 stems = (match[0][:-cut] for cut in range(1, _LONGEST_ENDING + 1))
-                if stem := next((stem for stem in stems if len(stem) >= _SHORTEST_TOUCHING and stem in words), None):
+                if stem := next((stem for stem in stems if len(stem) >= SHORTEST_TOUCHING and stem in words), None):
                     yield match.start(), match.start() + len(stem), words[stem]
 
 
