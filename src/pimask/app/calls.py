@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pimask.app.choices import Choices
-from pimask.core.frozen import frozen
 from pimask.guards.envguard import Provenance
 
 
-@frozen()
+@dataclass(frozen=True)
 class Host:
     """What can change in Pi between calls. It is sent when it does."""
 
@@ -18,14 +17,14 @@ class Host:
     trusted: bool = False
 
 
-@frozen()
+@dataclass(frozen=True)
 class Model:
     """The user has selected another model."""
 
     provider: str
 
 
-@frozen()
+@dataclass(frozen=True)
 class SessionStart:
     cwd: str
     agent: str
@@ -43,7 +42,7 @@ class SessionStart:
     commands: list[str] = field(default_factory=list)
 
 
-@frozen()
+@dataclass(frozen=True)
 class Context:
     """A model request. Texts go by number, and only those that the engine does not hold are sent."""
 
@@ -63,7 +62,7 @@ class Context:
     depth: int = 0
 
 
-@frozen()
+@dataclass(frozen=True)
 class Images:
     """The attachments of a request, by name. Only those that the engine has not answered for come with their data."""
 
@@ -72,7 +71,7 @@ class Images:
     drop: list[str] = field(default_factory=list)
 
 
-@frozen()
+@dataclass(frozen=True)
 class Learn:
     """Texts that no request brings to be masked: those that a summary has replaced, or an unmasked provider's reply."""
 
@@ -80,7 +79,7 @@ class Learn:
     summaries: list[str] = field(default_factory=list, repr=False)  # they may hold values without their context
 
 
-@frozen()
+@dataclass(frozen=True)
 class MessageUpdate:
     stream: str
     delta: str = field(default="", repr=False)
@@ -88,13 +87,13 @@ class MessageUpdate:
     end: bool = False
 
 
-@frozen()
+@dataclass(frozen=True)
 class Block:
     content: Any = field(repr=False)
     tool: str | None = None
 
 
-@frozen()
+@dataclass(frozen=True)
 class MessageEnd:
     blocks: list[Block]
     turn: bool = True
@@ -103,7 +102,7 @@ class MessageEnd:
     streams: list[str] = field(default_factory=list)  # those that did not end
 
 
-@frozen()
+@dataclass(frozen=True)
 class ToolCall:
     id: str
     tool: str
@@ -115,7 +114,7 @@ class ToolCall:
     cwd: str = ""  # a sub-agent may work in another folder than this session
 
 
-@frozen()
+@dataclass(frozen=True)
 class ToolResult:
     tool: str
     texts: list[str] = field(repr=False)
@@ -126,26 +125,26 @@ class ToolResult:
     cwd: str = ""
 
 
-@frozen()
+@dataclass(frozen=True)
 class Input:
     text: str = field(repr=False)
     source: str = "interactive"
     steering: bool = False
 
 
-@frozen()
+@dataclass(frozen=True)
 class Summary:
     kind: Literal["compaction", "tree"]
 
 
-@frozen()
+@dataclass(frozen=True)
 class Share:
     """The files that /share or /bug is about to let out."""
 
     files: list[tuple[str, str]] = field(repr=False)  # each name, with its content in base64
 
 
-@frozen()
+@dataclass(frozen=True)
 class Command:
     name: str
     arguments: str = field(default="", repr=False)

@@ -6,13 +6,12 @@ import base64
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pimask.app.file_values import FileValues
 from pimask.core.fault import Fault, Problem
 from pimask.core.finding.scan import Checkpoint
-from pimask.core.frozen import frozen
 from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.policy import Policy
 from pimask.saved import journal
@@ -23,7 +22,7 @@ from pimask.ui.text import count
 LEFT_OUT = {"note": "[An attachment was left out of this copy.]"}
 
 
-@frozen()
+@dataclass(frozen=True)
 class Scrubbed:
     copies: list[str] = field(repr=False)
     masked: int  # distinct values

@@ -6,16 +6,16 @@ and understood by `pimask check`. For the type checker, its name also joins `For
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import PurePath
 
-from pimask.core.frozen import frozen
 from pimask.core.policy import Format
 
 MASKING_FILE = "pi-data-masking/masking.config.json"
 
 
-@frozen()
+@dataclass(frozen=True)
 class ConfigFormat:
     file_names: tuple[str, ...]
     """Globs for the names that a file of this format has."""

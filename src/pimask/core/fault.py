@@ -5,15 +5,14 @@ They are shown and logged, so a problem holds positions and names, and never a v
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal
-
-from pimask.core.frozen import frozen
 
 Stage = Literal["initialization", "configuration", "migration", "request", "scan", "worker", "audit", "internal"]
 
 
-@frozen()
+@dataclass(frozen=True)
 class Problem:
     """One reason to refuse. `cause` picks the wording where a code has several causes; otherwise the code does."""
 

@@ -5,20 +5,19 @@ Every config format compiles to them, so that the rest of the engine need not kn
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import blake2s
 from typing import Literal
 
 from pimask.core.fault import Problem
-from pimask.core.frozen import frozen
 
 Origin = Literal["policy", "project", "global", "secret-mask", "protecter", "environment", "built-in"]
 Format = Literal["masking", "envguard", "secret-mask", "protecter"]
 Level = Literal["global", "project", "explicit", "policy"]
 
 
-@frozen()
+@dataclass(frozen=True)
 class Scope:
     """Where a value may be restored. `None` sets no limit."""
 
@@ -28,7 +27,7 @@ class Scope:
     on_refuse: Literal["ask", "block"] = "ask"
 
 
-@frozen()
+@dataclass(frozen=True)
 class Rule:
     """One reason to mask.
 
@@ -88,7 +87,7 @@ class Rule:
         return "#" + blake2s(matches.encode(), digest_size=8).hexdigest()
 
 
-@frozen()
+@dataclass(frozen=True)
 class StoredText:
     """The text of a file that holds secrets, and the rule that has had it read."""
 
@@ -97,7 +96,7 @@ class StoredText:
     text: str = field(repr=False)
 
 
-@frozen()
+@dataclass(frozen=True)
 class Allowed:
     """An allowlist entry."""
 
@@ -105,7 +104,7 @@ class Allowed:
     ignore_case: bool = False
 
 
-@frozen()
+@dataclass(frozen=True)
 class EnvGuard:
     """pi-envguard's settings, resolved against the environment."""
 
@@ -120,7 +119,7 @@ class EnvGuard:
     marker: str = "****"
 
 
-@frozen()
+@dataclass(frozen=True)
 class Source:
     """A config file that exists. `data` is None when it could not be read, and `errno` names the cause."""
 
@@ -141,7 +140,7 @@ class Source:
         return blake2s(self.data or b"").hexdigest()
 
 
-@frozen()
+@dataclass(frozen=True)
 class Unconfirmed:
     """A project's file that asks for more than new rules. What it asks is not in force."""
 
@@ -149,7 +148,7 @@ class Unconfirmed:
     asks: tuple[str, ...]  # field names, such as "enabled" and "allowlist"
 
 
-@frozen()
+@dataclass(frozen=True)
 class Policy:
     """Everything that the config files and the environment decide. Rules are in order of rank."""
 

@@ -9,7 +9,7 @@ import os
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import field
+from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from typing import Any
 
@@ -17,7 +17,6 @@ import orjson
 
 from pimask.core.edits import Pair
 from pimask.core.fault import Fault, Problem
-from pimask.core.frozen import frozen
 from pimask.disk import private
 from pimask.disk.places import Places, errno_name
 from pimask.saved.seal import Seal, Unreadable
@@ -27,7 +26,7 @@ ROTATE_AT = 8 << 20
 GENERATIONS = 4
 
 
-@frozen()
+@dataclass(frozen=True)
 class Record:
     time: str
     provider: str

@@ -14,9 +14,8 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-
-from pimask.core.frozen import frozen
 
 _HOUR = 3600
 _WEEK = 7 * 24 * _HOUR
@@ -24,7 +23,7 @@ _CLOCK_SLACK = 60
 _NAME = re.compile(r"(\d{1,9})-(\d{1,12})-[0-9a-f]{8}")
 
 
-@frozen()
+@dataclass(frozen=True)
 class Member:
     """One engine of a family. Its name holds its Pi's process id, and a time at which that process was running."""
 

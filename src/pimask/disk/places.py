@@ -10,12 +10,12 @@ import os
 import stat
 import sys
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from pimask.config.formats import FORMATS, MASKING_FILE
-from pimask.core.frozen import frozen
 from pimask.core.policy import Format, Level, Source
 from pimask.disk import private
 from pimask.disk.project import Project
@@ -39,7 +39,7 @@ class Config(NamedTuple):
         return Source(self.format, self.level, str(self.path), data, errno, self.above, self.encloses)
 
 
-@frozen()
+@dataclass(frozen=True)
 class Places:
     """The locations that follow from Pi's agent directory and its working folder."""
 

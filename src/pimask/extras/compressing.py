@@ -8,11 +8,10 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from PIL import Image, ImageChops, JpegImagePlugin
-
-from pimask.core.frozen import frozen
 
 MOST_BYTES = 3_500_000  # Pi resizes to 4.5 MiB of base64, to stay below Anthropic's 5 MB.
 LONGEST_SIDE = 8000  # Anthropic takes no more. Pi resizes to 2,000 unless the user or the model's profile says so.
@@ -25,7 +24,7 @@ _BLOCK, _MOST_CHANGE = 8, 12  # No square of about a letter's size may change by
 Options = dict[str, Any]  # for `Image.save`
 
 
-@frozen()
+@dataclass(frozen=True)
 class Original:
     """How the file that the pixels came from was written."""
 

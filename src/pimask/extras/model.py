@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Protocol
-
-from pimask.core.frozen import frozen
 
 Progress = Callable[[str], None]
 
 
-@frozen()
+@dataclass(frozen=True)
 class Spec:
     """How to run one finder. `module` has a function `load(model: str, progress: Progress) -> Model`."""
 

@@ -9,10 +9,10 @@ from __future__ import annotations
 import io
 import warnings
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from PIL import Image, ImageDraw, ImageOps, ImageStat
 
-from pimask.core.frozen import frozen
 from pimask.extras.compressing import Original, compress
 from pimask.extras.model import Refusal
 
@@ -21,7 +21,7 @@ _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP")
 _PAINT = (255, 0, 255)  # This stands out in light and dark themes alike.
 
 
-@frozen()
+@dataclass(frozen=True)
 class Picture:
     pixels: Image.Image
     original: Original

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 from typing import Literal
 
 from pimask.core.deferred import deferred
-from pimask.core.frozen import frozen
 from pimask.core.policy import EnvGuard
 
 Provenance = Literal["bash", "builtin", "third-party"]
@@ -15,7 +15,7 @@ Provenance = Literal["bash", "builtin", "third-party"]
 _HEADER = deferred(r"\s*((?:[^\S\n]*<pi-envguard:skip-(?:filter|redaction|all)!>[^\S\n]*(?:\n|\Z))+)")
 
 
-@frozen()
+@dataclass(frozen=True)
 class Bypass:
     filter: bool = False
     redaction: bool = False

@@ -12,10 +12,9 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
-
-from pimask.core.frozen import frozen
 
 Escape = Callable[[str], str]
 
@@ -24,7 +23,7 @@ class Unparsable(Exception):
     """Holds no message, since a parser's own may quote a value."""
 
 
-@frozen()
+@dataclass(frozen=True)
 class Language:
     name: str
     suffixes: str

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pimask.core.edits import Pair
-from pimask.core.frozen import frozen
 from pimask.core.values import preview
 
 KEPT = 30
 _PREVIEWS = 4
 
 
-@frozen()
+@dataclass(frozen=True)
 class Tally:
     """One rule's share of an event."""
 
@@ -26,7 +25,7 @@ class Tally:
     more: int  # distinct values past those previewed
 
 
-@frozen()
+@dataclass(frozen=True)
 class Event:
     at: float
     kind: Literal["masked", "restored", "refused"]

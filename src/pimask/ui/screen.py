@@ -6,17 +6,16 @@ A handler that needs an answer is a generator, called a Flow, so that the engine
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from pimask.core.frozen import frozen
 from pimask.ui.text import Line, Segment, harmless, one_line
 
 T = TypeVar("T")
 Emit = Callable[[str, dict[str, Any]], None]
 
 
-@frozen()
+@dataclass(frozen=True)
 class Ask:
     """A question for the user. A handler yields it, and is resumed with the answer."""
 

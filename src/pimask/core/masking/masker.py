@@ -8,14 +8,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from pimask.core.edits import Edit, Pair, apply
 from pimask.core.finding.detectors import DETECTORS
 from pimask.core.finding.detectors.printed import PRINTED, printed_secrets
 from pimask.core.finding.detectors.stored import STORED
 from pimask.core.finding.scan import Checkpoint, Scanner, Span, Unscannable
-from pimask.core.frozen import frozen
 from pimask.core.masking.allowlist import Allowlist, Ranges
 from pimask.core.masking.code_names import names_in_code
 from pimask.core.masking.equal_values import EqualValues
@@ -40,7 +39,7 @@ _LINE = re.compile(r"\S(?:.*\S)?")
 _PRINTED_FILES = 2000  # A longer text is not taken for the contents of files that are one secret each.
 
 
-@frozen()
+@dataclass(frozen=True)
 class Reply:
     """A reply of the model with its placeholders blanked out, and the keys of the rules that were in force."""
 

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Generic, TypeVar
 
-from pimask.core.frozen import frozen
 from pimask.core.text.automaton import Automaton
 from pimask.core.text.forms import MAX_DEPTH, Layer, unfold
 from pimask.core.text.forms.blocks import Block, BlockView, triggers, views_at
@@ -34,7 +33,7 @@ _END = 6
 _MOST_PER_END = 8
 
 
-@frozen(slots=True)
+@dataclass(frozen=True, slots=True)
 class Fragment(Generic[T]):
     """A piece of a string: text[start:end] equals the stretch of `whole` that begins at `offset`."""
 

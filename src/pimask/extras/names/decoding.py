@@ -7,11 +7,11 @@ of a name that it has not seen before.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import regex
 
 from pimask.core.finding.detectors.person_names import PARTICLE
-from pimask.core.frozen import frozen
 from pimask.core.text.people import is_common_word, is_given_name, is_place, is_surname
 
 _LIKELY = 0.5
@@ -42,7 +42,7 @@ _CODE_BEFORE = regex.compile(r"(?<=[_/\\`$=]|\w\.|::)")
 _CODE_AFTER = regex.compile(r"[_(`=@]|[./]\p{Ll}|::")
 
 
-@frozen()
+@dataclass(frozen=True)
 class Word:
     """A word, and the model's probability that it is part of a person's name."""
 

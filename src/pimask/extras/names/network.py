@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,6 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
-from pimask.core.frozen import frozen
 from pimask.extras import libraries
 from pimask.extras.names.files import WEIGHTS, UnusableModel
 
@@ -30,7 +30,7 @@ _MOST_THREADS = 4
 _RUNTIMES_OWN = "com.microsoft"
 
 
-@frozen()
+@dataclass(frozen=True)
 class _Family:
     """What one family of models calls its settings and the parts of a layer."""
 

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 
-from pimask.core.frozen import frozen
 from pimask.guards.destinations.reach import LOCAL, UNCLEAR, Reach, joined, or_unclear
 from pimask.guards.destinations.urls import (
     address_reach,
@@ -23,7 +22,7 @@ from pimask.guards.shell.options import names, operands, split_options
 Reader = Callable[[str], Reach]
 
 
-@frozen()
+@dataclass(frozen=True)
 class Client:
     """How to read one program's arguments.
 

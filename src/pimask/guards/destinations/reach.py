@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import field, replace
-
-from pimask.core.frozen import frozen
+from dataclasses import dataclass, field, replace
 
 
-@frozen()
+@dataclass(frozen=True)
 class Reach:
     """The hosts that a call names, and whether it may also reach others (`unclear`). With neither, the call is local.
 

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Literal
 
-from pimask.core.frozen import frozen
 from pimask.core.policy import Scope
 from pimask.guards.destinations.entries import covers
 from pimask.guards.destinations.reach import Reach
 
 
-@frozen()
+@dataclass(frozen=True)
 class Verdict:
     outcome: Literal["notice", "refuse"]
     cause: Literal["tool", "host", "local", "unclear"]

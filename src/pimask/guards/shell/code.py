@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal
 
-from pimask.core.frozen import frozen
 from pimask.guards.shell.launch import program_name
 from pimask.guards.shell.options import names, operands, split_options
 
@@ -51,7 +51,7 @@ _FILTERS = {
 _ARITHMETIC_TESTS = names("-eq -ne -lt -le -gt -ge -v")
 
 
-@frozen()
+@dataclass(frozen=True)
 class Code:
     """Where a command's code comes from: the arguments at `words`, standard input, or the file at the index `file`.
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from ipaddress import ip_address
 
-from pimask.core.frozen import frozen
 from pimask.guards.shell.code import SSH_VALUED
 from pimask.guards.shell.launch import program_name
 from pimask.guards.shell.options import names, operands, split_options
@@ -20,7 +20,7 @@ _MOUNT = re.compile(r"-[a-z]*v.*|--(?:volume|mount|privileged|device).*", re.DOT
 _HOST_OF_PATH = re.compile(r"(?:[^/@:]+@)?(\[[^\]]+\]|\w[\w.-]+):")
 
 
-@frozen()
+@dataclass(frozen=True)
 class Elsewhere:
     """A command's arguments from the index `start` on are for another file system.
 

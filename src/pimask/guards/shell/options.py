@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
-from pimask.core.frozen import frozen
 
-
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Argument:
     option: str  # empty for an operand
     value: str

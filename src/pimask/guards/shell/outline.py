@@ -8,10 +8,9 @@ in the tree are then positions in the source, from which all text is read.
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
-
-from pimask.core.frozen import frozen
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -35,7 +34,7 @@ _MISREAD = re.compile(
 _MOST_GUESSES = 16
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Heredoc:
     body: str
     quoted: bool
@@ -43,7 +42,7 @@ class Heredoc:
     sound: bool
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Outline:
     root: Node
     simplified: str

@@ -5,9 +5,8 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from pimask.core.frozen import frozen
 from pimask.guards.shell.arguments import FILE_TOOLS, is_command_field, shell_of, strings_in
 from pimask.guards.shell.code import STARTS_PROGRAMS
 from pimask.guards.shell.listers import listed_names
@@ -39,7 +38,7 @@ _TEXT_FIELD = re.compile(r"(?:\A|_)(?:content|text|body|message|title|descriptio
 _RECURSIVE_TOOL = re.compile(r"(?i)grep|search|find|glob|copy|move|rename|delete|remove|archive")
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Mention:
     """One path that a call may touch, and how it would be used."""
 

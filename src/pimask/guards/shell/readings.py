@@ -8,9 +8,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from pimask.core.frozen import frozen
 from pimask.guards.shell import quoting
 from pimask.guards.shell.code import Code, code_in, without_option
 from pimask.guards.shell.launch import DECLARATIONS, program_index, program_name
@@ -21,7 +20,7 @@ from pimask.guards.shell.trace import Shell, parse
 _DEEPEST = 6
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Level:
     """The readings around a place. `quotes` go from the innermost outwards, and `depth` counts those that run code."""
 
@@ -36,7 +35,7 @@ class Level:
         return self.inside((quoting.BASH if self.shell == "bash" else quoting.POWERSHELL)[how])
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Site:
     """The place of one mark, which is the character that `placing` puts where a value will go."""
 

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Literal
-
-from pimask.core.frozen import frozen
 
 UNKNOWN = "\0"  # stands for text that only running the command would tell; no argument can hold it
 
 Quoting = Literal["bare", "single", "double", "ansi", "heredoc", "verbatim", "fallback"]
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Text:
     """Literal text, with its escapes undone. `fallback` is the unquoted text of `"${name:-…}"`."""
 
@@ -19,7 +18,7 @@ class Text:
     quoting: Quoting
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Variable:
     name: str
     quoted: bool
@@ -27,14 +26,14 @@ class Variable:
     fallback: Word | None = None
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Substitution:
     script: Script
     form: Literal["dollar", "process", "backticks", "backticks-in-double"]
     quoted: bool
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Computed:
     """Arithmetic, or an expansion with an operator."""
 
@@ -45,7 +44,7 @@ class Computed:
 Part = Text | Variable | Substitution | Computed
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Word:
     parts: tuple[Part, ...]
 
@@ -54,7 +53,7 @@ class Word:
         return "".join(part.text if isinstance(part, Text) else UNKNOWN for part in self.parts)
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Redirect:
     operator: str
     target: Word  # of a heredoc, its body
@@ -64,7 +63,7 @@ class Redirect:
         return self.operator.startswith("<<")
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Command:
     """One command.
 
@@ -78,7 +77,7 @@ class Command:
     subshell: tuple[int, ...] = ()  # names the parentheses around it
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Script:
     """The commands of a script. It is `sound` if we are sure that the shell would read it the same way."""
 

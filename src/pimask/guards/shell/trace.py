@@ -7,11 +7,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice, product
 from typing import Literal
 
-from pimask.core.frozen import frozen
 from pimask.guards.shell import bash, powershell
 from pimask.guards.shell.braces import expand_braces
 from pimask.guards.shell.code import Code, Language, code_in, without_option
@@ -35,7 +34,7 @@ _HIDE_BRACES = str.maketrans("{,}", "\ud801\ud802\ud803")
 _SHOW_BRACES = str.maketrans("\ud801\ud802\ud803", "{,}")
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Run:
     """One program. `argv` starts at its name, and is empty when the command only assigns or redirects."""
 
@@ -54,14 +53,14 @@ class Run:
         return program_name(self.argv[0]) if self.argv else ""
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Trace:
     runs: tuple[Run, ...]
     evaluated: tuple[tuple[int, str], ...]  # each text that is read as code, after how many readings
     sound: bool
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class _Frame:
     depth: int = 0
     subshell: tuple[int, ...] = ()

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 
 from pimask.core.finding.labels.labelled import Judge
 from pimask.core.finding.lazy import Lazy, Match, Spans, either
-from pimask.core.frozen import frozen
 
 __all__ = ["Detector", "Evidence", "Lazy", "Match", "Shape", "Spans", "after", "checked", "either", "value_group"]
 
@@ -39,7 +38,7 @@ def checked(accepts: Callable[[str], object]) -> Callable[[Match], Spans]:
     return lambda match: value_group(match) if accepts(match["value"]) else ()
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Shape:
     """One way in which a value appears in text.
 
@@ -72,7 +71,7 @@ def after(words: str, rest: str, read: Callable[[Match], Spans] = value_group, *
     return Shape(Lazy(f"{behind}(?i:{either(triggers)}){rest}"), triggers, read, any_case=True)
 
 
-@frozen()
+@dataclass(frozen=True)
 class Detector:
     """One kind of value, with text that it must find and text that it must leave.
 

@@ -11,9 +11,8 @@ that has nothing but its tenants' hosts has `_ASK` too.
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Final
-
-from pimask.core.frozen import frozen
 
 _ASK: Final = None
 AWS_HOSTS: Final = (
@@ -26,7 +25,7 @@ _GOOGLE: Final = (
 _ONEPASSWORD: Final = "=my.1password.com =my.1password.eu =my.1password.ca =events.1password.com"
 
 
-@frozen()
+@dataclass(frozen=True)
 class Issuer:
     name: str
     label: str

@@ -8,10 +8,10 @@ start. A `~` before the prefixes makes them context: they are not part of the va
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 from functools import cached_property
 
 from pimask.core.finding.detectors.detector import Lazy, either
-from pimask.core.frozen import frozen
 
 ALPHABETS = {
     "a": "A-Za-z0-9",
@@ -55,7 +55,7 @@ def _pattern(template: str, *, last: bool) -> str:
     return pattern + re.escape(template[done:])
 
 
-@frozen()
+@dataclass(frozen=True)
 class Layout:
     """One token format. `marks` are the literal texts that identify it, `lead` comes before them and `body` after."""
 

@@ -6,13 +6,13 @@ By its form, a pattern proposes a candidate and a checksum or a numbering plan d
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from pimask.core.finding.detectors.detector import Evidence, Lazy, Match, Shape, Spans, ValueNeeds
 from pimask.core.finding.detectors.headings import Topic, topic_of
 from pimask.core.finding.detectors.votes import ballot, is_cell, voters
 from pimask.core.finding.labels.labelled import Judge, Labelled
-from pimask.core.frozen import frozen
 from pimask.core.values import DASHES, SPACES
 
 BLANKS = f" \xa0\u2000-\u200a\u202f\u205f\u3000{SPACES}"
@@ -72,7 +72,7 @@ def digits_of(value: str) -> str:
     return "".join(filter(str.isdigit, value))
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Told:
     """A kind of value that its label announces."""
 

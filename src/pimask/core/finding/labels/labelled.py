@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from pimask.core.finding.lazy import Spans
-from pimask.core.frozen import frozen
 
 FEW = 4  # With no more rows than this, a column's vote may fail by chance, and the rest of a row counts too.
 _SAMPLE = 48
@@ -56,7 +55,7 @@ class Surroundings:
 NOWHERE = Surroundings()
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Labelled:
     """A value and its label. Positions count in `text`, which is the text of the page that was read.
 
@@ -84,7 +83,7 @@ class Labelled:
         return self.whole() if self.whole else ((self.start, self.end),)
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Judge:
     """Says which labels are of interest, and what to mask of a value under one of them.
 

@@ -9,7 +9,6 @@ from functools import cached_property
 from pimask.core.finding.labels.labelled import Labelled
 from pimask.core.finding.labels.records import Records
 from pimask.core.finding.labels.tables.headings import Headings
-from pimask.core.frozen import frozen
 
 
 @dataclass(eq=False)
@@ -31,7 +30,7 @@ class Page:
         return Records(self.text)
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Layout:
     """One family of syntax. `read` is called only for a text that holds a stem or a trigger, and must be linear."""
 

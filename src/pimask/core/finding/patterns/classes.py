@@ -2,11 +2,10 @@ r"""Parses character classes: `[…]` with and without the `v` flag, and shortha
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 import regex
-
-from pimask.core.frozen import frozen
 
 from . import tree
 from .errors import PatternError
@@ -24,7 +23,7 @@ _LEGACY_CONTROL = regex.compile(r"c[0-9_]")
 _RESERVED = regex.compile(r"[()\[\]{}/|-]|([&!#$%*+,.:;<=>?@^`~])\1")
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class _Members:
     ranges: Ranges = ()
     strings: frozenset[tuple[Ranges, ...]] = frozenset()

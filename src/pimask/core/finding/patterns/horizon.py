@@ -5,10 +5,9 @@ This lets `search` hand a stretch that is dense with matches to `regex` in one c
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
-
-from pimask.core.frozen import frozen
 
 from .narrow import narrow_ranges
 from .ranges import EVERYTHING, contains, union
@@ -23,7 +22,7 @@ class Window(NamedTuple):
     end: int
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Horizon:
     tame: bool  # the work at one start has so low a bound that a window needs no time limit
     _reach: int

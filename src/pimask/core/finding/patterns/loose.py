@@ -6,9 +6,8 @@ is dropped, and a back-reference becomes its group's pattern. Every repeat is la
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
-
-from pimask.core.frozen import frozen
 
 from .narrow import narrow_ranges
 from .ranges import WORD, Ranges, complement, contains
@@ -34,7 +33,7 @@ _FINE_COUNT = 256
 _MOST_COPIED_COST = 100
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Loose:
     source: bytes
     lead: int  # how many characters before the real match a loose one may start

@@ -5,9 +5,9 @@ Without the `u` or `v` flag, that is the lenient grammar in Annex B of the ECMAS
 
 from __future__ import annotations
 
-import regex
+from dataclasses import dataclass
 
-from pimask.core.frozen import frozen
+import regex
 
 from . import tree
 from .classes import Classes, literal, word_characters
@@ -38,7 +38,7 @@ _SIGNS = {"*": (0, UNBOUNDED), "+": (1, UNBOUNDED), "?": (0, 1)}
 _IN_A_LINE = tree.chars(complement(LINE_ENDS))
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Parsed:
     root: Node
     groups: int

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 import regex
-
-from pimask.core.frozen import frozen
 
 from .exact import ANY, exact_source
 from .horizon import Horizon, horizon_of
@@ -17,7 +15,7 @@ from .tree import Chars, Choice, Group, Look, Node, Repeat, Series
 STRIDE = 64
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Pattern:
     groups: int
     matches_empty: bool

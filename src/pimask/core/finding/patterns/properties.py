@@ -2,11 +2,10 @@ r"""Resolves `\p{…}`. It accepts the names that JavaScript knows, and asks `re
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 import regex
-
-from pimask.core.frozen import frozen
 
 from .errors import PatternError
 from .ranges import Ranges, union
@@ -39,7 +38,7 @@ _UNKNOWN_TO_REGEX = """
 _SCRIPT = regex.compile(r"(Script|sc|Script_Extensions|scx)=((?:[A-Z][a-z]+_?)+)")
 
 
-@frozen(eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Property:
     name: str  # as `regex` spells it
     ranges: Ranges

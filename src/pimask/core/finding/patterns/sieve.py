@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 import re2
-
-from pimask.core.frozen import frozen
 
 from .loose import coarse_form, fine_form
 from .pattern import STRIDE, Pattern
@@ -70,7 +69,7 @@ class Sieve:
         return sorted(found)
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Locator:
     _loose: re2._Regexp
     lead: int

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
-
-from pimask.core.frozen import frozen
 
 from .ranges import Ranges
 
@@ -20,30 +19,30 @@ class Size(NamedTuple):
     height: int
 
 
-@frozen(slots=True, eq=False, repr=False)
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Node:
     size: Size
 
 
-@frozen(slots=True, eq=False, repr=False)
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Chars(Node):
     ranges: Ranges
 
 
-@frozen(slots=True, eq=False, repr=False)
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Edge(Node):
     """The start or the end of the text."""
 
     end: bool
 
 
-@frozen(slots=True, eq=False, repr=False)
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Boundary(Node):
     word: Ranges
     negated: bool
 
 
-@frozen(slots=True, eq=False, repr=False)
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Backreference(Node):
     """A group's text again. A size of 0 restricts it to an empty group, and a size from 1 to a non-empty one."""
 
@@ -51,37 +50,37 @@ class Backreference(Node):
     ignore_case: bool
 
 
-@frozen(slots=True, eq=False, repr=False)
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Forget(Node):
     """Clears what a group captured in an earlier round of a repeat."""
 
     number: int
 
 
-@frozen(slots=True, eq=False, repr=False)
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Series(Node):
     parts: tuple[Node, ...]
 
 
-@frozen(slots=True, eq=False, repr=False)
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Choice(Node):
     parts: tuple[Node, ...]
 
 
-@frozen(slots=True, eq=False, repr=False)
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Group(Node):
     body: Node
     number: int
 
 
-@frozen(slots=True, eq=False, repr=False)
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Look(Node):
     body: Node
     behind: bool
     negated: bool
 
 
-@frozen(slots=True, eq=False, repr=False)
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Repeat(Node):
     body: Node
     least: int

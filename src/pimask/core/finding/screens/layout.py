@@ -8,12 +8,10 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from itertools import groupby
 from statistics import median
 from typing import Any
-
-from pimask.core.frozen import frozen
 
 # A line's number, and the start and the end of a run of its characters.
 Patch = tuple[int, int, int]
@@ -22,7 +20,7 @@ Patch = tuple[int, int, int]
 _OWN_START = re.compile(r'\s*(?:"?[A-Za-z_]{3,}"? ?[=:][^=\n]|[A-Za-z][a-z]+ |[$#>%] |$)')
 
 
-@frozen()
+@dataclass(frozen=True)
 class Line:
     text: str = field(repr=False)
     corners: Sequence[float]  # x and y of each, clockwise from the top left

@@ -8,10 +8,9 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from itertools import product
 
-from pimask.core.frozen import frozen
 from pimask.core.values import fold, opaque, random_looking
 
 Range = tuple[int, int]
@@ -27,7 +26,7 @@ _SHORTEST = 7  # A shorter value is nearly like too many words.
 _GRAM = 3
 
 
-@frozen()
+@dataclass(frozen=True)
 class Guess:
     """What a text may have been. `origins` has the position, in the text as it was read, of each character."""
 

@@ -12,13 +12,12 @@ import re
 from binascii import b2a_base64
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits, hexdigits
 
 from pimask.core.deferred import deferred
 from pimask.core.edits import Edit, apply
-from pimask.core.frozen import frozen
 from pimask.core.text.forms.common import as_bytes, as_text, linear
 from pimask.core.values import in_common
 
@@ -30,7 +29,7 @@ _READABLE = "[^\x01-\x08\x0e-\x1a\x1c-\x1f\udc80-\udcff]"  # NUL counts as reada
 _URL_SAFE = str.maketrans("+/", "-_")
 
 
-@frozen()
+@dataclass(frozen=True)
 class Block:
     """One encoding of this kind. Its characters are called symbols."""
 

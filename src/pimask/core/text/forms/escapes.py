@@ -10,7 +10,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus, unquote, unquote_plus
@@ -19,14 +19,13 @@ import regex
 
 from pimask.core.deferred import deferred
 from pimask.core.edits import Edit
-from pimask.core.frozen import frozen
 from pimask.core.text.automaton import beyond_ascii
 from pimask.core.text.forms.common import GAP
 
 _CHUNK = 512
 
 
-@frozen()
+@dataclass(frozen=True)
 class Escape:
     """One encoding of single characters. `pattern` matches one escape sequence, and `decode` reads it."""
 

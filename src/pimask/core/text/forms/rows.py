@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice, repeat
 
 from pimask.core.deferred import deferred
-from pimask.core.frozen import frozen
 
 MARGIN = r"[ \t<>+|-]*"  # indentation, or a diff's mark
 OFFSET = r"(?:0x)?([0-9a-fA-F]{4,16})(?::| -)?"
@@ -15,7 +15,7 @@ _HEAD = deferred(f"{MARGIN}{OFFSET}(?= )")
 _ROW_BYTES = 16
 
 
-@frozen(repr=False)
+@dataclass(frozen=True, repr=False)
 class Row:
     """The bytes of one line, and a function that writes other bytes in its layout. Positions count from its start."""
 
@@ -87,7 +87,7 @@ def _characters(line: str, start: int, offset: int | None, indent: int) -> Row |
 # Rows of numbers
 
 
-@frozen()
+@dataclass(frozen=True)
 class _Notation:
     """A way to write a group of bytes as one number."""
 

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import field
-
-from pimask.core.frozen import frozen
+from dataclasses import dataclass, field
 
 Sighting = tuple[int, int, str]  # a start, an end, and the known text that is spelled there
 
 
-@frozen(slots=True)
+@dataclass(frozen=True, slots=True)
 class Known:
     """A value or a placeholder whose spellings are looked for."""
 
