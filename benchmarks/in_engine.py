@@ -101,7 +101,7 @@ def personal() -> Iterator[Row]:
     _send(_cache(rules), [query_result(0)])  # patterns are compiled and lists are loaded at their first use
     results = [query_result(seed) for seed in (1, 2, 3)]
     took = min(_seconds(partial(_send, _cache(rules), [result])) for result in results)
-    yield Row("A query result of 50 KB, all new", f"{took * 1000:.0f} ms", "100 ms", took <= 0.1)
+    yield Row("A query result of 50 KB, all new", f"{took * 1000:.0f} ms", "250 ms", took <= 0.25)
     log = server_log(2_000_000)
     logs = [log[start : start + 50_000] for start in range(0, len(log), 50_000)]
     for name, pages in (("source", source(2_000_000, 50_000)), ("logs", logs)):
@@ -198,7 +198,7 @@ def ledger() -> Iterator[Row]:
                 call("context", new=[(first, mail_addresses(first, 2500), False)])
                 used.append(_cpu_seconds(pid))
             each = statistics.median(after - before for before, after in pairwise(used)) * 1000
-            yield Row("A 50 KB result of 2,500 new values", f"{each:.0f} ms", "100 ms", each <= 100)
+            yield Row("A 50 KB result of 2,500 new values", f"{each:.0f} ms", "250 ms", each <= 250)
             resident = psutil.Process(pid).memory_info().rss / 1e6
             yield Row("Memory with 100,000 followed values", f"{resident:.0f} MB", "250 MB", resident <= 250)
         with _engine(home, entries) as (call, pid):

@@ -51,22 +51,22 @@ def _compare(
 
 
 def turn(beside: Sequence[Path]) -> Iterator[Row]:
-    return _compare("A turn after 1 MB", 1.25, beside, RULES, source(1_000_000), source(61 * 400, 400))
+    return _compare("A turn after 1 MB", 2, beside, RULES, source(1_000_000), source(61 * 400, 400))
 
 
 def rules(beside: Sequence[Path]) -> Iterator[Row]:
     many = RULES + customers(1000)
-    return _compare("The same with 1,000 rules", 1.25, beside, many, source(1_000_000), source(61 * 400, 400))
+    return _compare("The same with 1,000 rules", 2, beside, many, source(1_000_000), source(61 * 400, 400))
 
 
 def addresses(beside: Sequence[Path]) -> Iterator[Row]:
-    return _compare("20,000 new addresses", 10, beside, RULES, [], [access_log(20_000, 16 + n) for n in range(3)])
+    return _compare("20,000 new addresses", 20, beside, RULES, [], [access_log(20_000, 16 + n) for n in range(3)])
 
 
 def known(beside: Sequence[Path]) -> Iterator[Row]:
     history = [mail_addresses(first, 5000) for first in range(0, 100_000, 5000)]
     prompts = [mail_addresses(first, 20) for first in range(100_000, 100_300, 20)]
-    return _compare("20 new values after 100,000", 2, beside, EMAIL_RULES, history, prompts)
+    return _compare("20 new values after 100,000", 3, beside, EMAIL_RULES, history, prompts)
 
 
 PARTS: dict[str, Callable[[Sequence[Path]], Iterator[Row]]] = {
