@@ -210,6 +210,17 @@ def test_a_file_that_is_named_after_a_short_or_common_name_is_masked_in_a_listin
     assert session.mask(f"notes\n{file.format(*names).lower()}\n") == f"notes\n{written}\n"
 
 
+def test_an_initial_that_a_command_has_printed_is_not_refused():
+    session = session_with(names=["Marisol", "Quintavalle"])
+    first, last = session.mask("Marisol,Quintavalle").split(",")
+    row = f"| {last} {first[0]}. | {first[0].lower()}{last.lower()} |"
+    session.hold({0: (row, True)})
+    session.mask_held()
+    assert refused(session, row)
+    session.mask(f"Quintavalle {first[0]}.")
+    assert not refused(session, row)
+
+
 def test_a_true_middle_initial_is_not_refused():
     session = session_with(names=["Marisol", "Quintavalle", "Oswin", "Tarrowby"])
     first, last = session.mask("Marisol"), session.mask("Quintavalle")
@@ -265,6 +276,18 @@ def test_a_han_surname_restores_before_a_title_and_any_other_start_is_refused(su
         assert refused(session, f"{seen[:size]}様") == (size != len(surname))
     own = "这位先生和王先生、李女士、田中さん"
     assert restore(session, own) == own and not refused(session, own)
+
+
+def test_a_hangul_surname_restores_before_a_title():
+    session = session_with(names=["김하늘"])
+    assert restore(session, f"{session.mask('김하늘')[0]} 선생님") == "김 선생님"
+
+
+def test_a_han_given_name_is_followed_once_the_model_has_written_it():
+    session = session_with(names=["王秀英"])
+    given = session.mask("王秀英")[1:]
+    assert session.restore(f"给{given}", "write").arguments == "给秀英"
+    assert session.mask("给秀英") == f"给{given}"
 
 
 def test_a_title_in_a_han_name_stays():

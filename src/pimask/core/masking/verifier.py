@@ -84,7 +84,8 @@ class Verifier:
                     self._enter(_part(text, edit.start, edit.end, held), edit.text, edit.pairs, edit.pairs[0].alone)
             restoring = self._restorer.edits(masked.text, masked)
             if apply(masked.text, restoring) == meant:
-                self._restorer.note_sent(masked.text, restoring)
+                if not may_hold_placeholders:  # What the model has written is no evidence for itself.
+                    self._restorer.note_sent(masked.text, restoring)
                 return [edit for edit in edits if edit.pairs]
             stretches = _stretches(edits, restoring, masked.text)
             edits = [edit for each in stretches for edit in self._made_exact(text, held, masked.text, each)]

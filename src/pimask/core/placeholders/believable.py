@@ -31,6 +31,7 @@ _TOKEN = deferred(rf"{WORD.pattern}|\d+")
 _ESCAPE = deferred(r"\\|%[0-9A-Fa-f]{2}|&#?\w+;|\x1b|@|://")  # Such a value keeps its structure in the general shape.
 # The first release's placeholders for listed names in other letters are pinned, so these are ASCII.
 _LISTED_NAME = deferred(r"[A-Z][a-z]+(?: [A-Z]\.)?(?:[ -][A-Z][a-z]+){1,2}")
+_JOINED_NAME = deferred(f"{words.HAN.pattern}|[가-힣]+")  # Such a name has no space after its surname.
 _CLIENT_WORD = deferred(r"[^\W_]+")
 _INITIAL = deferred(r"\b[^\W\d_]\b")
 _LONGEST = 200
@@ -145,13 +146,13 @@ class Believable:
             # One character may as well be the end of a given name.
             if title and title.end() == len(word) and len(title[0]) > 1:
                 return Pair(word, self._word(word[: title.start()], rule) + title[0], (rule.key,))
-            if words.HAN.fullmatch(word):
-                return self._han_name(word, rule)
+        if rule.detector == NAME and _JOINED_NAME.fullmatch(word):
+            return self._joined_name(word, rule)
         ending = words.STREET_ENDING.search(word) if rule.detector == ADDRESS else None
         return self._coiner.coin(word, rule.key, ending[0].lower() if ending else "")
 
-    def _han_name(self, name: str, rule: Rule) -> Pair:
-        """Join the placeholders of the surname and of the given name. Each restores alone, and neither is followed."""
+    def _joined_name(self, name: str, rule: Rule) -> Pair:
+        """Join the placeholders of the surname and of the given name. Each restores alone, and is followed only then."""
         size = 2 if is_surname(name[:2]) else 1
         surname, given = name[:size], name[size:]
         if not given:

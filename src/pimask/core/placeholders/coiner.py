@@ -15,8 +15,8 @@ from pimask.core.placeholders.keys import ConversationKey
 from pimask.core.placeholders.odds import Odds
 from pimask.core.placeholders.sent import Sent
 from pimask.core.placeholders.shapes.scramble import scramble
-from pimask.core.placeholders.shapes.syllables import RARE_SURNAMES, Script, looks_coined, rare_han, script_of
-from pimask.core.text.words import NAME, WORD, word_key
+from pimask.core.placeholders.shapes.syllables import RARE_SURNAMES, Script, looks_coined, rare_characters, script_of
+from pimask.core.text.words import HAN, NAME, WORD, word_key
 
 IsFree = Callable[[str, str], bool]  # This tells whether a placeholder may be issued for a value.
 _SURNAME_TRIES = 16
@@ -53,13 +53,14 @@ class Coiner:
         return Pair(word, text, (rule_key,))
 
     def coin_surname(self, surname: str, rule_key: str) -> Pair:
-        """Make the pair for a Han surname, which the model will put before a title.
+        """Make the pair for a surname in Han or Hangul, which the model will put before a title.
 
         It has to restore there with its one or two characters, so they are ones that no other text has.
         """
         self._catch_up()
+        is_han = HAN.match(surname)
         for attempt in count():
-            pool = RARE_SURNAMES if attempt < _SURNAME_TRIES else rare_han()
+            pool = RARE_SURNAMES if is_han and attempt < _SURNAME_TRIES else rare_characters(hangul=not is_han)
             drawn = self._key.draw(f"surname:{attempt}:{surname}", 2 * (len(surname) + attempt // _LONGER_AFTER))
             text = "".join(pool[number % len(pool)] for (number,) in struct.iter_unpack(">H", drawn))
             is_used = text[0] in self._taken or text[0] in self._sent.characters

@@ -28,6 +28,7 @@ from pimask.core.placeholders.shapes.scramble import distinct_enough, drawn_choi
 from pimask.core.policy import Rule
 from pimask.core.text.forms.escapes import RARE_ESCAPES
 from pimask.core.text.spellings.addresses import dotted
+from pimask.core.text.words import NAME, WORD
 from pimask.core.values import IPV4, followable, recase
 
 SHORT_FIXED = 10  # A fixed placeholder under this length could be part of an ordinary word.
@@ -159,7 +160,8 @@ class Ledger:
         """Enter a pair that restoring has used, and follow its value if possible, since files may now hold it."""
         first = self.by_value[self.enter(pair).value]
         is_harmless = first.rules == (LOOK_ALIKE.key,) or first.value in self.code_names
-        if not first.follow and followable(first.value) and not is_harmless:
+        is_name = NAME in first.rules and WORD.fullmatch(first.value)  # Its spellings decide where it is masked.
+        if not first.follow and (is_name or followable(first.value)) and not is_harmless:
             self._follow(first)
 
     def restore_inside_words(self, pair: Pair) -> None:

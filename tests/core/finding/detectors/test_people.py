@@ -242,3 +242,8 @@ def test_dates_without_a_heading_are_births_if_they_span_a_generation(oldest, ar
     days = ["2008-12-11", "2011-02-23", oldest, "2009-01-04", "2008-06-30", "2010-05-17"]
     rows = "".join(f"{number}|Laura|Jensen|{day}\n" for number, day in enumerate(days, 1))
     assert ("2011-02-23" not in Session().mask(rows)) == are_births
+
+
+def test_a_contraction_is_no_part_of_a_name():
+    seen = Session({"rules": [{"preset": "name"}]}).mask("Ms Vrabec'll call, and Dr. Okonjo'd agree.")
+    assert re.fullmatch(r"Ms (?!Vrabec)\w+'ll call, and Dr. (?!Okonjo)\w+'d agree.", seen)

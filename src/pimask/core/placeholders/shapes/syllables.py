@@ -78,13 +78,13 @@ def _han() -> Script:
 
 
 def _is_rare(character: str) -> bool:
-    """Whether no common character set of Chinese or Japanese has the character, so that hardly any text has it."""
-    return not any(character.encode(codec, "ignore") for codec in ("gb2312", "big5", "shift_jis"))
+    """Whether no common character set has the character, so that hardly any text has it."""
+    return not any(character.encode(codec, "ignore") for codec in ("gb2312", "big5", "shift_jis", "iso2022_kr"))
 
 
 @cache
-def rare_han() -> list[str]:
-    return list(filter(_is_rare, map(chr, range(0x4E00, 0x9FA6))))
+def rare_characters(hangul: bool) -> list[str]:
+    return list(filter(_is_rare, map(chr, range(0xAC00, 0xD7A4) if hangul else range(0x4E00, 0x9FA6))))
 
 
 @cache

@@ -32,6 +32,12 @@ def _by_ends(words: Iterable[str]) -> dict[str, str]:
     return {key: word for word in words for key in map(fold, (word[0], word[:_END], word[-_END:]))}
 
 
+def _initials(before: str, after: str) -> set[str]:
+    """The folded letters that read as initials beside a word which stands between these texts."""
+    marks = filter(None, (_INITIAL_BEFORE.search(before, max(0, len(before) - 3)), _INITIAL_AFTER.match(after)))
+    return {fold(mark[mark.lastindex or 0]) for mark in marks}
+
+
 def _parts_records(gap: str) -> bool:
     """Whether the text between two words puts them in different records. Labelled fields may have a line each."""
     return len(gap) > _REACH or ("\n" in gap and ":" not in gap and "=" not in gap)
@@ -42,6 +48,7 @@ class CoinedWords:
 
     def __init__(self) -> None:
         self._sent_beside: dict[str, dict[str, str]] = {}  # each folded word's neighbours, indexed by their ends
+        self._true_initials: set[tuple[str, str]] = set()  # each folded word with a letter that was sent beside it
         self._places: dict[str, int] = {}  # where each folded word stands in `_words`
         self._words: list[str] = []
         self._streets: dict[str, list[str]] = {}  # the placeholders with a number in which a folded word stands
@@ -56,7 +63,7 @@ class CoinedWords:
                 self._streets.setdefault(word, []).append(placeholder)
 
     def note_sent(self, text: str, placeholders: Iterable[tuple[int, int]]) -> None:
-        """Learn which words stand together in a masked text, whose placeholders have these spans."""
+        """Learn which words and initials stand together in a masked text, whose placeholders have these spans."""
         record, reached = list[str](), 0
         for match in (match for span in placeholders for match in WORD.finditer(text, *span)) if self._words else ():
             if (place := self._places.get(fold(match[0]))) is not None:
@@ -66,6 +73,8 @@ class CoinedWords:
                     self._sent_beside.setdefault(fold(word), {}).update(_by_ends([other]))
                     self._sent_beside.setdefault(fold(other), {}).update(_by_ends([word]))
                 record.append(word)
+                sides = text[max(0, match.start() - _REACH) : match.start()], text[match.end() : match.end() + _REACH]
+                self._true_initials.update((fold(word), letter) for letter in _initials(*sides))
                 reached = match.end()
 
     def remnant(self, rest: str, written: str) -> str | None:
@@ -107,8 +116,8 @@ class CoinedWords:
         """
         if after.startswith(" \0") or ((neighbour := _WORD_BEFORE.search(before)) and neighbour[1] == "\0"):
             return None
-        marks = filter(None, (_INITIAL_BEFORE.search(before), _INITIAL_AFTER.match(after)))
-        return next(filter(None, (self._neighbours(word).get(fold(mark[mark.lastindex or 0])) for mark in marks)), None)
+        letters = sorted(letter for letter in _initials(before, after) if (word, letter) not in self._true_initials)
+        return next(filter(None, map(self._neighbours(word).get, letters)), None)
 
     def _slip_left(self, word: str, around: str) -> str | None:
         """Return a word of the same person that stands near this restored one with a slip, or cut short."""
