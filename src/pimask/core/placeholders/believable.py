@@ -152,7 +152,7 @@ class Believable:
         return self._coiner.coin(word, rule.key, ending[0].lower() if ending else "")
 
     def _joined_name(self, name: str, rule: Rule) -> Pair:
-        """Join the placeholders of the surname and of the given name. Each restores alone, and is followed only then."""
+        """Join the placeholders of the surname and the given name. Each restores alone, and is followed only then."""
         size = 2 if is_surname(name[:2]) else 1
         surname, given = name[:size], name[size:]
         if not given:

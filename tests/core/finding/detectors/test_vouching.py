@@ -38,6 +38,7 @@ DATA = [
     "3fa85f64 INFO mail to «tv31@posteo.de» bounced",
     "There is a bug in the account of «tv31@posteo.de», thanks",
     "card=«4242424242424242»",
+    "Health card number: «7730418265»",
     "7,«Tamsin»,«Vrabec»,«tv31@posteo.de»,«1979-02-11»,gold\n",
     "customers.csv:8:7,«Tamsin»,«Vrabec»,«tv31@posteo.de»,2024-03-01\n",
     "7|«Laura»|«Jensen»|«1979-02-11»\n",

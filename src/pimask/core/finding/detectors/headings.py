@@ -108,7 +108,8 @@ HEALTH_STEMS = (
     "nhs",
     "mrn",
     "medic",
-    "health",
+    # The word alone stands in every line of many a log.
+    *(f"health{gap}{word}" for gap in ("", *"_-. ") for word in ("card", "plan", "id", "no", "num")),
     "insur",
     "ohip",
     "mbi",
@@ -180,6 +181,7 @@ _HEADINGS = (
     ),
     (
         Topic.CARD,
+        r"(?!.*(?:health|medicare|insurance))"
         rf".*(?:(?:credit|debit)card{_NUMBER}|card(?:number|num|no)|kartennummer|(?:numero|num)(?:de)?tarjeta|卡号|カード番号)"
         r"|cc(?:number|num)",
     ),
