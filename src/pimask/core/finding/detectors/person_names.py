@@ -20,7 +20,11 @@ from pimask.core.text.people import is_common_word, is_given_name, is_place, is_
 PARTICLE = r"(?:van|von|de[lnr]?|della|d[aiou]s?|l[ae]|los|bin|ibn|al|el|te[nr]|zu|y)"
 # Matches one capitalised word of a name, such as `O'Neil`, `Adeyinka-Blythe` or `J.`.
 _CASED = r"[\p{Lu}\p{Ll}\p{M}]"
-NAME_WORD = rf"(?:[dl]['’]|[ae]l-)?\p{{Lu}}(?:\.|{_CASED}{{0,30}}+(?:(?:-|''|\\?['’])(?!(?:s|d|ll|ve|re)\b){_CASED}{{1,30}}+){{0,3}}+)"
+_NO_CONTRACTION = r"(?!(?:s|d|ll|ve|re)\b)"
+NAME_WORD = (
+    rf"(?:[dl]['’]|[ae]l-)?\p{{Lu}}(?:\.|{_CASED}{{0,30}}+"
+    rf"(?:(?:-|''|\\?['’]){_NO_CONTRACTION}{_CASED}{{1,30}}+){{0,3}}+)"
+)
 _UNCASED = r"(?:\p{Lo}[\p{Lo}\p{Lm}\p{M}·・]{0,15}+(?:[ \u3000][\p{Lo}\p{Lm}\p{M}]{1,15}+){0,3}+)"
 _NAME = UnicodeLazy(
     rf"(?:{PARTICLE} ){{0,2}}{NAME_WORD}(?:\.?,? (?:{PARTICLE} ){{0,2}}{NAME_WORD}){{0,7}}\.?|{_UNCASED}"
