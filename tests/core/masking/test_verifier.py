@@ -138,3 +138,12 @@ def test_a_plain_password_stays_where_no_label_tells_of_it():
     text = "image: postgres\nPOSTGRES_USER=postgres\nconnect(password=postgres.password)\nport=1234\n"
     assert conversation.mask(text) == text
     assert conversation.mask("DB_PASSWORD=1234") == f"DB_PASSWORD={conversation.mask('code 1234')[5:]}"
+
+
+def test_the_short_end_of_a_wrapped_value_is_masked_although_the_placeholder_has_that_character():
+    for last in "abcdefghijklmnopqrstuvwxyz":
+        value = f"{RANDOM}{last}"
+        conversation = masker(value)
+        text, is_kept = f"{RANDOM}\n{last}\n", conversation.mask(value).endswith(last)
+        seen = conversation.mask(text)
+        assert (seen.split()[1] == last) == is_kept and conversation.restorer.restore(seen) == text

@@ -24,7 +24,7 @@ from pimask.core.restoring.restorer import Restorer, stands_alone
 from pimask.core.text.forms import Layer
 from pimask.core.text.forms.wraps import WrapView
 from pimask.core.text.lexicon import Fragment, Sightings
-from pimask.core.values import ADDRESS, IPV4, fold
+from pimask.core.values import ADDRESS, IPV4, MIN_FRAGMENT, fold
 
 _PHRASE = -1  # The rank of a value inside a phrase. It beats every rule, so the model gets its own words back.
 _FRAGMENT = 1 << 20  # This is added to a fragment's rank, so that any whole value comes first.
@@ -160,8 +160,8 @@ class Rewriter:
         """Make the edit for a fragment of a followed value, or return None if under `fewest` characters are secret."""
         rule_key, value = fragment.entry[0], text[fragment.start : fragment.end]
         whole = self._followed.issue(fragment.whole, *fragment.entry)
-        if value in whole.placeholder:
-            return None  # The placeholder keeps this part, as it does a token's header.
+        if len(value) >= MIN_FRAGMENT and value in whole.placeholder:
+            return None  # The placeholder keeps this part, as it does a token's header. A shorter one may be chance.
         if whole.aligned:
             placeholder = whole.placeholder[fragment.offset : fragment.offset + len(value)]
             if sum(a != b for a, b in zip(value, placeholder, strict=True)) < fewest:
@@ -170,7 +170,7 @@ class Rewriter:
                 pair = self._ledger.by_placeholder.get(placeholder) or Pair(value, placeholder, whole.rules, alone=True)
             else:
                 pair = self._apart(value, whole)
-        elif value.startswith("-----"):
+        elif whole.placeholder.startswith(whole.value[: fragment.offset + len(value)]) or value.startswith("-----"):
             return None
         else:
             pair = self._apart(value, whole)
